@@ -1,0 +1,34 @@
+// Reading values that may fight back: throwing getters, revoked proxies, other realms.
+
+export type Bag = Record<PropertyKey, unknown>;
+
+export function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export function isObject(value: unknown): value is Bag {
+  return typeof value === "object" && value !== null;
+}
+
+export function get(value: unknown, key: PropertyKey): unknown {
+  return isObject(value) ? attempt(() => value[key]) : undefined;
+}
+
+export function keysOf(value: unknown): string[] {
+  return (isObject(value) && attempt(() => Object.keys(value))) || [];
+}
+
+export function isList(value: unknown): value is unknown[] {
+  return isObject(value) && attempt(() => Array.isArray(value)) === true;
+}
+
+/** Made by a literal or by `JSON.parse`, in any realm. */
+export function isPlain(value: unknown): value is Bag {
+  return (
+    isObject(value) && attempt(() => !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value)) === true
+  );
+}

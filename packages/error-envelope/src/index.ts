@@ -1,0 +1,8 @@
+export type { Envelope } from "./envelope.js";
+export { Failure, type FailureOptions, toError } from "./failure.js";
+export { fingerprint } from "./fingerprint.js";
+export { inPhase } from "./phase.js";
+export { type RenderOptions, render } from "./present/render.js";
+export { summarize } from "./present/summarize.js";
+export { rootCause } from "./root-cause.js";
+export { type EnvelopeOptions, fit, toEnvelope } from "./to-envelope.js";

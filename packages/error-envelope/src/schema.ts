@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { type Envelope, MAX_DEPTH } from "./envelope.js";
+
+/** An envelope in transit: a CloudEvents 1.0 structured JSON event. `source` and `id` identify it. */
+export interface Report {
+  specversion: "1.0";
+  id: string;
+  /** The app or service that failed. */
+  source: string;
+  type: "failform.failure.v1";
+  time: string;
+  datacontenttype?: string;
+  /** The job, execution, node or release. */
+  subject?: string;
+  environment?: string;
+  /** The host. */
+  instance?: string;
+  traceparent?: string;
+  data: Envelope;
+}
+
+const text = z.string().min(1);
+
+const level: z.ZodType<Envelope> = z
+  .looseObject({
+    name: text.describe("The stable kind that code matches on."),
+    message: text.describe("What happened at this level."),
+    cause: z.lazy(() => level.nullable()).describe("What is known to have caused it."),
+    phase: z.string().nullable().describe("The step that was running."),
+    code: z.string().optional().describe("The native code, such as ECONNREFUSED."),
+    retryable: z
+      .boolean()
+      .optional()
+      .describe("Whether the same attempt may work later. Absent when unknown."),
+    fault: z.string().optional().describe("Who has to act: user, infrastructure or internal."),
+    hint: z.string().optional().describe("What to try next."),
+    details: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).optional(),
+    excerpt: z.string().optional().describe("The log lines that show it."),
+    stack: z.string().optional().describe("Frames only."),
+    errors: z
+      .array(z.lazy(() => level))
+      .optional()
+      .describe("The members, most important first."),
+    suppressed: z
+      .array(z.lazy(() => level))
+      .optional()
+      .describe("What else failed while handling it."),
+    possibleCause: z
+      .lazy(() => level)
+      .optional()
+      .describe("Correlated, not proven."),
+    omitted: z.record(z.string(), z.number()).optional().describe("What was cut to fit, by field."),
+  })
+  .meta({
+    title: "Failform envelope",
+    description: `One failure. Envelopes nest at most ${MAX_DEPTH} deep.`,
+  });
+
+/** Depth is checked first, because zod's parser would overflow the stack on very deep input. */
+export const envelopeSchema: z.ZodType<Envelope> = z.preprocess((value, context) => {
+  if (!isTooDeep(value, MAX_DEPTH)) return value;
+  context.addIssue({ code: "custom", message: `envelopes nest at most ${MAX_DEPTH} deep` });
+  return z.NEVER;
+}, level);
+
+export const reportSchema: z.ZodType<Report> = z
+  .looseObject({
+    specversion: z.literal("1.0"),
+    id: text,
+    source: text.describe("The app or service that failed. With id, it identifies the report."),
+    type: z.literal("failform.failure.v1"),
+    time: z.iso.datetime({ offset: true }),
+    datacontenttype: text.optional(),
+    subject: text.optional().describe("The job, execution, node or release."),
+    environment: text.optional(),
+    instance: text.optional().describe("The host."),
+    traceparent: text.optional(),
+    data: envelopeSchema,
+  })
+  .meta({ title: "Failform report", description: "An envelope in transit, as a CloudEvents 1.0 event." });
+
+function isTooDeep(value: unknown, room: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (room === 0) return true;
+  return ["cause", "possibleCause", "errors", "suppressed"]
+    .flatMap((field): unknown => Reflect.get(value, field))
+    .some((below) => isTooDeep(below, room - 1));
+}
