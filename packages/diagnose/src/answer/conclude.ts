@@ -1,0 +1,122 @@
+import type { Envelope } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
+import { imagePulls } from "../catalogue/families/image-pulls.js";
+import { type Recognition, recognise } from "../catalogue/recognise.js";
+import type { CompiledRule } from "../catalogue/rule.js";
+import { focus } from "../lines/line.js";
+import type { Log } from "../lines/log.js";
+import { JUDGED_LENGTH } from "../rank/judge.js";
+import { unwrap } from "../structure/wrapped.js";
+import { clip } from "./clip.js";
+import { excerptAt } from "./excerpt.js";
+import { chain, type Finding } from "./finding.js";
+import { describe, type Known } from "./known.js";
+
+const ROOT_LENGTH = 300;
+const LEVEL_LENGTH = 600;
+// Where Docker and podman name the image, and where wget and an older libpq name the server.
+const NAMES_CULPRIT = /^(?:Trying to pull|Unable to find image|.*: Pulling from|Connecting to) /;
+const OLD_LIBPQ = /^Is the server running on host (?:\S+ )?["(]([\w.-]+)[")] and accepting .* port (\d+)/;
+
+interface Context {
+  log: Log;
+  rules: CompiledRule[];
+  /** The line that the answer was found at, for levels that do not know their own. */
+  index: number;
+  /** The messages of the levels above, nearest first. */
+  above: string[];
+  /** Only the root cause gets an excerpt. */
+  isRootPath: boolean;
+}
+
+/** Turns what was read into an envelope: known causes are named, and each leaf is cut to one readable line. */
+export function conclude(finding: Finding, log: Log, rules: CompiledRule[]): Envelope {
+  return convert(finding, { log, rules, index: 0, above: [], isRootPath: true });
+}
+
+function convert(finding: Finding, outer: Context): Envelope {
+  if (finding.envelope) return finding.envelope;
+  const message = oneLine(finding.message);
+  const context = { ...outer, index: finding.index ?? outer.index };
+  const below = { ...context, above: [focus(message, JUDGED_LENGTH), ...outer.above] };
+  const aside = (other: Finding): Envelope => convert(other, { ...context, above: [], isRootPath: false });
+  const { cause, errors, suppressed, possibleCause } = finding;
+  const envelope =
+    cause || errors?.length
+      ? levelOf(finding, clip(message, LEVEL_LENGTH))
+      : leaf({ ...finding, message }, context);
+  if (cause) envelope.cause = convert(cause, below);
+  if (errors?.length)
+    envelope.errors = errors.map((member, at) =>
+      convert(member, { ...below, isRootPath: below.isRootPath && !cause && at === 0 }),
+    );
+  return {
+    ...envelope,
+    suppressed: suppressed?.map(aside),
+    possibleCause: possibleCause && aside(possibleCause),
+  };
+}
+
+function leaf(finding: Finding, context: Context): Envelope {
+  const { message } = finding;
+  // That name says nothing, and gives way to the catalogue's.
+  const name = finding.name === "Error" ? undefined : finding.name;
+  const text = focus(message, JUDGED_LENGTH);
+  const found =
+    recognise(text, context.rules) ?? (name ? recognise(`${name}: ${text}`, context.rules) : undefined);
+  const known =
+    found && describe(found, [name ? `${name}: ${text}` : text, ...context.above, ...culpritLines(context)]);
+  const causeAt = found && message.indexOf(found.match[0]);
+  const parts = finding.mayWrap ? unwrap(message, causeAt, found?.family === imagePulls) : [{ message }];
+  const levels = parts.map((part, at) =>
+    at === 0 ? { ...finding, ...part, name: name ?? part.name, code: finding.code ?? part.code } : part,
+  );
+  if (known?.message) levels.push({ name: known.name, message: known.message });
+
+  const wrap = (level: Finding): Envelope =>
+    level.cause
+      ? { ...levelOf(level, clipAt(level.message, LEVEL_LENGTH, found)), cause: wrap(level.cause) }
+      : root(level, context, found, known);
+  return wrap(chain(levels) ?? finding);
+}
+
+function root(
+  finding: Finding,
+  { log, index, isRootPath }: Context,
+  found?: Recognition,
+  known?: Known,
+): Envelope {
+  const message = clipAt(finding.message, ROOT_LENGTH, found);
+  const cut = finding.message.length - message.length;
+  return {
+    ...known,
+    ...levelOf({ ...finding, name: finding.name ?? known?.name, code: known?.code ?? finding.code }, message),
+    details: { ...finding.details, ...known?.details, line: log.numberOf(index) },
+    excerpt: isRootPath ? excerptAt(log, index) : undefined,
+    omitted: cut > 0 ? { message: cut } : undefined,
+  };
+}
+
+function levelOf({ name = "Error", phase, code, stack, details }: Finding, message: string): Envelope {
+  return { name, message: message || name, cause: null, phase: phase ?? null, code, stack, details };
+}
+
+function clipAt(text: string, max: number, found?: Recognition): string {
+  const words = found?.match[0] ?? "";
+  const start = words ? text.lastIndexOf(words) : -1;
+  return clip(text, max, start < 0 ? undefined : { start, end: start + words.length });
+}
+
+function culpritLines({ log, index }: Context): string[] {
+  const at = log.find(index - 1, index - 8, ({ body }) => NAMES_CULPRIT.test(body.slice(0, 300)));
+  const below = [1, 2].map((offset) => log.at(index + offset).body.slice(0, 300)).join(" ");
+  const [, host, port] = OLD_LIBPQ.exec(below) ?? [];
+  if (host) return [`connection to ${host}:${port}`];
+  return at === undefined ? [] : [log.at(at).body.slice(0, JUDGED_LENGTH)];
+}
+
+function oneLine(text: string): string {
+  return sanitize(focus(text, 2 ** 15))
+    .replace(/\s+/g, " ")
+    .trim();
+}

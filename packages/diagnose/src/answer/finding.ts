@@ -1,0 +1,54 @@
+import type { Envelope } from "@failform/error-envelope";
+
+/** One level of a failure as it was read, before the catalogue and the size limits are applied. */
+export interface Finding {
+  /** Absent when the text gives none. */
+  name?: string;
+  message: string;
+  /** The index of the line that says it. */
+  index?: number;
+  cause?: Finding;
+  errors?: Finding[];
+  suppressed?: Finding[];
+  possibleCause?: Finding;
+  code?: string;
+  phase?: string;
+  stack?: string;
+  details?: Envelope["details"];
+  /** The message is a plain sentence, which may be a wrapped `a: b: c` chain. */
+  mayWrap?: boolean;
+  /** This level is an envelope already, and is passed on as it is. */
+  envelope?: Envelope;
+}
+
+export const MAX_LEVELS = 24;
+
+/** Makes each level the cause of the one before it. A very long chain keeps its two ends. */
+export function chain(levels: Finding[]): Finding | undefined {
+  const kept =
+    levels.length > MAX_LEVELS
+      ? [...levels.slice(0, MAX_LEVELS / 2), ...levels.slice(-MAX_LEVELS / 2)]
+      : levels;
+  return kept.reduceRight<Finding | undefined>(
+    (cause, level) => (cause ? { ...level, cause } : level),
+    undefined,
+  );
+}
+
+/** Splits `pkg.Type: message`. A type with no message stands as its own message. */
+export function typed(text: string, index?: number): Finding {
+  const [, name, code, message] =
+    /^([A-Za-z_$][\w$.<>]*(?:::\w+)*)(?: \[(\w+)\])?(?::\s*(.*))?$/s.exec(text) ?? [];
+  return name ? { name, code, message: message || name, index } : { message: text, index };
+}
+
+const MAX_FRAMES = 30;
+
+export function stackOf(frames: string[]): string | undefined {
+  return (
+    frames
+      .slice(0, MAX_FRAMES)
+      .map((frame) => `    ${frame}`)
+      .join("\n") || undefined
+  );
+}

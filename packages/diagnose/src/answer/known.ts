@@ -1,0 +1,42 @@
+import type { Envelope } from "@failform/error-envelope";
+import { addressFacts } from "../catalogue/address.js";
+import { imagePulls } from "../catalogue/families/image-pulls.js";
+import { imageFacts } from "../catalogue/image.js";
+import type { Recognition } from "../catalogue/recognise.js";
+import { PLACEHOLDER } from "../catalogue/rule.js";
+
+export interface Known extends Pick<Envelope, "name" | "code" | "retryable" | "fault" | "hint" | "details"> {
+  /** Our wording of the root. Absent when the rule has none, or the text does not name the culprit. */
+  message?: string;
+}
+
+type Facts = Partial<Record<string, string>>;
+
+/** What a rule says about a failure. `texts` may name its culprit: the message first, then what is near it. */
+export function describe({ rule, match, family }: Recognition, texts: string[]): Known {
+  const { name, retryable, fault } = rule;
+  const code = rule.code ?? name.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_").toUpperCase();
+  let facts: Facts = { ...match.groups };
+  if (family && rule.message)
+    facts = family === imagePulls ? pullFacts(texts) : networkFacts(texts, rule.message);
+  const fill = (template: string): string =>
+    template.replace(PLACEHOLDER, (whole, key) => facts[key] ?? whole);
+  const isComplete = [...(rule.message ?? "").matchAll(PLACEHOLDER)].every(([, key = ""]) => facts[key]);
+  const details = Object.fromEntries(
+    Object.entries(facts).flatMap(([key, value]) => (value && key !== "repository" ? [[key, value]] : [])),
+  );
+  const message = rule.message && isComplete ? fill(rule.message) : undefined;
+  return { name, code, retryable, fault, hint: rule.hint && fill(rule.hint), details, message };
+}
+
+function pullFacts(texts: string[]): Facts {
+  const all = texts.map(imageFacts);
+  const registry = all.find((facts) => facts.registry)?.registry;
+  // An earlier line may be about another pull.
+  return { ...all.find((facts) => facts.image && facts.registry === registry), registry };
+}
+
+function networkFacts(texts: string[], template: string): Facts {
+  const key = template.includes("{address}") ? "address" : "host";
+  return { [key]: texts.map((text) => addressFacts(text)[key]).find(Boolean) };
+}

@@ -1,0 +1,54 @@
+const HOST = String.raw`(?<host>\[[\da-f:.]+\]|[\w.-]+)`;
+const PORT = String.raw`(?<port>\d{1,5})\b`;
+
+// The address that was dialled comes before a name, as most tools print nothing else.
+const ADDRESS_PATTERNS = [
+  `(?:dial (?:tcp|udp)[46]?|->) ?${HOST}:${PORT}`,
+  `\\bE[A-Z]{6,} (?<host>[\\w.:-]+):${PORT}`,
+  `\\((?<host>[\\da-f:.]+)\\),? port ${PORT}`,
+  `[ "']${HOST}["']?,? port[ =]${PORT}`,
+  `\\(["'](?<host>[\\w.:-]+)["'], ${PORT}`,
+  `/(?<host>[\\d.]{7,}):${PORT}`,
+  `(?:to|connect|with|server|host|at|address|refused:|connection:|upstream:) ["'(]?(?:\\w+://)?${HOST}:${PORT}`,
+  `(?<scheme>\\b[a-z]+)://(?:[^\\s/@]*@)?${HOST}(?::${PORT})?`,
+].map((source) => new RegExp(source, "i"));
+const SOCKET = /(?:dial unix|ECONNREFUSED|on socket|unix:\/\/) ?"?(\/[\w./-]*\w)/;
+const DEFAULT_PORTS: Record<string, string> = { http: "80", https: "443", ssh: "22" };
+
+const NAME_PATTERNS = [
+  `(?:lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:) ${HOST}(?=$|[: ](?!address))`,
+  `(?:resolve|resolving|translate)(?: host(?: ?name| address)?| proxy)?:? ["'‘]?${HOST}`,
+  `(?:host=|bad address )'${HOST}`,
+].map((source) => new RegExp(source, "i"));
+
+export interface AddressFacts {
+  /** `host:port`, or the path of a socket. */
+  address?: string;
+  /** The name that was looked up. */
+  host?: string;
+}
+
+/** The far end that `text` speaks of, spelled the same whichever tool wrote it. */
+export function addressFacts(text: string): AddressFacts {
+  const { host, port, scheme = "" } = groupsOf(ADDRESS_PATTERNS, text);
+  const number = port ?? DEFAULT_PORTS[scheme];
+  const name = groupsOf(NAME_PATTERNS, text).host ?? host;
+  return {
+    address: SOCKET.exec(text)?.[1] ?? (host && number ? `${canonicalHost(host)}:${number}` : undefined),
+    host: name && canonicalHost(name),
+  };
+}
+
+function groupsOf(patterns: RegExp[], text: string): Partial<Record<string, string>> {
+  for (const pattern of patterns) {
+    const groups = pattern.exec(text)?.groups;
+    if (groups) return groups;
+  }
+  return {};
+}
+
+function canonicalHost(spelling: string): string {
+  const host = spelling.toLowerCase().replace(/^\[|\]$|\.$/g, "");
+  if (host === "127.0.0.1" || host === "::1") return "localhost";
+  return host.includes(":") ? `[${host}]` : host;
+}

@@ -1,0 +1,34 @@
+/** A known cause, as users write it. */
+export interface Rule {
+  /** Names the root cause, unless the log names it: an exception keeps its type. */
+  name: string;
+  /** A regular expression, tried on each line without its timestamp. As a string, it ignores case. */
+  match: string | RegExp;
+  /** By default the name in UPPER_SNAKE_CASE. */
+  code?: string;
+  /** Words the root cause, with the tool's words one level up. `{x}` is the named group `x`. */
+  message?: string;
+  retryable?: boolean;
+  fault?: string;
+  hint?: string;
+}
+
+export interface CompiledRule extends Rule {
+  match: RegExp;
+}
+
+export interface Family {
+  /** The rules apply only to text that matches this. */
+  within?: RegExp;
+  /** The first that matches wins, so signs of a passing fault come before those of a lasting one. */
+  rules: CompiledRule[];
+}
+
+export const PLACEHOLDER = /\{(\w+)\}/g;
+
+export function compileRule(rule: Rule): CompiledRule {
+  const { match } = rule;
+  // A global or sticky expression would carry its position from one line to the next.
+  const flags = typeof match === "string" ? "i" : match.flags.replace(/[gy]/g, "");
+  return { ...rule, match: new RegExp(match, flags) };
+}

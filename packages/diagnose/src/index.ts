@@ -1,0 +1,2 @@
+export type { Rule } from "./catalogue/rule.js";
+export { type ExplainOptions, explain, explainStream } from "./explain.js";

@@ -1,0 +1,85 @@
+import type { Passage } from "../input/window.js";
+import { cues } from "./cues.js";
+import { type Line, readLine } from "./line.js";
+
+const NO_LINE: Line = { shown: "", text: "", body: "" };
+const [LF, CR] = [10, 13];
+
+/** The lines of a log that were kept, by index. Each is decoded and read only when it is first asked for. */
+export class Log {
+  readonly length: number;
+  /** The weight of each line's loudest word of failure. */
+  readonly cues: Uint8Array;
+  readonly shapes: Int32Array;
+  private readonly bytes: Buffer;
+  private readonly ends: Int32Array;
+  private readonly starts: { index: number; firstLine: number }[] = [];
+  private readonly lines = new Map<number, Line>();
+
+  constructor(passages: Passage[]) {
+    const bytes = Buffer.concat(passages.flatMap((passage) => [passage.bytes, Buffer.of(LF)]));
+    const hasOldMacLineEnds = bytes.at(-2) === CR && bytes.indexOf(LF) === bytes.length - 1;
+    this.bytes = hasOldMacLineEnds ? Buffer.from(bytes.map((byte) => (byte === CR ? LF : byte))) : bytes;
+    ({ weights: this.cues, shapes: this.shapes, ends: this.ends } = cues().scanLines(this.bytes));
+    let offset = 0;
+    for (const passage of passages) {
+      this.starts.push({ index: this.indexAt(offset), firstLine: passage.firstLine });
+      offset += passage.bytes.length + 1;
+    }
+    this.length = this.ends.findLastIndex((_, index) => this.raw(index).trim() !== "") + 1;
+  }
+
+  /** The lines from `from` to `to` as they came. */
+  raw(from: number, to = from): string {
+    return this.bytes.toString("utf8", this.offsetOf(from), this.ends[to]);
+  }
+
+  /** An empty line outside the log. */
+  at(index: number): Line {
+    if (index < 0 || index >= this.length) return NO_LINE;
+    const line = this.lines.get(index) ?? readLine(this.raw(index));
+    this.lines.set(index, line);
+    return line;
+  }
+
+  /** The line's number in the whole input, from 1. */
+  numberOf(index: number): number {
+    const start = this.starts.findLast((passage) => passage.index <= index);
+    return start ? start.firstLine + index - start.index : index + 1;
+  }
+
+  /** The column of the line's first character that is not a space, or -1 for an empty line. */
+  indentOf(index: number): number {
+    return this.at(index).text.search(/\S/);
+  }
+
+  /** The nearest index at which `test` holds, from `from` to `to` in either direction. */
+  find(from: number, to: number, test: (line: Line, index: number) => boolean): number | undefined {
+    const step = to < from ? -1 : 1;
+    for (let index = from; index !== to + step && index >= 0 && index < this.length; index += step) {
+      if (test(this.at(index), index)) return index;
+    }
+    return undefined;
+  }
+
+  /** The last line that holds `text`, from `from` up to but not including `to`, or -1. Reads no line. */
+  lastHolding(text: string, from: number, to: number): number {
+    const start = this.offsetOf(from);
+    const offset = this.bytes.subarray(start, this.offsetOf(to)).lastIndexOf(text);
+    return offset < 0 ? -1 : this.indexAt(start + offset);
+  }
+
+  private offsetOf(index: number): number {
+    return index <= 0 ? 0 : (this.ends[index - 1] ?? this.bytes.length) + 1;
+  }
+
+  private indexAt(offset: number): number {
+    let [low, high] = [0, this.ends.length - 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.ends[middle] ?? 0) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}

@@ -1,0 +1,26 @@
+export type Kind =
+  /** The heading of a failed test. What went wrong usually follows it. */
+  | "test"
+  /** What a test expected, and what it got. */
+  | "assertion"
+  /** A compiler's or a linter's finding. The first of a series matters most. */
+  | "diagnostic"
+  | "exception"
+  /** Any other statement of a cause. */
+  | "statement"
+  /** Counts only when something else shows that the run failed. */
+  | "doubt"
+  /** Says that something failed, and not why. */
+  | "announcement";
+
+/** A way in which tools say that something went wrong. It is tried on a line's body. */
+export interface Signal {
+  kind: Kind;
+  /** From 1 to 10: how surely such a line is the reason for a failed run. */
+  weight: number;
+  pattern: RegExp;
+}
+
+export function signals(kind: Kind, weight: number, patterns: RegExp[]): Signal[] {
+  return patterns.map((pattern) => ({ kind, weight, pattern }));
+}

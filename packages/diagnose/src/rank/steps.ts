@@ -1,0 +1,34 @@
+import { LOUDEST } from "../lines/cues.js";
+import type { Log } from "../lines/log.js";
+
+/** The lines from `start` up to, but not including, `end`. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+// How Travis CI (whose command may span lines), GitHub Actions and GitLab end a step that failed.
+const STEP_FAILED =
+  /^The command "(.*)" (?:failed and )?exited with [1-9]|^(?!The command)[^"]*" (?:failed and )?exited with [1-9]|^Process completed with exit code [1-9]|^ERROR: Job failed/;
+const MARKER = /exited with|with exit code|Job failed/;
+const MAX_STEPS = 5;
+
+/** The steps that a CI system marked as failed. What was logged outside them did not fail the run. */
+export function failedSteps(log: Log): Span[] {
+  const steps: Span[] = [];
+  for (let end = 0; end < log.length && steps.length < MAX_STEPS; end++) {
+    const marker =
+      log.cues[end] === LOUDEST && MARKER.test(log.raw(end)) && STEP_FAILED.exec(log.at(end).body);
+    if (marker) steps.push({ start: startOf(log, marker[1], steps.at(-1)?.end ?? 0, end), end: end + 1 });
+  }
+  return steps;
+}
+
+function startOf(log: Log, command: string | undefined, earliest: number, end: number): number {
+  const echo = command ? [`$ ${command.slice(0, 40).trimEnd()}`] : ["##[group]Run "];
+  for (const opener of [...echo, "travis_time:start", '" exited with 0.']) {
+    const start = log.lastHolding(opener, earliest, end);
+    if (start >= 0) return start;
+  }
+  return earliest;
+}

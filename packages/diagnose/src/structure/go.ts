@@ -1,0 +1,34 @@
+import { chain, type Finding, stackOf } from "../answer/finding.js";
+import type { Log } from "../lines/log.js";
+
+const PANIC = /^(panic|fatal error): (.+?)(?: \[recovered(?:, repanicked)?\])?$/;
+const SOURCE = /^(\S+\.(?:go|s):\d+)(?: \+0x.*)?$/;
+
+/** A Go panic. One that was raised while recovering from another has that one as its cause. */
+export function readGoPanic(log: Log, index: number): Finding | undefined {
+  if (!PANIC.test(log.at(index).body)) return undefined;
+  let at = index;
+  while (at > index - 20 && PANIC.test(log.at(at - 1).body)) at--;
+  const levels: Finding[] = [];
+  for (; at < index + 20; at++) {
+    const [, kind, message] = PANIC.exec(log.at(at).body) ?? [];
+    if (!message) break;
+    if (message !== levels[0]?.message)
+      levels.unshift({ name: kind === "panic" ? "Panic" : "FatalError", message, index: at, mayWrap: true });
+  }
+  const top = chain(levels);
+  const stack = framesAfter(log, at);
+  return top && (stack || top.name === "Panic") ? { ...top, stack } : undefined;
+}
+
+function framesAfter(log: Log, index: number): string | undefined {
+  const header = log.find(index, index + 6, ({ body }) => /^goroutine \d+ |^runtime stack:/.test(body));
+  if (header === undefined) return undefined;
+  const frames: string[] = [];
+  for (let at = header + 1; at < header + 100; at += 2) {
+    const source = SOURCE.exec(log.at(at + 1).body)?.[1];
+    if (!source) break;
+    frames.push(`at ${log.at(at).body.replace(/\([^()]*\)$/, "")} (${source})`);
+  }
+  return stackOf(frames);
+}

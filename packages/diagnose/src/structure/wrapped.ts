@@ -1,0 +1,70 @@
+import type { Finding } from "../answer/finding.js";
+
+const RPC = /rpc error: code = (\w+) desc = /;
+// A label says whose message follows, and is no level of its own.
+const LABEL =
+  /^(?:\S*|line \d+|(?:fatal|internal|runtime|syntax|parse) error|Error (?:response )?from .*|\S+ nodes are available|dial tcp.*|exec .*)$/i;
+const COMPARISON = /\b(?:expected|actual|got|want|but was)\b/i;
+const SYSTEM_ERROR =
+  /^(?:no such |no space |operation not |context |too many |resource temp|device or |inappropriate )/i;
+const BRACKETS: Partial<Record<string, number>> = { "(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1 };
+
+/**
+ * The levels of a Go-style `a: b: c` message, outermost first. The last keeps its subject, as in
+ * `open /etc/app: permission denied`, and everything from `causeAt` on.
+ */
+export function unwrap(message: string, causeAt = -1, onlyRpc = false): Finding[] {
+  const [head = "", ...layers] = message.split(RPC);
+  const levels: Finding[] = [];
+  let offset = 0;
+  const add = (text: string, code: string | undefined, isLast: boolean): void => {
+    offset = message.indexOf(text, offset);
+    const limit = causeAt < 0 ? text.length : causeAt - offset;
+    const parts = onlyRpc ? [text] : split(text, limit, isLast, layers.length > 0);
+    parts.forEach((part, at) => {
+      const rpc = code && at === 0 ? { name: "RpcError", code } : {};
+      const words = part.replace(/[: ]{1,3}$/, "");
+      if ((code && at === 0) || isLast || !LABEL.test(words))
+        levels.push({ ...rpc, message: words || `${code}` });
+    });
+  };
+  add(head, undefined, layers.length === 0);
+  for (let at = 0; at < layers.length; at += 2)
+    add(layers[at + 1] ?? "", layers[at], at === layers.length - 2);
+  return levels;
+}
+
+function split(text: string, limit: number, isLast: boolean, isChain: boolean): string[] {
+  const colons = separators(text);
+  if ((colons.length < 2 && !isChain) || COMPARISON.test(text)) return [text];
+  const starts = [0];
+  colons.forEach((colon, at) => {
+    const segment = text.slice(colons[at - 1] ?? 0, colon - 2);
+    if (colon <= limit && !LABEL.test(segment)) starts.push(colon);
+  });
+  while (isLast && starts.length > 1 && !standsAlone(text.slice(starts.at(-1)))) starts.pop();
+  return starts.map((start, at) => text.slice(start, starts[at + 1]));
+}
+
+/** Whether the text says what happened to which thing. */
+function standsAlone(text: string): boolean {
+  const words = text.split(" ").length;
+  if (text.length < 20 || words < 3) return false;
+  return (
+    /["'/]|: .* /.test(text.replace(/i\/o|input\/output/i, "")) || (words > 4 && !SYSTEM_ERROR.test(text))
+  );
+}
+
+/** The offset after each `: ` that is outside quotes and brackets. */
+function separators(text: string): number[] {
+  const offsets: number[] = [];
+  let depth = 0;
+  let isQuoted = false;
+  for (const { 0: token, index } of text.matchAll(/\\.|(?<!\w)'[^']*'(?!\w)|["()[\]{}]|: /g)) {
+    if (token === '"') isQuoted = !isQuoted;
+    else if (isQuoted) continue;
+    else if (token === ": " && depth === 0) offsets.push(index + 2);
+    else depth = Math.max(0, depth + (BRACKETS[token] ?? 0));
+  }
+  return offsets;
+}

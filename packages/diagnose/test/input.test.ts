@@ -1,0 +1,97 @@
+import { gzipSync } from "node:zlib";
+import { rootCause } from "@failform/error-envelope";
+import { envelopeSchema } from "@failform/error-envelope/schema";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { explain, explainStream } from "../src/index.js";
+import { filler, fixture, levels } from "./support.js";
+
+const LOG = "démarrage 🚀\nerror: le fichier «données» est vide\nexit status 1\n";
+const utf16 = (text) => Buffer.from(text, "utf16le");
+const pieces = (bytes, size) =>
+  Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) => bytes.slice(n * size, (n + 1) * size));
+
+test.each([
+  ["UTF-8", Buffer.from(LOG)],
+  ["strings", LOG],
+  ["CRLF", Buffer.from(LOG.replaceAll("\n", "\r\n"))],
+  ["CR", Buffer.from(LOG.replaceAll("\n", "\r"))],
+  ["a byte order mark", Buffer.from(`\ufeff${LOG}`)],
+  ["UTF-16LE", utf16(`\ufeff${LOG}`)],
+  ["UTF-16BE", utf16(`\ufeff${LOG}`).swap16()],
+  ["UTF-16 with no mark", utf16(LOG)],
+  ["gzip", gzipSync(LOG)],
+  ["gzipped UTF-16", gzipSync(utf16(`\ufeff${LOG}`))],
+  ["gzip that was cut short", gzipSync(LOG).subarray(0, -6)],
+  ["the NULs of a truncated file", Buffer.concat([Buffer.alloc(9000), Buffer.from(LOG)])],
+])("reads %s, however it is split", async (_, input) => {
+  for (const size of [1, 7, 1e6]) expect(await explainStream(pieces(input, size))).toEqual(explain(LOG));
+});
+
+test("reads past invalid UTF-8", async () => {
+  expect((await explainStream([Buffer.from("error: caf\xe9 is closed", "latin1")])).message).toBe(
+    "error: caf\ufffd is closed",
+  );
+});
+
+test.each([
+  ["", "EMPTY_INPUT"],
+  [" \n\r\n", "EMPTY_INPUT"],
+  [Buffer.alloc(5000), "BINARY_INPUT"],
+  [Buffer.from(Array.from({ length: 5000 }, (_, n) => (n * 167) % 256)), "BINARY_INPUT"],
+])("says when the input is empty or binary (%#)", async (input, code) => {
+  expect(await explainStream([input])).toMatchObject({ name: "NoCauseFound", code });
+});
+
+test("stops reading binary input, and closes it", async () => {
+  let isClosed = false;
+  function* endless() {
+    try {
+      for (;;) yield Buffer.alloc(1000, 1);
+    } finally {
+      isClosed = true;
+    }
+  }
+  expect((await explainStream(endless())).code).toBe("BINARY_INPUT");
+  expect(isClosed).toBe(true);
+});
+
+test.each([LOG, gzipSync(filler(9000))])("rejects when the stream fails (%#)", async (start) => {
+  async function* broken() {
+    yield start;
+    throw new Error("the pipe broke");
+  }
+  await expect(explainStream(broken())).rejects.toThrow("the pipe broke");
+});
+
+test("finds a traceback early in a long, noisy log, wherever the blocks divide it", async () => {
+  const noise = `ERROR cannot refresh banner 7\n${filler(20)}`.repeat(5000);
+  for (const lines of [2230, 2235, 2240]) {
+    const log = filler(lines) + fixture("python-chain.txt") + noise;
+    const envelope = await explainStream(pieces(log, 50_000));
+    expect(levels(envelope)).toEqual(levels(explain(fixture("python-chain.txt"))));
+    expect(rootCause(envelope).details.line).toBe(lines + 7);
+    expect(envelope).toEqual(explain(log));
+  }
+});
+
+test("any mixture of logs gives a valid envelope with a short root", () => {
+  const files = ["tools.txt", "wordings.txt", "python-group.txt", "java.txt", "node-aggregate.txt"];
+  const lines = files.flatMap((name) => fixture(name).split("\n"));
+  const run = fc
+    .tuple(fc.nat(lines.length), fc.nat(30))
+    .map(([at, count]) => lines.slice(at, at + count).join("\n"));
+  const piece = fc.oneof(
+    run,
+    fc.string({ unit: "binary" }),
+    fc.json(),
+    fc.constantFrom("\n", "\r", ": ", '{"Error":"', 'Node a is reporting: "', "(app::deploy): "),
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 8 }), (parts) => {
+      const envelope = envelopeSchema.parse(explain(parts.join("")));
+      expect(rootCause(envelope).message.length).toBeLessThanOrEqual(300);
+    }),
+    { seed: 3, numRuns: 400 },
+  );
+});
