@@ -1,0 +1,2 @@
+export type { CommandOptions, CommandResult } from "./options.js";
+export { runCommand } from "./run-command.js";

@@ -1,0 +1,39 @@
+import { execFile } from "node:child_process";
+import { closeSync, constants, openSync } from "node:fs";
+import { Socket } from "node:net";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { promisify } from "node:util";
+
+export interface Pipe {
+  reader: Readable;
+  /** The child's end. */
+  descriptor: number;
+}
+
+/**
+ * Real pipes, where `mkfifo` exists. What Node.js gives a child is a socket, on which a script's
+ * `echo > /dev/stderr` fails, and which stdout and stderr cannot share.
+ */
+export async function openPipes(folder: string, count: number): Promise<Pipe[]> {
+  const paths = Array.from({ length: count }, (_, index) => join(folder, `pipe${index}`));
+  const opened: number[] = [];
+  const openEnd = (path: string, flags: number): number => {
+    const descriptor = openSync(path, flags);
+    opened.push(descriptor);
+    return descriptor;
+  };
+  try {
+    await promisify(execFile)("mkfifo", ["-m", "600", ...paths], {
+      env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+    });
+    const ends = paths.map((path) => ({
+      fd: openEnd(path, constants.O_RDONLY | constants.O_NONBLOCK),
+      descriptor: openEnd(path, constants.O_WRONLY),
+    }));
+    return ends.map(({ fd, descriptor }) => ({ reader: new Socket({ fd, writable: false }), descriptor }));
+  } catch {
+    for (const descriptor of opened) closeSync(descriptor);
+    return [];
+  }
+}

@@ -1,0 +1,71 @@
+import { existsSync, type Stats, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { childEnvironment } from "./environment.js";
+import type { Verdict } from "./failure.js";
+import type { CommandOptions } from "./options.js";
+
+const REASONS = new Map<string | undefined, string>([
+  ["E2BIG", "its arguments or environment are too large"],
+  ["EMFILE", "this process has too many open files"],
+  ["ENFILE", "the machine has too many open files"],
+  ["EAGAIN", "there are too many processes"],
+]);
+
+/** Why a command never started. The system says `ENOENT` for three different mistakes. */
+export function describeStartFailure(
+  error: unknown,
+  command: string,
+  options: CommandOptions,
+  label: string,
+): Verdict {
+  const { cwd } = options;
+  const { code, message } = rootCause(toEnvelope(error));
+  const verdict = (name: string, text: string, hint?: string): Verdict => ({
+    name,
+    message: text,
+    code,
+    hint,
+  });
+
+  if (cwd !== undefined && !statOf(cwd)?.isDirectory()) {
+    return verdict("CommandNotStarted", `${label} cannot run in "${cwd}", which is not a folder that exists`);
+  }
+  const isBare = !command.includes("/");
+  const path = isBare ? onPath(command, options) : resolve(cwd ?? "", command);
+  if (code === "ENOENT" && path && existsSync(path)) {
+    const hint = "check its #! line, and that the file does not have Windows line ends";
+    return verdict("CommandNotExecutable", `the interpreter of "${command}" was not found`, hint);
+  }
+  // A search that passes a folder which this user may not read ends in `EACCES`.
+  if (code === "ENOENT" || code === "ENOTDIR" || command === "" || (code === "EACCES" && !path)) {
+    return verdict("CommandNotFound", `"${command}" was not found${isBare ? " on the PATH" : ""}`);
+  }
+  if (code === "EACCES" || code === "ENOEXEC") {
+    return path && statOf(path)?.isDirectory()
+      ? verdict("CommandNotExecutable", `"${command}" is a folder`)
+      : verdict(
+          "CommandNotExecutable",
+          `"${command}" is not executable`,
+          "give it the permission with `chmod +x`",
+        );
+  }
+  // Node.js quotes the argument or variable that it refuses, which may be a secret.
+  const reason = REASONS.get(code) ?? message.replace(/\. Received .*/s, "");
+  return verdict("CommandNotStarted", `${label} could not be started: ${reason}`);
+}
+
+function onPath(command: string, options: CommandOptions): string | undefined {
+  const { PATH = "/usr/bin:/bin" } = childEnvironment(options, undefined);
+  return PATH.split(delimiter)
+    .map((folder) => resolve(options.cwd ?? "", folder, command))
+    .find((path) => statOf(path)?.isFile());
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
