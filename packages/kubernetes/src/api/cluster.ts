@@ -1,0 +1,176 @@
+import { Failure } from "@failform/error-envelope";
+import { listPages, type Page } from "./list.js";
+import { backOff, pause } from "./pause.js";
+import { type KubeObject, pathOf, type Query, type Ref, refOf } from "./reference.js";
+import { statusOf } from "./refusal.js";
+import { type Call, type Endpoint, parseAnswer, Transport } from "./transport.js";
+import { ListWatch, type Watch, type WatchOptions } from "./watch.js";
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** For each try: 30 s by default. */
+  timeoutMs?: number;
+  /** How long to keep trying while the server is away, failing or throttling. By default, one try. */
+  retryForMs?: number;
+  query?: Query;
+}
+
+export interface Selectors {
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+interface PodName {
+  namespace: string;
+  name: string;
+}
+
+interface PatchOptions extends CallOptions {
+  /** `merge` by default. `apply` is a forced server-side apply, as the field manager `failform`. */
+  type?: keyof typeof PATCH_TYPES;
+}
+
+interface DeleteOptions extends CallOptions, Selectors {
+  gracePeriodSeconds?: number;
+  /** Deletes the object only if it is still this one. */
+  uid?: string;
+}
+
+interface LogOptions extends CallOptions {
+  container?: string;
+  previous?: boolean;
+  tailLines?: number;
+  limitBytes?: number;
+  timestamps?: boolean;
+}
+
+/** One cluster's API, in plain JSON. A call rejects with a `Failure`, or with its signal's reason. */
+export interface Cluster {
+  readonly server: string;
+  /** The namespace that the options, the context or the pod name; else `default`. */
+  readonly namespace: string;
+  /** Whether the server has ever accepted a call. */
+  readonly reached: boolean;
+  /** Null if there is no such object. */
+  get<T = KubeObject>(ref: Ref, options?: CallOptions): Promise<T | null>;
+  list<T = KubeObject>(ref: Ref, options?: CallOptions & Selectors): Promise<T[]>;
+  create<T extends KubeObject>(object: T, options?: CallOptions): Promise<T & KubeObject>;
+  replace<T extends KubeObject>(object: T, options?: CallOptions): Promise<T & KubeObject>;
+  patch<T = KubeObject>(ref: Ref, patch: object, options?: PatchOptions): Promise<T>;
+  /** Takes a name or a selector. False if there is no such object. */
+  delete(ref: Ref, options?: DeleteOptions): Promise<boolean>;
+  /** False if there is no such pod. Rejects with `EvictionBlocked` when a disruption budget forbids it. */
+  evict(pod: PodName, options?: CallOptions): Promise<boolean>;
+  logs(pod: PodName, options?: LogOptions): Promise<string>;
+  watch<T extends KubeObject>(ref: Ref, options: WatchOptions<T>): Watch<T>;
+  /** Closes connections. Idle ones never keep a process alive, so this is optional. */
+  close(): void;
+}
+
+const PATCH_TYPES = {
+  merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+  json: "application/json-patch+json",
+  apply: "application/apply-patch+yaml",
+};
+
+export function openCluster(endpoint: Endpoint, namespace: string): Cluster {
+  const transport = new Transport(endpoint);
+
+  async function call<T>(method: string, ref: Ref, options: CallOptions, sent: Sent = {}): Promise<T> {
+    return parseAnswer(await send(transport, method, ref, options, sent), endpoint.server);
+  }
+
+  return {
+    server: endpoint.server,
+    namespace,
+    get reached() {
+      return transport.reached;
+    },
+    get: <T>(ref: Ref, options = {}) => unlessMissing(call<T>("GET", ref, options)),
+    async list<T>(ref: Ref, options: CallOptions & Selectors = {}) {
+      const { labelSelector, fieldSelector } = options;
+      const readPage = (page: Query): Promise<Page<T>> =>
+        call("GET", ref, options, { query: { labelSelector, fieldSelector, ...page } });
+      return (await listPages(readPage)).items;
+    },
+    create: (body, options = {}) => call("POST", { ...refOf(body), name: undefined }, options, { body }),
+    replace: (body, options = {}) => call("PUT", refOf(body), options, { body }),
+    patch(ref, body, { type = "merge", ...options } = {}) {
+      const query = type === "apply" ? { fieldManager: "failform", force: true } : {};
+      return call("PATCH", ref, options, { body, query, contentType: PATCH_TYPES[type] });
+    },
+    async delete(ref, { labelSelector, fieldSelector, gracePeriodSeconds, uid, ...options } = {}) {
+      // A name that is undefined by mistake must not empty a namespace.
+      if (ref.name === undefined && !labelSelector && !fieldSelector) {
+        throw new Failure("Invalid", `deleting a ${ref.kind} takes a name or a selector`, {
+          retryable: false,
+        });
+      }
+      const body = {
+        propagationPolicy: "Background",
+        gracePeriodSeconds,
+        preconditions: uid ? { uid } : undefined,
+      };
+      const query = { labelSelector, fieldSelector };
+      return (await unlessMissing(send(transport, "DELETE", ref, options, { body, query }))) !== null;
+    },
+    async evict({ namespace, name }, options = {}) {
+      const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { namespace, name } };
+      try {
+        return (
+          (await unlessMissing(call("POST", podRef(body.metadata, "eviction"), options, { body }))) !== null
+        );
+      } catch (error) {
+        if (!(error instanceof Failure) || error.name !== "EvictionBlocked") throw error;
+        error.message = `cannot evict pod ${namespace}/${name}: ${error.message}`;
+        throw error;
+      }
+    },
+    async logs(pod, { container, previous, tailLines, limitBytes, timestamps, ...options } = {}) {
+      const query = { container, previous, tailLines, limitBytes, timestamps };
+      return send(transport, "GET", podRef(pod, "log"), options, { query });
+    },
+    watch: (ref, options) => new ListWatch(transport, ref, options),
+    close: () => endpoint.close(),
+  };
+}
+
+interface Sent extends Pick<Call, "contentType"> {
+  body?: object;
+  query?: Query;
+}
+
+async function send(
+  transport: Transport,
+  method: string,
+  ref: Ref,
+  { signal, timeoutMs = 30_000, retryForMs = 0, query }: CallOptions,
+  sent: Sent,
+): Promise<string> {
+  const path = pathOf(ref, { ...sent.query, ...query });
+  const body = sent.body && JSON.stringify(sent.body);
+  const giveUpAt = performance.now() + retryForMs;
+  for (let failures = 1; ; failures++) {
+    try {
+      return await transport.send({ method, path, body, contentType: sent.contentType, timeoutMs, signal });
+    } catch (error) {
+      const delay = backOff(failures, 2000);
+      if (!transport.mayClear(error) || performance.now() + delay > giveUpAt) throw error;
+      await pause(delay, signal);
+    }
+  }
+}
+
+function podRef({ namespace, name }: PodName, subresource: string): Ref {
+  return { apiVersion: "v1", kind: "Pod", namespace, name, subresource };
+}
+
+async function unlessMissing<T>(answer: Promise<T>): Promise<T | null> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (statusOf(error) === 404) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,55 @@
+// Types only: loading @kubernetes/client-node whole costs more memory than the rest of a program.
+import type * as k8s from "@kubernetes/client-node";
+import type { KubeObject, Wire } from "./reference.js";
+
+export type Container = Wire<k8s.V1Container>;
+export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
+export type DaemonSet = Wire<k8s.V1DaemonSet>;
+export type Deployment = Wire<k8s.V1Deployment>;
+export type Event = Wire<k8s.CoreV1Event>;
+export type Job = Wire<k8s.V1Job>;
+export type LabelSelector = k8s.V1LabelSelector;
+export type Node = Wire<k8s.V1Node>;
+export type Pod = Wire<k8s.V1Pod>;
+export type ReplicaSet = Wire<k8s.V1ReplicaSet>;
+export type StatefulSet = Wire<k8s.V1StatefulSet>;
+export type Status = Wire<k8s.V1Status>;
+export type Terminated = Wire<k8s.V1ContainerStateTerminated>;
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+}
+
+/** The object's condition of that type, if it has that status. */
+export function conditionOf(
+  object: { status?: { conditions?: Condition[] } },
+  type: string,
+  status = "True",
+): Condition | undefined {
+  return object.status?.conditions?.find((found) => found.type === type && found.status === status);
+}
+
+export function controllerOf(object: KubeObject): { kind: string; name: string; uid: string } | undefined {
+  return object.metadata?.ownerReferences?.find(({ controller }) => controller);
+}
+
+/** Milliseconds, or 0 for a time that is not set. */
+export function timeOf(time: string | null | undefined): number {
+  return Date.parse(time ?? "") || 0;
+}
+
+export function lastSeen(event: Event): number {
+  return timeOf(event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime);
+}
+
+/** The most recent of the events that pass `test`. */
+export function latest(events: readonly Event[], test: (event: Event) => boolean): Event | undefined {
+  return events
+    .filter(test)
+    .sort((a, b) => lastSeen(a) - lastSeen(b))
+    .at(-1);
+}

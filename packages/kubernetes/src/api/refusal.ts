@@ -1,0 +1,96 @@
+import { STATUS_CODES } from "node:http";
+import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { failedCreate } from "../diagnosis/failed-create.js";
+import { knownCause } from "../diagnosis/known-cause.js";
+import type { Status } from "./objects.js";
+
+const NAMES: Record<number, string> = {
+  401: "Unauthorized",
+  403: "Forbidden",
+  404: "NotFound",
+  410: "Expired",
+  429: "TooManyRequests",
+};
+
+// These reasons are the names of other failures: a wait that ran out, and a bug of our own.
+const RENAMED: Record<string, string> = { Timeout: "ServerTimeout", InternalError: "ApiError" };
+
+const HINTS: Record<number, string> = {
+  401: "the token or certificate is wrong or has expired; log in again",
+  403: "grant it in a Role or ClusterRole; `kubectl auth can-i --list` shows what is allowed",
+};
+
+/** The API server's refusal of a call, from its `Status` body where it sent one. */
+export function refusalOf(code: number, body: string, call: { server: string; method: string }): Failure {
+  const status = statusIn(body);
+  const details = { status: code, server: call.server };
+  const words = status?.message || `${code} ${STATUS_CODES[code] ?? ""}`.trim();
+
+  const budget = status?.details?.causes?.find(({ reason }) => reason === "DisruptionBudget")?.message;
+  if (budget) {
+    return new Failure("EvictionBlocked", budget, {
+      retryable: true,
+      fault: "user",
+      hint: "add replicas elsewhere, or loosen the disruption budget",
+      details: { ...details, budget: /disruption budget (\S+)/.exec(budget)?.[1] },
+    });
+  }
+  const isAdmission =
+    code === 403 ? !/ cannot \w+ (?:resource|path)/.test(words) : /denied (?:the )?request/.test(words);
+  if (status && call.method === "POST" && isAdmission) {
+    const { name, message, ...fields } = failedCreate(words);
+    return new Failure(name, message, { ...fields, details });
+  }
+
+  const passing = code === 429 || code >= 500;
+  const reason = status?.reason && (RENAMED[status.reason] ?? status.reason);
+  const message =
+    code === 401
+      ? `the API server at ${call.server} did not accept the credentials`
+      : status
+        ? words
+        : `the API server at ${call.server} answered ${words}`;
+  return new Failure(reason || NAMES[code] || "ApiError", message, {
+    retryable: passing || reason === "Conflict",
+    fault: passing ? "infrastructure" : "user",
+    hint: HINTS[code],
+    excerpt: status ? undefined : body.slice(0, 300) || undefined,
+    details,
+  });
+}
+
+export function unreachable(server: string, error: unknown): Failure {
+  const native = rootCause(toEnvelope(error, { stack: false }));
+  const isTls = /CERT|SIGNATURE|ISSUER|ERR_SSL|EPROTO/.test(native.code ?? "");
+  return new Failure("ClusterUnreachable", `cannot reach the API server at ${server}`, {
+    cause: knownCause(native.message) ?? native,
+    retryable: !isTls,
+    fault: isTls ? "user" : "infrastructure",
+    hint: isTls
+      ? "check the server's address and certificate authority in the kubeconfig"
+      : "check that the cluster is up, and that the kubeconfig's context is the one you mean",
+    details: { server },
+  });
+}
+
+export function statusOf(error: unknown): number | undefined {
+  return error instanceof Failure && error.details?.status ? Number(error.details.status) : undefined;
+}
+
+/** Whether the server is away or overloaded, as opposed to having said no. */
+export function isOutage(error: unknown): boolean {
+  if (!(error instanceof Failure) || !error.retryable) return false;
+  return ["ClusterUnreachable", "TooManyRequests"].includes(error.name) || (statusOf(error) ?? 0) >= 500;
+}
+
+function statusIn(body: string): Status | undefined {
+  try {
+    const value: Status | null = JSON.parse(body);
+    return value?.kind === "Status" ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A server that has just restarted refuses everything until it has loaded its roles. */
+export const MIN_REFUSAL_MS = 15_000;

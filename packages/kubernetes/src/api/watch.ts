@@ -1,0 +1,181 @@
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { listPages, type Page } from "./list.js";
+import type { Status } from "./objects.js";
+import { backOff, pause } from "./pause.js";
+import { type KubeObject, pathOf, type Query, type Ref } from "./reference.js";
+import { refusalOf, statusOf } from "./refusal.js";
+import { type Call, parseAnswer, type Transport } from "./transport.js";
+
+export interface WatchOptions<T> {
+  /** The only thing that ends the watch. */
+  signal: AbortSignal;
+  labelSelector?: string;
+  fieldSelector?: string;
+  /** How long one connection is kept (2 minutes), and so how long a silent one can go unnoticed. */
+  renewMs?: number;
+  /** Also called for each object of the first list, and for each difference that a later list finds. */
+  onChange?(object: T, deleted: boolean): void;
+  /** Called after each complete list. */
+  onSync?(): void;
+  /** Called for each failed try, and with null when the watch works again. */
+  onProblem?(problem: Envelope | null): void;
+}
+
+export interface Watch<T> {
+  /** Whether the first list has arrived. */
+  readonly synced: boolean;
+  items(): T[];
+  get(name: string, namespace?: string): T | undefined;
+}
+
+type WatchEvent<T> =
+  { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: T } | { type: "ERROR"; object: Status };
+
+const LIST_TIMEOUT_MS = 30_000;
+// The server ends each connection on time, so one that lasts this much longer is dead.
+const SILENCE_MS = 5000;
+const MIN_CONNECTION_MS = 1000;
+
+/** Keeps a copy of a collection: lists it, follows its changes, and recovers from anything. */
+export class ListWatch<T extends KubeObject> implements Watch<T> {
+  synced = false;
+  private objects = new Map<string, T>();
+  /** Where to resume. Without it, the next step is a list. */
+  private version?: string;
+  private troubled = false;
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly ref: Ref,
+    private readonly options: WatchOptions<T>,
+  ) {
+    // Later, so that no callback runs before the caller holds the watch.
+    queueMicrotask(() => void this.run());
+  }
+
+  items(): T[] {
+    return [...this.objects.values()];
+  }
+
+  get(name: string, namespace = this.ref.namespace): T | undefined {
+    return this.objects.get(keyOf({ metadata: { name, namespace } }));
+  }
+
+  private async run(): Promise<void> {
+    const { signal, renewMs = 120_000 } = this.options;
+    let shortLived = 0;
+    let refusals = 0;
+    while (!signal.aborted) {
+      let openedAt = Infinity;
+      let status: number | undefined;
+      try {
+        if (this.version === undefined) await this.list();
+        await this.follow(renewMs, () => {
+          openedAt = performance.now();
+        });
+      } catch (error) {
+        if (signal.aborted) return;
+        status = statusOf(error);
+        // 504 comes from a server that was restored from a backup, and has never heard of our version.
+        if (status === 410 || status === 504) this.version = undefined;
+        if (status !== 410) this.report(toEnvelope(error, { stack: false }));
+      }
+      shortLived = performance.now() - openedAt < MIN_CONNECTION_MS ? shortLived + 1 : 0;
+      // A refusal may stand for good, and each try is a line in the cluster's audit log.
+      refusals = status === 401 || status === 403 ? refusals + 1 : 0;
+      if (refusals > 0) await pause(backOff(refusals, renewMs * 2), signal);
+      else if (shortLived > 0) await pause(backOff(shortLived, renewMs / 8), signal);
+    }
+  }
+
+  private async list(): Promise<void> {
+    const { items, version } = await listPages(async (query) =>
+      this.parse<Page<T>>(await this.transport.send(this.call(query, LIST_TIMEOUT_MS))),
+    );
+    const before = this.objects;
+    this.objects = new Map(items.map((object) => [keyOf(object), object]));
+    this.synced = true;
+    for (const [key, old] of before) {
+      const now = this.objects.get(key);
+      if (!now || now.metadata?.uid !== old.metadata?.uid)
+        this.tell(() => this.options.onChange?.(old, true));
+    }
+    for (const [key, object] of this.objects) {
+      if (before.get(key)?.metadata?.resourceVersion === object.metadata?.resourceVersion) continue;
+      this.tell(() => this.options.onChange?.(object, false));
+    }
+    this.version = version;
+    this.tell(() => this.options.onSync?.());
+  }
+
+  private async follow(renewMs: number, onOpen: () => void): Promise<void> {
+    const timeoutSeconds = Math.ceil(renewMs / 1000);
+    const query = { watch: true, allowWatchBookmarks: true, resourceVersion: this.version, timeoutSeconds };
+    let partial = "";
+    await this.transport.send({
+      ...this.call(query, timeoutSeconds * 1000 + SILENCE_MS),
+      onOpen: () => {
+        onOpen();
+        if (this.troubled) this.report(null);
+      },
+      onText: (text) => {
+        const lines = (partial + text).split("\n");
+        partial = lines.pop() ?? "";
+        for (const line of lines) if (line.trim()) this.apply(line);
+      },
+    });
+  }
+
+  private apply(line: string): void {
+    const resumeAt = this.version;
+    // Until this event proves good: resuming before a bad one would only meet it again.
+    this.version = undefined;
+    const event = this.parse<WatchEvent<T>>(line);
+    if (event.type === "ERROR") {
+      const call = { server: this.transport.endpoint.server, method: "GET" };
+      throw refusalOf(event.object.code ?? 500, JSON.stringify({ kind: "Status", ...event.object }), call);
+    }
+    const { type, object } = event;
+    this.version = object.metadata?.resourceVersion ?? resumeAt;
+    if (type === "BOOKMARK") return;
+    if (type === "DELETED") this.objects.delete(keyOf(object));
+    else this.objects.set(keyOf(object), object);
+    this.tell(() => this.options.onChange?.(object, type === "DELETED"));
+  }
+
+  private call(query: Query, timeoutMs: number): Call {
+    const { name, ...collection } = this.ref;
+    const { labelSelector, signal } = this.options;
+    const fields = [this.options.fieldSelector, name && `metadata.name=${name}`].filter(Boolean);
+    const path = pathOf(collection, {
+      labelSelector,
+      fieldSelector: fields.join(",") || undefined,
+      ...query,
+    });
+    return { method: "GET", path, timeoutMs, signal };
+  }
+
+  private parse<Answer>(text: string): Answer {
+    return parseAnswer(text, this.transport.endpoint.server);
+  }
+
+  private report(problem: Envelope | null): void {
+    this.troubled = problem !== null;
+    this.tell(() => this.options.onProblem?.(problem));
+  }
+
+  /** A callback's own error is thrown as a listener's would be, and is not taken for a lost connection. */
+  private tell(callback: () => void): void {
+    try {
+      if (!this.options.signal.aborted) callback();
+    } catch (error) {
+      queueMicrotask(() => {
+        throw error;
+      });
+    }
+  }
+}
+
+function keyOf({ metadata }: KubeObject): string {
+  return `${metadata?.namespace ?? ""}/${metadata?.name}`;
+}

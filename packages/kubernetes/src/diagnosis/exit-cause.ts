@@ -1,0 +1,39 @@
+import { explain } from "@failform/diagnose";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { knowledgeOf, withoutLine } from "./known-cause.js";
+
+const EXCERPT_LINES = 10;
+
+/** What a container said as it ended: an envelope, or text. */
+export function causeInMessage(message: string | undefined, policy?: string): Envelope | null {
+  const text = message?.trim();
+  if (!text) return null;
+  const written = envelopeIn(text);
+  if (written) return written;
+  // Under this policy the text may be the end of the log, and the whole log says more.
+  if (policy === "FallbackToLogsOnError") return explained(text);
+  const traceback = text.includes("\n") ? explained(text) : null;
+  return traceback ?? { name: "Error", message: text, phase: null, ...knowledgeOf(text) };
+}
+
+/** The cause that a log shows, or else its last lines. */
+export function evidenceInLog(log: string): Pick<Envelope, "cause" | "excerpt"> {
+  const cause = explained(log);
+  return cause
+    ? { cause }
+    : { cause, excerpt: log.trimEnd().split("\n").slice(-EXCERPT_LINES).join("\n") || undefined };
+}
+
+function explained(text: string): Envelope | null {
+  const found = explain(text);
+  return found.name === "NoCauseFound" ? null : withoutLine(found);
+}
+
+function envelopeIn(text: string): Envelope | null {
+  try {
+    const fields: Record<string, unknown> = Object(JSON.parse(text));
+    return typeof (fields.message ?? fields.Error) === "string" ? toEnvelope(fields) : null;
+  } catch {
+    return null;
+  }
+}

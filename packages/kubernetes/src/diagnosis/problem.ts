@@ -1,0 +1,43 @@
+import type { Envelope } from "@failform/error-envelope";
+import type { Terminated } from "../api/objects.js";
+
+/** When a problem ends a wait, soonest first. */
+export const PATIENCE = ["now", "restarts", "grace", "deadline"] as const;
+
+/** One thing that is wrong with one pod or workload. */
+export interface Problem {
+  failure: Envelope;
+  ends: (typeof PATIENCE)[number];
+  /** How often the container has been restarted so far. */
+  restarts?: number;
+  /** Set when the pod was taken away. It may say when, in milliseconds. */
+  lost?: { at?: number };
+  /** The failure lacks the words that an earlier sight of it may have had. */
+  vague?: boolean;
+  /** The run whose log may say why. */
+  run?: { container: string; terminated: Terminated; previous: boolean };
+  /** The pod or workload that has it. */
+  subject?: { uid?: string; namespace?: string; pod?: string; owner?: string; workload?: string };
+}
+
+export interface Facts extends Partial<Omit<Envelope, "details">> {
+  phase: string;
+  details?: Partial<Envelope["details"]>;
+}
+
+export function failure(name: string, message: string, { details = {}, ...facts }: Facts): Envelope {
+  return withDetails({ name, message, cause: null, ...facts }, details);
+}
+
+/** Adds the details that have a value. */
+export function withDetails(envelope: Envelope, more: NonNullable<Facts["details"]>): Envelope {
+  const details = { ...envelope.details };
+  for (const [key, value] of Object.entries(more)) if (value !== undefined) details[key] = value;
+  return { ...envelope, details };
+}
+
+export function byUrgency(a: Problem, b: Problem): number {
+  const rank = ({ ends, lost }: Problem): number =>
+    PATIENCE.indexOf(ends) + (lost && ends !== "now" ? 0.5 : 0);
+  return rank(a) - rank(b);
+}

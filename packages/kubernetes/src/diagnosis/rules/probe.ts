@@ -1,0 +1,62 @@
+import type { Envelope } from "@failform/error-envelope";
+import { type Event, lastSeen, latest, type Terminated, timeOf } from "../../api/objects.js";
+import type { ContainerSnapshot } from "../pod.js";
+import { failure, type Problem } from "../problem.js";
+
+const HINT = "check the probe's port, path or command, and give a slow start more time with a startup probe";
+
+/** The container runs, and a probe keeps it from being ready. */
+export function probeFailing(container: ContainerSnapshot): Problem | undefined {
+  const { status, spec, now } = container;
+  const kind = status.started === false && spec.startupProbe ? "Startup" : "Readiness";
+  const probe = kind === "Startup" ? spec.startupProbe : spec.readinessProbe;
+  if (!status.state?.running || status.ready || !probe) return undefined;
+
+  const event = lastFailure(container, kind);
+  if (event) return { ends: "deadline", failure: probeFailure(event.message, container) };
+  // Events expire, and may be forbidden.
+  const { initialDelaySeconds = 0, periodSeconds = 10, successThreshold = 1 } = probe;
+  const dueAt =
+    timeOf(status.state.running.startedAt) +
+    (initialDelaySeconds + periodSeconds * successThreshold + 2) * 1000;
+  if (now < dueAt) return undefined;
+  const words = `container "${spec.name}" has not passed its ${kind.toLowerCase()} probe`;
+  return { ends: "deadline", vague: true, failure: probeFailure(words, container) };
+}
+
+/** The probe's failure, if that is why the kubelet stopped this run. Its exit code and log would mislead. */
+export function killedByProbe(container: ContainerSnapshot, run: Terminated): Envelope | undefined {
+  const kill = latest(
+    container.events,
+    (event) => isAbout(event, container) && /failed \w+ probe/.test(event.message ?? ""),
+  );
+  // The kubelet drops events when a pod has many, so a stop by signal also counts after an earlier kill.
+  if (!kill || (lastSeen(kill) < timeOf(run.startedAt) && ![0, 137, 143].includes(run.exitCode)))
+    return undefined;
+  const event = lastFailure(container, kill.message?.includes("startup") ? "Startup" : "Liveness");
+  return probeFailure((event ?? kill).message, container);
+}
+
+export function isAbout({ involvedObject }: Event, { spec }: ContainerSnapshot): boolean {
+  return involvedObject.fieldPath?.endsWith(`{${spec.name}}`) === true;
+}
+
+function lastFailure(container: ContainerSnapshot, kind: string): Event | undefined {
+  return latest(
+    container.events,
+    (event) =>
+      event.reason === "Unhealthy" &&
+      isAbout(event, container) &&
+      event.message?.includes(`${kind} probe`) === true,
+  );
+}
+
+function probeFailure(words = "a probe failed", { pod }: ContainerSnapshot): Envelope {
+  // Without its own address, every replica says the same.
+  const address = pod.status?.podIP;
+  const message = (address ? words.replaceAll(address, "POD_IP") : words)
+    .replace("(combined from similar events): ", "")
+    .replace(/:\s*$/, ", with no output")
+    .trim();
+  return failure("ProbeFailed", message, { phase: "ready", fault: "user", hint: HINT });
+}

@@ -1,0 +1,53 @@
+import { type Envelope, summarize, toEnvelope } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
+import { causeKey } from "../diagnosis/group.js";
+
+export interface Progress {
+  /** One line, ready to print. */
+  message: string;
+  /** The problem that the line tells of, or else the most urgent one there is now. */
+  problem: Envelope | null;
+}
+
+/** Tells of each change once: the state, a new problem, a problem that cleared. */
+export class Narrator {
+  private state?: string;
+  private problems = new Map<string, Envelope>();
+  private readonly notes = new Set<string>();
+
+  constructor(
+    private readonly title: string,
+    private readonly options: { onProgress?(progress: Progress): void; secrets?: string[] },
+  ) {}
+
+  tell(state: string, failures: Envelope[], notes: string[]): void {
+    if (!this.options.onProgress) return;
+    const before = this.problems;
+    this.problems = new Map(failures.map((failure) => [causeKey(failure), failure]));
+    const [worst = null] = failures;
+
+    for (const note of notes.filter((each) => !this.notes.has(each))) {
+      this.notes.add(note);
+      this.say(note, worst);
+    }
+    for (const name of new Set([...before.values()].map((failure) => failure.name))) {
+      if (!failures.some((failure) => failure.name === name)) this.say(`${name} has cleared`, worst);
+    }
+    if (state !== this.state) this.say(state, worst);
+    this.state = state;
+    for (const [key, failure] of this.problems) {
+      const count = Number(failure.details?.count);
+      if (before.has(key)) continue;
+      const masked = toEnvelope(failure, { secrets: this.options.secrets });
+      this.say(`${summarize(masked)}${count > 1 ? ` (${count} pods)` : ""}`, masked);
+    }
+  }
+
+  private say(text: string, problem: Envelope | null): void {
+    const { secrets } = this.options;
+    this.options.onProgress?.({
+      message: sanitize(`${this.title}: ${text}`, secrets),
+      problem: problem && toEnvelope(problem, { secrets }),
+    });
+  }
+}

@@ -1,0 +1,76 @@
+import type { Envelope } from "@failform/error-envelope";
+import type { Cluster, Selectors } from "../api/cluster.js";
+import type { KubeObject, Ref } from "../api/reference.js";
+import type { Watch, WatchOptions } from "../api/watch.js";
+
+export interface Feed<T> {
+  watch: Watch<T>;
+  /** Why it is not following the cluster right now. */
+  problem: Envelope | null;
+}
+
+type Listener<T> = Pick<WatchOptions<T>, "signal" | "onChange" | "onSync" | "onProblem">;
+
+interface Shared<T> extends Feed<T> {
+  listeners: Set<Listener<T>>;
+  stop: AbortController;
+}
+
+// A wait is short, and should not spend long on a dead connection.
+const RENEW_MS = 15_000;
+
+/** The watches on objects of one type. Waits that ask for the same get the same, while any of them lasts. */
+export class SharedWatches<T extends KubeObject> {
+  private readonly clusters = new WeakMap<Cluster, Map<string, Shared<T>>>();
+
+  join(cluster: Cluster, ref: Ref, selectors: Selectors, listener: Listener<T>): Feed<T> {
+    listener.signal.throwIfAborted();
+    const open = this.clusters.get(cluster) ?? new Map<string, Shared<T>>();
+    this.clusters.set(cluster, open);
+    const key = JSON.stringify([
+      ref.kind,
+      ref.namespace,
+      ref.name,
+      selectors.labelSelector,
+      selectors.fieldSelector,
+    ]);
+    const shared = open.get(key) ?? start<T>(cluster, ref, selectors);
+    open.set(key, shared);
+    shared.listeners.add(listener);
+    listener.signal.addEventListener("abort", () => {
+      shared.listeners.delete(listener);
+      if (shared.listeners.size > 0) return;
+      open.delete(key);
+      shared.stop.abort();
+    });
+    return shared;
+  }
+
+  /** Whether any wait is watching this kind in this namespace. */
+  isWatching(cluster: Cluster, { kind, namespace }: Ref): boolean {
+    const prefix = JSON.stringify([kind, namespace]).slice(0, -1);
+    return [...(this.clusters.get(cluster)?.keys() ?? [])].some((key) => key.startsWith(prefix));
+  }
+}
+
+function start<T extends KubeObject>(cluster: Cluster, ref: Ref, selectors: Selectors): Shared<T> {
+  const listeners = new Set<Listener<T>>();
+  const stop = new AbortController();
+  const watch = cluster.watch<T>(ref, {
+    ...selectors,
+    signal: stop.signal,
+    renewMs: RENEW_MS,
+    onChange(object, deleted) {
+      for (const listener of listeners) listener.onChange?.(object, deleted);
+    },
+    onSync() {
+      for (const listener of listeners) listener.onSync?.();
+    },
+    onProblem(problem) {
+      shared.problem = problem;
+      for (const listener of listeners) listener.onProblem?.(problem);
+    },
+  });
+  const shared: Shared<T> = { watch, problem: null, listeners, stop };
+  return shared;
+}

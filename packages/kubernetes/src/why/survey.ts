@@ -1,0 +1,86 @@
+import { Failure } from "@failform/error-envelope";
+import type { CallOptions, Cluster } from "../api/cluster.js";
+import type { Node, ReplicaSet } from "../api/objects.js";
+import { statusOf } from "../api/refusal.js";
+import { readDependents } from "../evidence/dependents.js";
+import { readEvents } from "../evidence/events.js";
+import { noteOn } from "../evidence/notes.js";
+import { Surroundings } from "../workloads/assessment.js";
+import { collectionOf, notFound, PODS, REPLICA_SETS, refTo, type Workload } from "../workloads/kinds.js";
+import type { Target } from "../workloads/target.js";
+import { CONTROLLERS, type Findings, findInAll, findInWorkload } from "./findings.js";
+
+/** Reads what `why` looks at. How many lists that takes does not depend on what is in them. */
+export class Survey {
+  /** A note for each thing that RBAC would not show. */
+  readonly forbidden = new Map<string, string>();
+  private readonly options: CallOptions;
+
+  constructor(
+    private readonly cluster: Cluster,
+    signal?: AbortSignal,
+  ) {
+    this.options = { signal };
+  }
+
+  async workload(target: Target): Promise<Findings> {
+    const { cluster, options } = this;
+    const workload = await cluster.get<Workload>(refTo(target), options);
+    if (!workload) throw notFound(target);
+    const [dependents, events] = await Promise.all([
+      readDependents(cluster, target, workload, options),
+      this.optional("events", readEvents(cluster, target.namespace, options)),
+    ]);
+    return findInWorkload(target, workload, new Surroundings({ ...dependents, events }, Date.now()));
+  }
+
+  async everything(namespace?: string): Promise<Findings> {
+    const { cluster, options } = this;
+    const controllers = CONTROLLERS.map(async (kind) => {
+      const items = await this.optional(
+        `${kind}s`,
+        cluster.list<Workload>(collectionOf(kind, namespace), options),
+      );
+      return items.map((workload) => ({ kind, workload }));
+    });
+    const [pods, replicaSets, events, nodes, ...workloads] = await Promise.all([
+      cluster.list<Workload>({ ...PODS, namespace }, options),
+      this.optional("ReplicaSets", cluster.list<ReplicaSet>({ ...REPLICA_SETS, namespace }, options)),
+      this.optional("events", readEvents(cluster, namespace, options)),
+      namespace === undefined
+        ? this.optional("nodes", cluster.list<Node>({ apiVersion: "v1", kind: "Node" }, options))
+        : [],
+      ...controllers,
+    ]);
+    if (namespace !== undefined && pods.length === 0) await this.checkExists(namespace);
+    // Only its ReplicaSets say which pods are a Deployment's.
+    const judged = workloads
+      .flat()
+      .filter(({ kind }) => kind !== "Deployment" || !this.forbidden.has("ReplicaSets"));
+    return findInAll(
+      { pods, nodes, workloads: judged },
+      new Surroundings({ pods, replicaSets, events }, Date.now()),
+    );
+  }
+
+  private async optional<T>(what: string, list: Promise<T[]>): Promise<T[]> {
+    try {
+      return await list;
+    } catch (error) {
+      if (statusOf(error) !== 403) throw error;
+      this.forbidden.set(what, noteOn(what, error));
+      return [];
+    }
+  }
+
+  /** The API lists a mistyped namespace as an empty one, which would read as good news. */
+  private async checkExists(name: string): Promise<void> {
+    try {
+      if (await this.cluster.get({ apiVersion: "v1", kind: "Namespace", name }, this.options)) return;
+    } catch (error) {
+      if (statusOf(error) === 403) return;
+      throw error;
+    }
+    throw new Failure("NotFound", `namespace "${name}" was not found`, { fault: "user", retryable: false });
+  }
+}

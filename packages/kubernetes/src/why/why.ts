@@ -1,0 +1,84 @@
+import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import type { Cluster } from "../api/cluster.js";
+import { groupByCause } from "../diagnosis/group.js";
+import { byUrgency, failure, withDetails } from "../diagnosis/problem.js";
+import { LogReader } from "../evidence/logs.js";
+import { withNotes } from "../evidence/notes.js";
+import { titleOf } from "../workloads/kinds.js";
+import type { Target } from "../workloads/target.js";
+import { blameFor } from "../workloads/verdict.js";
+import { Survey } from "./survey.js";
+
+/** One workload, or a namespace. With neither, the whole cluster. */
+export type WhyScope = Target | { namespace?: string; kind?: undefined };
+
+export interface WhyOptions {
+  signal?: AbortSignal;
+  /** Values to mask, in case a container prints them. */
+  secrets?: string[];
+}
+
+export interface WhyResult {
+  /** For a workload, its failure. Otherwise `ProblemsFound`, with the causes that fit as its `errors`. */
+  error: Envelope | null;
+  /** Every cause, each with `details.count`; the most widespread first. */
+  causes: Envelope[];
+  /** Workloads that are not up or done, though nothing is known to be wrong with them. */
+  pending: string[];
+  /** What the diagnosis had to do without. */
+  notes: string[];
+}
+
+const MAX_LOGS = 25;
+
+/** What is wrong right now, grouped by cause. It rejects only with the reason of `signal`. */
+export async function why(
+  cluster: Cluster,
+  scope: WhyScope = {},
+  options: WhyOptions = {},
+): Promise<WhyResult> {
+  const { signal, secrets } = options;
+  const target = scope.kind && { ...scope, namespace: scope.namespace ?? cluster.namespace };
+  try {
+    const survey = new Survey(cluster, signal);
+    const { problems, pending, gaveUp } = await (target
+      ? survey.workload(target)
+      : survey.everything(scope.namespace));
+    const logs = new LogReader(cluster, MAX_LOGS, options);
+    const grouped = groupByCause(await logs.explain(problems.sort(byUrgency)));
+    const causes = (target ? grouped : grouped.sort((a, b) => countOf(b) - countOf(a))).map((cause) =>
+      toEnvelope(cause, { secrets }),
+    );
+
+    const notes = [...[...survey.forbidden.values()].sort(), ...logs.notes];
+    const found = target ? blameFor(causes, gaveUp) : overview(causes, scope.namespace);
+    const about = target ? { workload: titleOf(target), namespace: target.namespace } : {};
+    const error = found && toEnvelope(withNotes(withDetails(found, about), notes), { secrets });
+    return { error, causes: error && causes.length === 0 ? [error] : causes, pending, notes };
+  } catch (error) {
+    signal?.throwIfAborted();
+    const stack = !(error instanceof Failure);
+    return {
+      error: toEnvelope(error, { phase: "inspect", secrets, stack }),
+      causes: [],
+      pending: [],
+      notes: [],
+    };
+  }
+}
+
+function overview(causes: Envelope[], namespace?: string): Envelope | null {
+  if (causes.length === 0) return null;
+  const count = causes.reduce((sum, cause) => sum + countOf(cause), 0);
+  const where = namespace === undefined ? "the cluster" : `namespace "${namespace}"`;
+  const message = `${plural(count, "problem")} with ${plural(causes.length, "cause")} in ${where}`;
+  return failure("ProblemsFound", message, { phase: "inspect", errors: causes, details: { namespace } });
+}
+
+function countOf({ details }: Envelope): number {
+  return Number(details?.count ?? 1);
+}
+
+function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

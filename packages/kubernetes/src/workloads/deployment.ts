@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Condition, conditionOf, type Deployment, type ReplicaSet } from "../api/objects.js";
+import { failure } from "../diagnosis/problem.js";
+import type { Assessment, Surroundings } from "./assessment.js";
+import { refusal } from "./refused.js";
+import { assessRollout, createdAt, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
+
+export function assessDeployment(deployment: Deployment, around: Surroundings): Assessment {
+  if (!isObserved(deployment)) return UNOBSERVED;
+  const { replicas: wanted = 1, paused, progressDeadlineSeconds } = deployment.spec ?? {};
+  const { replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = deployment.status ?? {};
+  // By template, as the controller does. The revision annotation lags while old pods are stopped first.
+  const [current] = around
+    .replicaSetsOf(deployment)
+    .filter((set) => isDeepStrictEqual(templateOf(set), templateOf(deployment)))
+    .sort((a, b) => createdAt(a) - createdAt(b));
+
+  const stalled = conditionOf(deployment, "Progressing", "False");
+  const refused = current
+    ? replicaFailure(current)
+    : stalled?.reason === "ReplicaSetCreateError"
+      ? stalled
+      : undefined;
+  const unavailable =
+    Math.min(availableReplicas, updatedReplicas) < wanted ? "not all count as available yet" : undefined;
+
+  const assessment = assessRollout(
+    {
+      pods: current ? around.podsOf(current) : [],
+      wanted,
+      outstanding: oldPodsLeft(replicas - updatedReplicas) ?? unavailable,
+      held: paused ? "the deployment is paused" : undefined,
+      refused: refused?.message ? refusal(refused.message, deployment) : undefined,
+    },
+    around,
+  );
+  const isOverdue =
+    stalled?.reason === "ProgressDeadlineExceeded" &&
+    stalled.message?.includes(`"${current?.metadata?.name}"`);
+  if (!isOverdue || assessment.up) return assessment;
+  const message = `the rollout made no progress for ${progressDeadlineSeconds} s: ${assessment.state}`;
+  return { ...assessment, gaveUp: failure("ProgressDeadlineExceeded", message, { phase: "wait" }) };
+}
+
+function replicaFailure(set: ReplicaSet): Condition | undefined {
+  const lacksPods = isObserved(set) && (set.status?.replicas ?? 0) < (set.spec?.replicas ?? 0);
+  return lacksPods ? conditionOf(set, "ReplicaFailure") : undefined;
+}
+
+function templateOf({ spec }: Deployment | ReplicaSet): object {
+  const { "pod-template-hash": _, ...labels } = spec?.template?.metadata?.labels ?? {};
+  return { ...spec?.template, metadata: { ...spec?.template?.metadata, labels } };
+}

@@ -1,0 +1,70 @@
+import type { Envelope } from "@failform/error-envelope";
+import { type Condition, conditionOf, type Job, type Pod } from "../api/objects.js";
+import { problemOfPod } from "../diagnosis/pod.js";
+import { failure, type Problem } from "../diagnosis/problem.js";
+import type { Assessment, Surroundings } from "./assessment.js";
+import { refusalInEvents } from "./refused.js";
+import { createdAt, isLive, laggardOf } from "./rollout.js";
+
+export function assessJob(job: Job, around: Surroundings): Assessment {
+  const { completions = 1, parallelism = 1, suspend } = job.spec ?? {};
+  const judged = job.spec?.template.spec?.containers.map(({ name }) => name) ?? [];
+  const pods = around.podsOf(job).toSorted((a, b) => createdAt(b) - createdAt(a));
+  // The controller never counts a pod that an injected sidecar keeps running.
+  const isHeldOpen = (pod: Pod): boolean =>
+    isLive(pod) &&
+    (pod.spec?.containers.length ?? 0) > judged.length &&
+    judged.every((name) => exitCodeOf(pod, name) !== undefined);
+  const heldOpen = pods.filter(
+    (pod) => isHeldOpen(pod) && judged.every((name) => exitCodeOf(pod, name) === 0),
+  );
+
+  const { succeeded: counted = 0, failed = 0 } = job.status ?? {};
+  const succeeded = counted + heldOpen.length;
+  const notes = [failed > 0 && `${failed} failed`, suspend && "the job is suspended"].filter(Boolean);
+  const state = [`${succeeded} of ${completions} completed`, ...notes].join("; ");
+  const verdict = conditionOf(job, "Failed") ?? conditionOf(job, "FailureTarget");
+  if (conditionOf(job, "Complete") || (!verdict && heldOpen.length > 0 && succeeded >= completions)) {
+    return { state, problems: [], pods, finished: true };
+  }
+
+  const problems = pods.flatMap((pod): Problem | [] => {
+    const problem = problemOfPod({ pod, events: around.eventsOf(pod), now: around.now, judged });
+    if (!problem || problem.failure.name === "PodDeleted") return [];
+    const hasRun = problem.restarts !== undefined && problem.failure.name !== "StartError";
+    // Only a sidecar restarts in such a pod, and the Job does not count that.
+    const isUncounted = problem.ends === "restarts" && pod.spec?.restartPolicy === "Never";
+    // The Job decides how often to retry what ran. It would wait for ever on what cannot start.
+    if (!problem.lost && (!hasRun || isUncounted)) return problem;
+    return {
+      ...problem,
+      ends: isHeldOpen(pod) && pod.spec?.restartPolicy === "Never" ? "grace" : "deadline",
+    };
+  });
+  const lacksPods =
+    !suspend && !verdict && pods.filter(isLive).length < Math.min(parallelism, completions - succeeded);
+  const refused = lacksPods && refusalInEvents(job, around);
+  return {
+    state,
+    laggard: laggardOf(pods.find(isLive), around),
+    problems: refused ? [...problems, refused] : problems,
+    pods,
+    gaveUp: verdict && gaveUp(job, verdict),
+  };
+}
+
+function gaveUp(job: Job, { reason, message }: Condition): Envelope {
+  if (reason !== "DeadlineExceeded") {
+    return failure("JobFailed", message || "the job failed", { phase: "run", code: reason });
+  }
+  const seconds = job.spec?.activeDeadlineSeconds;
+  return failure("DeadlineExceeded", `the job was active for longer than its deadline of ${seconds} s`, {
+    phase: "run",
+    fault: "user",
+    hint: "raise activeDeadlineSeconds, or find what makes it slow",
+  });
+}
+
+function exitCodeOf(pod: Pod, container: string): number | undefined {
+  return pod.status?.containerStatuses?.find(({ name }) => name === container)?.state?.terminated?.exitCode;
+}

@@ -1,0 +1,39 @@
+import { conditionOf, type Pod, type StatefulSet } from "../api/objects.js";
+import type { Assessment, Surroundings } from "./assessment.js";
+import { refusalInEvents } from "./refused.js";
+import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
+
+export function assessStatefulSet(set: StatefulSet, around: Surroundings): Assessment {
+  if (!isObserved(set)) return UNOBSERVED;
+  const { replicas: wanted = 1, updateStrategy, ordinals } = set.spec ?? {};
+  const { updateRevision, availableReplicas = 0 } = set.status ?? {};
+  const first = ordinals?.start ?? 0;
+  const partition = updateStrategy?.rollingUpdate?.partition ?? 0;
+  // Pods below the partition are meant to keep their revision.
+  const isCurrent = (pod: Pod): boolean => {
+    const index = Number(pod.metadata?.name?.split("-").at(-1)) - first;
+    return (
+      index < wanted &&
+      (index < partition || pod.metadata?.labels?.["controller-revision-hash"] === updateRevision)
+    );
+  };
+
+  const all = around.podsOf(set);
+  const old = all.filter((pod) => isLive(pod) && !isCurrent(pod));
+  const blocker = old.find((pod) => !conditionOf(pod, "Ready"))?.metadata?.name;
+  const onDelete = old.length > 0 && updateStrategy?.type === "OnDelete";
+  return assessRollout(
+    {
+      pods: all.filter(isCurrent),
+      wanted,
+      outstanding:
+        oldPodsLeft(old.length) ??
+        (availableReplicas < wanted ? "not all count as available yet" : undefined),
+      held: onDelete
+        ? "its strategy is OnDelete, so old pods stay until they are deleted"
+        : blocker && `old pod ${blocker} is not ready, which holds the update back until it is deleted`,
+      refused: all.length < wanted ? refusalInEvents(set, around) : undefined,
+    },
+    around,
+  );
+}

@@ -1,0 +1,179 @@
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { connect as connectSocket } from "node:net";
+import { delimiter, join } from "node:path";
+import { execa } from "execa";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { scratch } from "../../../e2e/support/executables.js";
+import { connect } from "../src/index.js";
+import { kubeconfigFor, startApiServer } from "./support/api-server.js";
+
+const nodes = { apiVersion: "v1", kind: "Node" };
+const nowhere = "https://127.0.0.1:1";
+const fileWith = (config, files) => join(scratch({ config, ...files }), "config");
+
+beforeEach(() => {
+  vi.stubEnv("HOME", scratch());
+  vi.stubEnv("KUBECONFIG", "");
+  vi.stubEnv("KUBERNETES_SERVICE_HOST", "");
+});
+afterEach(() => vi.unstubAllEnvs());
+
+async function authorizationOf(api, cluster) {
+  await cluster.list(nodes);
+  return api.calls.at(-1).headers.authorization;
+}
+
+test("finds ~/.kube/config, with its namespace and a server under a path", async () => {
+  const api = await startApiServer();
+  vi.stubEnv(
+    "HOME",
+    scratch({
+      ".kube/config": kubeconfigFor(`${api.url}/k8s/one/`, { user: { token: "abc" }, namespace: "shop" }),
+    }),
+  );
+  const cluster = await connect();
+  expect([cluster.namespace, await authorizationOf(api, cluster), api.calls[0].path]).toEqual([
+    "shop",
+    "Bearer abc",
+    "/k8s/one/api/v1/nodes",
+  ]);
+  expect((await connect({ namespace: "other" })).namespace).toBe("other");
+});
+
+test("merges KUBECONFIG as kubectl does: the first wins, and missing files are skipped", async () => {
+  const folder = scratch({
+    a: "current-context: mine\ncontexts: [{name: mine, context: {cluster: test}}, {name: broken}]",
+    b: kubeconfigFor("https://127.0.0.1:2", { namespace: "b" }),
+    c: kubeconfigFor("https://127.0.0.1:3", { namespace: "c" }),
+  });
+  vi.stubEnv("KUBECONFIG", ["missing", "a", "b", "c"].map((name) => join(folder, name)).join(delimiter));
+  expect(await connect()).toMatchObject({ server: "https://127.0.0.1:2", namespace: "default" });
+  expect(await connect({ context: "test" })).toMatchObject({ namespace: "b" });
+});
+
+test.for([
+  ["a byte order mark", (text) => `\ufeff${text}`],
+  ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
+  ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
+  ["big-endian UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
+])("reads a kubeconfig saved with %s", async ([, save]) => {
+  const text = `current-context: été\ncontexts:\n- name: été\n  context: {cluster: 1}\nclusters:\n- name: 1\n  cluster:\n    server: ${nowhere}\n`;
+  expect((await connect({ kubeconfig: fileWith(save(text)) })).server).toBe(nowhere);
+});
+
+const bomb = Array.from(
+  { length: 12 },
+  (_, level) => `a${level + 1}: &a${level + 1} [${Array(9).fill(`*a${level}`)}]`,
+);
+
+test.for([
+  ["", "has no current-context"],
+  ["users:\n- token: hunter22\n   x: [", /config:2:\d+ is not valid YAML/],
+  ["just words", "must be a mapping"],
+  ["current-context: a\ncontexts: 3", "contexts must be a list"],
+  ["current-context: a\ncontexts: [{name: b}]", 'has no context "a"'],
+  ["current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", 'has no cluster "c"'],
+  [["a0: &a0 x", ...bomb].join("\n"), "alias"],
+  [kubeconfigFor(undefined), '"test" in clusters: cluster.server is missing'],
+  [kubeconfigFor(6443), "a field has the wrong type"],
+  [kubeconfigFor("ftp://host"), "is not an http or https URL"],
+  [
+    kubeconfigFor(nowhere, { cluster: { "certificate-authority": "ca.crt" } }),
+    "cannot read the certificate authority",
+  ],
+  [kubeconfigFor(nowhere, { cluster: { "certificate-authority-data": "???" } }), "is not base64-encoded PEM"],
+  [
+    kubeconfigFor(nowhere, { user: { "client-key-data": btoa("-----BEGIN KEY-----") } }),
+    "key cannot be used",
+  ],
+  [kubeconfigFor(nowhere, { user: { token: "hunter22\nmore" } }), "the token has a line break"],
+])("names what is wrong with the kubeconfig %j", async ([text, message]) => {
+  const kubeconfig = fileWith(text);
+  const error = await connect({ kubeconfig }).catch((thrown) => thrown);
+  expect(error).toMatchObject({
+    name: "InvalidKubeconfig",
+    fault: "user",
+    message: expect.stringContaining(kubeconfig),
+  });
+  expect(error.message).toMatch(message);
+  expect(error.message).not.toContain("hunter22");
+});
+
+test("says so when no cluster is configured, and guesses at none", async () => {
+  await expect(connect()).rejects.toThrow(/^no cluster is configured/);
+  await expect(connect({ kubeconfig: "nonesuch" })).rejects.toThrow("kubeconfig nonesuch does not exist");
+});
+
+test("reads a token file again for each request", async () => {
+  const api = await startApiServer();
+  const kubeconfig = fileWith(kubeconfigFor(api.url, { user: { tokenFile: "token" } }), { token: "first\n" });
+  const cluster = await connect({ kubeconfig });
+  expect(await authorizationOf(api, cluster)).toBe("Bearer first");
+  writeFileSync(join(kubeconfig, "../token"), "second");
+  expect(await authorizationOf(api, cluster)).toBe("Bearer second");
+  expect(await authorizationOf(api, await connect({ kubeconfig, token: "given" }))).toBe("Bearer given");
+});
+
+async function withPlugin(script) {
+  const api = await startApiServer();
+  const exec = {
+    apiVersion: "client.authentication.k8s.io/v1",
+    command: "./login.sh",
+    installHint: "ask for login.sh",
+  };
+  const kubeconfig = fileWith(kubeconfigFor(api.url, { user: { exec } }), {
+    "login.sh": `#!/bin/sh\ncd "$(dirname "$0")"\n${script}`,
+  });
+  return { api, cluster: await connect({ kubeconfig }), folder: join(kubeconfig, "..") };
+}
+
+test("runs a credential plugin once for as long as its token lasts", async () => {
+  const answer = { status: { token: "minted", expirationTimestamp: "2999-01-01T00:00:00Z" } };
+  const { api, cluster, folder } = await withPlugin(
+    `echo "$KUBERNETES_EXEC_INFO" >>runs; echo '${JSON.stringify(answer)}'`,
+  );
+  await Promise.all([cluster.list(nodes), cluster.list(nodes)]);
+  expect(await authorizationOf(api, cluster)).toBe("Bearer minted");
+  expect(JSON.parse(readFileSync(join(folder, "runs"), "utf8"))).toMatchObject({ kind: "ExecCredential" });
+});
+
+test("a plugin that fails or hangs is not blamed on the server", async () => {
+  const failing = await withPlugin("echo 'your session has expired' >&2; exit 1");
+  await expect(failing.cluster.list(nodes)).rejects.toMatchObject({
+    name: "CredentialsUnavailable",
+    cause: { message: expect.stringContaining("your session has expired") },
+  });
+  const hanging = await withPlugin("sleep 1");
+  await expect(hanging.cluster.list(nodes, { timeoutMs: 50 })).rejects.toThrow("plugin did not answer");
+});
+
+test("goes through the kubeconfig's proxy", async () => {
+  const api = await startApiServer();
+  const asked = [];
+  const proxy = createServer().on("connect", ({ url }, socket) => {
+    asked.push(url);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.pipe(connectSocket(Number(new URL(api.url).port), "127.0.0.1")).pipe(socket);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => proxy.close());
+  const settings = {
+    user: { token: "abc" },
+    cluster: { "proxy-url": `http://127.0.0.1:${proxy.address().port}` },
+  };
+  const cluster = await connect({ kubeconfig: fileWith(kubeconfigFor(api.url, settings)) });
+  expect([await authorizationOf(api, cluster), asked]).toEqual(["Bearer abc", [new URL(api.url).host]]);
+});
+
+test("works from CommonJS", async () => {
+  const api = await startApiServer();
+  const script = `const { connect, why } = require("@failform/kubernetes");
+    connect().then(why).then(({ error }) => console.log(error));`;
+  const env = { KUBECONFIG: fileWith(kubeconfigFor(api.url)) };
+  expect(await execa(process.execPath, ["-e", script], { env })).toMatchObject({
+    stdout: "null",
+    stderr: "",
+  });
+});

@@ -1,0 +1,53 @@
+import { readFileSync, writeFileSync } from "node:fs";
+
+const API_VERSIONS = { Pod: "v1", Event: "v1", Job: "batch/v1" };
+const fileOf = (name) => new URL(`../fixtures/${name}.json`, import.meta.url);
+
+/** What a real cluster said of one workload: `objects`, the workload first, and its pods' `logs`. */
+export function recording(name) {
+  const { objects, logs } = JSON.parse(readFileSync(fileOf(name), "utf8"));
+  const all = (kind) => objects.filter((object) => object.kind === kind);
+  const [workload] = objects;
+  const target = { kind: workload.kind, name: workload.metadata.name };
+  return { objects, logs, workload, target, pod: all("Pod")[0], events: all("Event") };
+}
+
+/** With FAILFORM_RECORD=1, a system test saves its situation as a fixture for the unit tests. */
+export async function recordIfAsked(cluster, name, target) {
+  if (process.env.FAILFORM_RECORD !== "1") return;
+  const objects = await familyOf(cluster, target);
+  const logs = {};
+  for (const { metadata, spec } of objects.filter(({ kind }) => kind === "Pod")) {
+    for (const { name: container } of [...(spec.initContainers ?? []), ...spec.containers]) {
+      const read = (previous) =>
+        cluster.logs(metadata, { container, previous, timestamps: true }).catch(() => "");
+      logs[`${metadata.name}/${container}`] = (await read(false)) || undefined;
+      logs[`${metadata.name}/${container}/previous`] = (await read(true)) || undefined;
+    }
+  }
+  const lines = objects.map((object) => JSON.stringify(object)).join(",\n");
+  const text = `{"logs": ${JSON.stringify(logs)},\n"objects": [\n${lines}\n]}\n`;
+  writeFileSync(fileOf(name), text.replaceAll(target.namespace, "default"));
+}
+
+async function familyOf(cluster, target) {
+  const family = [];
+  const isKnown = ({ uid }) => family.some(({ metadata }) => metadata.uid === uid);
+  for (const kind of new Set([target.kind, "ReplicaSet", "Pod", "Event"])) {
+    const items = await cluster.list({
+      apiVersion: API_VERSIONS[kind] ?? "apps/v1",
+      kind,
+      namespace: target.namespace,
+    });
+    const belongs = ({ metadata, involvedObject = {} }) =>
+      kind === target.kind
+        ? metadata.name === target.name
+        : (metadata.ownerReferences ?? [involvedObject]).some(isKnown);
+    for (const item of items.filter(belongs)) {
+      // They are most of the text, and are read only on these kinds.
+      if (!["Job", "StatefulSet", "DaemonSet"].includes(kind)) delete item.metadata.managedFields;
+      family.push({ kind, ...item });
+    }
+  }
+  return family;
+}
