@@ -1,0 +1,6 @@
+export { hostOption, parseCount, parseDuration, parsePort, portOption, repeatable } from "./flags.js";
+export { InputError } from "./input-error.js";
+export { badDestination, reportingSettings } from "./reporting.js";
+export { type Program, runCli } from "./run-cli.js";
+export type { ExitCodes, Outcome, Session } from "./session.js";
+export { preferSmallHeap } from "./small-heap.js";

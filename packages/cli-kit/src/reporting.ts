@@ -1,0 +1,52 @@
+import { Failure } from "@failform/error-envelope";
+import type { Reporter, ReporterOptions } from "@failform/reporter";
+import { InputError } from "./input-error.js";
+
+export interface ReportingFlags {
+  report?: string[];
+  /** Milliseconds. */
+  reportTimeout?: number;
+}
+
+export interface Reporting {
+  report: Reporter["report"];
+  close: () => Promise<void>;
+}
+
+/** The reporter that `--report` or `FAILFORM_REPORT` asks for. Without either, nothing is loaded. */
+export async function openReporting(
+  source: string,
+  flags: ReportingFlags,
+  warn: (message: string) => void,
+): Promise<Reporting | undefined> {
+  const settings = reportingSettings(flags);
+  if (settings.to.length === 0) return undefined;
+  const { createReporter } = await import("@failform/reporter");
+  try {
+    const reporter = createReporter({ source, ...settings, onWarning: warn });
+    return {
+      report: (thrown, options) => reporter.report(thrown, options),
+      close: async () => void (await reporter.close({ timeoutMs: flags.reportTimeout })),
+    };
+  } catch (error) {
+    throw badDestination(error);
+  }
+}
+
+/** Any `--report` replaces the whole of `FAILFORM_REPORT`. */
+export function reportingSettings(
+  flags: ReportingFlags,
+): Pick<ReporterOptions, "to" | "token" | "environment"> {
+  const { FAILFORM_REPORT = "", FAILFORM_REPORT_TOKEN, FAILFORM_ENVIRONMENT } = process.env;
+  return {
+    to: flags.report ?? FAILFORM_REPORT.split(",").filter((url) => url.trim()),
+    token: FAILFORM_REPORT_TOKEN,
+    environment: FAILFORM_ENVIRONMENT,
+  };
+}
+
+/** Makes the reporter's objection to a setting a usage error. Anything else is given back as it is. */
+export function badDestination(error: unknown): unknown {
+  if (!(error instanceof Failure) || error.name !== "InvalidDestination") return error;
+  return new InputError(`cannot report: ${error.message}`, { name: "InvalidUsage", hint: error.hint });
+}

@@ -1,0 +1,115 @@
+import { Command, CommanderError, type CommandUnknownOpts, Option } from "@commander-js/extra-typings";
+import { Failure, toEnvelope } from "@failform/error-envelope";
+import { parseDuration, repeatable } from "./flags.js";
+import { InputError } from "./input-error.js";
+import { Session, type SharedFlags } from "./session.js";
+
+export type Program = Command;
+
+export interface About {
+  name: string;
+  description: string;
+  version: string;
+  /** By default `-V, --version`. */
+  versionFlags?: string;
+}
+
+/**
+ * Runs an executable, and exits when its action has settled. Whatever the action throws is shown as an
+ * envelope. `define` adds the commands; each then also gets the shared flags.
+ */
+export async function runCli(
+  about: About,
+  define: (program: Program, session: Session) => void,
+): Promise<never> {
+  const session = new Session(about.name);
+  const program = new Command(about.name)
+    .description(about.description)
+    .version(about.version, about.versionFlags)
+    .enablePositionalOptions()
+    .hook("preAction", async (_, command) => {
+      session.command = command;
+      await session.open(sharedFlagsOf(command));
+    });
+  // A reader such as `head` may leave early; the work still has to end properly.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  const crashed = new Promise<never>((_, reject) => process.on("uncaughtException", reject));
+
+  try {
+    define(program, session);
+    prepare(program, session);
+    await Promise.race([program.parseAsync(), crashed]);
+  } catch (error) {
+    await finishWith(error, session);
+  }
+  await session.close();
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
+  );
+  process.exit(session.exitCode);
+}
+
+function prepare(command: CommandUnknownOpts, session: Session): void {
+  const shared = [
+    new Option("--json", "print each result as one line of JSON"),
+    new Option("--verbose", "show stacks"),
+    new Option("--report <url>", "also send failures there; repeatable (env: FAILFORM_REPORT)").argParser(
+      repeatable,
+    ),
+    new Option("--report-timeout <time>", "how long to wait for delivery at exit (default: 2s)").argParser(
+      parseDuration,
+    ),
+  ];
+  for (const option of shared) {
+    if (!command.options.some(({ long }) => long === option.long))
+      command.addOption(option.helpGroup("Output:"));
+  }
+  command.configureOutput({ outputError: () => {} }).exitOverride((error) => {
+    session.command = command;
+    throw error;
+  });
+  for (const subcommand of command.commands) prepare(subcommand, session);
+}
+
+function sharedFlagsOf(command: CommandUnknownOpts): SharedFlags {
+  const outer = command.parent ? sharedFlagsOf(command.parent) : {};
+  const own: SharedFlags = command.opts();
+  const report = [...(outer.report ?? []), ...(own.report ?? [])];
+  return {
+    json: own.json ?? outer.json,
+    verbose: own.verbose ?? outer.verbose,
+    report: report.length > 0 ? report : undefined,
+    reportTimeout: own.reportTimeout ?? outer.reportTimeout,
+  };
+}
+
+async function finishWith(error: unknown, session: Session): Promise<void> {
+  if (!(error instanceof CommanderError)) return session.finish({ error: blame(error) });
+  if (error.exitCode === 0) return;
+  // Parsing stopped early, so it may not have reached the flag.
+  const ownArguments = process.argv.slice(
+    0,
+    process.argv.includes("--") ? process.argv.indexOf("--") : undefined,
+  );
+  session.flags = { json: ownArguments.includes("--json") };
+  const names: string[] = [];
+  for (let command = session.command; command; command = command.parent ?? undefined)
+    names.unshift(command.name());
+  // A mistyped flag's value may be a secret.
+  const said = error.message.replace(/^error: /, "").replace(/^(unknown option '--?[^=']*)=.*'/s, "$1'");
+  const message = error.code === "commander.help" ? "a command is required" : said;
+  const hint = `see \`${names.join(" ")} --help\``;
+  await session.finish({ error: new InputError(message.replace("\n", " "), { name: "InvalidUsage", hint }) });
+}
+
+/** The language's own error types mean a bug of ours, and the operator should not look elsewhere. */
+function blame(error: unknown): unknown {
+  if (error === null || error === undefined) return toEnvelope(error);
+  const isBug = [TypeError, RangeError, ReferenceError].some((kind) => error instanceof kind && !error.cause);
+  if (!isBug) return error;
+  return new Failure("InternalError", "Failform hit a bug of its own", {
+    fault: "internal",
+    cause: error,
+    hint: "run it again with --verbose for the stack",
+  });
+}

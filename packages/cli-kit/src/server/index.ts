@@ -1,0 +1,2 @@
+export { isLoopback } from "./loopback.js";
+export { type Address, listen, serveUntilStopped } from "./serve.js";

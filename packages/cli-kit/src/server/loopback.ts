@@ -1,0 +1,31 @@
+import type { IncomingHttpHeaders, Server } from "node:http";
+import { BlockList, isIP } from "node:net";
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8);
+LOOPBACK.addAddress("::1", "ipv6");
+
+export function isLoopback(host: string): boolean {
+  const name = host.replace(/^\[|\]$/g, "").toLowerCase();
+  if (!isIP(name)) return /(?:^|\.)localhost\.?$/.test(name);
+  return LOOPBACK.check(name, isIP(name) === 4 ? "ipv4" : "ipv6");
+}
+
+/** Keeps another site's page from using a loopback server, directly or by rebinding its own name. */
+export function refuseForeignRequests(server: Server): void {
+  const handlers = server.listeners("request");
+  server.removeAllListeners("request").on("request", (request, response) => {
+    const detail = whyForeign(request.headers);
+    if (detail)
+      response.writeHead(403, { "content-type": "application/json" }).end(JSON.stringify({ detail }));
+    else for (const handle of handlers) handle.call(server, request, response);
+  });
+}
+
+function whyForeign({ host = "localhost", origin }: IncomingHttpHeaders): string | undefined {
+  const own = URL.canParse(`http://${host}`) ? new URL(`http://${host}`) : undefined;
+  if (!own || !isLoopback(own.hostname))
+    return "this server listens on loopback, and refuses a foreign Host header";
+  if (origin === undefined || (URL.canParse(origin) && new URL(origin).host === own.host)) return undefined;
+  return "this server listens on loopback, and refuses a foreign Origin header";
+}

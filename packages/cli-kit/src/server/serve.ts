@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import { Failure, toEnvelope } from "@failform/error-envelope";
+import type { Session } from "../session.js";
+import { isLoopback, refuseForeignRequests } from "./loopback.js";
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+/** The part of a Fastify instance that serving needs. */
+interface App {
+  server: Server;
+  listen(address: Address): Promise<unknown>;
+  close(): PromiseLike<unknown>;
+}
+
+// Under the 30 seconds that Kubernetes allows between SIGTERM and SIGKILL.
+const DRAIN_MS = 20_000;
+
+/** Serves a Fastify app until the process is told to stop, then lets requests finish and closes it. */
+export async function serveUntilStopped(app: App, address: Address, session: Session): Promise<void> {
+  const { signal } = session;
+  try {
+    await start(app.server, address, session, (resolved) => app.listen(resolved));
+    if (!signal.aborted) await once(signal, "abort");
+  } finally {
+    // A connection that falls idle only after the close began would otherwise be waited for.
+    const sweep = setInterval(() => app.server.closeIdleConnections(), 100);
+    const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+    await app.close();
+    clearInterval(sweep);
+    clearTimeout(deadline);
+  }
+}
+
+/** Starts a plain HTTP server beside other work, and gives its URL. Its request handler must be set. */
+export function listen(server: Server, address: Address, session: Session): Promise<string> {
+  return start(server, address, session, (resolved) => once(server.listen(resolved), "listening"));
+}
+
+async function start(
+  server: Server,
+  { host, port }: Address,
+  session: Session,
+  bind: (address: Address) => Promise<unknown>,
+): Promise<string> {
+  if (isLoopback(host)) refuseForeignRequests(server);
+  try {
+    // For this name Fastify would add a second server, without the guard.
+    await bind({ host: host === "localhost" ? "127.0.0.1" : host, port });
+  } catch (cause) {
+    const { code, details } = toEnvelope(cause);
+    if (details?.syscall !== "listen" && details?.syscall !== "getaddrinfo") throw cause;
+    const hint = code === "EADDRINUSE" ? "stop what holds that port, or choose another" : undefined;
+    throw new Failure("ListenFailed", `cannot listen on ${host} port ${port}`, {
+      phase: "start",
+      cause,
+      hint,
+    });
+  }
+  const bound = server.address();
+  const url = `http://${host.includes(":") ? `[${host}]` : host}:${typeof bound === "object" ? bound?.port : port}`;
+  if (session.json) session.log(`listening on ${url}`);
+  else session.print(`listening on ${url}`);
+  return url;
+}

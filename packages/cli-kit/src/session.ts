@@ -1,0 +1,154 @@
+import { writeFileSync } from "node:fs";
+import type { CommandUnknownOpts } from "@commander-js/extra-typings";
+import { type Envelope, render, toEnvelope } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
+import { InputError } from "./input-error.js";
+import { openReporting, type Reporting, type ReportingFlags } from "./reporting.js";
+import { abortOnSignals } from "./signals.js";
+
+export interface ExitCodes {
+  usage: number;
+  input: number;
+  failure: number;
+}
+
+export interface SharedFlags extends ReportingFlags {
+  json?: boolean;
+  verbose?: boolean;
+}
+
+export interface Outcome {
+  /** The failure, or null when the work succeeded. */
+  error: unknown;
+  /** What the work was about, for the report: the job, execution, node or release. */
+  subject?: string;
+  secrets?: string[];
+  /** More fields for the `--json` line. */
+  fields?: Record<string, unknown>;
+  /** What to print on success, without `--json`. */
+  text?: string;
+  /** Where the failure is shown without `--json`: stdout when it is itself the result. */
+  show?: "stderr" | "stdout" | "nowhere";
+  /** In place of the usual code for a failure. */
+  exitCode?: number;
+}
+
+// The most that a pod's termination log keeps.
+const ERROR_FILE_BYTES = 4096;
+
+/** One run of an executable: its output, its stop signal, its reports and its exit code. */
+export class Session {
+  flags: SharedFlags = {};
+  exitCode = 0;
+  /** The command that is being parsed or run. */
+  command?: CommandUnknownOpts;
+  private readonly exitCodes = new Map<CommandUnknownOpts, Partial<ExitCodes>>();
+  private readonly unreported = new Set<CommandUnknownOpts | undefined>();
+  private stop?: AbortSignal;
+  private reporting?: Reporting;
+  private failed = false;
+
+  constructor(private readonly name: string) {}
+
+  get json(): boolean {
+    return this.flags.json === true;
+  }
+
+  /** Aborts on SIGINT, SIGTERM or SIGHUP. Until this is first read, those end the process as usual. */
+  get signal(): AbortSignal {
+    this.stop ??= abortOnSignals();
+    return this.stop;
+  }
+
+  /** For a command whose exit codes are another tool's. Its subcommands inherit them. */
+  useExitCodes(command: CommandUnknownOpts, codes: Partial<ExitCodes>): void {
+    this.exitCodes.set(command, codes);
+  }
+
+  /** For a command that uses the destinations itself. It still gets the flags. */
+  skipReporting(command: CommandUnknownOpts): void {
+    this.unreported.add(command);
+  }
+
+  /** Progress, on stderr. Escape codes are stripped and secrets masked. */
+  log(line: string): void {
+    process.stderr.write(`${sanitize(line)}\n`);
+  }
+
+  /** A result for people, on stdout, cleaned as by `log`. Nothing with `--json`. */
+  print(text: string): void {
+    if (!this.json) process.stdout.write(`${sanitize(text)}\n`);
+  }
+
+  /** Renders a failure to suit the stream. */
+  show(failure: Envelope | Error, to: "stdout" | "stderr" = "stderr"): void {
+    const stream = process[to];
+    const width = stream.isTTY ? stream.columns || undefined : undefined;
+    stream.write(`${render(failure, { color: this.hasColor(to), width, verbose: this.flags.verbose })}\n`);
+  }
+
+  hasColor(to: "stdout" | "stderr"): boolean {
+    return process[to].isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  }
+
+  /** Sends a failure to the `--report` destinations, for work that does not end the run. Never rejects. */
+  async report(
+    thrown: unknown,
+    options?: { subject?: string; phase?: string; secrets?: string[] },
+  ): Promise<void> {
+    await this.reporting?.report(thrown, options);
+  }
+
+  /** Ends one piece of work: prints it, reports a failure, and lets the first failure set the exit code. */
+  async finish({ error, subject, secrets, fields, text, show = "stderr", exitCode }: Outcome): Promise<void> {
+    const isInput = error instanceof InputError;
+    const envelope =
+      error === null || error === undefined ? null : toEnvelope(error, { secrets, stack: !isInput });
+    if (this.json) {
+      const line = { status: envelope ? "failed" : "succeeded", error: envelope, ...fields };
+      process.stdout.write(`${JSON.stringify(line)}\n`);
+    } else if (!envelope) {
+      if (text) this.print(text);
+    } else if (show !== "nowhere") this.show(envelope, show);
+    if (!envelope) return;
+
+    if (!this.failed) {
+      this.failed = true;
+      this.exitCode =
+        exitCode ??
+        this.codeFor(isInput ? (envelope.name === "InvalidUsage" ? "usage" : "input") : "failure");
+      this.tellParent(envelope);
+    }
+    await this.report(envelope, { subject });
+  }
+
+  async open(flags: SharedFlags): Promise<void> {
+    this.flags = flags;
+    if (this.unreported.has(this.command)) return;
+    const source = this.name.replace(/^failform-/, "");
+    this.reporting = await openReporting(source, flags, (message) => this.log(`${this.name}: ${message}`));
+  }
+
+  async close(): Promise<void> {
+    await this.reporting?.close();
+  }
+
+  private codeFor(kind: keyof ExitCodes): number {
+    for (let command = this.command; command; command = command.parent ?? undefined) {
+      const code = this.exitCodes.get(command)?.[kind];
+      if (code !== undefined) return code;
+    }
+    return kind === "failure" ? 1 : 2;
+  }
+
+  private tellParent(envelope: Envelope): void {
+    const path = process.env.FAILFORM_ERROR_FILE;
+    if (!path) return;
+    try {
+      // In place: the path may be a bind mount.
+      writeFileSync(path, JSON.stringify(toEnvelope(envelope, { maxBytes: ERROR_FILE_BYTES })));
+    } catch (error) {
+      this.log(`${this.name}: cannot write FAILFORM_ERROR_FILE: ${toEnvelope(error).message}`);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import { Failure, toEnvelope } from "@failform/error-envelope";
+
+export type Dialect = "sqlite" | "postgres";
+
+export interface Location {
+  dialect: Dialect;
+  /** The file's path, or the connection string. */
+  target: string;
+  /** For messages: it has no password. */
+  label: string;
+  secrets: string[];
+}
+
+export function locate(url: string | undefined, app: string): Location {
+  if (url === undefined) return sqliteAt(join(stateHome(), "failform", `${app}.db`));
+  if (/^sqlite:/i.test(url)) {
+    const path = url.replace(/^sqlite:(?:\/\/)?/i, "");
+    if (path === "") throw invalid("the database URL has no path after sqlite:");
+    return sqliteAt(path);
+  }
+  // What cannot be parsed is not repeated: there is no telling which part is the password.
+  if (!/^postgres(?:ql)?:\/\//i.test(url))
+    throw invalid("the database URL starts with neither sqlite: nor postgres://");
+  // PostgreSQL allows a user without a host, which URL does not.
+  const parsable = url.replace("@/", "@localhost/");
+  if (!URL.canParse(parsable) || /^[^?]*\/\/[^/]*\/[^?]*@|#/.test(url))
+    throw invalid("the PostgreSQL URL is malformed; percent-encode any / ? or # in its password");
+  const { host, pathname, password, searchParams } = new URL(parsable);
+  const secrets = [password, searchParams.get("password") ?? ""];
+  return { dialect: "postgres", target: url, label: `postgres://${host}${pathname}`, secrets };
+}
+
+function sqliteAt(path: string): Location {
+  const target = path === ":memory:" ? path : absolute(path);
+  return { dialect: "sqlite", target, label: `sqlite:${target}`, secrets: [] };
+}
+
+function absolute(path: string): string {
+  try {
+    // A shell does not expand the ~ in sqlite:~/x.db.
+    return path.startsWith("~/") ? join(homedir(), path.slice(2)) : resolve(path);
+  } catch (error) {
+    const base = path.startsWith("~/") ? "home" : "working";
+    throw new Failure(
+      "DatabaseOpenFailed",
+      `cannot open the database sqlite:${path} without a ${base} folder`,
+      {
+        phase: "start",
+        cause: toEnvelope(error, { stack: false }),
+        hint: "give the database an absolute path",
+      },
+    );
+  }
+}
+
+function stateHome(): string {
+  const configured = process.env.XDG_STATE_HOME ?? "";
+  return isAbsolute(configured) ? configured : "~/.local/state";
+}
+
+function invalid(message: string): Failure {
+  return new Failure("InvalidDatabaseUrl", message, {
+    phase: "input",
+    fault: "user",
+    hint: "give sqlite:PATH or postgres://USER@HOST/DATABASE",
+  });
+}

@@ -1,0 +1,61 @@
+import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { Kysely, sql } from "kysely";
+import { databaseFailure } from "./failure.js";
+import { type Dialect, locate } from "./location.js";
+import { type Migration, migrate, storedVersion } from "./migrate.js";
+
+export interface DatabaseOptions {
+  /** `sqlite:PATH` or `postgres://…`. By default, `APP.db` under `$XDG_STATE_HOME/failform`. */
+  url?: string;
+  /** Whose tables these are. Apps can share a database, if their tables' names differ. */
+  app: string;
+  /** The first is version 1. A released migration never changes. */
+  migrations: readonly Migration[];
+}
+
+export interface Database<Tables> {
+  db: Kysely<Tables>;
+  dialect: Dialect;
+  /** Where it is, without a password. */
+  label: string;
+  close(): Promise<void>;
+}
+
+const HINTS: Record<string, string> = {
+  "28P01": "check the user and password in the database URL",
+  "3D000": "create the database first, with createdb",
+  "42501": "the user needs the CREATE privilege on the schema",
+  SQLITE_NOTADB: "give the path of a SQLite database, or of a file that does not exist yet",
+};
+
+/** Opens the database and brings the app's tables up to date. Rejects with a `Failure`. */
+export async function openDatabase<Tables>(options: DatabaseOptions): Promise<Database<Tables>> {
+  const { app, migrations } = options;
+  const { dialect, target, label, secrets } = locate(options.url, app);
+  let db: Kysely<Tables> | undefined;
+  try {
+    db = new Kysely<Tables>({
+      dialect:
+        dialect === "sqlite"
+          ? (await import("./sqlite/dialect.js")).sqliteDialect(target)
+          : (await import("./postgres.js")).postgresDialect(target),
+    });
+    const plan = { app, dialect, label, migrations };
+    // Read first, so that a newer database is refused before even its journal mode changes.
+    const version = await storedVersion(db, plan);
+    if (dialect === "sqlite") await sql`pragma journal_mode = wal`.execute(db);
+    if (version < migrations.length) await migrate(db, plan);
+    const opened = db;
+    return { db, dialect, label, close: () => opened.destroy() };
+  } catch (error) {
+    await db?.destroy().catch(() => {});
+    if (error instanceof Failure) throw error;
+    const cause = toEnvelope(error, { secrets, stack: false });
+    throw new Failure("DatabaseOpenFailed", `cannot open the database ${label}`, {
+      phase: "start",
+      cause,
+      retryable: databaseFailure(error) ? true : undefined,
+      hint: HINTS[rootCause(cause).code ?? ""],
+    });
+  }
+}
