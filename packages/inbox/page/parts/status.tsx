@@ -1,0 +1,43 @@
+import type { JSX } from "preact";
+import type { Live } from "../api.js";
+import { ago, exactTime } from "../format.js";
+import { linkTo, type Query } from "../location.js";
+
+/** Old data must never pass for current: in an outage, silence reads as recovery. */
+export function LoadStatus({ live }: { live: Live<unknown> }): JSX.Element | null {
+  const { data, problem, at, isSuperseded } = live;
+  if (data && isSuperseded) return <p class="notice loading">Loading… These are the earlier results.</p>;
+  if (!problem) return data ? null : <p class="loading">Loading…</p>;
+  return (
+    <p class="alert" role="alert">
+      <strong>{data ? "Not up to date" : "Cannot show this"}:</strong> {problem}.
+      {data && at ? ` This is how things stood at ${exactTime(at)}.` : ""}
+    </p>
+  );
+}
+
+export function When({ time }: { time: string }): JSX.Element {
+  return (
+    <time dateTime={time} title={exactTime(time)}>
+      {ago(time)}
+    </time>
+  );
+}
+
+export function Pager({ query, next }: { query: Query; next: string | null }): JSX.Element | null {
+  if (!next && !query.cursor) return null;
+  return (
+    <nav class="pager" aria-label="Pages">
+      {query.cursor && (
+        <a class="button" href={linkTo({ ...query, cursor: undefined })}>
+          Latest
+        </a>
+      )}
+      {next && (
+        <a class="button" href={linkTo({ ...query, cursor: next })}>
+          Older
+        </a>
+      )}
+    </nav>
+  );
+}

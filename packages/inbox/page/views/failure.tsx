@@ -1,0 +1,137 @@
+import { type Envelope, render, rootCause } from "@failform/error-envelope";
+import type { JSX } from "preact";
+import type { Cause, Page, StoredReport } from "../../src/answers.js";
+import { useLive } from "../api.js";
+import { counted, exactTime } from "../format.js";
+import { linkTo, useTitle } from "../location.js";
+import { Chain, Evidence } from "../parts/chain.js";
+import { LoadStatus, When } from "../parts/status.js";
+import { CopyButton, LongText, Name } from "../parts/text.js";
+import { Trend } from "../parts/trend.js";
+
+const LATE_MS = 60_000;
+
+export function FailureView({ id, source }: { id: string; source: string }): JSX.Element {
+  const live = useLive<Page<StoredReport>>(linkTo({ id, source }, "v1/reports"), 10_000);
+  const report = live.data?.results[0];
+  useTitle(report?.data.name);
+  return (
+    <>
+      <LoadStatus live={live} />
+      {report && <Failure report={report} />}
+      {live.data && !report && (
+        <section class="card empty">
+          <h1>There is no such report</h1>
+          <p class="quiet">It may have passed the retention time, or still be on its way.</p>
+        </section>
+      )}
+    </>
+  );
+}
+
+function Failure({ report }: { report: StoredReport }): JSX.Element {
+  const { data, source, subject, time, fingerprint } = report;
+  const root = rootCause(data);
+  const shown = withNearestEvidence(data);
+  const hasChain = root !== data || data.possibleCause || data.suppressed;
+  return (
+    <>
+      <p>
+        <a href={linkTo({ cause: fingerprint })}>← All reports of this cause</a>
+      </p>
+      <div class="heading">
+        <div class="title">
+          <h1 class="line">{subject ?? source}</h1>
+          <span class="quiet">
+            failed{subject && ` in ${source}`} <When time={time} />
+          </span>
+        </div>
+        <div class="actions">
+          <CopyButton label="Copy as text" text={() => render(data)} />
+          <CopyButton label="Copy JSON" text={() => JSON.stringify(report, null, 2)} />
+        </div>
+      </div>
+      <div class="split wide">
+        <div class="stack">
+          <section class="card hero" aria-label="Root cause">
+            <h2 class="level-head">
+              <span class="role">Root cause</span>
+              <Name text={root.name} />
+            </h2>
+            <LongText class="message" text={root.message} />
+            <Evidence level={shown} />
+          </section>
+          {hasChain && (
+            <section class="card panel">
+              <h2>How it failed</h2>
+              <Chain top={data} root={root} shown={shown} />
+            </section>
+          )}
+        </div>
+        <div class="stack">
+          <Origin report={report} />
+          <Kin fingerprint={fingerprint} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+/** The root cause. What it lacks of phase, fault, hint and excerpt comes from the nearest level above. */
+function withNearestEvidence(level: Envelope): Envelope {
+  const next = level.cause ?? level.errors?.[0];
+  if (!next) return level;
+  const { phase, fault, hint, excerpt } = level;
+  return withNearestEvidence({ fault, hint, excerpt, ...next, phase: next.phase ?? phase });
+}
+
+function Origin({ report }: { report: StoredReport }): JSX.Element {
+  const { source, subject, environment, instance, traceparent, time, received, id } = report;
+  const rows: [string, string | undefined, string?][] = [
+    ["App", source, "source"],
+    ["Subject", subject, "subject"],
+    ["Environment", environment, "environment"],
+    ["Host", instance, "q"],
+    ["Happened", exactTime(time)],
+    [
+      "Arrived",
+      Math.abs(Date.parse(received) - Date.parse(time)) > LATE_MS ? exactTime(received) : undefined,
+    ],
+    ["Trace", traceparent?.split("-")[1]],
+    ["Report", id],
+  ];
+  return (
+    <section class="card panel">
+      <h2>Where and when</h2>
+      <dl class="table">
+        {rows.map(
+          ([label, value, filter]) =>
+            value && (
+              <div key={label}>
+                <dt>{label}</dt>
+                <dd>{filter ? <a href={linkTo({ view: "reports", [filter]: value })}>{value}</a> : value}</dd>
+              </div>
+            ),
+        )}
+      </dl>
+    </section>
+  );
+}
+
+function Kin({ fingerprint }: { fingerprint: string }): JSX.Element | null {
+  const { data: cause } = useLive<Cause>(`v1/causes/${fingerprint}`);
+  if (!cause) return null;
+  return (
+    <section class={`card panel ${cause.status}`}>
+      <h2>The same root cause</h2>
+      <p>
+        <a href={linkTo({ cause: fingerprint })}>
+          {counted(cause.count, "report")} from {counted(cause.sources.length, "app")}
+        </a>
+        , last seen <When time={cause.lastSeen} />
+        {cause.status === "resolved" && "; resolved"}
+      </p>
+      <Trend trend={cause.trend} />
+    </section>
+  );
+}

@@ -1,0 +1,51 @@
+import type { FastifyInstance } from "fastify";
+import { Counter, Gauge, Registry } from "prom-client";
+import type { Backlog } from "../ingest/backlog.js";
+import type { Store } from "../store/tables.js";
+
+export type Count = (outcomes: Record<"accepted" | "duplicate" | "rejected", number>) => void;
+
+/** `/healthz` and `/metrics`. They need no token, so they hold nothing that a report said. */
+export function serveHealth(app: FastifyInstance, { db }: Store, backlog: Backlog): Count {
+  const registry = new Registry();
+  const registers = [registry];
+  const reports = new Counter({
+    name: "failform_inbox_reports_total",
+    help: "Reports received, by outcome.",
+    labelNames: ["outcome"],
+    registers,
+  });
+  const gauge = (name: string, help: string, measure: () => Promise<number>): Gauge =>
+    new Gauge({
+      name: `failform_inbox_${name}`,
+      help,
+      registers,
+      // The other figures matter most when the database is down.
+      async collect(): Promise<void> {
+        this.set(await measure().catch(() => Number.NaN));
+      },
+    });
+  const rows = db.fn.countAll<number>().as("rows");
+  gauge("backlog", "Reports that wait for the database.", async () => backlog.size);
+  gauge("open_causes", "Causes that are not resolved.", async () => {
+    const open = db.selectFrom("inbox_causes").select(rows).where("resolved_at", "is", null);
+    return (await open.executeTakeFirstOrThrow()).rows;
+  });
+  gauge("pending_webhooks", "Webhook calls that are still to be made.", async () => {
+    return (await db.selectFrom("inbox_notices").select(rows).executeTakeFirstOrThrow()).rows;
+  });
+
+  app.get("/healthz", async () => {
+    await db.selectFrom("inbox_causes").select("fingerprint").limit(1).execute();
+    return { status: "ok" };
+  });
+  app.get("/metrics", async (_request, reply) =>
+    reply.type(registry.contentType).send(await registry.metrics()),
+  );
+
+  const count: Count = (outcomes) => {
+    for (const [outcome, amount] of Object.entries(outcomes)) reports.inc({ outcome }, amount);
+  };
+  count({ accepted: 0, duplicate: 0, rejected: 0 });
+  return count;
+}

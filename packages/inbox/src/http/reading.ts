@@ -1,0 +1,57 @@
+import type { FastifyInstance, FastifyReply } from "fastify";
+import type { z } from "zod";
+import type { Cause } from "../answers.js";
+import { listCauses, listChoices } from "../query/causes.js";
+import { causesQuery, reportsQuery } from "../query/filter.js";
+import { listReports } from "../query/reports.js";
+import { setResolved } from "../store/causes.js";
+import type { Store } from "../store/tables.js";
+import type { Guard } from "./access.js";
+import { refuse } from "./problem.js";
+
+export function serveReading(app: FastifyInstance, store: Store, onRequest: Guard): void {
+  const { db } = store;
+
+  function serveList<Query>(
+    path: string,
+    schema: z.ZodType<Query>,
+    list: (query: Query) => Promise<object>,
+  ): void {
+    app.get<{ Querystring: Record<string, unknown> }>(path, { onRequest }, async (request, reply) => {
+      // A form sends its empty fields too.
+      const query = schema.safeParse(
+        Object.fromEntries(Object.entries(request.query).filter(([, value]) => value)),
+      );
+      if (query.success) return list(query.data);
+      const problems = query.error.issues.map(
+        ({ path: [name = "query"], message }) => `${String(name)}: ${message}`,
+      );
+      return refuse(reply, 400, problems.join("; "));
+    });
+  }
+
+  function serveCause(
+    method: "GET" | "POST",
+    suffix: string,
+    change?: (fingerprint: string) => Promise<void>,
+  ): void {
+    app.route<{ Params: { fingerprint: string } }>({
+      method,
+      url: `/v1/causes/:fingerprint${suffix}`,
+      onRequest,
+      async handler({ params: { fingerprint } }, reply): Promise<Cause | FastifyReply> {
+        if (!/^\d+:\w+$/.test(fingerprint)) return refuse(reply, 404, "that is not a fingerprint");
+        await change?.(fingerprint);
+        const { results } = await listCauses(db, causesQuery.parse({ fingerprint }));
+        return results[0] ?? refuse(reply, 404, `no cause has the fingerprint ${fingerprint}`);
+      },
+    });
+  }
+
+  serveList("/v1/reports", reportsQuery, (query) => listReports(db, query));
+  serveList("/v1/causes", causesQuery, (query) => listCauses(db, query));
+  serveCause("GET", "");
+  serveCause("POST", "/resolve", (fingerprint) => setResolved(store, fingerprint, true));
+  serveCause("POST", "/reopen", (fingerprint) => setResolved(store, fingerprint, false));
+  app.get("/v1/filters", { onRequest }, () => listChoices(db));
+}

@@ -1,0 +1,98 @@
+import { type Envelope, fingerprint, rootCause, toEnvelope } from "@failform/error-envelope";
+import { isSecretKey, sanitize, shorten } from "@failform/error-envelope/text";
+import type { ReportRow } from "../store/tables.js";
+import type { Incoming } from "./incoming.js";
+
+/** A report that is ready to be stored. */
+export interface Arrival {
+  row: ReportRow;
+  root: Envelope;
+  /** The advice nearest to the root cause. */
+  hint: string | undefined;
+}
+
+const MAX_ENVELOPE_BYTES = 64 * 1024;
+const MAX_ATTRIBUTES = 32;
+const REQUIRED = new Set(["specversion", "id", "source", "type", "time", "data"]);
+
+/** Prepares the reports of one request. In an outage they are much alike, so what repeats is worked out once. */
+export class Intake {
+  private readonly received = Date.now();
+  private readonly fingerprints = new Map<string, string>();
+  private readonly labels = new Map<string, string>();
+
+  constructor(private readonly secrets: string[] | undefined) {}
+
+  /** Masks a report again, whatever its sender did, and works out what it is filed under. */
+  prepare(incoming: Incoming): Arrival {
+    const { received, secrets } = this;
+    const { specversion, id, type } = incoming;
+    const source = this.label(incoming.source) || "unknown";
+    const time = incoming.time ?? new Date(received).toISOString();
+    const report: Record<string, unknown> = { specversion, id, source, type, time };
+    for (const name of Object.keys(incoming).slice(0, MAX_ATTRIBUTES)) {
+      if (!REQUIRED.has(name) && /^[a-z\d]{1,40}$/.test(name))
+        report[name] = this.attribute(name, incoming[name]);
+    }
+    const data = toEnvelope(incoming.data, { secrets, maxBytes: MAX_ENVELOPE_BYTES });
+    report.data = data;
+
+    const root = rootCause(data);
+    const { phase = "", fault = "", hint } = alongPath(data);
+    const subject = String(report.subject ?? "");
+    const row = {
+      id,
+      fingerprint: remember(this.fingerprints, `${root.name}\0${root.message}`, () => fingerprint(root)),
+      source,
+      environment: String(report.environment ?? ""),
+      phase: shorten(phase, 100),
+      fault: shorten(fault, 100),
+      subject,
+      time: Math.min(Date.parse(time), received),
+      received,
+      words:
+        `${id}\n${subject}\n${report.instance ?? ""}\n${report.traceparent ?? ""}${wordsOf(data)}`.toLowerCase(),
+      report: JSON.stringify(report),
+    };
+    return { row, root, hint };
+  }
+
+  /** CloudEvents attributes are flat. */
+  private attribute(name: string, value: unknown): unknown {
+    if (typeof value === "string") return isSecretKey(name) ? "***" : this.label(value) || undefined;
+    return typeof value === "object" ? undefined : value;
+  }
+
+  private label(text: string): string {
+    return remember(this.labels, text, () => shorten(sanitize(text, this.secrets), 256));
+  }
+}
+
+function remember(known: Map<string, string>, key: string, compute: () => string): string {
+  let value = known.get(key);
+  if (value === undefined) {
+    value = compute();
+    known.set(key, value);
+  }
+  return value;
+}
+
+/** The outermost phase is the step that the app was in. The innermost fault and hint know best. */
+function alongPath(level: Envelope): { phase?: string; fault?: string; hint?: string } {
+  const next = level.cause ?? level.errors?.[0];
+  const below = next ? alongPath(next) : {};
+  return {
+    phase: level.phase ?? below.phase,
+    fault: below.fault ?? level.fault,
+    hint: below.hint ?? level.hint,
+  };
+}
+
+function wordsOf(level: Envelope): string {
+  const { name, message, code = "", excerpt = "", details, cause, possibleCause, errors, suppressed } = level;
+  let words = `\n${name}\n${message}\n${code}\n${excerpt}`;
+  if (details) words += `\n${Object.values(details).join("\n")}`;
+  if (cause) words += wordsOf(cause);
+  if (possibleCause) words += wordsOf(possibleCause);
+  return words + (errors?.map(wordsOf).join("") ?? "") + (suppressed?.map(wordsOf).join("") ?? "");
+}

@@ -1,0 +1,68 @@
+import { setImmediate } from "node:timers/promises";
+import type { Arrival } from "./arrival.js";
+
+interface Waiter {
+  arrivals: Arrival[];
+  resolve: (fresh: number) => void;
+  reject: (error: unknown) => void;
+}
+
+const MAX_CHARACTERS = 64 * 2 ** 20;
+const REPORTS_PER_COMMIT = 2000;
+
+/** Reports that wait for the database. Requests that arrive together share a commit, and so its sync. */
+export class Backlog {
+  size = 0;
+  private characters = 0;
+  private readonly waiters: Waiter[] = [];
+  private writing?: Promise<void>;
+
+  constructor(
+    private readonly save: (arrivals: Arrival[]) => Promise<Set<Arrival>>,
+    private readonly limit: number,
+  ) {}
+
+  get isFull(): boolean {
+    return this.size >= this.limit || this.characters >= MAX_CHARACTERS;
+  }
+
+  /** Resolves, after the commit, to how many were not repeats. */
+  async add(arrivals: Arrival[]): Promise<number> {
+    const characters = arrivals.reduce((sum, { row }) => sum + row.report.length, 0);
+    this.size += arrivals.length;
+    this.characters += characters;
+    try {
+      return await new Promise((resolve, reject) => {
+        this.waiters.push({ arrivals, resolve, reject });
+        this.writing ??= this.writeAll();
+      });
+    } finally {
+      this.size -= arrivals.length;
+      this.characters -= characters;
+    }
+  }
+
+  async drained(): Promise<void> {
+    await this.writing;
+  }
+
+  private async writeAll(): Promise<void> {
+    while (this.waiters.length > 0) {
+      // SQLite never yields, so let the requests that have come in meanwhile join.
+      await setImmediate();
+      let count = 0;
+      const last = this.waiters.findIndex(({ arrivals }) => {
+        count += arrivals.length;
+        return count >= REPORTS_PER_COMMIT;
+      });
+      const group = this.waiters.splice(0, last < 0 ? Infinity : last + 1);
+      try {
+        const fresh = await this.save(group.flatMap(({ arrivals }) => arrivals));
+        for (const { arrivals, resolve } of group) resolve(arrivals.filter((one) => fresh.has(one)).length);
+      } catch (error) {
+        for (const { reject } of group) reject(error);
+      }
+    }
+    this.writing = undefined;
+  }
+}

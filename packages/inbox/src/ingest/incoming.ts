@@ -1,0 +1,78 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+
+// The deepest envelope that a writer may write, 32 levels of `errors`, fits under this.
+const MAX_JSON_DEPTH = 80;
+
+const identifier = z
+  .string()
+  .min(1)
+  .max(256)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold control characters");
+
+// Lenient, as `toEnvelope` is: a script's `{"message": "…"}` is better kept than refused.
+const incomingSchema = z.looseObject({
+  specversion: z.literal("1.0"),
+  id: identifier,
+  source: identifier,
+  type: z.literal("failform.failure.v1"),
+  time: z.iso
+    .datetime({ offset: true, error: "give a time with its zone, such as 2026-01-31T12:00:00Z" })
+    .nullish(),
+  subject: z.string().nullish(),
+  environment: z.string().nullish(),
+  instance: z.string().nullish(),
+  traceparent: z.string().nullish(),
+  datacontenttype: z.string().nullish(),
+  data: z.custom(
+    (data) => isObject(data) && typeof data.message === "string" && data.message.trim() !== "",
+    "must be an envelope, with a message that is not empty",
+  ),
+});
+
+export type Incoming = z.infer<typeof incomingSchema>;
+
+/** An item that was not taken, named as well as it can be. */
+export interface Rejection {
+  detail: string;
+  id?: string;
+  source?: string;
+}
+
+/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. */
+export function readItem(item: unknown, defaults: Record<string, unknown>): { report: Incoming } | Rejection {
+  if (!isObject(item)) return { detail: "expected a report or an envelope, as a JSON object" };
+  const isBare = !("specversion" in item) && ("message" in item || !("data" in item));
+  const event = isBare
+    ? {
+        specversion: "1.0",
+        id: randomUUID(),
+        source: "unknown",
+        type: "failform.failure.v1",
+        ...defaults,
+        data: item,
+      }
+    : item;
+  let detail = `it nests more than ${MAX_JSON_DEPTH} deep`;
+  if (!isDeeper(event, MAX_JSON_DEPTH)) {
+    const { data: report, error } = incomingSchema.safeParse(event);
+    if (report) return { report };
+    detail = error.issues
+      .map(
+        ({ path: [name], message }) => `${isBare && name === "data" ? "it" : `${String(name)}:`} ${message}`,
+      )
+      .join("; ");
+  }
+  return { detail, id: identifier.safeParse(item.id).data, source: identifier.safeParse(item.source).data };
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function isDeeper(value: unknown, room: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (room === 0) return true;
+  for (const inner of Object.values(value)) if (isDeeper(inner, room - 1)) return true;
+  return false;
+}

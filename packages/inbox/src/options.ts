@@ -1,0 +1,50 @@
+import { Failure } from "@failform/error-envelope";
+
+export interface InboxOptions {
+  /** `sqlite:PATH` or `postgres://…`. By default `inbox.db` under `$XDG_STATE_HOME/failform`. */
+  database?: string;
+  /**
+   * Bearer tokens: `send` to post reports, `read` to see and resolve them. Without any, only loopback is
+   * served. `"none"` leaves access wholly to the hooks of the app that registers the plugin.
+   */
+  tokens?: { send: string[]; read: string[] } | "none";
+  /** A URL that is told of each new or reopened cause. */
+  webhook?: string;
+  /** How long a report is kept after it arrives: 30 days by default. `Infinity` keeps all. */
+  retentionMs?: number;
+  /** How many reports may wait for the database before senders are asked to retry: 10,000 by default. */
+  maxBacklog?: number;
+  /** Told of trouble in the background. By default it goes to the app's logger. */
+  onWarning?: (message: string) => void;
+}
+
+const MIN_TOKEN_LENGTH = 8;
+
+/** Throws for the first setting that cannot work. It never repeats a value, which may be a secret. */
+export function checkOptions({ tokens, webhook, retentionMs = 1, maxBacklog = 1 }: InboxOptions): void {
+  if (!(retentionMs > 0)) throw invalid("the retention must be longer than 0");
+  if (!(maxBacklog >= 1)) throw invalid("the backlog limit must be 1 or more");
+  if (webhook !== undefined && !(/^https?:\/\//i.test(webhook) && URL.canParse(webhook))) {
+    throw invalid("the webhook must be an http:// or https:// URL");
+  }
+  if (tokens === undefined || tokens === "none") return;
+  for (const role of ["send", "read"] as const) {
+    if (!Array.isArray(tokens[role]) || tokens[role].length === 0) {
+      throw invalid(`there is no ${role} token: give both kinds or neither`);
+    }
+    if (
+      tokens[role].some(
+        (token) => typeof token !== "string" || /[^!-~]/.test(token) || token.length < MIN_TOKEN_LENGTH,
+      )
+    ) {
+      throw invalid(`a ${role} token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`);
+    }
+  }
+  if (tokens.send.some((token) => tokens.read.includes(token))) {
+    throw invalid("the send and read tokens must differ, or every sender could read every report");
+  }
+}
+
+function invalid(message: string): Failure {
+  return new Failure("InvalidInboxSetting", message, { phase: "input", fault: "user" });
+}

@@ -1,0 +1,66 @@
+import { openDatabase } from "@failform/database";
+import { summarize, toEnvelope } from "@failform/error-envelope";
+import type { FastifyInstance } from "fastify";
+import { guard } from "./http/access.js";
+import { serveHealth } from "./http/health.js";
+import { servePage } from "./http/page.js";
+import { answerErrors } from "./http/problem.js";
+import { serveReading } from "./http/reading.js";
+import { serveSending } from "./http/sending.js";
+import { Backlog } from "./ingest/backlog.js";
+import { checkOptions, type InboxOptions } from "./options.js";
+import { repeat } from "./repeat.js";
+import { migrations } from "./store/migrations.js";
+import { removeExpired } from "./store/retention.js";
+import { saveReports } from "./store/save.js";
+import type { Tables } from "./store/tables.js";
+import { deliverNotices } from "./webhook/deliver.js";
+
+const DAY_MS = 86_400_000;
+const WEBHOOK_POLL_MS = 1000;
+const RETENTION_POLL_MS = 60_000;
+
+/** The inbox as a Fastify plugin: `app.register(inbox, { prefix: "/failures", database })`. */
+export async function inbox(app: FastifyInstance, options: InboxOptions): Promise<void> {
+  checkOptions(options);
+  const { tokens, webhook, retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
+  const warn = options.onWarning ?? ((message: string): void => app.log.warn("%s", message));
+  const warnOf =
+    (what: string) =>
+    (error: unknown): void =>
+      warn(`${what}: ${summarize(toEnvelope(error))}`);
+  const store = await openDatabase<Tables>({ url: options.database, app: "inbox", migrations });
+
+  const backlog = new Backlog((rows) => saveReports(store, rows, webhook !== undefined), maxBacklog);
+  const chores = [
+    repeat(
+      (signal) => removeExpired(store, retentionMs, signal),
+      Math.min(Math.max(retentionMs / 10, 100), RETENTION_POLL_MS),
+      warnOf("cannot remove expired reports"),
+    ),
+  ];
+  if (webhook !== undefined) {
+    const deliver = (signal: AbortSignal): Promise<void> =>
+      deliverNotices(store, new URL(webhook), warn, signal);
+    chores.push(repeat(deliver, WEBHOOK_POLL_MS, warnOf("cannot call the webhook")));
+  }
+  app.addHook("onClose", async () => {
+    await Promise.all([backlog.drained(), ...chores.map((stop) => stop())]);
+    await store.close();
+  });
+
+  // curl calls JSON a form unless told otherwise, so every body is taken as text and parsed here.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  app.addHook("onRequest", (_request, reply, done) => {
+    reply.headers({ "x-content-type-options": "nosniff", "cache-control": "no-store" });
+    done();
+  });
+  answerErrors(app, warnOf("cannot answer a request"));
+
+  const secrets = typeof tokens === "object" ? [...tokens.send, ...tokens.read] : [];
+  const count = serveHealth(app, store, backlog);
+  serveSending(app, { backlog, secrets, count, onRequest: guard(tokens, "send") });
+  serveReading(app, store, guard(tokens, "read"));
+  servePage(app);
+}

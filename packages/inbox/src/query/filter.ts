@@ -1,0 +1,80 @@
+import { type RawBuilder, type SqlBool, sql } from "kysely";
+import { z } from "zod";
+import { FACET } from "../store/tables.js";
+
+const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+const text = z
+  .string()
+  .max(1000)
+  .regex(/^[^\0]*$/, "must not hold a NUL");
+/** A filter may be repeated, to mean any of its values. */
+const anyOf = z.preprocess((value) => [value].flat(), z.array(text).max(50)).optional();
+
+const isoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
+const time = z
+  .string()
+  .transform((value) => {
+    const [, amount, unit = ""] = /^(\d{1,5})([smhd])$/.exec(value) ?? [];
+    if (amount) return Date.now() - Number(amount) * (UNITS[unit] ?? 0);
+    // An unescaped + in a query arrives as a space.
+    return Date.parse(isoTime.safeParse(value.replace(" ", "+")).data ?? "");
+  })
+  .refine(Number.isFinite, "give a time such as 2026-01-31T12:00:00Z, or an age such as 15m, 6h or 7d")
+  .optional();
+
+const filterSchema = z.strictObject({
+  source: anyOf,
+  environment: anyOf,
+  phase: anyOf,
+  fault: anyOf,
+  subject: anyOf,
+  fingerprint: anyOf,
+  since: time,
+  until: time,
+  q: text.optional(),
+});
+
+export type Filter = z.infer<typeof filterSchema>;
+
+/** A cursor is the sort key of the last result, `TIME_TIEBREAK`, so that arrivals do not shift the pages. */
+function paging(tiebreak: RegExp): {
+  limit: z.ZodType<number>;
+  cursor: z.ZodType<{ time: number; tiebreak: string } | undefined>;
+} {
+  return {
+    limit: z.coerce.number().int().min(1).max(1000).default(50),
+    cursor: z
+      .string()
+      .regex(new RegExp(`^-?\\d{1,15}_${tiebreak.source}$`), "must be the `next` of an earlier answer")
+      .transform((cursor) => ({ time: Number.parseInt(cursor, 10), tiebreak: cursor.split("_")[1] ?? "" }))
+      .optional(),
+  };
+}
+
+export const reportsQuery = filterSchema.extend({ id: anyOf, ...paging(/\d{1,15}/) });
+export const causesQuery = filterSchema.extend({
+  status: z.enum(["open", "resolved"]).optional(),
+  ...paging(/\d+:\w+/),
+});
+
+/** Whether the running totals cannot answer it. */
+export function needsReports({ subject, since, until, q }: Filter): boolean {
+  return [subject, since, until, q].some((part) => part !== undefined);
+}
+
+/** The filter as SQL, over the reports or, unless it `needsReports`, over the running totals. */
+export function matching(filter: Filter & { id?: string[] }): RawBuilder<SqlBool> {
+  const conditions = [sql`1 = 1`];
+  for (const column of [...FACET, "subject", "id"] as const) {
+    const values = filter[column];
+    if (values) conditions.push(sql`${sql.ref(column)} in (${sql.join(values)})`);
+  }
+  if (filter.since !== undefined) conditions.push(sql`time >= ${filter.since}`);
+  if (filter.until !== undefined) conditions.push(sql`time < ${filter.until}`);
+  // A service's problem details give a report's id as a URN, which is what gets pasted.
+  for (const word of filter.q?.toLowerCase().replaceAll("urn:uuid:", "").match(/\S+/g) ?? []) {
+    conditions.push(sql`words like ${`%${word.replace(/[%_!]/g, "!$&")}%`} escape '!'`);
+  }
+  return sql<SqlBool>`${sql.join(conditions, sql` and `)}`;
+}

@@ -1,0 +1,96 @@
+import { shorten } from "@failform/error-envelope/text";
+import { sql } from "kysely";
+import type { Arrival } from "../ingest/arrival.js";
+import { type CauseRow, chunks, type Queries, type Store, write } from "./tables.js";
+
+/** A cause that is new or has come back, and the report that showed it. */
+export interface Opening {
+  event: "cause.opened" | "cause.reopened";
+  cause: CauseRow;
+  arrival: Arrival;
+}
+
+const KEPT_SUBJECTS = 10;
+// Enough for a list. The report has the whole text.
+const KEPT_CHARACTERS = 1000;
+
+/** Brings causes up to date with reports that were just inserted. */
+export async function updateCauses(db: Queries, arrivals: Arrival[]): Promise<Opening[]> {
+  const groups = new Map<string, Arrival[]>();
+  for (const arrival of arrivals) {
+    const group = groups.get(arrival.row.fingerprint);
+    if (group) group.push(arrival);
+    else groups.set(arrival.row.fingerprint, [arrival]);
+  }
+
+  const openings: Opening[] = [];
+  for (const chunk of chunks([...groups])) {
+    const fingerprints = chunk.map(([fingerprint]) => fingerprint);
+    const rows = await db
+      .selectFrom("inbox_causes")
+      .selectAll()
+      .where("fingerprint", "in", fingerprints)
+      .execute();
+    const known = new Map(rows.map((row) => [row.fingerprint, row]));
+    const changes = chunk.flatMap(([fingerprint, group]) => advance(known.get(fingerprint), group) ?? []);
+    for (const { event, ...change } of changes) if (event) openings.push({ event, ...change });
+    await db
+      .insertInto("inbox_causes")
+      .values(changes.map(({ cause }) => cause))
+      .onConflict((conflict) =>
+        conflict.column("fingerprint").doUpdateSet({
+          message: sql`excluded.message`,
+          hint: sql`excluded.hint`,
+          subjects: sql`excluded.subjects`,
+          last_seen: sql`excluded.last_seen`,
+          resolved_at: sql`excluded.resolved_at`,
+          reopened_at: sql`excluded.reopened_at`,
+        }),
+      )
+      .execute();
+  }
+  return openings;
+}
+
+/** Resolving twice keeps the first time, which is what later failures are held against. */
+export async function setResolved(store: Store, fingerprint: string, isResolved: boolean): Promise<void> {
+  await write(store, (db) =>
+    db
+      .updateTable("inbox_causes")
+      .set({ resolved_at: isResolved ? Date.now() : null })
+      .where("fingerprint", "=", fingerprint)
+      .where("resolved_at", isResolved ? "is" : "is not", null)
+      .execute(),
+  );
+}
+
+export function subjectsOf(cause: CauseRow | undefined): string[] {
+  return cause ? JSON.parse(cause.subjects) : [];
+}
+
+function advance(
+  before: CauseRow | undefined,
+  group: Arrival[],
+): (Omit<Opening, "event"> & Partial<Opening>) | undefined {
+  const latestFirst = group.toReversed().sort((a, b) => b.row.time - a.row.time);
+  const [arrival] = latestFirst;
+  if (!arrival) return undefined;
+  const { row, root } = arrival;
+  const isLatest = !before || row.time >= before.last_seen;
+  // A report that spent the outage in a spool arrives late, and says nothing about the fix.
+  const reopens = row.time > (before?.resolved_at ?? Infinity);
+  const hit = latestFirst.map((one) => one.row.subject).filter(Boolean);
+  const subjects = isLatest ? [...hit, ...subjectsOf(before)] : [...subjectsOf(before), ...hit];
+  const cause = {
+    fingerprint: row.fingerprint,
+    name: shorten(root.name, KEPT_CHARACTERS),
+    message: isLatest ? shorten(root.message, KEPT_CHARACTERS) : before.message,
+    hint: isLatest && arrival.hint ? shorten(arrival.hint, KEPT_CHARACTERS) : (before?.hint ?? null),
+    subjects: JSON.stringify([...new Set(subjects)].slice(0, KEPT_SUBJECTS)),
+    last_seen: isLatest ? row.time : before.last_seen,
+    resolved_at: reopens ? null : (before?.resolved_at ?? null),
+    reopened_at: reopens ? row.received : (before?.reopened_at ?? null),
+  };
+  if (!before) return { cause, arrival, event: "cause.opened" };
+  return { cause, arrival, event: reopens ? "cause.reopened" : undefined };
+}

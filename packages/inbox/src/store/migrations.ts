@@ -1,0 +1,38 @@
+import type { Migration } from "@failform/database";
+
+/** A released migration never changes. */
+export const migrations: Migration[] = [
+  (dialect) => {
+    const serial =
+      dialect === "sqlite" ? "integer primary key" : "bigint generated always as identity primary key";
+    const clustered = dialect === "sqlite" ? "without rowid" : "";
+    const facet = `fingerprint text not null, source text not null, environment text not null,
+      phase text not null, fault text not null`;
+    return [
+      `create table inbox_reports (
+        seq ${serial}, id text not null, ${facet}, subject text not null,
+        time bigint not null, received bigint not null, words text not null, report text not null
+      )`,
+      "create unique index inbox_reports_identity on inbox_reports (id, source)",
+      "create index inbox_reports_time on inbox_reports (time)",
+      "create index inbox_reports_cause on inbox_reports (fingerprint, time)",
+      `create table inbox_causes (
+        fingerprint text primary key, name text not null, message text not null, hint text,
+        subjects text not null, last_seen bigint not null, resolved_at bigint, reopened_at bigint
+      )`,
+      "create index inbox_causes_last_seen on inbox_causes (last_seen, fingerprint)",
+      `create table inbox_totals (
+        ${facet}, count bigint not null, first_seen bigint not null, last_seen bigint not null,
+        primary key (fingerprint, source, environment, phase, fault)
+      ) ${clustered}`,
+      `create table inbox_hours (
+        hour bigint not null, ${facet}, count bigint not null,
+        primary key (fingerprint, hour, source, environment, phase, fault)
+      ) ${clustered}`,
+      `create table inbox_notices (
+        seq ${serial}, created bigint not null, due bigint not null, attempts integer not null, body text not null
+      )`,
+      "create index inbox_notices_due on inbox_notices (due)",
+    ];
+  },
+];

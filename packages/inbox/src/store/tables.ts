@@ -1,0 +1,80 @@
+import type { Database } from "@failform/database";
+import { type Generated, type Kysely, sql } from "kysely";
+
+/** What reports are counted by. An absent value is "", so that these can form a key. */
+export interface Facet {
+  fingerprint: string;
+  source: string;
+  environment: string;
+  phase: string;
+  fault: string;
+}
+
+export const FACET = ["fingerprint", "source", "environment", "phase", "fault"] as const;
+
+// Times are milliseconds since 1970.
+export interface ReportRow extends Facet {
+  id: string;
+  subject: string;
+  /** When it happened, but never later than `received`: a sender's clock may be ahead. */
+  time: number;
+  received: number;
+  /** What a text search looks through, in lower case. */
+  words: string;
+  report: string;
+}
+
+export interface CauseRow {
+  fingerprint: string;
+  name: string;
+  message: string;
+  hint: string | null;
+  /** A JSON list, latest first. */
+  subjects: string;
+  last_seen: number;
+  resolved_at: number | null;
+  reopened_at: number | null;
+}
+
+export interface TotalRow extends Facet {
+  count: number;
+  first_seen: number;
+  last_seen: number;
+}
+
+export interface HourRow extends Facet {
+  /** The start of the hour. */
+  hour: number;
+  count: number;
+}
+
+export interface Tables {
+  inbox_reports: ReportRow & { seq: Generated<number> };
+  inbox_causes: CauseRow;
+  /** These two are kept up as reports come and go, so that listing causes reads no report. */
+  inbox_totals: TotalRow;
+  inbox_hours: HourRow;
+  /** Webhook calls that are still to be made. */
+  inbox_notices: { seq: Generated<number>; created: number; due: number; attempts: number; body: string };
+}
+
+export type Store = Database<Tables>;
+export type Queries = Kysely<Tables>;
+
+// Any number would do, as long as every replica uses the same.
+const WRITE_LOCK = 0x69_6e_62_78;
+
+/** A transaction that runs alone, across replicas, as every one does in SQLite. So none can deadlock. */
+export function write<Result>(store: Store, work: (db: Queries) => Promise<Result>): Promise<Result> {
+  return store.db.transaction().execute(async (db) => {
+    if (store.dialect === "postgres") await sql`select pg_advisory_xact_lock(${WRITE_LOCK})`.execute(db);
+    return work(db);
+  });
+}
+
+/** Keeps a statement under both databases' limits on parameters, and the number of distinct ones small. */
+export function chunks<Item>(items: Item[], size = 100): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}

@@ -1,0 +1,289 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { execa } from "execa";
+import { type Browser, chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { run } from "../../../e2e/support/executables.js";
+import { eventually } from "../../../e2e/support/receiver.js";
+import { nodeFailure, sampleReports } from "./sample.mjs";
+import { report, startInbox } from "./start.js";
+
+let browser: Browser;
+beforeAll(async () => {
+  const executablePath = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find(existsSync);
+  if (!executablePath) throw new Error("chromium is not on PATH: run `npm run setup:system`");
+  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+});
+afterAll(() => browser?.close());
+
+/** Also fails the test if the page throws, breaks its own policy or asks another origin for anything. */
+async function visit(url, options) {
+  const page = await browser.newPage({ locale: "en-US", ...options });
+  page.setDefaultTimeout(45_000);
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
+  page.on(
+    "request",
+    (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()),
+  );
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url);
+  return page;
+}
+
+const headlines = (page) => page.locator(".headline").allTextContents();
+const expectHeadlines = (page, expected) =>
+  eventually(async () => expect(await headlines(page)).toEqual(expected));
+const styleOf = (locator, property) =>
+  locator.evaluate((element, name) => getComputedStyle(element)[name], property);
+
+test("the empty state's commands work, and what they send appears without a reload", async () => {
+  const { url } = await startInbox({ prefix: "/failures" });
+  const page = await visit(url);
+  await page.getByText("No failures have been reported yet").waitFor();
+  const [curl, failform] = await page.locator("pre").allTextContents();
+  await execa("sh", ["-c", curl], { env: { no_proxy: "127.0.0.1" } });
+  await expectHeadlines(page, ["disk full"]);
+  await run("failform", failform.split(" ").slice(1));
+  await expectHeadlines(page, [expect.stringContaining("/no/such/folder"), "disk full"]);
+});
+
+test("causes come first, with count, trend and apps, and lead to their reports", async () => {
+  const { url, send } = await startInbox();
+  await send(sampleReports());
+  const page = await visit(url);
+  const row = page.locator("li.cause").first();
+  expect(await row.innerText()).toMatch(
+    /RegistryUnreachable.*workflow-runner\s*212.*release-api\s*87.*device-agent\s*31.*330/s,
+  );
+  expect(await row.getByRole("img").getAttribute("aria-label")).toMatch(/^330 reports since/);
+  await row.locator(".headline").click();
+  await page.getByRole("link", { name: "device-agent 31" }).click();
+  await page
+    .getByRole("link", { name: /TestFailed/ })
+    .first()
+    .click();
+
+  await page.getByText("How it failed").waitFor();
+  expect(await page.getByRole("region", { name: "Root cause" }).innerText()).toMatch(
+    /refused the connection.*phase\s*pull.*check that the registry.*Trying to pull/s,
+  );
+  expect(await page.locator(".panel > .chain .name").allTextContents()).toEqual([
+    "TestFailed",
+    "ErrImagePull",
+    "RegistryUnreachable",
+  ]);
+});
+
+test("a possible cause and a suppressed failure are set apart, in words and in looks", async () => {
+  const { url, send } = await startInbox();
+  await send(nodeFailure, "?id=1");
+  const page = await visit(`${url}/?report=1`);
+  const [root, possible, suppressed] = ["Root cause", "Possible cause", "Also failed"].map((name) =>
+    page.getByRole("region", { name }),
+  );
+  expect(await root.innerText()).not.toMatch(/FinalizationFailed|UncordonFailed/);
+  expect(await possible.innerText()).toMatch(/not proven.*FinalizationFailed/s);
+  expect(await suppressed.innerText()).toMatch(/not a cause.*UncordonFailed/s);
+  expect(await styleOf(possible, "borderTopStyle")).toBe("dashed");
+  expect(
+    new Set(await Promise.all([root, possible, suppressed].map((one) => styleOf(one, "backgroundColor"))))
+      .size,
+  ).toBe(3);
+});
+
+test("filters live in the URL, through a reload and the back button", async () => {
+  const { url, send } = await startInbox();
+  await send([
+    report("disk full", { source: "api" }),
+    report("disk slow", { source: "agent" }),
+    report("no route", { source: "agent" }),
+  ]);
+  const page = await visit(url);
+  await page.getByLabel("App", { exact: true }).selectOption("agent");
+  await page.getByRole("searchbox").fill("disk");
+  await page.waitForURL(`${url}/?source=agent&q=disk`);
+  await page.reload();
+  await expectHeadlines(page, ["disk slow"]);
+  expect(await page.getByRole("searchbox").inputValue()).toBe("disk");
+  await page.goBack();
+  await eventually(async () =>
+    expect([(await headlines(page)).length, await page.getByRole("searchbox").inputValue()]).toEqual([2, ""]),
+  );
+  await page.goto(`${url}/?q=nothing`);
+  await page.getByText("No open cause matches these filters").waitFor();
+  await page.goto(`${url}/?since=soon`);
+  expect(await page.getByRole("alert").innerText()).toContain("since: give a time");
+});
+
+test("the keyboard alone finds and resolves a cause, and rows hold still under it", async () => {
+  const { url, send, causes } = await startInbox();
+  await send(report("older"));
+  await send(report("newer"));
+  const page = await visit(url);
+  await expectHeadlines(page, ["newer", "older"]);
+  for (const key of ["/", "Escape", "j", "j"]) await page.keyboard.press(key);
+  await send(report("older"));
+  await page.getByText("3 reports from 1 app").waitFor();
+  expect(await headlines(page)).toEqual(["newer", "older"]);
+
+  await page.keyboard.press("Enter");
+  await page.getByRole("button", { name: "Resolve" }).waitFor();
+  await eventually(async () => {
+    await page.keyboard.press("Tab");
+    expect(await page.evaluate(() => document.activeElement.textContent)).toBe("Resolve");
+  });
+  await page.keyboard.press("Enter");
+  await page.getByRole("button", { name: "Reopen" }).waitFor();
+  expect(await causes("status=resolved")).toMatchObject([{ message: "older" }]);
+});
+
+test.each(["pointer", "keyboard"])("reports hold still under the %s, which is said", async (device) => {
+  const { url, send } = await startInbox();
+  await send(report("down", { subject: "first" }));
+  const page = await visit(`${url}/?view=reports`);
+  const rows = page.locator("li.report");
+  await rows.waitFor();
+  await (device === "pointer" ? rows.hover() : page.keyboard.press("j"));
+  await send(report("down", { subject: "second" }));
+  await page.getByText("Newer reports appear").waitFor();
+  expect(await rows.allInnerTexts()).toEqual([expect.stringContaining("first")]);
+  await (device === "pointer" ? page.getByRole("heading").hover() : page.keyboard.press("Escape"));
+  await page.getByText("second").waitFor();
+  expect(await page.getByText("Newer reports appear").count()).toBe(0);
+});
+
+test("during a slow search, the earlier results do not pass for its answer", async () => {
+  const { url, send } = await startInbox();
+  await send([report("disk full"), report("no route")]);
+  const page = await visit(url);
+  await page.getByText("2 open causes").waitFor();
+  let answer = () => {};
+  const answered = new Promise((resolve) => {
+    answer = resolve;
+  });
+  await page.route(/q=disk/, (route) => answered.then(() => route.continue()));
+  await page.getByRole("searchbox").fill("disk");
+  await page.getByText("These are the earlier results").waitFor();
+  answer();
+  await expectHeadlines(page, ["disk full"]);
+  expect(await page.getByText("These are the earlier results").count()).toBe(0);
+});
+
+test.each([320, 1280])("reported text stays text, and 16 KiB of it fits %i pixels", async (width) => {
+  const { url, send, causes } = await startInbox();
+  const markup = '<img src=x onerror="document.title=1"><b id="made">';
+  const long = markup + "W".repeat(16_384);
+  const wide = long.slice(0, 250);
+  let nested = { message: wide };
+  for (let depth = 0; depth < 14; depth++)
+    nested = { message: "x", [depth % 2 ? "errors" : "suppressed"]: [nested] };
+  const cause = {
+    name: wide,
+    message: long,
+    phase: wide,
+    hint: wide,
+    excerpt: long,
+    details: { [wide]: wide },
+    possibleCause: nested,
+  };
+  await send(
+    report("", {
+      id: markup,
+      source: wide,
+      subject: wide,
+      environment: wide,
+      data: { message: long, phase: wide, cause },
+    }),
+  );
+  const page = await visit(url, { viewport: { width, height: 800 } });
+  const [{ fingerprint }] = await causes();
+
+  for (const query of [{}, { view: "reports", subject: wide }, { cause: fingerprint }, { report: markup }]) {
+    await page.goto(`${url}/?${new URLSearchParams(query)}`);
+    await page.locator("a.row-link, .chain").first().waitFor();
+    expect(await page.locator("main").innerText()).toContain("<img src=x");
+    expect(await page.locator("main img, #made").count()).toBe(0);
+    expect([query, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([query, width]);
+    // Unfolded, the message is many screens high; and each level of nesting would take from its width.
+    const blocks = await page
+      .locator(".row-link, .message, .excerpt")
+      .evaluateAll((all) => all.map((block) => [block.clientWidth, block.clientHeight]));
+    expect(blocks.filter(([across, down]) => across < 120 || down > 1200)).toEqual([]);
+  }
+  await page
+    .getByRole("button", { name: /^Show all/ })
+    .first()
+    .click();
+  expect(await page.locator(".hero .message").textContent()).toBe(long);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+});
+
+test.each(["light", "dark"])("in %s, all text has a contrast of 4.5 or more", async (colorScheme) => {
+  const { url, send } = await startInbox();
+  await send(sampleReports());
+  const page = await visit(url, { colorScheme });
+  for (const [query, ready] of [
+    ["", ".headline"],
+    ["?report=sample-4-0", ".possible"],
+  ]) {
+    await page.goto(`${url}/${query}`);
+    await page.locator(ready).first().waitFor();
+    const { faint, pageLight } = await page.evaluate(() => {
+      const light = (color) =>
+        color
+          .match(/[\d.]+/g)
+          .slice(0, 3)
+          .map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4)
+          .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
+      const behind = (element) => {
+        const { backgroundColor } = getComputedStyle(element);
+        return backgroundColor.startsWith("rgba") ? behind(element.parentElement) : light(backgroundColor);
+      };
+      const ratios = [...document.querySelectorAll("body *")].map((element) => [
+        element.className,
+        light(getComputedStyle(element).color) / behind(element),
+      ]);
+      return {
+        faint: ratios.filter(([, ratio]) => Math.max(ratio, 1 / ratio) < 4.5),
+        pageLight: behind(document.body),
+      };
+    });
+    expect(faint).toEqual([]);
+    expect(pageLight > 0.5).toBe(colorScheme === "light");
+  }
+});
+
+test("it asks for the read token, and keeps it out of the URL", async () => {
+  const { url, send } = await startInbox({ tokens: { send: ["sender-key"], read: ["reader-key"] } });
+  await send(report("disk full"), "", { authorization: "Bearer sender-key" });
+  const page = await visit(`${url}/?q=disk`);
+  await page.getByLabel("Read token").fill("sender-key");
+  await page.keyboard.press("Enter");
+  await page.getByText("that is the other kind").waitFor();
+  await page.getByLabel("Read token").fill("reader-key");
+  await page.keyboard.press("Enter");
+  await expectHeadlines(page, ["disk full"]);
+  expect(page.url()).toBe(`${url}/?q=disk`);
+});
+
+test("while the inbox is away, what it showed stays and is marked as old", async () => {
+  const { url, send } = await startInbox();
+  await send(report("disk full"));
+  const page = await visit(url);
+  await expectHeadlines(page, ["disk full"]);
+  await page.context().setOffline(true);
+  await page.getByText("Not up to date").waitFor();
+  expect([await headlines(page), await page.getByRole("status").innerText()]).toEqual([
+    ["disk full"],
+    "Reconnecting",
+  ]);
+  await page.context().setOffline(false);
+  await page.getByText("Not up to date").waitFor({ state: "hidden" });
+});

@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import Libsql from "libsql";
+import { expect, test } from "vitest";
+import { scratch } from "../../../e2e/support/executables.js";
+import { eventually } from "../../../e2e/support/receiver.js";
+import { report, startInbox } from "./start.js";
+import { expectVersion1 } from "./stored-format.js";
+import { testStoring } from "./storing.js";
+
+testStoring(() => `sqlite:${join(scratch(), "inbox.db")}`);
+
+test("nothing is answered before the commit, and a full backlog is refused at once", async () => {
+  const path = join(scratch(), "inbox.db");
+  const { send, url } = await startInbox({ database: `sqlite:${path}`, maxBacklog: 2 });
+  const other = new Libsql(path, { timeout: 30_000 });
+  other.exec("begin immediate");
+  const answers = [];
+  const sending = () => send([report("a"), report("b")]).then((answer) => answers.push(answer));
+  const both = Promise.all([sending(), sending()]);
+  await eventually(() =>
+    expect(answers).toMatchObject([{ http: 503, detail: expect.stringContaining("backlog is full") }]),
+  );
+  expect(answers[0].headers.get("retry-after")).toBe("1");
+
+  other.exec("commit");
+  await both;
+  expect(answers[1]).toMatchObject({ http: 200, accepted: 2 });
+  expect(other.prepare("select count(*) as count from inbox_reports").all()).toEqual([{ count: 2 }]);
+  expect(await (await fetch(`${url}/metrics`)).text()).toMatch(
+    /outcome="accepted"} 2\n.*backlog 0\n.*open_causes 2\n/s,
+  );
+});
+
+test("a database that version 1 wrote opens whole", async () => {
+  const path = join(scratch(), "inbox.db");
+  new Libsql(path).exec(readFileSync(new URL("fixtures/v1.sqlite.sql", import.meta.url), "utf8"));
+  await expectVersion1(`sqlite:${path}`);
+});

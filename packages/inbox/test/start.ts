@@ -1,0 +1,56 @@
+import { randomUUID } from "node:crypto";
+// The built package, as the page exists only there.
+import { inbox } from "@failform/inbox";
+import Fastify from "fastify";
+import { onTestFinished } from "vitest";
+
+export async function startInbox(options = {}, plugin = inbox) {
+  const warnings = [];
+  const app = Fastify({ pluginTimeout: 0, forceCloseConnections: true });
+  await app.register(plugin, {
+    database: "sqlite::memory:",
+    onWarning: (line) => warnings.push(line),
+    ...options,
+  });
+  const url = (await app.listen({ host: "127.0.0.1", port: 0 })) + (options.prefix ?? "");
+  onTestFinished(() => app.close());
+
+  async function call(path, init) {
+    const response = await fetch(url + path, init);
+    return { headers: response.headers, ...(await response.json()), http: response.status };
+  }
+  return {
+    app,
+    url,
+    warnings,
+    call,
+    send: (body, query = "", headers = {}) =>
+      call(`/v1/reports${query}`, { method: "POST", body: JSON.stringify(body), headers }),
+    reports: async (query = "") => (await call(`/v1/reports?${query}`)).results,
+    causes: async (query = "") => (await call(`/v1/causes?${query}`)).results,
+    resolve: (fingerprint) => call(`/v1/causes/${fingerprint}/resolve`, { method: "POST" }),
+  };
+}
+
+/** A report whose root cause has this message. */
+export function report(message, { data, ...attributes } = {}) {
+  return {
+    specversion: "1.0",
+    type: "failform.failure.v1",
+    id: randomUUID(),
+    source: "billing",
+    time: new Date().toISOString(),
+    ...attributes,
+    data: {
+      name: "JobFailed",
+      message: "the job failed",
+      phase: null,
+      cause: { name: "Root", message, cause: null, phase: null },
+      ...data,
+    },
+  };
+}
+
+export function minutesAgo(minutes) {
+  return new Date(Date.now() - minutes * 60_000).toISOString();
+}

@@ -1,0 +1,25 @@
+import { readFileSync } from "node:fs";
+import { expect, onTestFinished, vi } from "vitest";
+import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
+import { startInbox } from "./start.js";
+
+/** The fixtures never change. Every later version must answer from them what version 1 did, or more. */
+export async function expectVersion1(database) {
+  const expected = JSON.parse(readFileSync(new URL("fixtures/v1.json", import.meta.url), "utf8"));
+  vi.setSystemTime(expected.now);
+  onTestFinished(() => vi.useRealTimers());
+  const hook = await startReceiver();
+  const { causes, reports, send } = await startInbox({ database, webhook: hook.url });
+
+  expect(await causes()).toMatchObject(expected.causes);
+  expect(await reports()).toMatchObject(expected.reports);
+  expect(await reports("q=loader.1")).toHaveLength(1);
+  await eventually(() =>
+    expect(hook.taken()).toMatchObject([
+      { event: "cause.opened", cause: { name: "KernelArgumentsMissing" } },
+    ]),
+  );
+  const [latest] = expected.reports;
+  expect(await send([latest, { ...latest, id: "new" }])).toMatchObject({ accepted: 1, duplicates: 1 });
+  expect(await causes()).toHaveLength(expected.causes.length);
+}

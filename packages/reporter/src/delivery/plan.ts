@@ -1,0 +1,22 @@
+const FIRST_BACKOFF_MS = 250;
+const MAX_BACKOFF_MS = 30_000;
+
+/**
+ * In the queue's order, in batches. Reports that the destination has choked on go last and alone, the least
+ * tried first, so that one that it can never take holds up no other.
+ */
+export function planBatches(names: string[], strikes: Map<string, number>, size: number): string[][] {
+  const clear = names.filter((name) => !strikes.has(name));
+  const suspects = names
+    .filter((name) => strikes.has(name))
+    .sort((a, b) => (strikes.get(a) ?? 0) - (strikes.get(b) ?? 0));
+  const batches = Array.from({ length: Math.ceil(clear.length / size) }, (_, index) =>
+    clear.slice(index * size, (index + 1) * size),
+  );
+  return [...batches, ...suspects.map((name) => [name])];
+}
+
+/** Doubles with each failure. The jitter keeps a fleet from coming back all at once. */
+export function backoffMs(failures: number): number {
+  return Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), MAX_BACKOFF_MS) * (0.75 + Math.random() / 4);
+}

@@ -1,0 +1,93 @@
+import { type IncomingHttpHeaders, type IncomingMessage, STATUS_CODES } from "node:http";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { shorten } from "@failform/error-envelope/text";
+import { field, parseJson } from "../json.js";
+import { invalidDestination, type Outcome } from "./destination.js";
+
+export interface Answer {
+  status: number;
+  headers: IncomingHttpHeaders;
+  /** Parsed, if it is JSON. */
+  body: unknown;
+}
+
+const MAX_ANSWER_BYTES = 256 * 1024;
+// How nginx, Go and Apache word the 400 that they give to http:// on a TLS port.
+const WANTS_TLS = /HTTP request (?:was sent )?to (?:an )?HTTPS|plain HTTP to an SSL/i;
+
+/** Follows no redirect: that could turn the POST into a GET, or hand the token to another host. */
+export async function post(
+  url: URL,
+  headers: Record<string, string>,
+  body: string,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const options = { method: "POST", headers: { "user-agent": "failform-reporter", ...headers }, signal };
+    request(url, options, resolve)
+      .on("error", (error) =>
+        reject(/wrong version number|packet length too long/.test(error.message) ? mismatch("http") : error),
+      )
+      .end(body);
+  });
+  let text = "";
+  for await (const chunk of response.setEncoding("utf8")) {
+    text += chunk;
+    if (text.length > MAX_ANSWER_BYTES) break;
+  }
+  return { status: response.statusCode ?? 0, headers: response.headers, body: parseJson(text) ?? text };
+}
+
+/** What a status means for the reports that were sent. Only an objection to their content gives them up. */
+export function judge(answer: Answer): Outcome {
+  const { status } = answer;
+  if (status >= 200 && status < 300) return { kind: "delivered" };
+  if (status === 400 && typeof answer.body === "string" && WANTS_TLS.test(answer.body)) {
+    return { kind: "misconfigured", error: mismatch("https") };
+  }
+  const error = describe(answer);
+  const waitMs = retryAfterMs(answer.headers["retry-after"]);
+  if (status === 400 || status === 413 || status === 422) return { kind: "refused", error };
+  if (status === 500) return { kind: "choked", error, waitMs };
+  const mayClear = status > 500 || [408, 409, 423, 425, 429].includes(status);
+  return { kind: mayClear ? "unavailable" : "misconfigured", error, waitMs };
+}
+
+export function checkHeaderValue(value: string, what: string): string {
+  if (/[^\t -~]/.test(value)) throw invalidDestination(`${what} holds a character that a header cannot`);
+  return value;
+}
+
+function mismatch(wanted: "http" | "https"): Envelope {
+  return {
+    name: "DeliveryRefused",
+    message: `the destination ${wanted === "https" ? "speaks only" : "does not speak"} TLS`,
+    cause: null,
+    phase: null,
+    hint: `its URL may need ${wanted}://`,
+  };
+}
+
+function describe({ status, headers, body }: Answer): Envelope {
+  const said = [
+    field(body, "detail"),
+    field(body, "message"),
+    headers.location && `see ${headers.location}`,
+    body,
+  ]
+    .filter((text) => typeof text === "string")
+    .find((text) => /^\s*[^\s<]/.test(text));
+  const answered = `the destination answered ${status} ${STATUS_CODES[status] ?? ""}`.trim();
+  return toEnvelope({
+    name: "DeliveryRefused",
+    message: said ? `${answered}: ${shorten(said.trim(), 1000)}` : answered,
+    code: String(status),
+  });
+}
+
+function retryAfterMs(header: string | undefined): number | undefined {
+  if (!header) return undefined;
+  const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? ms : undefined;
+}

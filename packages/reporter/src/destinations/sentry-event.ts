@@ -1,0 +1,79 @@
+import { type Envelope, fingerprint, rootCause } from "@failform/error-envelope";
+import type { Report } from "@failform/error-envelope/schema";
+import { shorten } from "@failform/error-envelope/text";
+import { traceOf } from "../report.js";
+
+const V8_FRAME = /^\s*at (?:async )?(?:(.+?) \()?(.+?):(\d+):(\d+)\)?$/;
+const MAX_TAG_LENGTH = 200;
+
+export function toSentryEvent(report: Report): { event_id: string; [field: string]: unknown } {
+  const { data } = report;
+  const root = rootCause(data);
+  const trace = traceOf(report.traceparent);
+  const tags = {
+    source: report.source,
+    subject: report.subject,
+    phase: data.phase,
+    fault: root.fault ?? data.fault,
+  };
+  return {
+    event_id: report.id.replaceAll("-", ""),
+    timestamp: Date.parse(report.time) / 1000,
+    platform: "node",
+    level: "error",
+    logger: report.source,
+    server_name: report.instance,
+    environment: report.environment,
+    fingerprint: [fingerprint(data)],
+    // Sentry lists the outermost exception last.
+    exception: { values: exceptionsOf(data).reverse() },
+    tags: Object.fromEntries(
+      Object.entries(tags).flatMap(([name, value]) =>
+        value ? [[name, shorten(value.replaceAll("\n", " "), MAX_TAG_LENGTH)]] : [],
+      ),
+    ),
+    contexts: trace && { trace: { trace_id: trace.traceId, span_id: trace.spanId } },
+    // Guesses and suppressed failures are only here: as exceptions, they would read as causes.
+    extra: { hint: root.hint ?? data.hint, excerpt: root.excerpt ?? data.excerpt, envelope: data },
+  };
+}
+
+function exceptionsOf(top: Envelope): object[] {
+  const exceptions: object[] = [];
+  function visit(level: Envelope, link?: { source: string; parent_id: number }): void {
+    const id = exceptions.length;
+    const frames = framesOf(level.stack ?? "");
+    exceptions.push({
+      type: level.name,
+      value: level.message,
+      mechanism: {
+        type: link ? "chained" : "generic",
+        handled: true,
+        exception_id: id,
+        is_exception_group: level.errors ? true : undefined,
+        ...link,
+      },
+      stacktrace: frames.length > 0 ? { frames } : undefined,
+    });
+    if (level.cause) visit(level.cause, { source: "cause", parent_id: id });
+    for (const [index, member] of (level.errors ?? []).entries()) {
+      visit(member, { source: `errors[${index}]`, parent_id: id });
+    }
+  }
+  visit(top);
+  return exceptions;
+}
+
+/** Oldest call first. Other languages' frames stay as text in the envelope. */
+function framesOf(stack: string): object[] {
+  return stack
+    .split("\n")
+    .reverse()
+    .flatMap((line) => {
+      const [, name = "?", location, lineno, colno] = (line.length < 1000 && V8_FRAME.exec(line)) || [];
+      if (!location) return [];
+      const filename = location.replace(/^file:\/\//, "");
+      const inApp = !/^node:|node_modules/.test(filename);
+      return [{ function: name, filename, lineno: Number(lineno), colno: Number(colno), in_app: inApp }];
+    });
+}

@@ -1,0 +1,20 @@
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { field } from "./json.js";
+
+/**
+ * Makes a folder and its parents, and resolves to whether it is new. Node's own recursive mkdir tries
+ * for ever where a parent exists but says ENOENT, as a deleted folder or a pseudo file system does.
+ */
+export async function makeFolder(path: string, mode?: number, mayLackParent = true): Promise<boolean> {
+  try {
+    await mkdir(path, { mode });
+    return true;
+  } catch (error) {
+    const code = field(error, "code");
+    if (code === "EEXIST") return false;
+    if (code !== "ENOENT" || !mayLackParent || dirname(path) === path) throw error;
+    await makeFolder(dirname(path), mode);
+    return makeFolder(path, mode, false);
+  }
+}

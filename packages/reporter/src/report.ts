@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { toEnvelope } from "@failform/error-envelope";
+import type { Report } from "@failform/error-envelope/schema";
+import { sanitize, shorten } from "@failform/error-envelope/text";
+
+export interface ReportOptions {
+  /** What the failure is about: the job, execution, node or release. */
+  subject?: string;
+  /** Fills a missing top-level phase. */
+  phase?: string;
+  /** More values to mask in this report. */
+  secrets?: Iterable<string>;
+  /** The W3C trace context of the work that failed. By default `TRACEPARENT`. */
+  traceparent?: string;
+}
+
+export interface Origin {
+  source: string;
+  environment?: string;
+  secrets: string[];
+}
+
+const TRACEPARENT = /^[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}$/;
+
+export function buildReport(thrown: unknown, origin: Origin, options: ReportOptions): Report {
+  const secrets = [...origin.secrets, ...(options.secrets ?? [])];
+  // CloudEvents allows no control character in an attribute.
+  const attribute = (value: unknown): string | undefined =>
+    shorten(sanitize(String(value ?? ""), secrets).replace(/\s+/g, " "), 256).trim() || undefined;
+  const traceparent = options.traceparent ?? process.env.TRACEPARENT;
+  return {
+    specversion: "1.0",
+    id: randomUUID(),
+    source: origin.source,
+    type: "failform.failure.v1",
+    time: new Date().toISOString(),
+    datacontenttype: "application/json",
+    subject: attribute(options.subject),
+    environment: attribute(origin.environment),
+    instance: attribute(hostname()),
+    traceparent: traceOf(traceparent) && traceparent,
+    data: toEnvelope(thrown, { phase: options.phase, secrets }),
+  };
+}
+
+export function traceOf(traceparent: string | undefined): { traceId: string; spanId: string } | undefined {
+  const [, traceId, spanId] = TRACEPARENT.exec(traceparent ?? "") ?? [];
+  return traceId && spanId ? { traceId, spanId } : undefined;
+}

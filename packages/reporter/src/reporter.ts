@@ -1,0 +1,87 @@
+import { Failure, summarize, toEnvelope } from "@failform/error-envelope";
+import { Courier, type Tally } from "./delivery/courier.js";
+import { describeLeftovers, warner } from "./delivery/warnings.js";
+import { openDestinations } from "./destinations/open.js";
+import { buildReport, type ReportOptions } from "./report.js";
+import { defaultSpoolDir } from "./spool/folder.js";
+import { Queue } from "./spool/queue.js";
+
+export interface ReporterOptions {
+  /** The app or service that reports, such as `billing`. */
+  source: string;
+  /** `file:PATH`, `http(s)://…`, `otlp+http(s)://…` or `sentry+http(s)://KEY@HOST/PROJECT`. */
+  to: string[];
+  /** The bearer token for plain HTTP destinations. */
+  token?: string;
+  /** Values to mask in every report. */
+  secrets?: Iterable<string>;
+  environment?: string;
+  /** By default `$XDG_STATE_HOME/failform/spool`. Processes may share it. */
+  spoolDir?: string;
+  /** The most that may wait on disk for each destination: 128 MiB by default. */
+  maxSpoolBytes?: number;
+  /** Told of whatever is delayed or dropped. By default it goes to stderr. */
+  onWarning?: (message: string) => void;
+}
+
+export interface Reporter {
+  /**
+   * Captures `thrown` at once, and resolves when it is on disk. Never rejects or waits on the network.
+   * `stored` is false if, for some destination, it is only in memory or was dropped.
+   */
+  report(thrown: unknown, options?: ReportOptions): Promise<{ id: string; stored: boolean }>;
+  /** Delivers for at most `timeoutMs` (2 s), and leaves the rest in the spool. Never rejects. */
+  close(options?: { timeoutMs?: number }): Promise<Tally>;
+}
+
+/** Throws a `Failure` for a bad setting. Starts at once on whatever earlier runs left in the spool. */
+export function createReporter(options: ReporterOptions): Reporter {
+  const { source, environment, spoolDir = defaultSpoolDir(), maxSpoolBytes } = options;
+  if (typeof source !== "string" || !/^[\w.~:/@%+-]{1,200}$/.test(source)) {
+    throw new Failure("InvalidReportSource", "source must be a name or URI of at most 200 characters", {
+      phase: "report",
+      fault: "user",
+      hint: 'use a name without spaces, such as "billing-api"',
+    });
+  }
+  const destinations = openDestinations(options.to, options.token);
+  const secrets = [
+    ...(options.secrets ?? []),
+    options.token ?? "",
+    ...destinations.flatMap((to) => to.secrets),
+  ];
+  const warn = warner(options.onWarning, secrets);
+  const couriers = destinations.map(
+    (destination) => new Courier(destination, new Queue(spoolDir, destination, warn, maxSpoolBytes), warn),
+  );
+  let closing: Promise<Tally> | undefined;
+
+  async function close(timeoutMs: number): Promise<Tally> {
+    const total = { delivered: 0, pending: 0, dropped: 0 };
+    for (const result of await Promise.all(couriers.map((courier) => courier.close(timeoutMs)))) {
+      for (const line of describeLeftovers(result)) warn(line);
+      total.delivered += result.delivered;
+      total.pending += result.pending;
+      total.dropped += result.dropped;
+    }
+    return total;
+  }
+
+  return {
+    async report(thrown, reportOptions) {
+      try {
+        const report = buildReport(thrown, { source, environment, secrets }, reportOptions ?? {});
+        const json = JSON.stringify(report);
+        const stored = await Promise.all(couriers.map((courier) => courier.accept(json)));
+        return { id: report.id, stored: stored.length > 0 && stored.every(Boolean) };
+      } catch (error) {
+        warn(`dropped a report whose options cannot be read: ${summarize(toEnvelope(error))}`);
+        return { id: "", stored: false };
+      }
+    },
+    close(closeOptions) {
+      closing ??= close(closeOptions?.timeoutMs ?? 2000);
+      return closing;
+    },
+  };
+}

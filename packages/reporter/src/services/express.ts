@@ -1,0 +1,52 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { field } from "../json.js";
+import { PROBLEM_TYPE, toProblem } from "./problem.js";
+import { reportRequest, type ServiceOptions, statusOf } from "./request.js";
+
+/** Express middleware that reports server errors. Add it after the routes and before other error handlers. */
+export function expressErrorHandler(
+  options: ServiceOptions,
+): (
+  error: unknown,
+  request: IncomingMessage,
+  response: ServerResponse,
+  next: (error: unknown) => void,
+) => void {
+  // Express knows an error handler by its four parameters.
+  return (error, request, response, next) => {
+    const report = (): ReturnType<typeof reportRequest> => reportRequest(options, error, request, route);
+    const route = routeOf(request);
+    const status = statusOf(error, response.statusCode);
+    if (response.headersSent) void report();
+    else if (options.problemDetails && status >= 500) {
+      void report().then(({ id }) => {
+        if (response.headersSent) return;
+        for (const stale of ["content-length", "content-encoding", "etag"]) response.removeHeader(stale);
+        response
+          .writeHead(status, { "content-type": PROBLEM_TYPE })
+          .end(toProblem(error, status, id, options));
+      });
+      return;
+    } else if (response.destroyed) {
+      if (status >= 500) void report();
+    } else {
+      // A later handler may yet make it a 4xx.
+      response.once("close", () => {
+        if ((response.headersSent ? response.statusCode : status) >= 500) void report();
+      });
+    }
+    next(error);
+  };
+}
+
+/** The route's pattern. Express has forgotten a mounted router's prefix by now, so that comes from the path. */
+function routeOf(request: IncomingMessage): string {
+  const path = String(field(request, "originalUrl") ?? request.url).split("?")[0] ?? "";
+  const pattern = field(field(request, "route"), "path");
+  if (typeof pattern !== "string" || pattern === "/" || pattern.includes("*")) return path;
+  const prefix = path
+    .replace(/\/$/, "")
+    .split("/")
+    .slice(0, 1 - pattern.split("/").length);
+  return prefix.join("/") + pattern;
+}

@@ -1,0 +1,87 @@
+import { STATUS_CODES } from "node:http";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { field, parseJson } from "../json.js";
+import type { ServiceOptions } from "./request.js";
+
+export const PROBLEM_TYPE = "application/problem+json; charset=utf-8";
+
+const MAX_BODY_BYTES = 64 * 1024;
+const BODY_TIMEOUT_MS = 5000;
+
+/**
+ * A failed `fetch` response as an envelope, to use as a `cause`. It reads the body, and never rejects.
+ * An envelope in the body's `error` member becomes the cause of the result.
+ */
+export async function causeFromResponse(response: Response): Promise<Envelope> {
+  const { status } = response;
+  const text = await readSome(response);
+  const body = parseJson(text);
+  const [detail, title, message, type, instance] = ["detail", "title", "message", "type", "instance"].map(
+    (name) => {
+      const value = field(body, name);
+      return typeof value === "string" && value ? value : undefined;
+    },
+  );
+  const error = field(body, "error");
+  const cause = typeof field(error, "message") === "string" ? error : undefined;
+  const url = URL.canParse(response.url) ? new URL(response.url) : undefined;
+  const answered =
+    `${url?.host ?? "the server"} answered ${status} ${title ?? STATUS_CODES[status] ?? ""}`.trim();
+  const said = cause ? undefined : (detail ?? message);
+  return toEnvelope({
+    name: "HttpError",
+    message: said ? `${answered}: ${said}` : answered,
+    cause,
+    code: String(status),
+    retryable: [408, 429, 502, 503, 504].includes(status) || undefined,
+    details: { status, path: url?.pathname, type: type === "about:blank" ? undefined : type, instance },
+    excerpt: said || cause || title ? undefined : text.slice(0, 2000),
+  });
+}
+
+/** RFC 9457 problem details. `instance` names the report, so that an operator can find the rest. */
+export function toProblem(
+  error: unknown,
+  status: number,
+  id: string,
+  { problemDetails }: ServiceOptions,
+): string {
+  return JSON.stringify({
+    type: "about:blank",
+    title: STATUS_CODES[status] ?? "Server Error",
+    status,
+    instance: `urn:uuid:${id}`,
+    error:
+      problemDetails === "envelope" ? error && outline(toEnvelope(error, { maxBytes: 8192 })) : undefined,
+  });
+}
+
+/** Without the evidence: stacks, log excerpts, details, guesses and failed cleanups. */
+function outline({ name, message, cause, phase, code, retryable, fault, hint, errors }: Envelope): Envelope {
+  return {
+    name,
+    message,
+    cause: cause && outline(cause),
+    phase,
+    code,
+    retryable,
+    fault,
+    hint,
+    errors: errors?.map(outline),
+  };
+}
+
+async function readSome(response: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  const sink = new WritableStream<Uint8Array>({
+    write(chunk, controller): void {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_BODY_BYTES) controller.error();
+    },
+  });
+  // A body that is used, cut off, endless or stalled still leaves the status to go on.
+  await response.body?.pipeTo(sink, { signal: AbortSignal.timeout(BODY_TIMEOUT_MS) }).catch(() => undefined);
+  return Buffer.concat(chunks).toString();
+}

@@ -1,0 +1,36 @@
+import type { IncomingMessage } from "node:http";
+import { field } from "../json.js";
+import type { Reporter } from "../reporter.js";
+
+export interface ServiceOptions {
+  reporter: Pick<Reporter, "report">;
+  /**
+   * Answer server errors as RFC 9457 problem details, in place of the service's own answer. `true`
+   * gives only the status and the report's id. `"envelope"` adds the names, messages and hints of the
+   * cause chain, for a service whose callers may know them.
+   */
+  problemDetails?: boolean | "envelope";
+}
+
+/** The route's pattern, or else its path. Never the query, which may hold a credential. */
+export function reportRequest(
+  { reporter }: ServiceOptions,
+  error: unknown,
+  request: IncomingMessage,
+  route: string | undefined,
+): ReturnType<Reporter["report"]> {
+  const { traceparent } = request.headers;
+  return reporter.report(error, {
+    subject: `${request.method} ${(route ?? request.url ?? "").split("?")[0]}`,
+    phase: "request",
+    traceparent: typeof traceparent === "string" ? traceparent : undefined,
+  });
+}
+
+/** The status that Fastify and Express would both answer an error with. */
+export function statusOf(error: unknown, alreadySet: number): number {
+  const claims = [field(error, "statusCode"), field(error, "status"), alreadySet];
+  return (
+    claims.filter((claim) => typeof claim === "number").find((claim) => claim >= 400 && claim < 600) ?? 500
+  );
+}

@@ -1,0 +1,244 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { Failure, fingerprint } from "@failform/error-envelope";
+import { reportSchema } from "@failform/error-envelope/schema";
+import { getEnvelopeEndpointWithUrlEncodedAuth, makeDsn, parseEnvelope } from "@sentry/core";
+import { HTTP } from "cloudevents";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { scratch } from "../../../e2e/support/executables.js";
+import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
+import { createReporter } from "../src/index.js";
+import { open, PATIENT } from "./open.js";
+
+const TRACE = { traceId: "4bf92f3577b34da6a3ce929d0e0e4736", spanId: "00f067aa0ba902b7" };
+const traceparent = `00-${TRACE.traceId}-${TRACE.spanId}-01`;
+
+function deployFailure() {
+  return new Failure("DeployFailed", "release v7 did not start", {
+    phase: "deploy",
+    cause: new Failure("DiskFull", "no space left on /données", { fault: "infrastructure" }),
+    possibleCause: new Error("a backup ran"),
+    suppressed: [new Error("rollback failed")],
+  });
+}
+
+afterEach(() => vi.unstubAllEnvs());
+
+describe("a file", () => {
+  test("gets one valid report a line, in order, after a line that a crash cut short", async () => {
+    const path = join(scratch({ "a #1 100%.jsonl": '{"cut' }), "a #1 100%.jsonl");
+    const { reporter } = open(`file:${path}`, { environment: "staging" });
+    const first = await reporter.report(deployFailure(), { subject: "web\nv7", traceparent });
+    await reporter.report("second", { phase: "test", traceparent: "nonsense" });
+    expect(await reporter.close(PATIENT)).toEqual({ delivered: 2, pending: 0, dropped: 0 });
+
+    const [torn, ...lines] = readFileSync(path, "utf8").trimEnd().split("\n");
+    const reports = lines.map((line) => reportSchema.parse(JSON.parse(line)));
+    expect(torn).toBe('{"cut');
+    expect(reports).toMatchObject([
+      {
+        id: first.id,
+        source: "billing",
+        subject: "web v7",
+        environment: "staging",
+        traceparent,
+        data: { cause: { name: "DiskFull" } },
+      },
+      { data: { message: "second", phase: "test" } },
+    ]);
+    expect(reports[1]).not.toHaveProperty("traceparent");
+  });
+
+  test("that cannot be written keeps the report, and says why", async () => {
+    const { reporter, warnings } = open(`file://${scratch()}`);
+    await reporter.report("lost?");
+    expect(await reporter.close(PATIENT)).toMatchObject({ pending: 1 });
+    expect(warnings).toEqual([expect.stringMatching(/1 report undelivered.*EISDIR.*failform flush/)]);
+  });
+});
+
+describe("CloudEvents", () => {
+  test("the SDK reads and validates a single report and a batch", async () => {
+    const receiver = await startReceiver();
+    const { reporter } = open(`${receiver.url}/events?team=a`, { token: "send-token\n" });
+    await reporter.report(deployFailure(), { subject: "web" });
+    await eventually(() => expect(receiver.taken()).toHaveLength(1));
+    await Promise.all(Array.from({ length: 20 }, (_, n) => reporter.report(`failure ${n}`)));
+    await reporter.close(PATIENT);
+
+    const parsed = receiver.requests.map(({ headers, body }) => HTTP.toEvent({ headers, body }));
+    expect(parsed[0]).toMatchObject({
+      type: "failform.failure.v1",
+      subject: "web",
+      data: { name: "DeployFailed" },
+    });
+    expect(parsed.some(Array.isArray)).toBe(true);
+    expect(parsed.flat().map((event) => event.validate())).toEqual(Array(21).fill(true));
+    expect(receiver.requests[0]).toMatchObject({
+      path: "/events?team=a",
+      headers: { authorization: "Bearer send-token" },
+    });
+  });
+
+  test("a receiver without batched mode gets them one by one", async () => {
+    const receiver = await startReceiver(({ body }) => ({ status: body.startsWith("[") ? 415 : 200 }));
+    const { reporter } = open(receiver.url);
+    await Promise.all(Array.from({ length: 20 }, () => reporter.report("failed")));
+    expect(await reporter.close(PATIENT)).toEqual({ delivered: 20, pending: 0, dropped: 0 });
+    expect(receiver.requests.map(({ status }) => status)).toContain(415);
+  });
+
+  test("credentials in the URL become Basic authorization", async () => {
+    const receiver = await startReceiver();
+    const { reporter } = open(receiver.url.replace("//", "//ci:p%40ssword@"), { token: "send-token" });
+    await reporter.report("failed");
+    await reporter.close(PATIENT);
+    expect(receiver.requests[0].headers.authorization).toBe(`Basic ${btoa("ci:p@ssword")}`);
+  });
+});
+
+describe("OTLP", () => {
+  const definitions = createRequire(import.meta.url)(
+    "@opentelemetry/otlp-transformer/build/src/generated/root.js",
+  );
+  const { ExportLogsServiceRequest: Request } = definitions.opentelemetry.proto.collector.logs.v1;
+
+  test("every field is in the protobuf definitions, with the exception conventions", async () => {
+    vi.stubEnv("OTEL_EXPORTER_OTLP_HEADERS", "Authorization=Bearer%20otlp-key, x-scope=a=b");
+    const receiver = await startReceiver();
+    const { reporter } = open(`otlp+${receiver.url}/v1/logs`, { token: "not-for-otlp", environment: "prod" });
+    const { id } = await reporter.report(deployFailure(), { traceparent });
+    await reporter.close(PATIENT);
+
+    const [{ path, headers, body }] = receiver.requests;
+    expect(path).toBe("/v1/logs");
+    expect(headers).toMatchObject({
+      authorization: "Bearer otlp-key",
+      "x-scope": "a=b",
+      "content-type": "application/json",
+    });
+    // A field that the definitions lack, or one of the wrong type, would not survive this.
+    const wire = Request.encode(Request.fromObject(JSON.parse(body))).finish();
+    const decoded = Request.toObject(Request.decode(wire), { longs: String, bytes: String });
+    expect(decoded).toEqual(JSON.parse(body));
+
+    const [{ resource, scopeLogs }] = decoded.resourceLogs;
+    const [record] = scopeLogs[0].logRecords;
+    const values = ({ attributes }) =>
+      Object.fromEntries(attributes.map(({ key, value }) => [key, value.stringValue]));
+    expect(values(resource)).toMatchObject({
+      "service.name": "billing",
+      "deployment.environment.name": "prod",
+    });
+    expect(record).toMatchObject({
+      severityNumber: 17,
+      timeUnixNano: expect.stringMatching(/^\d{19}$/),
+      ...TRACE,
+    });
+    expect(values(record)).toMatchObject({
+      "exception.type": "DeployFailed",
+      "exception.message": "release v7 did not start",
+      "exception.stacktrace": expect.stringMatching(/at deployFailure.*DiskFull/s),
+      "log.record.uid": id,
+      "failform.fingerprint": fingerprint(deployFailure()),
+    });
+  });
+
+  test("a partial success is counted and not sent again", async () => {
+    const partialSuccess = { rejectedLogRecords: "1", errorMessage: "too old" };
+    const receiver = await startReceiver(() => ({ body: { partialSuccess } }));
+    const { reporter, warnings } = open(`otlp+${receiver.url}/v1/logs`);
+    await reporter.report("failed");
+    expect(await reporter.close(PATIENT)).toEqual({ delivered: 0, pending: 0, dropped: 1 });
+    expect(warnings).toEqual([expect.stringContaining("too old")]);
+  });
+
+  test("malformed headers are refused without being repeated", () => {
+    vi.stubEnv("OTEL_EXPORTER_OTLP_HEADERS", "a=1,Bearer hunter22");
+    expect(() => open("otlp+http://127.0.0.1/v1/logs")).toThrow(
+      /^entry 2 of OTEL_EXPORTER_OTLP_HEADERS is not NAME=VALUE$/,
+    );
+  });
+});
+
+describe("Sentry", () => {
+  test("the SDK reads the envelope, with chained exceptions and our fingerprint", async () => {
+    const receiver = await startReceiver();
+    const dsn = `${receiver.url.replace("//", "//abcdef123456@")}/sentry/42`;
+    const { reporter } = open(`sentry+${dsn}`, { token: "not-for-sentry" });
+    const error = new AggregateError([deployFailure(), new RangeError("also")], "2 deploys failed");
+    const { id } = await reporter.report(error, { subject: "web", traceparent });
+    await reporter.close(PATIENT);
+
+    const [{ path, headers, body }] = receiver.requests;
+    expect(path).toBe(new URL(getEnvelopeEndpointWithUrlEncodedAuth(makeDsn(dsn))).pathname);
+    expect(headers["x-sentry-auth"]).toMatch(/^Sentry sentry_version=7, .*sentry_key=abcdef123456$/);
+    expect(headers.authorization).toBeUndefined();
+    const [header, [[item, bytes], ...others]] = parseEnvelope(body);
+    const event = JSON.parse(new TextDecoder().decode(bytes));
+    expect([header.event_id, item.type, others]).toEqual([id.replaceAll("-", ""), "event", []]);
+    expect(event).toMatchObject({
+      fingerprint: [fingerprint(error)],
+      tags: { source: "billing", subject: "web" },
+      contexts: { trace: { trace_id: TRACE.traceId } },
+    });
+    // Neither the guess nor the failed rollback is among them.
+    expect(event.exception.values).toMatchObject([
+      { type: "RangeError", mechanism: { exception_id: 3, parent_id: 0, source: "errors[1]" } },
+      {
+        type: "DiskFull",
+        value: "no space left on /données",
+        mechanism: { exception_id: 2, parent_id: 1, source: "cause", type: "chained" },
+      },
+      { type: "DeployFailed", mechanism: { exception_id: 1, parent_id: 0 } },
+      { type: "AggregateError", mechanism: { exception_id: 0, is_exception_group: true } },
+    ]);
+    expect(event.exception.values[1].stacktrace.frames.at(-1)).toMatchObject({
+      function: "deployFailure",
+      in_app: true,
+    });
+  });
+
+  test.each([
+    ["600:error;default:project", 1],
+    ["600::organization", 1],
+    ["600:transaction:project", 3],
+  ])("after the rate limit %s, %i of 3 are sent", async (limit, delivered) => {
+    const receiver = await startReceiver(() => ({ headers: { "x-sentry-rate-limits": limit } }));
+    const { reporter } = open(`sentry+${receiver.url.replace("//", "//key@")}/1`);
+    await Promise.all([1, 2, 3].map((n) => reporter.report(n)));
+    expect(await reporter.close(PATIENT)).toEqual({ delivered, pending: 3 - delivered, dropped: 0 });
+  });
+});
+
+test.each([
+  ["failures.jsonl", '"failures.jsonl" is not a report destination'],
+  ["localhost:7400", "is not a report destination"],
+  ["ftp://ci:hunter22@localhost/?key=hunter22", '"ftp://…localhost/…" is not'],
+  ["http://", "is not a report destination"],
+  ["http://ci:hunter22/x@localhost", "is not a report destination"],
+  ["file:", "is not a report destination"],
+  ["file://relative/path", "does not name a local file"],
+  ["sentry+http://localhost/1", "has no key"],
+  ["sentry+http://hunter22@localhost", "has no project"],
+])("%s is refused at once, without its secrets", (url, message) => {
+  const create = () => createReporter({ source: "billing", to: [url] });
+  expect(create).toThrow(Failure);
+  expect(create).toThrow(message);
+  expect(create).not.toThrow("hunter22");
+});
+
+test("a source that CloudEvents would refuse is refused at once", () => {
+  expect(() => createReporter({ source: "", to: [] })).toThrow("source must be");
+});
+
+test("file:~/PATH is under the home folder", async () => {
+  const home = scratch();
+  vi.stubEnv("HOME", home);
+  const { reporter } = open("file:~/failures.jsonl");
+  vi.unstubAllEnvs();
+  const { id } = await reporter.report("a");
+  await reporter.close(PATIENT);
+  expect(JSON.parse(readFileSync(join(home, "failures.jsonl"), "utf8"))).toMatchObject({ id });
+});
