@@ -1,0 +1,24 @@
+import { type Program, parseDuration, repeatable, type Session } from "@failform/cli-kit";
+
+export function registerFlush(program: Program, session: Session): void {
+  const command = program
+    .command("flush")
+    .description("send the reports that earlier runs could not deliver; fails if any remains")
+    .option("--spool <dir>", "the spool to send from (default: $XDG_STATE_HOME/failform/spool)")
+    // The shared flags, which mean something else here.
+    .option(
+      "--report <url>",
+      "send only there; repeatable (env: FAILFORM_REPORT; default: every destination in the spool whose URL holds no secret)",
+      repeatable,
+    )
+    .option(
+      "--report-timeout <time>",
+      "give up on a destination that takes nothing for this long (default: 5s)",
+      parseDuration,
+    )
+    .action(async ({ spool }) => {
+      const { flush } = await import("./flush.js");
+      await flush(spool, session);
+    });
+  session.skipReporting(command);
+}

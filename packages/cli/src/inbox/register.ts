@@ -1,0 +1,34 @@
+import { Option } from "@commander-js/extra-typings";
+import { hostOption, type Program, parseDuration, portOption, type Session } from "@failform/cli-kit";
+
+const TOKENS = `
+Off loopback, set both of these. Each may hold several tokens, separated by commas:
+  FAILFORM_INBOX_SEND_TOKEN   lets an app post reports
+  FAILFORM_INBOX_READ_TOKEN   lets a person see and resolve them`;
+
+export function registerInbox(program: Program, session: Session): void {
+  program
+    .command("inbox")
+    .description("receive reports, group them by root cause, and show them on a page")
+    .addOption(hostOption())
+    .addOption(portOption(7400))
+    .addOption(
+      new Option(
+        "--database <url>",
+        "sqlite:PATH or postgres://… (default: under $XDG_STATE_HOME/failform)",
+      ).env("FAILFORM_DATABASE"),
+    )
+    .addOption(
+      new Option("--retention <time>", "how long to keep a report, or forever (default: 30d)").argParser(
+        (text) => (text === "forever" ? Infinity : parseDuration(text)),
+      ),
+    )
+    .addOption(
+      new Option("--webhook <url>", "tell it of each new or reopened cause").env("FAILFORM_INBOX_WEBHOOK"),
+    )
+    .addHelpText("after", TOKENS)
+    .action(async (flags) => {
+      const { serveInbox } = await import("./serve.js");
+      await serveInbox(flags, session);
+    });
+}

@@ -1,0 +1,63 @@
+import { InputError, type Session } from "@failform/cli-kit";
+import { type Address, isLoopback, serveUntilStopped } from "@failform/cli-kit/server";
+import { Failure } from "@failform/error-envelope";
+import { inbox } from "@failform/inbox";
+import Fastify from "fastify";
+
+interface Flags extends Address {
+  database?: string;
+  retention?: number;
+  webhook?: string;
+}
+
+const REQUEST_TIMEOUT_MS = 60_000;
+
+export async function serveInbox(
+  { host, port, database, retention, webhook }: Flags,
+  session: Session,
+): Promise<void> {
+  const send = tokensIn("FAILFORM_INBOX_SEND_TOKEN");
+  const read = tokensIn("FAILFORM_INBOX_READ_TOKEN");
+  const hasTokens = send.length + read.length > 0;
+  if ((hasTokens || !isLoopback(host)) && (send.length === 0 || read.length === 0)) {
+    const why = hasTokens
+      ? "the inbox needs both kinds of token"
+      : `the inbox needs tokens to listen on ${host}`;
+    throw new InputError(why, {
+      name: "InvalidInboxSetting",
+      hint: "set FAILFORM_INBOX_SEND_TOKEN and FAILFORM_INBOX_READ_TOKEN, each to the output of `openssl rand -hex 24`",
+    });
+  }
+
+  // Opening a database may take longer than Fastify allows a plugin, and has deadlines of its own.
+  const app = Fastify({ pluginTimeout: 0, requestTimeout: REQUEST_TIMEOUT_MS });
+  // Not in the plugin, as an app that registers it has its own.
+  app.setNotFoundHandler((_request, reply) =>
+    reply.code(404).type("application/problem+json").send({
+      title: "Not Found",
+      status: 404,
+      detail: "there is no such route; reports are posted to /v1/reports",
+    }),
+  );
+  try {
+    await app.register(inbox, {
+      database: database || undefined,
+      tokens: hasTokens ? { send, read } : undefined,
+      retentionMs: retention,
+      webhook: webhook || undefined,
+      onWarning: (message) => session.log(`failform: ${message}`),
+    });
+  } catch (error) {
+    if (!(error instanceof Failure) || error.phase !== "input") throw error;
+    throw new InputError(error.message, { name: error.name, hint: error.hint });
+  }
+  await serveUntilStopped(app, { host, port }, session);
+  await session.finish({ error: null });
+}
+
+function tokensIn(variable: string): string[] {
+  return (process.env[variable] ?? "")
+    .split(",")
+    .map((token) => token.trim())
+    .filter(Boolean);
+}

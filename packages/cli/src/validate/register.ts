@@ -1,0 +1,12 @@
+import type { Program, Session } from "@failform/cli-kit";
+
+export function registerValidate(program: Program, session: Session): void {
+  program
+    .command("validate")
+    .description("check envelopes and reports against the schema")
+    .argument("<files...>", "JSON, JSON Lines or YAML; - is standard input")
+    .action(async (files) => {
+      const { validate } = await import("./validate.js");
+      await validate(files, session);
+    });
+}

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { run, scratch, serve } from "../../../e2e/support/executables.js";
+import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
+
+const TOKENS = {
+  FAILFORM_INBOX_SEND_TOKEN: "old-sender, new-sender",
+  FAILFORM_INBOX_READ_TOKEN: "the-reader",
+};
+
+test("it takes what --report sends, calls the webhook, stops on SIGTERM and keeps what it had", async () => {
+  const hook = await startReceiver();
+  const env = { XDG_STATE_HOME: scratch(), ...TOKENS };
+  const first = await serve("failform", ["inbox", "--port", "0", "--webhook", hook.url], { env });
+  const flags = ["--report", `${first.url}/v1/reports`, "--report-timeout", "45s"];
+  await run("failform", ["run", ...flags, "--", "false"], { env: { FAILFORM_REPORT_TOKEN: "new-sender" } });
+  await eventually(() => expect(hook.taken()).toMatchObject([{ event: "cause.opened" }]));
+  expect((await fetch(`${first.url}/v1/causes`)).status).toBe(401);
+  expect((await fetch(`${first.url}/healthz`)).status).toBe(200);
+  expect(await (await fetch(`${first.url}/metrics`)).text()).toContain(
+    'failform_inbox_reports_total{outcome="accepted"} 1',
+  );
+  first.child.kill("SIGTERM");
+  expect(await first.child).toMatchObject({ exitCode: 0, stderr: "" });
+  expect(existsSync(join(env.XDG_STATE_HOME, "failform/inbox.db"))).toBe(true);
+
+  const { url } = await serve("failform", ["inbox", "--port", "0", "--retention", "forever"], { env });
+  const response = await fetch(`${url}/v1/causes`, { headers: { authorization: "Bearer the-reader" } });
+  expect(await response.json()).toMatchObject({
+    results: [{ count: 1, sources: [{ name: "failform" }] }],
+    next: null,
+  });
+});
+
+test("a wrong path is answered with the right one", async () => {
+  const { url } = await serve("failform", ["inbox", "--port", "0"]);
+  const answer = await fetch(`${url}/reports`, { method: "POST", body: '{"message": "x"}' });
+  expect(answer.headers.get("content-type")).toContain("application/problem+json");
+  expect(await answer.json()).toMatchObject({ status: 404, detail: expect.stringContaining("/v1/reports") });
+});
+
+test("--retention removes what is older", async () => {
+  const { url } = await serve("failform", ["inbox", "--port", "0", "--retention", "1s"]);
+  const sent = await fetch(`${url}/v1/reports`, { method: "POST", body: '{"message": "soon gone"}' });
+  expect(await sent.json()).toMatchObject({ accepted: 1 });
+  await eventually(async () =>
+    expect(await (await fetch(`${url}/v1/causes`)).json()).toEqual({ results: [], next: null }),
+  );
+});
+
+test.each([
+  [["--host", "0.0.0.0"], {}, 2, "needs tokens to listen on 0.0.0.0"],
+  [[], { FAILFORM_INBOX_SEND_TOKEN: "the-sender" }, 2, "needs both kinds of token"],
+  [[], { ...TOKENS, FAILFORM_INBOX_READ_TOKEN: "old-sender" }, 2, "must differ"],
+  [["--database", "inbox.db"], {}, 2, "give sqlite:PATH"],
+  [["--database", "sqlite:notes.txt"], {}, 1, "DatabaseOpenFailed"],
+  [["--retention", "soon"], {}, 2, "a duration such as"],
+  [["--webhook", "hook"], {}, 2, "must be an http"],
+])("%j with %j does not start", async (args, env, exitCode, message) => {
+  const cwd = scratch({ "notes.txt": "not a database, though long enough to have a header".repeat(9) });
+  const result = await run("failform", ["inbox", "--port", "0", ...args], { env, cwd, timeout: 50_000 });
+  expect(result).toMatchObject({ exitCode, stdout: "", stderr: expect.stringContaining(message) });
+  expect(result.stderr).not.toContain("    at ");
+});
