@@ -1,0 +1,67 @@
+import { type Envelope, Failure, toError } from "@failform/error-envelope";
+import { type CommandOptions, type CommandResult, runCommand } from "@failform/exec";
+import { attempts } from "../time/attempts.js";
+import type { StageContext } from "./context.js";
+
+// Less than the agent allows a connector, so that a stop reaches the end of the chain.
+const KILL_AFTER_MS = 2000;
+
+/** Runs a program in the job's folder. Throws only when the connector is told to stop. */
+export async function attempt(
+  { folder, signal }: StageContext,
+  [command = "", ...args]: readonly string[],
+  options: CommandOptions = {},
+): Promise<CommandResult> {
+  const defaults = { cwd: folder, signal, timeoutMs: 120_000, killAfterMs: KILL_AFTER_MS };
+  const result = await runCommand(command, args, { ...defaults, ...options });
+  signal.throwIfAborted();
+  const { error, output } = result;
+  // Even output that reads like no failure is all that the command had to say.
+  const lastLine = output.trim().split("\n").at(-1);
+  if (error?.name !== "CommandFailed" || error.cause || !lastLine) return result;
+  return {
+    ...result,
+    error: { ...error, cause: { name: "Error", message: lastLine, cause: null, phase: null } },
+  };
+}
+
+/** Runs the lab's commands that power-cycle a device. If they fail, only a person can help. */
+export async function reboot(
+  context: StageContext,
+  commands: string[],
+  setting = "reboot_script",
+): Promise<void> {
+  for (const [index, command] of commands.entries()) {
+    const label = `command ${index + 1} of the ${setting}`;
+    context.log(`running ${label}`);
+    const { error } = await attempt(context, ["/bin/sh", "-c", command], { label });
+    if (error)
+      throw new Failure("RecoveryError", `Failed to run the ${setting}`, {
+        cause: error,
+        fault: "infrastructure",
+      });
+  }
+}
+
+/** Repeats `check` until it passes. Gives null, or the last failure when the time is up. */
+export async function waitUntil(
+  context: StageContext,
+  seconds: number,
+  check: () => Promise<Envelope | null>,
+): Promise<Envelope | null> {
+  let last: Envelope | null = null;
+  for await (const _ of attempts(context, seconds)) {
+    last = await check();
+    if (!last) break;
+    if (last.name === "CommandNotFound") throw toError({ ...last, fault: "infrastructure" });
+  }
+  return last;
+}
+
+export function labFailure(message: string, cause: unknown): Failure {
+  return new Failure("ProvisioningError", message, { cause, fault: "infrastructure" });
+}
+
+export function jobFailure(message: string, cause?: unknown, hint?: string): Failure {
+  return new Failure("ProvisioningError", message, { cause, hint, fault: "user", retryable: false });
+}

@@ -1,0 +1,20 @@
+import type { Source } from "@failform/cli-kit/files";
+import type { Timing } from "../time/attempts.js";
+
+/** What a stage works with. A stage fails by throwing; only `connect` catches. */
+export interface StageContext extends Timing {
+  device: Source;
+  job: Source;
+  /** The job's folder. */
+  folder: string;
+  /** For the output of the user's tests. */
+  output: NodeJS.WritableStream;
+  /** A line of progress for the user's log. */
+  log(line: string): void;
+}
+
+/** Running tests, allocating and reserving are the same for every kind of device. */
+export interface Connector {
+  provision(context: StageContext): Promise<void>;
+  cleanup?(context: StageContext): Promise<void>;
+}

@@ -1,0 +1,123 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { explain } from "@failform/diagnose";
+import { type Envelope, Failure, type FailureOptions } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
+import { z } from "zod";
+import { attempts } from "../../time/attempts.js";
+import { ssh } from "../ssh.js";
+import { hasFailed, type Maas, reasonOf } from "./client.js";
+
+export interface Deployment {
+  distro: string;
+  kernel?: string | null;
+  userData?: string | null;
+  ephemeral?: boolean;
+  address: string;
+  timeoutMinutes: number;
+}
+
+interface Setback {
+  because: string;
+  cause: Envelope | null;
+  /** Whether MAAS said that the installation failed, so that its log is the cause and not a guess. */
+  installFailed?: boolean;
+}
+
+const LOG_FILE = "maas-installation.log";
+const resultsSchema = z.array(z.object({ id: z.number() }));
+
+/** Allocates a Ready machine, installs it, and waits until it answers over ssh. */
+export async function deploy(maas: Maas, deployment: Deployment): Promise<void> {
+  const { node, context } = maas;
+  const { distro, kernel, userData } = deployment;
+  const data = userData ? Buffer.from(userData).toString("base64") : "";
+  const settings = [
+    `distro_series=${distro}`,
+    kernel && `hwe_kernel=${kernel}`,
+    data && `user_data=${data}`,
+    deployment.ephemeral && (await hasEphemeral(maas)) && "ephemeral_deploy=true",
+  ].flatMap((setting) => (setting ? [setting] : []));
+  await maas.call(["machines", "allocate", `system_id=${node}`], { doneIn: ["Allocated"] });
+  const earlierLog = await latestLog(maas);
+  context.log(`deploying ${distro} on ${node}`);
+  await maas.call(["machine", "deploy", node, ...settings], { secrets: [data], doneIn: ["Deploying"] });
+
+  const setback = await awaitBoot(maas, deployment);
+  if (!setback) return context.log(`${node} is deployed, and answers`);
+  const evidence = await installationLog(maas, earlierLog).then(
+    (log): FailureOptions => (setback.installFailed && log ? { cause: log } : { possibleCause: log }),
+    (problem: unknown): FailureOptions => ({ suppressed: [problem] }),
+  );
+  throw new Failure("ProvisioningError", `Provisioning failed because ${setback.because}`, {
+    cause: setback.cause,
+    fault: "infrastructure",
+    details: { node, distro },
+    ...evidence,
+  });
+}
+
+async function awaitBoot(maas: Maas, { address, timeoutMinutes }: Deployment): Promise<Setback | undefined> {
+  const { node, context } = maas;
+  const late = `the deployment took more than ${timeoutMinutes} minutes`;
+  let setback: Setback | undefined;
+  let shown = "";
+  let hasStarted = false;
+  for await (const _ of attempts(context, timeoutMinutes * 60, 30)) {
+    const machine = await maas.machine();
+    const { status_name: status } = machine;
+    const reason = reasonOf(machine);
+    const state = reason.message === status ? `"${status}"` : `"${status}" (${reason.message})`;
+    if (state !== shown) context.log(`${node} is in ${state}`);
+    shown = state;
+    if (hasFailed(machine)) return { because: `MAAS reports ${state}`, cause: reason, installFailed: true };
+    if (status === "Deployed") {
+      // Read again, as the addresses can follow the state.
+      const addresses = machine.ip_addresses?.includes(address)
+        ? [address]
+        : (await maas.machine()).ip_addresses;
+      if (addresses?.includes(address) === false) {
+        return {
+          because: `MAAS gave ${node} the addresses [${addresses.join(", ")}], not ${address}`,
+          cause: null,
+        };
+      }
+      const { error } = await ssh(context, `ubuntu@${address}`, "/bin/true");
+      if (!error) return undefined;
+      setback = { because: `${late}: ${node} is deployed, but does not answer`, cause: error };
+    } else if (hasStarted && status !== "Deploying") {
+      return { because: `something else put ${node} in ${state}`, cause: null };
+    } else setback = { because: `${late}: ${node} is still in "${status}"`, cause: reason };
+    hasStarted ||= status === "Deploying";
+  }
+  return setback;
+}
+
+async function hasEphemeral(maas: Maas): Promise<boolean> {
+  const { version } = await maas.read(["version", "read"], z.object({ version: z.string() }));
+  const isRecent = version.localeCompare("3.5", "en", { numeric: true }) >= 0;
+  if (!isRecent)
+    maas.context.log(`provision_data.ephemeral has no effect: it needs MAAS 3.5, and this is ${version}`);
+  return isRecent;
+}
+
+async function latestLog(maas: Maas): Promise<number> {
+  const results = await maas.read(
+    ["node-script-results", "read", maas.node, "type=installation"],
+    resultsSchema,
+  );
+  return Math.max(-1, ...results.map(({ id }) => id));
+}
+
+/** Only this deployment's log: an earlier one would explain another job's failure. */
+async function installationLog(maas: Maas, earlier: number): Promise<Envelope | undefined> {
+  const id = await latestLog(maas);
+  if (id <= earlier) return undefined;
+  const log = await maas.call(["node-script-result", "download", maas.node, String(id)]);
+  const artifacts = join(maas.context.folder, "artifacts");
+  await mkdir(artifacts, { recursive: true });
+  await writeFile(join(artifacts, LOG_FILE), sanitize(log));
+  maas.context.log(`the installation log is among the artifacts, as ${LOG_FILE}`);
+  const found = explain(log);
+  return found.name === "NoCauseFound" ? undefined : found;
+}

@@ -1,0 +1,78 @@
+import { summarize } from "@failform/error-envelope";
+import { z } from "zod";
+import { labFailure } from "../commands.js";
+import type { Connector, StageContext } from "../context.js";
+import { AGENTS_OPTIONS, hostName, readDevice, readOptions } from "../settings.js";
+import { Maas } from "./client.js";
+import { deploy } from "./deploy.js";
+import { bootFromNetwork, clearTpm } from "./firmware.js";
+import { layoutSchema, planLayout } from "./layout.js";
+import { release } from "./release.js";
+import { applyLayout, readBlockDevices } from "./storage.js";
+
+const DEFAULT_DISTRO = "jammy";
+const text = z.string().min(1, "must not be empty");
+
+// An id such as 3467e3, once read as a number, would name another machine.
+const nodeSchema = z.object({ maas_user: z.union([text, z.int()]).transform(String), node_id: text });
+const deviceSchema = nodeSchema.extend({
+  device_ip: hostName,
+  timeout_min: z.coerce.number().positive().default(60),
+  default_disks: layoutSchema.nullish(),
+  reset_efi: z.boolean().nullish(),
+  clear_tpm: z.boolean().nullish(),
+});
+
+const optionsSchema = z.strictObject({
+  ...AGENTS_OPTIONS,
+  distro: text.default(DEFAULT_DISTRO),
+  kernel: z.string().nullish(),
+  user_data: z.string().nullish(),
+  disks: layoutSchema.nullish(),
+  ephemeral: z.boolean().default(false),
+});
+
+/** For a machine that MAAS installs. */
+export const connector: Connector = { provision, cleanup };
+
+async function provision(context: StageContext): Promise<void> {
+  const device = readDevice(context.device, deviceSchema);
+  const {
+    distro,
+    kernel,
+    user_data: userData,
+    disks,
+    ephemeral,
+  } = readOptions(context.job, "provision_data", optionsSchema);
+  const maas = new Maas(context, device.maas_user, device.node_id);
+  const where = { address: device.device_ip, timeoutMinutes: device.timeout_min };
+  const target = `ubuntu@${device.device_ip}`;
+  const blockDevices = await readBlockDevices(maas);
+  const layout = (disks?.length ? disks : device.default_disks) ?? [];
+  const plan = planLayout(layout, blockDevices, disks?.length ? "user" : "infrastructure");
+
+  // A machine that was released is off, and has kept the order that its last deployment booted with.
+  const unordered = device.reset_efi && (await bootFromNetwork(context, target));
+  if (unordered) context.log(`the boot order stays as it is: ${summarize(unordered)}`);
+  if (device.clear_tpm && (await clearTpm(context, target))) {
+    context.log("deploying a system from which to clear the TPM");
+    await release(maas);
+    await deploy(maas, { distro: DEFAULT_DISTRO, ...where });
+    const failure = await clearTpm(context, target);
+    if (failure) throw labFailure("Failed to clear TPM", failure);
+  }
+
+  await release(maas);
+  if (plan.length > 0) await applyLayout(maas, plan, blockDevices);
+  else {
+    // A machine without disks refuses this, and can still be deployed to memory.
+    const { refusal } = await maas.ask(["machine", "set-storage-layout", maas.node, "storage_layout=flat"]);
+    if (refusal) context.log(`the storage layout stays as it is: ${summarize(refusal)}`);
+  }
+  await deploy(maas, { distro, kernel, userData, ephemeral, ...where });
+}
+
+async function cleanup(context: StageContext): Promise<void> {
+  const { maas_user, node_id } = readDevice(context.device, nodeSchema);
+  await release(new Maas(context, maas_user, node_id));
+}

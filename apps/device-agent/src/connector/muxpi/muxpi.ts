@@ -1,0 +1,115 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { Failure } from "@failform/error-envelope";
+import { z } from "zod";
+import { labFailure, reboot, waitUntil } from "../commands.js";
+import type { Connector, StageContext } from "../context.js";
+import {
+  AGENTS_OPTIONS,
+  hostName,
+  readDevice,
+  readOptions,
+  script,
+  testDataSchema,
+  userName,
+} from "../settings.js";
+import { ssh } from "../ssh.js";
+import { awaitBoot } from "./boot.js";
+import { andFinally, ControlHost } from "./control-host.js";
+import { download, findAttachment, flash } from "./image.js";
+import { addUser } from "./user.js";
+
+const deviceSchema = z.object({
+  device_ip: hostName,
+  control_host: hostName,
+  control_user: userName.default("ubuntu"),
+  test_device: z.string().min(1, "must not be empty"),
+  control_switch_local_cmd: z.string().default("stm -ts"),
+  control_switch_device_cmd: z.string().default("stm -dut"),
+  control_host_reboot_script: script,
+  control_host_reboot_timeout: z.number().positive().default(120),
+  post_provision_script: script,
+  reboot_script: script,
+});
+
+const webAddress = z
+  .string()
+  .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), "must be an http or https URL");
+const optionsSchema = z.strictObject({
+  ...AGENTS_OPTIONS,
+  url: webAddress.optional(),
+  use_attachment: z.string().optional(),
+  create_user: z.boolean().default(true),
+  boot_check_url: webAddress.optional(),
+});
+
+/** For a board whose card a control host writes. */
+export const connector: Connector = { provision };
+
+async function provision(context: StageContext): Promise<void> {
+  const device = readDevice(context.device, deviceSchema);
+  const options = readOptions(context.job, "provision_data", optionsSchema);
+  const { test_username: name, test_password: password } = readOptions(
+    context.job,
+    "test_data",
+    testDataSchema,
+  );
+  const control = new ControlHost(context, `${device.control_user}@${device.control_host}`);
+  const downloaded = join(context.folder, "muxpi-image");
+
+  const prepareCard = async (image: string): Promise<void> => {
+    await flash(control, image, device.test_device);
+    if (options.create_user) await addUser(control, device.test_device, { name, password });
+    for (const [index, command] of device.post_provision_script.entries()) {
+      await control.run(`run command ${index + 1} of the post_provision_script`, command);
+    }
+  };
+  try {
+    // First, so that a job with a bad image leaves the device as it was.
+    const image = await getImage(context, options, downloaded);
+    await restartControlHost(control, device);
+    await control.run("switch the card to the control host", device.control_switch_local_cmd);
+    await andFinally(
+      () => prepareCard(image),
+      () => control.run("switch the card to the device", device.control_switch_device_cmd),
+    );
+  } finally {
+    await rm(downloaded, { force: true });
+  }
+  await reboot(context, device.reboot_script);
+  const checkUrl = options.boot_check_url?.replaceAll("$DEVICE_IP", device.device_ip);
+  await awaitBoot(context, device.device_ip, { name, password }, checkUrl);
+  context.log("the image has booted");
+}
+
+async function getImage(
+  context: StageContext,
+  options: z.infer<typeof optionsSchema>,
+  file: string,
+): Promise<string> {
+  if (options.url) return download(context, options.url, file).then(() => file);
+  if (options.use_attachment) return findAttachment(context, options.use_attachment);
+  throw new Failure("InvalidJob", "provision_data needs a url or a use_attachment", {
+    fault: "user",
+    retryable: false,
+  });
+}
+
+/** Some card switches work only after their host and their device have both lost power. */
+async function restartControlHost(
+  { context, target }: ControlHost,
+  device: z.infer<typeof deviceSchema>,
+): Promise<void> {
+  if (device.control_host_reboot_script.length === 0) return;
+  await reboot(context, device.control_host_reboot_script, "control_host_reboot_script");
+  await reboot(context, device.reboot_script);
+  const seconds = device.control_host_reboot_timeout;
+  // A host that is still going down would answer at once.
+  await context.clock.sleep(seconds * 1000, context.signal);
+  const failure = await waitUntil(
+    context,
+    seconds,
+    async () => (await ssh(context, target, "/bin/true")).error,
+  );
+  if (failure) throw labFailure("The control host did not come back from its reboot", failure);
+}

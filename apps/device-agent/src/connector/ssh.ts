@@ -1,0 +1,35 @@
+import type { CommandOptions, CommandResult } from "@failform/exec";
+import { attempt } from "./commands.js";
+import type { StageContext } from "./context.js";
+
+// A device gets new host keys with each image.
+export const SSH_OPTIONS = [
+  "StrictHostKeyChecking=no",
+  "UserKnownHostsFile=/dev/null",
+  "LogLevel=ERROR",
+  "ConnectTimeout=20",
+  "ServerAliveInterval=30",
+].flatMap((option) => ["-o", option]);
+
+/** Runs a shell command as `user@host`. Any value in it must have gone through `quote`. */
+export function ssh(
+  context: StageContext,
+  target: string,
+  command: string,
+  options?: CommandOptions,
+): Promise<CommandResult> {
+  return attempt(context, sshCommand(target, command), {
+    label: `ssh to ${target}`,
+    timeoutMs: 60_000,
+    ...options,
+  });
+}
+
+export function sshCommand(target: string, command: string): string[] {
+  return ["ssh", ...SSH_OPTIONS, "-o", "BatchMode=yes", target, command];
+}
+
+/** One shell word, whatever it holds. */
+export function quote(value: string): string {
+  return `'${value.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,72 @@
+import { readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type Envelope, Failure } from "@failform/error-envelope";
+import { z } from "zod";
+import { duration } from "../../input/job.js";
+import { DEFAULT_RESERVATION } from "../../job/phases.js";
+import { attempts } from "../../time/attempts.js";
+import { attempt, waitUntil } from "../commands.js";
+import type { StageContext } from "../context.js";
+import { AGENTS_OPTIONS, hostName, readDevice, readOptions, testDataSchema } from "../settings.js";
+import { ssh } from "../ssh.js";
+import { serialSchema } from "./serial.js";
+
+const IMPORT_SECONDS = 120;
+// The test phase may have left the device rebooting.
+const INSTALL_SECONDS = 600;
+const INSTALL = 'umask 077 && mkdir -p "$HOME/.ssh" && cat >> "$HOME/.ssh/authorized_keys"';
+
+const deviceSchema = serialSchema.extend({ device_ip: hostName });
+const optionsSchema = z.strictObject({
+  ...AGENTS_OPTIONS,
+  ssh_keys: z.array(z.string().regex(/^(?:lp|gh):\S+$/, "must be lp:NAME or gh:NAME")).default([]),
+  timeout: duration.nullish(),
+});
+
+/** Lets the job's owners in, and keeps the device for them. */
+export async function reserve(context: StageContext): Promise<void> {
+  const { job, clock, signal, output } = context;
+  const device = readDevice(context.device, deviceSchema);
+  const { ssh_keys: owners, timeout } = readOptions(job, "reserve_data", optionsSchema);
+  const target = `${readOptions(job, "test_data", testDataSchema).test_username}@${device.device_ip}`;
+  let keys = "";
+  for (const owner of owners) keys += `\n${await importKeys(context, owner)}\n`;
+  const install = async (): Promise<Envelope | null> =>
+    (await ssh(context, target, INSTALL, { input: keys })).error;
+  const cause = keys && (await waitUntil(context, INSTALL_SECONDS, install));
+  if (cause)
+    throw new Failure("ReserveFailed", `cannot install the keys for ${target}`, {
+      cause,
+      fault: "infrastructure",
+    });
+
+  const seconds = timeout ?? DEFAULT_RESERVATION;
+  // Scripts wait for these lines, so they are Testflinger's own.
+  const lines = [
+    "*** TESTFLINGER SYSTEM RESERVED ***",
+    `You can now connect to ${target}`,
+    device.serial_host && `Serial console: telnet ${device.serial_host} ${device.serial_port}`,
+    `Reservation expires at: [${new Date(Date.now() + seconds * 1000).toISOString()}]`,
+    `To end it sooner: testflinger-cli cancel ${job.at("job_id").value ?? "JOB_ID"}`,
+  ];
+  output.write(`${lines.filter(Boolean).join("\n")}\n`);
+  await clock.sleep(seconds * 1000, signal);
+  signal.throwIfAborted();
+}
+
+async function importKeys(context: StageContext, owner: string): Promise<string> {
+  const file = join(context.folder, "key.pub");
+  let failure: Failure | undefined;
+  for await (const _ of attempts(context, IMPORT_SECONDS)) {
+    await rm(file, { force: true });
+    const { error, output } = await attempt(context, ["ssh-import-id", "-o", file, owner], {
+      timeoutMs: 30_000,
+    });
+    if (!error) return (await readFile(file, "utf8")).trim();
+    const isUnknown = /status_code=404|user (?:"\S+" )?not found|No matching keys/i.test(output);
+    const fault = isUnknown ? "user" : "infrastructure";
+    failure = new Failure("ReserveFailed", `cannot get the keys of ${owner}`, { cause: error, fault });
+    if (isUnknown || error.name === "CommandNotFound") break;
+  }
+  throw failure;
+}

@@ -1,0 +1,83 @@
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { Failure, toEnvelope } from "@failform/error-envelope";
+import { runCommand } from "@failform/exec";
+import { z } from "zod";
+import type { Config } from "../input/config.js";
+import type { JobContext } from "./context.js";
+
+export const ERROR_FILE = "device-connector-error.json";
+export const DEVICE_INFO_FILE = "device-info.json";
+
+const MAX_READ_BYTES = 2 ** 20;
+const deviceInfoSchema = z.object({ device_info: z.record(z.string(), z.unknown()) });
+
+export function folderOf(config: Config, jobId: string): string {
+  return resolve(config.execution_basedir, jobId);
+}
+
+/** Makes the folder, or puts back what a job removed. A file is never replaced: it may be a bind mount. */
+export async function furnishFolder({ folder, record }: JobContext): Promise<void> {
+  const create = (name: string, content: string): Promise<void> =>
+    writeFile(join(folder, name), content, { flag: "wx" }).catch((error: unknown) => {
+      if (toEnvelope(error).code !== "EEXIST") throw error;
+    });
+  try {
+    await mkdir(folder, { recursive: true });
+    await Promise.all([create("testflinger.json", jobText(record.job)), create(ERROR_FILE, "")]);
+  } catch (cause) {
+    throw new Failure("JobFolderFailed", `cannot prepare the job's folder ${folder}`, {
+      cause,
+      fault: "infrastructure",
+      hint: "check the agent's execution_basedir",
+    });
+  }
+}
+
+export async function removeFolder(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  await remove().catch(async () => {
+    // Tools such as Go's leave folders that nobody may write to.
+    await runCommand("chmod", ["-R", "u+rwX", folder], { timeoutMs: 600_000 });
+    await remove();
+  });
+}
+
+export function jobText(job: Record<string, unknown>): string {
+  return JSON.stringify(job, null, 2);
+}
+
+/** Gives a function that reads what a connector has added to its error file since now. */
+export function watchErrorFile(folder: string): () => string {
+  const path = join(folder, ERROR_FILE);
+  const before = readJobFile(path);
+  // Some connectors write the file afresh.
+  const wasAppended = (): boolean => readJobFile(path).bytes.indexOf(before.bytes) === 0;
+  return () => readJobFile(path, wasAppended() ? before.size : 0).bytes.toString();
+}
+
+/** Only this one key is passed on, as the server refuses a result with any other. */
+export function readDeviceInfo(folder: string): Record<string, unknown> | undefined {
+  try {
+    const text = readJobFile(join(folder, DEVICE_INFO_FILE)).bytes.toString();
+    return deviceInfoSchema.parse(JSON.parse(text)).device_info;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The job controls its folder, so a link is not followed, a pipe not waited on and a huge file cut. */
+function readJobFile(path: string, offset = 0): { bytes: Buffer; size: number } {
+  let file: number | undefined;
+  try {
+    file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    const { size } = fstatSync(file);
+    const bytes = Buffer.alloc(Math.min(Math.max(size - offset, 0), MAX_READ_BYTES));
+    return { bytes: bytes.subarray(0, readSync(file, bytes, { position: offset })), size };
+  } catch {
+    return { bytes: Buffer.alloc(0), size: 0 };
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}

@@ -1,0 +1,56 @@
+import { constants } from "node:os";
+import { type Config, DEFAULT_GLOBAL_TIMEOUT, DEFAULT_OUTPUT_TIMEOUT } from "../input/config.js";
+import type { Job } from "../input/job.js";
+
+export const WORK_PHASES = ["setup", "provision", "firmware_update", "test", "allocate", "reserve"] as const;
+export const PHASES = [...WORK_PHASES, "cleanup"] as const;
+export type Phase = (typeof PHASES)[number];
+
+/** The phases whose sections may have attachments. */
+export const ATTACHMENT_PHASES = ["provision", "firmware_update", "test"] as const;
+
+/** Testflinger's statuses for a command that the agent ended, and for one that it could not run. */
+export const KILLED = 247;
+export const NOT_RUN = 100;
+/** A connector's exit code when the device needs a person. */
+export const RECOVERY_FAILED = 46;
+
+export const DEFAULT_RESERVATION = 3600;
+// A connector installs keys, with retries, before the reservation's time starts.
+const RESERVATION_GRACE = 1800;
+
+export interface Limits {
+  /** Seconds. */
+  total: number;
+  silence?: number;
+  /** Whether the job asked for less time than the lab allows. */
+  setByJob: boolean;
+}
+
+export function isSkipped(phase: Phase, job: Job, config: Config): boolean {
+  if (config[`${phase}_command`].trim() === "") return true;
+  if (phase === "setup" || phase === "cleanup") return false;
+  const data = job[`${phase}_data`] ?? {};
+  const unpacked = job.attachments_status === "complete";
+  return Boolean(data.skip) || Object.keys(data).every((key) => unpacked && key === "attachments");
+}
+
+export function limitsOf(phase: Phase, job: Job, config: Config): Limits {
+  // A job's own short timeout must not leave the device dirty for the next one.
+  if (phase === "cleanup") return { total: config.global_timeout, setByJob: false };
+  if (phase === "reserve") {
+    return { total: (job.reserve_data?.timeout ?? DEFAULT_RESERVATION) + RESERVATION_GRACE, setByJob: false };
+  }
+  const silence = Math.min(job.output_timeout ?? DEFAULT_OUTPUT_TIMEOUT, config.output_timeout);
+  return {
+    total: Math.min(job.global_timeout ?? DEFAULT_GLOBAL_TIMEOUT, config.global_timeout),
+    silence: phase === "test" ? silence : undefined,
+    setByJob: (job.global_timeout ?? Infinity) < config.global_timeout,
+  };
+}
+
+export function signalNumber(name: string | null): number {
+  return (
+    Object.entries(constants.signals).find(([signal]) => signal === name)?.[1] ?? constants.signals.SIGKILL
+  );
+}

@@ -1,0 +1,99 @@
+import { join } from "node:path";
+import { type Envelope, summarize, toEnvelope } from "@failform/error-envelope";
+import { secretsOf } from "../input/job.js";
+import type { JobContext, PhaseEnd } from "./context.js";
+import { furnishFolder } from "./folder.js";
+import { appendToLog, closingWords } from "./log.js";
+import { isSkipped, KILLED, NOT_RUN, type Phase, WORK_PHASES } from "./phases.js";
+import { addFailure, failuresOf } from "./record.js";
+import { runPhase } from "./run-phase.js";
+
+const NORMAL_EXIT = "normal_exit";
+
+/** Takes a job through its phases and its cleanup. The outcome is in its record. */
+export async function runJob(context: JobContext, url: string, invalid?: Envelope): Promise<void> {
+  emit(context, "job_start", url);
+  const problem = (await prepare(context)) ?? invalid;
+  if (!problem) return finish(context, await runWork(context));
+  begin(context, "setup");
+  await finish(context, await end(context, "setup", { status: NOT_RUN, error: problem }));
+}
+
+/** Ends a job that an earlier process left unfinished. */
+export async function endInterrupted(context: JobContext, failure: Envelope): Promise<void> {
+  const { phase } = context.record;
+  const error = { ...failure, phase };
+  if (phase) return finish(context, await end(context, phase, { status: KILLED, error }));
+  addFailure(context.record, error);
+  await finish(context, NORMAL_EXIT);
+}
+
+async function prepare(context: JobContext): Promise<Envelope | undefined> {
+  const { job, link, folder } = context;
+  try {
+    await furnishFolder(context);
+    if (job.attachments_status === "complete") await link.fetchAttachments(join(folder, "attachments"));
+    return undefined;
+  } catch (error) {
+    // A download that a stop cut short is no failure of its own.
+    if (link.stopping.aborted || link.cancelled.aborted) return undefined;
+    return toEnvelope(error, { phase: "setup", stack: false });
+  }
+}
+
+/** Gives the reason for the job's end. */
+async function runWork(context: JobContext): Promise<string> {
+  const { link, record } = context;
+  for (const phase of WORK_PHASES) {
+    if (!link.stopping.aborted) await link.beforePhase?.(phase);
+    const stop = [link.cancelled, link.stopping].find((signal) => signal.aborted);
+    if (stop) {
+      const failure = toEnvelope(stop.reason, { phase, stack: false });
+      if (!failuresOf(record).some(({ name }) => name === failure.name)) addFailure(record, failure);
+      emit(context, "cancelled", summarize(failure));
+      break;
+    }
+    const { event, error, unrecoverable } = await takePhase(context, phase);
+    if (unrecoverable || (error && phase !== "test")) return event;
+  }
+  return NORMAL_EXIT;
+}
+
+async function finish(context: JobContext, reason: string): Promise<void> {
+  await takePhase(context, "cleanup");
+  emit(context, "job_end", reason);
+}
+
+async function takePhase(context: JobContext, phase: Phase): Promise<PhaseEnd & { event: string }> {
+  begin(context, phase);
+  const skipped = isSkipped(phase, context.job, context.config);
+  const outcome = skipped ? { error: null } : await runPhase(context, phase);
+  return { ...outcome, event: await end(context, phase, outcome) };
+}
+
+function begin(context: JobContext, phase: Phase): void {
+  context.record.phase = phase;
+  emit(context, `${phase}_start`);
+}
+
+/** Gives the name of the event that ended the phase. */
+async function end(context: JobContext, phase: Phase, outcome: PhaseEnd): Promise<string> {
+  const { record, link, job } = context;
+  const error = outcome.error && toEnvelope(outcome.error, { phase, secrets: secretsOf(job), stack: false });
+  const detail = error ? summarize(error) : "";
+  const event = outcome.unrecoverable ? "recovery_fail" : `${phase}_${error ? "fail" : "success"}`;
+  if (error) await appendToLog(context, phase, closingWords(phase, error, outcome.stop));
+  record.phase = null;
+  if (outcome.status !== undefined) record.statuses[phase] = outcome.status;
+  if (error) addFailure(record, error);
+  if (outcome.unrecoverable) record.unrecoverable ??= detail;
+  if (outcome.stop) emit(context, outcome.stop.event, outcome.stop.detail);
+  emit(context, event, detail);
+  link.phaseEnded?.(phase, outcome, event);
+  return event;
+}
+
+function emit({ record, link }: JobContext, name: string, detail = ""): void {
+  record.events.push({ event_name: name, timestamp: new Date().toISOString(), detail });
+  link.eventAdded?.();
+}

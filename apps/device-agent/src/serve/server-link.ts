@@ -1,0 +1,158 @@
+import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Job, jobSchema } from "../input/job.js";
+import type { JobLink, LogType, PhaseEnd } from "../job/context.js";
+import { limitsOf, type Phase } from "../job/phases.js";
+import type { JobRecord } from "../job/record.js";
+import { statusOf } from "../server/connection.js";
+import { readJobState } from "../server/job-state.js";
+import type { Message } from "../store/outbox.js";
+import { writeStored } from "../store/stored-file.js";
+import { systemClock } from "../time/attempts.js";
+import type { Agent } from "./agent.js";
+import { awaitRelease } from "./allocation.js";
+import { downloadAttachments } from "./attachments.js";
+import { Fragments } from "./fragments.js";
+
+// The most that the server grants a client with no special permission.
+const LONGEST_USUAL_RESERVATION = 21_600;
+const reservationSchema = jobSchema.pick({ reserve_data: true });
+
+/** Ties a running job to the server. What it sends goes through the outbox, so the job never waits. */
+export class ServerLink implements JobLink {
+  private readonly stop = new AbortController();
+  private readonly cancel = new AbortController();
+  private readonly ended = new AbortController();
+  readonly stopping = this.stop.signal;
+  readonly cancelled = this.cancel.signal;
+  private readonly interrupted = AbortSignal.any([this.stopping, this.cancelled, this.ended.signal]);
+  private readonly fragments = new Fragments((type, phase, text) => this.sendFragment(type, phase, text));
+  private device = "";
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly record: JobRecord,
+    private readonly job: Job,
+  ) {}
+
+  /** Runs the job, and meanwhile listens for a cancellation and for the agent's own stop. */
+  async watching(work: () => Promise<void>): Promise<void> {
+    const { signal } = this.agent.session;
+    const onStop = (): void => {
+      const message = `the agent was stopped: it ${toEnvelope(signal.reason).message}`;
+      this.stop.abort(new Failure("JobInterrupted", message, { fault: "infrastructure", retryable: true }));
+    };
+    if (signal.aborted) onStop();
+    signal.addEventListener("abort", onStop, { signal: this.ended.signal });
+    await Promise.all([work().finally(() => this.ended.abort()), this.pollForCancellation()]);
+  }
+
+  async fetchAttachments(folder: string): Promise<void> {
+    await downloadAttachments(this.agent.server, this.record.id, folder, this.interrupted);
+  }
+
+  log(type: LogType, phase: Phase, text: string): void {
+    this.fragments.add(type, phase, text);
+  }
+
+  async beforePhase(phase: Phase): Promise<void> {
+    await this.checkCancellation();
+    if (this.cancelled.aborted) return;
+    this.send("job_state", { job_state: phase });
+    await this.agent.availability.announce({ state: phase }, this.stopping);
+  }
+
+  eventAdded(): void {
+    const { job_queue, job_status_webhook } = this.job;
+    const events = [...this.record.events];
+    this.fragments.flush();
+    if (job_status_webhook) {
+      const kind = events.at(-1)?.event_name === "job_end" ? "last_events" : "events";
+      this.send(kind, { agent_id: this.agent.config.agent_id, job_queue, job_status_webhook, events });
+    }
+    this.save();
+  }
+
+  deviceKnown(info: Record<string, unknown>): void {
+    if (JSON.stringify(info) !== this.device) this.send("result", { device_info: info });
+    this.device = JSON.stringify(info);
+  }
+
+  phaseEnded(phase: Phase, end: PhaseEnd, event: string): void {
+    const { id, statuses } = this.record;
+    this.agent.metrics.phaseEnded(phase, end);
+    if (end.status !== undefined) this.send("result", { status: { ...statuses } });
+    if (phase === "provision")
+      this.send("provision_log", { job_id: id, exit_code: end.status ?? 0, detail: event });
+  }
+
+  holdAllocation(status: number): Promise<Envelope | null> {
+    const { agent, job, record } = this;
+    this.send("result", { status: { ...record.statuses, allocate: status } });
+    this.send("job_state", { job_state: "allocated" });
+    return awaitRelease({
+      readState: (id) => readJobState(agent.server, id, this.interrupted),
+      id: record.id,
+      parentId: job.parent_job_id,
+      seconds: limitsOf("allocate", job, agent.config).total,
+      readReservation: (id) => this.readReservation(id),
+      pauseMs: agent.checkMs,
+      signal: this.interrupted,
+    });
+  }
+
+  /** After any output that came before it. */
+  send(kind: Message["kind"], body: Message["body"]): void {
+    this.fragments.flush();
+    this.agent.outbox.add(this.record.id, kind, body);
+  }
+
+  save(): void {
+    const problem = writeStored(this.agent.recordFile, this.record);
+    if (problem) this.agent.journal.problem("storage", problem);
+  }
+
+  /** The deadline of another job's reserve phase. A server may keep that job from an agent. */
+  private async readReservation(id: string): Promise<number> {
+    const { server, config } = this.agent;
+    const other = await server
+      .get(`/job/${encodeURIComponent(id)}`, reservationSchema, this.interrupted)
+      .catch((error: unknown) => {
+        if ((statusOf(error) ?? 500) >= 500) throw error;
+        return undefined;
+      });
+    const reserve_data = other?.reserve_data ?? { timeout: LONGEST_USUAL_RESERVATION };
+    return limitsOf("reserve", { ...this.job, reserve_data }, config).total;
+  }
+
+  private sendFragment(type: LogType, phase: Phase, text: string): boolean {
+    const { fragments, id } = this.record;
+    const body = {
+      fragment_number: fragments[type]++,
+      timestamp: new Date().toISOString(),
+      phase,
+      log_data: text,
+    };
+    // First, so that no number is used twice after a crash.
+    this.save();
+    const taken = this.agent.outbox.add(id, type, body);
+    if (!taken) fragments[type]--;
+    return taken;
+  }
+
+  private async pollForCancellation(): Promise<void> {
+    while (!this.interrupted.aborted) {
+      await systemClock.sleep(this.agent.checkMs, this.interrupted);
+      await this.checkCancellation();
+    }
+  }
+
+  private async checkCancellation(): Promise<void> {
+    if (this.interrupted.aborted) return;
+    try {
+      if ((await readJobState(this.agent.server, this.record.id, this.interrupted)) !== "cancelled") return;
+      this.cancel.abort(new Failure("JobCancelled", "the job was cancelled", { fault: "user" }));
+    } catch (error) {
+      if (!this.interrupted.aborted) this.agent.journal.problem("polling", error);
+    }
+  }
+}

@@ -1,0 +1,219 @@
+import { rootCause } from "@failform/error-envelope";
+import { describe, expect, test } from "vitest";
+import { BAD_DISTRO, DEVICE, maasBench, machine, refusal } from "./support/maas.js";
+
+const CHANGES = /^\S+ (?!read)/;
+
+test("a deployment makes Testflinger's calls, with the job's values as whole arguments", async () => {
+  const maas = maasBench({ "version-read": [{ version: "3.10.1" }] });
+  const { error } = await maas.provision({
+    distro: "noble; touch x",
+    kernel: "$(id)",
+    user_data: "#cloud-config",
+    ephemeral: true,
+  });
+  expect(error).toBeNull();
+  expect(maas.calls(CHANGES)).toEqual([
+    "machine release abc123",
+    "machine set-storage-layout abc123 storage_layout=flat",
+    "machines allocate system_id=abc123",
+    "machine deploy abc123 distro_series=noble; touch x hwe_kernel=$(id) user_data=I2Nsb3VkLWNvbmZpZw== ephemeral_deploy=true",
+  ]);
+  expect(maas.read("remote")).toBe("/bin/true\n");
+});
+
+test("what Testflinger passes over is said in the log", async () => {
+  const maas = maasBench({
+    "version-read": [{ version: "3.4.2" }],
+    "machine-set-storage-layout": [refusal("No boot disk")],
+  });
+  const { error, log } = await maas.provision({ ephemeral: true });
+  expect([error, maas.calls(/^machine deploy/)]).toEqual([
+    null,
+    ["machine deploy abc123 distro_series=jammy"],
+  ]);
+  expect(log).toMatch(/No boot disk[\s\S]*ephemeral has no effect/);
+});
+
+test("a bad distro fails once, as the user's fault, even when it reads like an outage", async () => {
+  const maas = maasBench({ "machine-deploy": [refusal(BAD_DISTRO)] });
+  const { error } = await maas.provision({ distro: "503" });
+  expect(error).toMatchObject({
+    name: "ProvisioningError",
+    fault: "user",
+    retryable: false,
+    cause: { message: BAD_DISTRO.distro_series[0] },
+  });
+  expect(maas.calls(/^machine deploy/)).toHaveLength(1);
+});
+
+test("an error that may clear is retried, but not a change that has worked", async () => {
+  const outage = refusal("<html><h1>502 Bad Gateway</h1></html>");
+  const maas = maasBench({ "machines-allocate": [outage, outage, {}], "machine-deploy": [outage] });
+  expect((await maas.provision()).error).toBeNull();
+  expect([maas.calls(/^machines allocate/).length, maas.calls(/^machine deploy/).length]).toEqual([3, 1]);
+});
+
+test("an outage that lasts gives its last reason, and is no reason to give the device up", async () => {
+  const trace =
+    'Traceback (most recent call last):\n  File "maas", line 1\nConnectionRefusedError: [Errno 111] Connection refused';
+  const { error, seconds } = await maasBench({ "machine-release": [refusal(trace)] }).provision();
+  expect([error.name, error.fault, seconds]).toEqual(["ProvisioningError", "infrastructure", 70]);
+  expect(rootCause(error).message).toMatch(/refused/);
+  expect(JSON.stringify(error)).not.toContain("Traceback");
+});
+
+describe("the wait for a deployment", () => {
+  const failed = machine("Failed deployment", { status_message: "Installation failed" });
+  const log =
+    "curtin: Installation started.\nmkfs.ext4: No space left on device while writing out superblocks\ncurtin: done";
+  const after = (...states) => ({ "machine-read-after-deploy": [machine("Deploying"), ...states] });
+
+  test("ends at a failed state, with MAAS's reason and the explained log", async () => {
+    const maas = maasBench({
+      ...after(failed),
+      "node-script-results-read": [[{ id: 7 }], [{ id: 9 }, { id: 7 }]],
+      "node-script-result-download": [log],
+    });
+    const { error } = await maas.provision();
+    expect(error.message).toBe(
+      'Provisioning failed because MAAS reports "Failed deployment" (Installation failed)',
+    );
+    expect(rootCause(error).code).toBe("ENOSPC");
+    expect(maas.calls(/download/)).toEqual(["node-script-result download abc123 9"]);
+    expect(maas.read("artifacts/maas-installation.log")).toContain(log);
+  });
+
+  test("does not blame an earlier deployment's log", async () => {
+    const maas = maasBench({
+      ...after(machine("Broken", { error_description: "BMC is gone" })),
+      "node-script-result-download": [log],
+    });
+    expect([(await maas.provision()).error.cause.message, maas.calls(/download/)]).toEqual([
+      "BMC is gone",
+      [],
+    ]);
+  });
+
+  test("keeps its own failure first when the log cannot be had", async () => {
+    const { error } = await maasBench({
+      ...after(failed),
+      "node-script-results-read": [[], refusal("Not Found")],
+    }).provision();
+    expect(error).toMatchObject({
+      cause: { message: "Installation failed" },
+      suppressed: [{ cause: { message: "Not Found" } }],
+    });
+  });
+
+  test.each([
+    [machine("Deployed", { ip_addresses: ["192.0.2.9"] }), "the addresses [192.0.2.9], not 192.0.2.7"],
+    [machine("Releasing"), 'something else put abc123 in "Releasing"'],
+  ])("ends when it cannot succeed any more (%#)", async (state, message) => {
+    expect((await maasBench(after(state)).provision()).error.message).toContain(message);
+  });
+
+  test("has a deadline, which gives the last specific reason", async () => {
+    const slow = await maasBench(
+      after(machine("Deploying", { status_message: "Loading ephemeral" })),
+    ).provision({}, { timeout_min: 2 });
+    expect([slow.error.cause.message, slow.seconds]).toEqual(["Loading ephemeral", 121]);
+    const deaf = await maasBench(
+      {},
+      "echo 'ssh: connect to host 192.0.2.7 port 22: No route to host'; exit 255",
+    ).provision({}, { timeout_min: 0.1 });
+    expect(rootCause(deaf.error).code).toBe("EHOSTUNREACH");
+  });
+});
+
+describe("a machine that will not release", () => {
+  const stuck = {
+    "machine-read-after-release": [machine("Releasing failed", { status_message: "Failed to power off" })],
+  };
+
+  test("is marked broken and fixed", async () => {
+    const maas = maasBench({ ...stuck, "machine-read-after-mark-fixed": [machine("Ready")] });
+    expect(await maas.stage("maas2", "cleanup", DEVICE)).toMatchObject({ error: null, seconds: 0 });
+    expect(maas.calls(CHANGES).join()).toBe(
+      "machine release abc123,machine mark-broken abc123,machine mark-fixed abc123",
+    );
+  });
+
+  test("is given up after a power-off, with MAAS's reason", async () => {
+    const maas = maasBench({ ...stuck, "machine-power-off": [refusal("BMC said no")] });
+    const { error } = await maas.stage("maas2", "cleanup", DEVICE);
+    expect(error).toMatchObject({
+      name: "RecoveryError",
+      cause: { message: "Failed to power off" },
+      suppressed: [{ message: "BMC said no" }],
+    });
+  });
+});
+
+describe("storage", () => {
+  const devices = [
+    { id: 1, type: "physical", size: 1e9, partitions: [], filesystem: { mount_point: "/old" } },
+    { id: 2, type: "physical", size: 100e9, partitions: [{ id: 20 }], filesystem: null },
+  ];
+  const disks = [
+    { id: "sda", type: "disk", name: "main", ptable: "GPT" },
+    { id: "efi", type: "partition", device: "sda", number: 1, size: "1.5G" },
+    { id: "root", type: "partition", device: "sda", number: 2, size: "10G", alloc_pct: 80 },
+    { id: "efi-fs", type: "format", volume: "efi", fstype: "fat32", label: "efi" },
+    { id: "efi-mount", type: "mount", device: "efi-fs", path: "/boot/efi" },
+  ];
+
+  test("is laid out on a disk that is large enough", async () => {
+    const maas = maasBench({
+      "block-devices-read": [devices],
+      "partitions-create": [{ id: 31 }, { id: 32 }],
+    });
+    expect((await maas.provision({ disks })).error).toBeNull();
+    expect(maas.calls(CHANGES).slice(1, -2)).toEqual([
+      "block-device unmount abc123 1",
+      "block-device unformat abc123 1",
+      "partition delete abc123 2 20",
+      "block-device set-boot-disk abc123 2",
+      "block-device update abc123 2 name=main",
+      "partitions create abc123 2 size=1500000000",
+      "partition format abc123 2 31 fstype=fat32 label=efi",
+      "partition mount abc123 2 31 mount_point=/boot/efi",
+      "partitions create abc123 2 size=80000000000",
+    ]);
+  });
+
+  test("that does not fit is its author's fault, and changes nothing", async () => {
+    const maas = maasBench({ "block-devices-read": [[devices[0]]] });
+    expect((await maas.provision({ disks })).error).toMatchObject({
+      name: "MaasStorageError",
+      fault: "user",
+    });
+    expect((await maas.provision({}, { default_disks: disks.slice(1) })).error).toMatchObject({
+      message: 'the partition "efi" stands on nothing in the layout',
+      fault: "infrastructure",
+    });
+    expect(maas.calls(CHANGES)).toEqual([]);
+  });
+
+  test("that cannot be read is a MaasStorageError", async () => {
+    const { error } = await maasBench({
+      "block-devices-read": [refusal("Authorization Error: 'Invalid API key.'")],
+    }).provision();
+    expect(error).toMatchObject({
+      name: "MaasStorageError",
+      fault: "infrastructure",
+      cause: { message: expect.stringContaining("Invalid API key") },
+    });
+  });
+});
+
+test("the boot order is reset, and the TPM is cleared from a fresh system when the old one cannot", async () => {
+  const entries = "BootOrder: 0001,0002\\nBoot0001* ubuntu\\nBoot0002* PXE IPv4\\n";
+  const maas = maasBench(
+    {},
+    `case $last in *"-v") printf '${entries}' ;; *tpm*) grep -q "machine deploy" calls ;; esac`,
+  );
+  expect((await maas.provision({ distro: "noble" }, { reset_efi: true, clear_tpm: true })).error).toBeNull();
+  expect(maas.read("remote")).toContain("sudo efibootmgr -o 0002,0001\n");
+  expect(maas.calls(/^machine deploy/).map((call) => call.split("=")[1])).toEqual(["jammy", "noble"]);
+});

@@ -1,0 +1,122 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Parser } from "tar";
+import { expect, onTestFinished, vi } from "vitest";
+import { run, scratch } from "../../../../e2e/support/executables.js";
+import { REFRESH_TOKEN, Testflinger } from "./testflinger.mjs";
+
+export const until = (check) => vi.waitFor(check, { timeout: 45_000, interval: 20 });
+
+/** A shell command that fails as a Python connector does. */
+export function raises(stage, name, message, cause = null, code = 1) {
+  const info = { exception_name: name, exception_message: message, exception_cause: cause };
+  const entry = JSON.stringify({ [`${stage}_exception_info`]: info }).replaceAll("'", "'\\''");
+  return `printf %s '${entry}' >> device-connector-error.json; exit ${code}`;
+}
+
+/** A shell command that says when it has got there, and waits for the test to let it go on. */
+export const GATE = 'touch "$LAB/waiting"; until [ -e "$LAB/go" ]; do sleep 0.05; done';
+
+export const EVERY_SECTION = { provision_data: { distro: "jammy" }, test_data: { test_cmds: "true" } };
+
+/** Runs a job file. Commands can leave marks in `$LAB`. */
+export function runJob(settings, job, { args = [], files = {} } = {}) {
+  const folder = scratch({
+    ...files,
+    "agent.yaml": JSON.stringify({ agent_id: "dut-1", execution_basedir: "run", ...settings }),
+    "job.json": JSON.stringify({ job_queue: "lab", ...job }),
+  });
+  const child = run("device-agent", ["run", "job.json", "-c", "agent.yaml", "--json", ...args], {
+    cwd: folder,
+    env: { LAB: folder },
+  });
+  const result = child.then(({ stdout, stderr, exitCode }) => ({
+    ...JSON.parse(stdout),
+    log: stderr,
+    exitCode,
+    lab: folder,
+  }));
+  return Object.assign(result, { child, has: (name) => existsSync(join(folder, name)) });
+}
+
+/** A server, and a folder in which agents with these settings can be started. */
+export async function openLab(settings = {}) {
+  const server = await new Testflinger().start();
+  const config = {
+    agent_id: "dut-1",
+    server_address: `127.0.0.1:${server.port}`,
+    job_queues: ["lab"],
+    polling_interval: 0.1,
+    execution_basedir: "run",
+    logging_basedir: "logs",
+    results_basedir: "results",
+    ...settings,
+  };
+  const folder = scratch({
+    "agent.conf": JSON.stringify(config),
+    token: JSON.stringify({ refresh_token: REFRESH_TOKEN }),
+  });
+  const children = [];
+  onTestFinished(async () => {
+    for (const child of children) child.kill();
+    await Promise.all(children);
+    await server.stop();
+    expect(server.violations).toEqual([]);
+  });
+  const path = (...names) => join(folder, ...names);
+  return {
+    server,
+    path,
+    has: (name) => existsSync(path(name)),
+    read: (name) => readFileSync(path(name), "utf8"),
+    state: () => server.agents.get("dut-1") ?? {},
+    setState: (state, comment = "") => Object.assign(server.agents.get("dut-1"), { state, comment }),
+    /** `launch` takes the place of `run`. */
+    start(args = [], launch = run) {
+      const options = { cwd: folder, env: { LAB: folder }, all: true };
+      const child = launch("device-agent", ["-c", "agent.conf", "--token-file", "token", ...args], options);
+      let output = "";
+      child.all.on("data", (chunk) => {
+        output += chunk;
+      });
+      children.push(child);
+      return { child, output: () => output };
+    },
+  };
+}
+
+export async function completed(job) {
+  await until(() => expect(job.result.job_state).toBe("complete"));
+  return job;
+}
+
+export const namesOf = (events) => events.map(({ event_name }) => event_name);
+export const detailOf = (events, name) => events.find(({ event_name }) => event_name === name)?.detail;
+
+/** The files of an archive, by path. */
+export async function filesOf(archive) {
+  const files = {};
+  const parser = new Parser({
+    strict: true,
+    async onReadEntry(entry) {
+      const content = await entry.concat();
+      if (entry.type !== "Directory") files[entry.path] = content.toString();
+    },
+  });
+  await new Promise((resolve, reject) => parser.on("end", resolve).on("error", reject).end(archive));
+  await new Promise(setImmediate);
+  return files;
+}
+
+export async function failureOf(job) {
+  return JSON.parse((await filesOf(job.artifact))["artifacts/failure.json"]);
+}
+
+export function isRunning(pid) {
+  try {
+    process.kill(Number(pid), 0);
+    return !existsSync("/proc/self") || !/\) Z /.test(readFileSync(`/proc/${Number(pid)}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir, userInfo } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect } from "vitest";
+import { until } from "./lab.js";
+
+const SSHD = "/usr/sbin/sshd";
+
+/** A private sshd on loopback. Its sessions have `home` as their HOME, and first on their PATH. */
+export async function startSshd() {
+  if (!existsSync(SSHD)) throw new Error("sshd is not installed: run `npm run setup:system`");
+  if (process.getuid() === 0) mkdirSync("/run/sshd", { recursive: true });
+  const home = mkdtempSync(join(tmpdir(), "failform-sshd-"));
+  for (const key of ["host", "client"])
+    await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", join(home, key)]);
+  const port = await freePort();
+  const settings = [
+    `ListenAddress 127.0.0.1:${port}`,
+    `HostKey ${home}/host`,
+    `AuthorizedKeysFile ${home}/client.pub`,
+    `SetEnv HOME=${home} PATH=${home}:/usr/sbin:/usr/bin:/sbin:/bin`,
+    "PidFile none\nStrictModes no\nUsePAM no\nKbdInteractiveAuthentication no",
+  ];
+  writeFileSync(join(home, "sshd_config"), settings.join("\n"));
+  const server = execa(SSHD, ["-D", "-e", "-f", join(home, "sshd_config")], { reject: false });
+  let log = "";
+  server.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  await until(() => expect(log).toContain("Server listening"));
+  return {
+    home,
+    user: userInfo().username,
+    /** The real client, with the settings that a lab would have in ~/.ssh/config. */
+    client: ({ to = port, key = "client" } = {}) =>
+      `exec /usr/bin/ssh -F /dev/null -p ${to} -i ${home}/${key} -o IdentitiesOnly=yes -o IdentityAgent=none "$@"`,
+    async stop() {
+      server.kill();
+      await server;
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+}
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}

@@ -1,0 +1,55 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Writable } from "node:stream";
+import { parseDocuments } from "@failform/cli-kit/files";
+import { toEnvelope } from "@failform/error-envelope";
+import { onTestFinished, vi } from "vitest";
+import { run, scratch } from "../../../../e2e/support/executables.js";
+import { runStage } from "../../src/connector/run-stage.js";
+
+/** A job's folder, with `programs` (name to shell script) first on the PATH. */
+export function bench(programs = {}, files = {}) {
+  const folder = scratch(files);
+  for (const [name, script] of Object.entries(programs)) {
+    writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  }
+  vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const read = (name) => (existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : "");
+  return {
+    folder,
+    read,
+    /** Runs a stage in this process, on a clock whose pauses take no time. */
+    async stage(type, stage, device, job = {}) {
+      let [now, log] = [0, ""];
+      const write = (text, _, done) => {
+        log += text;
+        done?.();
+      };
+      const error = await runStage(type, stage, {
+        device: parseDocuments(JSON.stringify(device), "device.yaml")[0],
+        job: parseDocuments(JSON.stringify(job), "testflinger.json")[0],
+        folder,
+        output: new Writable({ write }),
+        log: (line) => write(`${line}\n`),
+        signal: new AbortController().signal,
+        clock: {
+          now: () => now,
+          sleep: async (milliseconds) => {
+            now += milliseconds;
+          },
+        },
+      }).then(() => null, toEnvelope);
+      return { error, log, seconds: now / 1000 };
+    },
+    /** Runs the executable, as an agent would. */
+    connector(type, stage, device, job = {}) {
+      writeFileSync(join(folder, "device.yaml"), JSON.stringify(device));
+      writeFileSync(join(folder, "testflinger.json"), JSON.stringify(job));
+      return run("device-agent", ["connector", type, stage, "-c", "device.yaml", "testflinger.json"], {
+        cwd: folder,
+        all: true,
+      });
+    },
+  };
+}
