@@ -1,0 +1,52 @@
+import { Option } from "@commander-js/extra-typings";
+import { parseDuration, runCli } from "@failform/cli-kit";
+import manifest from "../package.json" with { type: "json" };
+
+const about = {
+  name: "failform-workflow-runner",
+  description: "Runs States Language workflows on containers, and says why a task failed.",
+  version: manifest.version,
+  versionFlags: "-v, --version",
+};
+const runners = ["docker", "podman", "kubernetes"] as const;
+
+await runCli(about, (program, session) => {
+  // Floe's.
+  session.useExitCodes(program, { usage: 255, input: 1, failure: 1 });
+  program
+    .usage("[options] FILE [INPUT] [FILE INPUT]...")
+    .argument(
+      "[files...]",
+      "a JSON or YAML definition and its input, as JSON text; several pairs run at once",
+    )
+    .option("-w, --workflow <file>", "the definition, in place of FILE")
+    .option("-i, --input <json>", "the input of every FILE (default: {})")
+    .addOption(new Option("--input-file <file>", "the same, from a JSON or YAML file").conflicts("input"))
+    .option("-c, --context <json>", "seeds the context object, $$")
+    .option("-e, --credentials <json>", "sets $$.Credentials; - reads standard input")
+    .option("-d, --credentials-file <file>", "the same, from a JSON or YAML file")
+    .option("--validate", "list every problem of each FILE, and run nothing")
+    .option("--history <file>", "write the events there as JSON Lines")
+    .option("--task-timeout <time>", "for a Task without TimeoutSeconds (default: 24h)", parseDuration)
+    .option("--no-payload-limit", "lift the limit of 256 KiB on a state's data")
+    .optionsGroup("Tasks:")
+    .addOption(
+      new Option("-r, --container-runner <name>", "runs docker:// Tasks")
+        .choices(runners)
+        .default(runners[0]),
+    )
+    .addOption(new Option("-k, --docker", "the same as -r docker").implies({ containerRunner: "docker" }))
+    .addOption(new Option("-p, --podman", "the same as -r podman").implies({ containerRunner: "podman" }))
+    .addOption(
+      new Option("-u, --kubernetes", "the same as -r kubernetes").implies({ containerRunner: "kubernetes" }),
+    )
+    .option(
+      "-o, --container-runner-options <key=value...>",
+      "every word up to the next flag, such as namespace=jobs",
+    )
+    .option("--allow-exec", "let exec:// Tasks run programs on this machine")
+    .action(async (words, flags) => {
+      if (flags.validate) await (await import("./command/validate.js")).validateFiles(words, flags, session);
+      else await (await import("./command/run.js")).runFiles(words, flags, session);
+    });
+});

@@ -1,0 +1,102 @@
+import { existsSync } from "node:fs";
+import { InputError } from "@failform/cli-kit";
+import { parseDocuments, readDocument, readText } from "@failform/cli-kit/files";
+import { isObject, type Json, type JsonObject, parseJson, toJson } from "../data/json.js";
+import type { RunOptions } from "../execute.js";
+import type { RunnerName } from "../resources/containers/options.js";
+
+export interface Flags {
+  workflow?: string;
+  input?: string;
+  inputFile?: string;
+  context?: string;
+  credentials?: string;
+  credentialsFile?: string;
+  history?: string;
+  taskTimeout?: number;
+  payloadLimit: boolean;
+  containerRunner: RunnerName;
+  containerRunnerOptions?: string[];
+  allowExec?: boolean;
+}
+
+const MEANT_AS_JSON = /^\s*[{[][\s{[]*"/;
+
+/** Floe's forms: `FILE`, `FILE INPUT` pairs, files that share `--input`, or `--workflow`. */
+export async function readJobs(words: string[], flags: Flags): Promise<{ file: string; input: Json }[]> {
+  const { input: text, inputFile, workflow } = flags;
+  if ((text ?? inputFile ?? workflow) !== undefined || words.length < 2) {
+    const files = filesOf(words, flags);
+    const input = inputFile === undefined ? readJson(text ?? "{}", "the input") : await readFile(inputFile);
+    return files.map((file) => ({ file, input }));
+  }
+  if (/^\s*\{/.test(words[0] ?? "")) throw usage("FILE comes before its INPUT");
+  if (words.length % 2 === 1)
+    throw usage("each FILE needs its INPUT", "or let the files share one: --input '{}'");
+  return words.flatMap((file, index) =>
+    index % 2 === 0 ? [{ file, input: readJson(words[index + 1] ?? "", `the input of ${file}`) }] : [],
+  );
+}
+
+export function filesOf(words: string[], { workflow }: Flags): string[] {
+  if (workflow !== undefined && words.length > 0) throw usage("give either --workflow or files, not both");
+  if (workflow === undefined && words.length === 0) throw usage("a workflow file is required");
+  return workflow === undefined ? words : [workflow];
+}
+
+export async function readOptions(flags: Flags): Promise<RunOptions> {
+  const { context, containerRunner, containerRunnerOptions = [], allowExec, taskTimeout } = flags;
+  if (taskTimeout === 0) throw usage("--task-timeout must be more than 0");
+  const pairs = containerRunnerOptions.map((word) => {
+    const [, key, value] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
+    if (key) return [key, value];
+    throw usage(
+      `the runner option "${word}" is not key=value`,
+      "-o takes every word up to the next flag, so put FILE before it",
+    );
+  });
+  return {
+    context: context === undefined ? undefined : objectOf(readJson(context, "--context"), "--context"),
+    credentials: await readCredentials(flags),
+    containerRunner,
+    containerRunnerOptions: Object.fromEntries(pairs),
+    allowExec,
+    taskTimeoutMs: taskTimeout,
+    maxPayloadBytes: flags.payloadLimit ? undefined : Infinity,
+  };
+}
+
+async function readCredentials({ credentials, credentialsFile }: Flags): Promise<JsonObject | undefined> {
+  const text = credentials === "-" ? await readText("-") : credentials;
+  if (text !== undefined) return objectOf(readJson(text, "--credentials"), "--credentials");
+  if (credentialsFile === undefined) return undefined;
+  return objectOf(await readFile(credentialsFile), credentialsFile);
+}
+
+async function readFile(path: string): Promise<Json> {
+  return toJson((await readDocument(path)).value);
+}
+
+function readJson(text: string, what: string): Json {
+  const value = parseJson(text);
+  if (value !== undefined) return value;
+  if (MEANT_AS_JSON.test(text)) {
+    // The file reader takes comments, as Floe does, and can say where a mistake is.
+    const [first, second] = parseDocuments(text, what);
+    if (!second) return toJson(first.value);
+  }
+  throw new InputError(`${what} is ${text.trim() === "" ? "empty" : "not valid JSON"}`, {
+    hint: existsSync(text)
+      ? `it takes JSON text, not a file's name: write "$(cat ${text})"`
+      : `give the JSON text itself, quoted for the shell: '{"name": "web"}'`,
+  });
+}
+
+function objectOf(value: Json, what: string): JsonObject {
+  if (isObject(value)) return value;
+  throw new InputError(`${what} must be a JSON object`);
+}
+
+function usage(message: string, hint = "see `failform-workflow-runner --help`"): InputError {
+  return new InputError(message, { name: "InvalidUsage", hint });
+}

@@ -1,0 +1,65 @@
+import { isObject, type Json, type JsonObject } from "./json.js";
+import { parseTimestamp } from "./timestamp.js";
+
+/** What a field or an argument must be. */
+export interface Kind<T> {
+  expected: string;
+  /** The value as it is used, or nothing when it is of another kind. */
+  read(value: Json): T | undefined;
+}
+
+export const ANY: Kind<Json> = { expected: "a value", read: (value) => value };
+
+export const STRING: Kind<string> = {
+  expected: "a string",
+  read: (value) => (typeof value === "string" ? value : undefined),
+};
+
+export const BOOLEAN: Kind<boolean> = {
+  expected: "true or false",
+  read: (value) => (typeof value === "boolean" ? value : undefined),
+};
+
+export const NUMBER: Kind<number> = {
+  expected: "a number",
+  read: (value) => (typeof value === "number" ? value : undefined),
+};
+
+export const ARRAY: Kind<Json[]> = {
+  expected: "an array",
+  read: (value) => (Array.isArray(value) ? value : undefined),
+};
+
+export const OBJECT: Kind<JsonObject> = {
+  expected: "an object",
+  read: (value) => (isObject(value) ? value : undefined),
+};
+
+/** Read as milliseconds since 1970. */
+export const TIMESTAMP: Kind<number> = {
+  expected: "a timestamp such as 2030-01-31T09:00:00Z",
+  read: (value) => (typeof value === "string" ? parseTimestamp(value) : undefined),
+};
+
+export function numberIn(least: number, most = Infinity): Kind<number> {
+  return {
+    expected: most === Infinity ? `a number, ${least} or more` : `a number from ${least} to ${most}`,
+    read: (value) => (typeof value === "number" && value >= least && value <= most ? value : undefined),
+  };
+}
+
+export function integerIn(least: number, most = Infinity): Kind<number> {
+  const { expected, read } = numberIn(least, most);
+  return {
+    expected: expected.replace("number", "whole number"),
+    read: (value) => (Number.isInteger(value) ? read(value) : undefined),
+  };
+}
+
+export function oneOf<const T extends string>(...words: T[]): Kind<T> {
+  return { expected: `one of ${words.join(", ")}`, read: (value) => words.find((word) => word === value) };
+}
+
+export function inAnyCase<T>({ expected, read }: Kind<T>): Kind<T> {
+  return { expected, read: (value) => read(typeof value === "string" ? value.toUpperCase() : value) };
+}

@@ -1,0 +1,125 @@
+import { toEnvelope } from "@failform/error-envelope";
+import { describe, isObject, type JsonObject, toJson } from "../data/json.js";
+import { integerIn, OBJECT, oneOf, STRING } from "../data/kinds.js";
+import { MAX_DEPTH, upperBound } from "../data/size.js";
+import type { Machine, State } from "../engine/machine.js";
+import { STATE_TYPES } from "../states/index.js";
+import { Fields, type Problem } from "./fields.js";
+import { Graph } from "./graph.js";
+import type { Need, Site } from "./site.js";
+import { suggest } from "./suggest.js";
+
+export interface Workflow {
+  machine: Machine;
+  timeoutSeconds?: number;
+  problems: Problem[];
+  needs: Need[];
+  /** The fields of its data that Tasks take credentials from. */
+  credentialFields: ReadonlySet<string>;
+}
+
+/** What every state of a workflow shares while it is loaded. */
+interface Whole {
+  jsonata: boolean;
+  names: Set<string>;
+  needs: Need[];
+  credentialFields: Set<string>;
+}
+
+const LANGUAGE = oneOf("JSONPath", "JSONata");
+const ONLY_JSONATA = /^(?:Arguments|Output|Items)$/;
+const ONLY_JSONPATH = /^(?:Parameters|Result|ResultSelector|\w+Path)$/;
+const MAX_NAME_LENGTH = 80;
+
+/** Parses a definition, once, into states that are ready to run, and finds every problem in it. */
+export function loadWorkflow(definition: unknown): Workflow {
+  const refuse = (message: string): Workflow => ({
+    machine: { start: "", states: new Map() },
+    problems: [{ path: [], message }],
+    needs: [],
+    credentialFields: new Set(),
+  });
+  try {
+    const value = toJson(definition);
+    if (!isObject(value)) return refuse(`the definition must be an object, not ${describe(value)}`);
+    if (upperBound(value) === Infinity) return refuse(`the definition is nested more than ${MAX_DEPTH} deep`);
+    return loadRoot(value);
+  } catch (error) {
+    return refuse(`the definition cannot be read: ${toEnvelope(error).message}`);
+  }
+}
+
+function loadRoot(definition: JsonObject): Workflow {
+  const root = new Fields({}, [], []);
+  return root.within([], definition, (fields) => {
+    fields.optional("Version", STRING);
+    const jsonata = fields.optional("QueryLanguage", LANGUAGE) === "JSONata";
+    const timeoutSeconds = fields.optional("TimeoutSeconds", integerIn(0));
+    const whole: Whole = { jsonata, names: new Set(), needs: [], credentialFields: new Set() };
+    const machine = loadMachine(fields, whole);
+    const { needs, credentialFields } = whole;
+    return { machine, timeoutSeconds, problems: root.problems, needs, credentialFields };
+  });
+}
+
+function loadMachine(fields: Fields, whole: Whole, outer?: Graph): Machine {
+  const problemsBefore = fields.problems.length;
+  const start = fields.required("StartAt", STRING);
+  const definitions = fields.required("States", OBJECT);
+  const graph = new Graph(new Set(Object.keys(definitions ?? {})));
+  if (start !== undefined && definitions) graph.link(undefined, start, fields, "StartAt");
+
+  const states = new Map<string, State>();
+  for (const [name, definition] of Object.entries(definitions ?? {})) {
+    const path = ["States", name];
+    if (name === "" || [...name].length > MAX_NAME_LENGTH)
+      fields.reject(path, `a state's name has 1 to ${MAX_NAME_LENGTH} characters`);
+    if (whole.names.has(name)) fields.warn(path, "another state of the workflow has this name");
+    whole.names.add(name);
+    if (!isObject(definition)) fields.reject(path, `must be an object, not ${describe(definition)}`);
+    const state =
+      isObject(definition) && fields.within(path, definition, (own) => loadState(own, name, graph, whole));
+    if (state) states.set(name, state);
+  }
+
+  if (fields.problems.slice(problemsBefore).every(({ tolerable }) => tolerable)) graph.checkReach(fields);
+  if (outer) outer.inner.push(graph);
+  else graph.checkVariables(new Fields({}, [], fields.problems));
+  return { start: start ?? "", states };
+}
+
+function loadState(fields: Fields, name: string, graph: Graph, whole: Whole): State | undefined {
+  const type = fields.required("Type", STRING);
+  const load = STATE_TYPES.get(type ?? "");
+  if (!load) {
+    const hint =
+      suggest(type ?? "", STATE_TYPES.keys()) ?? `the types are ${[...STATE_TYPES.keys()].join(", ")}`;
+    if (type !== undefined) fields.reject(["Type"], `there is no state type "${type}"`, hint);
+    fields.ignoreRest();
+    return undefined;
+  }
+
+  const language = fields.optional("QueryLanguage", LANGUAGE);
+  if (whole.jsonata && language === "JSONPath")
+    fields.reject(["QueryLanguage"], "a JSONata workflow cannot hold a JSONPath state");
+  const site: Site = {
+    name,
+    jsonata: language ? language === "JSONata" : whole.jsonata,
+    graph,
+    needs: whole.needs,
+    credentialFields: whole.credentialFields,
+    loadBranch: (branch, isolated) => loadMachine(branch, whole, isolated ? undefined : graph),
+  };
+  const state = load(fields, site);
+
+  // Running on without such a field would quietly give other data than its writer meant.
+  for (const field of fields.unread()) {
+    if (!(site.jsonata ? ONLY_JSONPATH : ONLY_JSONATA).test(field)) continue;
+    fields.raw(field);
+    fields.reject(
+      [field],
+      `is not a field of a ${type} state whose QueryLanguage is ${site.jsonata ? "JSONata" : "JSONPath"}`,
+    );
+  }
+  return state;
+}

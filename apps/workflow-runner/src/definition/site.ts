@@ -1,0 +1,19 @@
+import type { Machine, State } from "../engine/machine.js";
+import type { FieldPath, Fields } from "./fields.js";
+import type { Graph } from "./graph.js";
+
+/** What a definition needs from the runner. It is valid without it, but cannot be run. */
+export type Need = { path: FieldPath } & ({ resource: string } | { awsFeature: string });
+
+/** Where a state stands, while it is loaded. */
+export interface Site {
+  name: string;
+  jsonata: boolean;
+  graph: Graph;
+  needs: Need[];
+  credentialFields: Set<string>;
+  /** Loads a Parallel's branch or a Map's processor. An isolated one sees no outer variables. */
+  loadBranch(fields: Fields, isolated: boolean): Machine;
+}
+
+export type StateLoader = (fields: Fields, site: Site) => State;

@@ -1,0 +1,21 @@
+import type { Envelope } from "@failform/error-envelope";
+import type { Json } from "../data/json.js";
+
+/** `path` is the way to the state through Map and Parallel, as in `Each[3]/Deploy`. */
+type InState = { state: string; path: string };
+
+export type Happening =
+  | { type: "ExecutionStarted"; input: Json }
+  | { type: "ExecutionSucceeded"; output: Json }
+  | { type: "ExecutionFailed"; error: Envelope }
+  | { type: "Warning"; message: string }
+  | (InState & { type: "StateEntered"; input: Json })
+  | (InState & { type: "StateSucceeded"; output: Json })
+  | (InState & { type: "StateRetrying"; error: Envelope; delaySeconds: number })
+  | (InState & { type: "StateCaught"; error: Envelope; next: string })
+  | (InState & { type: "StateFailed"; error: Envelope })
+  | (InState & { type: "TaskWaiting"; message: string })
+  | (InState & { type: "Log"; level: string; message: string });
+
+/** One line of a history, with credentials masked. Later versions may add types and fields. */
+export type WorkflowEvent = { version: 1; time: string; executionId: string } & Happening;

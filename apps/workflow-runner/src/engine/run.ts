@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
+import { fieldOf, isObject, type Json, type JsonObject } from "../data/json.js";
+import { roundingIn } from "../data/rounding.js";
+import { byteLength, MAX_DEPTH, upperBound } from "../data/size.js";
+import { formatTimestamp } from "../data/timestamp.js";
+import type { Resources } from "../resources/registry.js";
+import type { Happening, WorkflowEvent } from "./events.js";
+import { Secrets } from "./secrets.js";
+import { StateError } from "./state-error.js";
+
+export interface RunSettings {
+  input: Json;
+  context: JsonObject;
+  credentials: JsonObject;
+  credentialFields: ReadonlySet<string>;
+  resources: Resources;
+  taskTimeoutMs: number;
+  maxPayloadBytes: number;
+  onEvent?: (event: WorkflowEvent) => void;
+}
+
+const STEPS_BETWEEN_PAUSES = 256;
+
+/** What every branch of one execution shares. */
+export class Run {
+  readonly id: string;
+  readonly input: Json;
+  readonly execution: JsonObject;
+  readonly secrets = new Secrets();
+  /** Cleanups that failed. They do not stop the work, and are reported at its end. */
+  readonly leftovers: unknown[] = [];
+  credentials: JsonObject;
+  private readonly rounded = new Set<string>();
+  private steps = 0;
+
+  constructor(readonly settings: RunSettings) {
+    const { Execution: seed, Credentials: seeded } = settings.context;
+    const input = fieldOf(seed, "Input");
+    this.id = String(fieldOf(seed, "Id") ?? randomUUID());
+    this.input = input === undefined ? settings.input : input;
+    const StartTime = formatTimestamp(Date.now());
+    this.execution = { StartTime, ...(isObject(seed) && seed), Id: this.id, Input: this.input };
+    this.credentials = isObject(seeded) ? seeded : settings.credentials;
+    this.secrets.add([settings.credentials, this.credentials]);
+  }
+
+  /** Now and then a promise to wait for, so that a loop leaves room for timers and signals. */
+  pace(): Promise<void> | undefined {
+    if (++this.steps < STEPS_BETWEEN_PAUSES) return undefined;
+    this.steps = 0;
+    return new Promise((resolve) => setImmediate(resolve));
+  }
+
+  checkSize(value: Json, what: string): void {
+    const limit = this.settings.maxPayloadBytes;
+    const bound = upperBound(value);
+    if (bound === Infinity)
+      throw StateError.mistake("States.DataLimitExceeded", `${what} is nested more than ${MAX_DEPTH} deep`);
+    if (bound <= limit) return;
+    const size = byteLength(value);
+    if (size <= limit) return;
+    const message = `${what} takes ${size} bytes, over the limit of ${limit}`;
+    throw StateError.mistake("States.DataLimitExceeded", message, "--no-payload-limit lifts the limit");
+  }
+
+  /** Once for each source, however often a loop or a Map comes back to it. */
+  warnOfRounding(value: Json, what: string): void {
+    const warning = this.settings.onEvent && !this.rounded.has(what) && roundingIn(value, what);
+    if (!warning) return;
+    this.rounded.add(what);
+    this.emit(() => ({ type: "Warning", message: sanitize(warning, this.secrets.values) }));
+  }
+
+  /** The workflow's data as an event may show it. */
+  shown(data: Json): Json {
+    return this.secrets.mask(data, this.settings.credentialFields);
+  }
+
+  envelopeOf(thrown: unknown): Envelope {
+    const failure = thrown instanceof StateError ? thrown.toFailure(this.secrets) : thrown;
+    return toEnvelope(failure, { secrets: this.secrets.values });
+  }
+
+  /** Takes a function, so that an event which nobody hears is never made. */
+  emit(describe: () => Happening): void {
+    const { onEvent } = this.settings;
+    if (!onEvent) return;
+    try {
+      onEvent({ version: 1, time: formatTimestamp(Date.now()), executionId: this.id, ...describe() });
+    } catch {
+      // Watching the work must not harm it.
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import { describe, type Json } from "../../data/json.js";
+import { type Kind, NUMBER } from "../../data/kinds.js";
+
+export class ArgumentError extends Error {}
+
+/** What a function was called with. */
+export class Arguments {
+  constructor(readonly values: readonly (Json | undefined)[]) {}
+
+  get<T>(index: number, kind: Kind<T>): T {
+    const value = this.values[index];
+    const read = value === undefined ? undefined : kind.read(value);
+    if (read !== undefined) return read;
+    throw new ArgumentError(`argument ${index + 1} must be ${kind.expected}, not ${describe(value)}`);
+  }
+
+  optional<T>(index: number, kind: Kind<T>): T | undefined {
+    return this.values[index] === undefined ? undefined : this.get(index, kind);
+  }
+
+  /** Halves go upward, as on AWS. */
+  rounded(index: number): number {
+    return Math.round(this.get(index, NUMBER)) + 0;
+  }
+
+  from(index: number): Json[] {
+    return this.values.slice(index).map((value) => value ?? null);
+  }
+}

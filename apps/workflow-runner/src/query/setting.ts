@@ -1,0 +1,48 @@
+import { describe, type Json } from "../data/json.js";
+import { type Kind, STRING } from "../data/kinds.js";
+import { chain } from "../data/maybe.js";
+import type { Fields } from "../definition/fields.js";
+import type { Site } from "../definition/site.js";
+import { StateError } from "../engine/state-error.js";
+import { parseExpression } from "./intrinsics/parse.js";
+import { isExpression } from "./jsonata/expression.js";
+import { loadJsonataTemplate } from "./jsonata/template.js";
+import { parseField, type Query } from "./query.js";
+
+/** A field such as `Seconds`: a constant, a JSONata expression, or given by its `...Path` twin. */
+export function loadSetting<T>(
+  fields: Fields,
+  site: Site,
+  name: string,
+  kind: Kind<T>,
+): Query<T> | undefined {
+  const twin = `${name}Path`;
+  if (site.jsonata && isExpression(fields.raw(name)))
+    return checked(loadJsonataTemplate(fields, name), site, name, kind);
+  if (!site.jsonata && fields.oneOf(name, twin) === twin) {
+    const text = fields.optional(twin, STRING);
+    const query =
+      text === undefined ? undefined : parseField(fields, [twin], () => parseExpression(text, twin));
+    return checked(query, site, twin, kind);
+  }
+  const constant = fields.optional(name, kind);
+  return constant === undefined ? undefined : () => constant;
+}
+
+/** Makes a query fail when it gives another kind of value. */
+export function checked<T>(
+  query: Query | undefined,
+  site: Site,
+  field: string,
+  kind: Kind<T>,
+): Query<T> | undefined {
+  const check = (value: Json): T => {
+    // On AWS, a path may give a number as a string.
+    const isDigits = !site.jsonata && typeof value === "string" && /^\d+(?:\.\d+)?$/.test(value);
+    const read = kind.read(isDigits && kind.read(value) === undefined ? Number(value) : value);
+    if (read !== undefined) return read;
+    const name = site.jsonata ? "States.QueryEvaluationError" : "States.Runtime";
+    throw StateError.mistake(name, `${field}: must give ${kind.expected}, not ${describe(value)}`);
+  };
+  return query && ((data, scope) => chain(query(data, scope), check));
+}

@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Cluster, type ConnectOptions, connect } from "@failform/kubernetes";
+import type { Json } from "../../data/json.js";
+import { StateError } from "../../engine/state-error.js";
+
+import { failureOf, interruption, resultOf } from "../contract.js";
+import type { Task } from "../task.js";
+import type { ContainerRunner } from "./containers.js";
+import { createForTask } from "./kubernetes-objects.js";
+import { waitForTask } from "./kubernetes-wait.js";
+import { manifestsFor } from "./manifests.js";
+import type { RunnerOptions } from "./options.js";
+
+const SERVICE_ACCOUNT = "/run/secrets/kubernetes.io/serviceaccount";
+const LOG_LINES = 2000;
+
+export async function openKubernetes(options: RunnerOptions): Promise<ContainerRunner> {
+  const cluster = await connect(connectionOf(options)).catch(rethrowNamed);
+  return {
+    run: (image, task) => runPod(cluster, image, task, options).catch(rethrowNamed),
+    close: () => cluster.close(),
+  };
+}
+
+/** As in Floe: a server and a token, which default to the pod's own, or else a kubeconfig. */
+function connectionOf(options: RunnerOptions): ConnectOptions {
+  const { KUBECONFIG, KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = "443" } = process.env;
+  const own = (file: string): string | undefined => [`${SERVICE_ACCOUNT}/${file}`].find(existsSync);
+  const { token, namespace = "default", verify_ssl } = options;
+  const server = options.server ?? (host && `https://${host.includes(":") ? `[${host}]` : host}:${port}`);
+  const tokenFile = token ? undefined : (options.token_file ?? own("token"));
+  const common = { namespace, verify: verify_ssl === undefined ? undefined : verify_ssl !== "false" };
+  if (server && (token || tokenFile))
+    return { ...common, server, token, tokenFile, caFile: options.ca_file ?? own("ca.crt") };
+  return {
+    ...common,
+    kubeconfig: KUBECONFIG ? undefined : options.kubeconfig,
+    context: options.kubeconfig_context,
+  };
+}
+
+async function runPod(
+  cluster: Cluster,
+  image: string,
+  task: Task,
+  options: RunnerOptions,
+): Promise<Json | undefined> {
+  const { pod, secret, container } = manifestsFor(image, task, cluster.namespace, options);
+  const name = { name: pod.metadata.name, namespace: cluster.namespace };
+  const details = { image, pod: name.name, namespace: name.namespace };
+  const graceMs = Number(options.grace ?? 60) * 1000;
+  const { signal } = task;
+  let problem: Envelope | null = null;
+  let lastSeen: string | undefined;
+
+  if (secret) await createForTask(cluster, secret, task, graceMs, () => false);
+  await createForTask(cluster, pod, task, graceMs, () => problem === null);
+  const { error, exit } = await waitForTask(cluster, { ...name, container }, task, graceMs, (progress) => {
+    problem = progress.problem;
+    lastSeen = progress.message;
+    if (problem) task.waiting(progress.message);
+  }).catch(async () => {
+    if (problem) throw new StateError(null, null, { cause: problem, details });
+    const log = await cluster
+      .logs(name, { container, tailLines: LOG_LINES, timeoutMs: 2000 })
+      .catch(() => "");
+    throw interruption(task, log, { ...details, lastSeen });
+  });
+
+  problem = error;
+  if (error && (error.name !== "ContainerFailed" || !exit)) throw podFailure(error, details);
+  const log = await cluster
+    .logs(name, { container, tailLines: LOG_LINES, retryForMs: graceMs, signal })
+    .catch((unread: unknown) => {
+      throw error
+        ? podFailure({ ...error, suppressed: [toEnvelope(unread, { stack: false })] }, details)
+        : unread;
+    });
+  if (!error) return resultOf(log);
+  throw failureOf(task, {
+    message: `the container exited with code ${exit?.code}`,
+    log,
+    reported: exit?.message ? error.cause : undefined,
+    details: { ...details, exitCode: exit?.code },
+  });
+}
+
+function podFailure(error: Envelope, details: Record<string, string>): StateError {
+  // These only repeat the pod's name.
+  const { workload, kind, name, ...known } = error.details ?? {};
+  return StateError.from({ ...error, details: { ...details, ...known } });
+}
+
+function rethrowNamed(thrown: unknown): never {
+  throw thrown instanceof Failure ? StateError.from(toEnvelope(thrown, { stack: false })) : thrown;
+}

@@ -1,0 +1,46 @@
+import { runCommand } from "@failform/exec";
+import type { Json } from "../data/json.js";
+import { StateError } from "../engine/state-error.js";
+import { environmentOf, failureOf, interruption, privateFiles, resultOf } from "./contract.js";
+import type { Task } from "./task.js";
+
+const WORD = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
+const QUOTING = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;
+
+/** `exec://COMMAND ARGUMENT...`: a local program, under a container's contract. */
+export async function runProgram(task: Task): Promise<Json | undefined> {
+  const [command, ...args] = splitWords(task.resource.replace(/^exec:(?:\/\/)?/, ""));
+  if (!command) throw StateError.mistake("States.TaskFailed", "exec:// names no program");
+  const variables = Object.fromEntries(environmentOf(task));
+  const write = task.credentials && (await privateFiles(task));
+  const _CREDENTIALS = await write?.("credentials", JSON.stringify(task.credentials));
+
+  const { error, stdout, reported } = await runCommand(command, args, {
+    env: { ...variables, _CREDENTIALS },
+    signal: task.signal,
+    secrets: task.secrets.values,
+    onOutput: task.heartbeat,
+    mergeOutput: true,
+    capture: "tail",
+    killLeftovers: true,
+  });
+  if (!error) return resultOf(stdout);
+  const { name, message, details } = error;
+  if (name === "CommandCancelled") throw interruption(task, stdout, { command: details?.command });
+  throw name === "CommandFailed"
+    ? failureOf(task, { message, log: stdout, reported, details })
+    : StateError.from(error);
+}
+
+/** With a shell's quotes and backslashes, but nothing is expanded. */
+function splitWords(line: string): string[] {
+  if (line.replace(WORD, "").trim() !== "")
+    throw StateError.mistake("States.TaskFailed", `a quote is not closed in exec://${line}`);
+  return (line.match(WORD) ?? []).map((word) =>
+    word.replace(
+      QUOTING,
+      (_, escaped?: string, single?: string, double = "") =>
+        escaped ?? single ?? double.replace(/\\(["\\$`])/g, "$1"),
+    ),
+  );
+}

@@ -1,0 +1,48 @@
+import type { Json } from "../../data/json.js";
+import { BOOLEAN } from "../../data/kinds.js";
+import { chain, type Maybe } from "../../data/maybe.js";
+import type { Fields } from "../../definition/fields.js";
+import type { Site } from "../../definition/site.js";
+import type { State, Step } from "../../engine/machine.js";
+import type { Scope } from "../../engine/scope.js";
+import { StateError } from "../../engine/state-error.js";
+import type { Query } from "../../query/query.js";
+import { loadSetting } from "../../query/setting.js";
+import { loadExit, loadInput, loadOutput, loadTarget } from "../flow.js";
+import { loadRule } from "./rule.js";
+
+export function loadChoice(fields: Fields, site: Site): State {
+  const input = loadInput(fields, site);
+  const stateOutput = loadOutput(fields, site);
+  const leaveBy = (own: Fields, output: Query, next: string | undefined): State => {
+    const exit = loadExit(own, site, next);
+    return (data, scope) => exit(data, output(data, scope), scope);
+  };
+
+  const choices = fields.someObjects("Choices", (rule) => ({
+    test: site.jsonata ? loadCondition(rule, site) : loadRule(rule),
+    leave: leaveBy(rule, site.jsonata ? loadOutput(rule, site) : stateOutput, loadTarget(rule, site, "Next")),
+  }));
+  const fallback = fields.has("Default") ? loadTarget(fields, site, "Default") : undefined;
+  const leaveByDefault = leaveBy(fields, stateOutput, fallback);
+
+  function choose(data: Json, scope: Scope, from: number): Maybe<Step> {
+    for (let index = from, choice = choices[index]; choice; choice = choices[++index]) {
+      const { test, leave } = choice;
+      const holds = test(data, scope);
+      if (holds === false) continue;
+      return chain(holds, (settled) => (settled ? leave(data, scope) : choose(data, scope, index + 1)));
+    }
+    if (fallback !== undefined) return leaveByDefault(data, scope);
+    throw StateError.mistake(
+      "States.NoChoiceMatched",
+      `no rule of "${site.name}" matched, and it has no Default`,
+    );
+  }
+  return (raw, scope) => choose(input(raw, scope), scope, 0);
+}
+
+function loadCondition(rule: Fields, site: Site): Query<boolean> {
+  if (!rule.has("Condition")) rule.reject(["Condition"], "is required in a JSONata state");
+  return loadSetting(rule, site, "Condition", BOOLEAN) ?? (() => false);
+}

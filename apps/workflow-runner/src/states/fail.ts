@@ -1,0 +1,28 @@
+import { type Kind, STRING } from "../data/kinds.js";
+import { chain } from "../data/maybe.js";
+import type { Fields } from "../definition/fields.js";
+import type { Site } from "../definition/site.js";
+import { asCause } from "../engine/caught.js";
+import type { State } from "../engine/machine.js";
+import { StateError } from "../engine/state-error.js";
+import { loadSetting } from "../query/setting.js";
+import { checkErrorName } from "./error-names.js";
+
+// A caught error may have no Error or no Cause, and passing it on must not turn into another failure.
+const TEXT: Kind<string | null> = {
+  ...STRING,
+  read: (value) => (value === null ? null : STRING.read(value)),
+};
+
+export function loadFail(fields: Fields, site: Site): State {
+  const error = loadSetting(fields, site, "Error", TEXT);
+  const cause = loadSetting(fields, site, "Cause", TEXT);
+  checkErrorName(fields, ["Error"], fields.raw("Error"));
+  site.graph.end(site.name);
+  return (raw, scope) =>
+    chain(error?.(raw, scope) ?? null, (name) =>
+      chain(cause?.(raw, scope) ?? null, (message) => {
+        throw new StateError(name, message, asCause(scope.caught));
+      }),
+    );
+}

@@ -1,0 +1,12 @@
+import { chain } from "../data/maybe.js";
+import type { Fields } from "../definition/fields.js";
+import type { Site } from "../definition/site.js";
+import type { State } from "../engine/machine.js";
+import { loadInput, loadOutput, stepTo } from "./flow.js";
+
+export function loadSucceed(fields: Fields, site: Site): State {
+  const input = loadInput(fields, site);
+  const output = loadOutput(fields, site);
+  site.graph.end(site.name);
+  return (raw, scope) => chain(output(input(raw, scope), scope), (value) => stepTo(undefined, value, scope));
+}

@@ -1,0 +1,60 @@
+import { isObject } from "../data/json.js";
+import { integerIn, OBJECT, STRING } from "../data/kinds.js";
+import { credentialFieldsOf } from "../definition/credential-fields.js";
+import type { Fields } from "../definition/fields.js";
+import type { Site } from "../definition/site.js";
+import { runAttempt } from "../engine/attempt.js";
+import type { State } from "../engine/machine.js";
+import { loadSetting } from "../query/setting.js";
+import { loadArguments, loadInput, loadResultFlow, loadTemplate } from "./flow.js";
+import { withRecovery } from "./recovery.js";
+
+export function loadTask(fields: Fields, site: Site): State {
+  const resource = loadResource(fields, site);
+  const input = loadInput(fields, site);
+  const parameters = loadArguments(fields, site);
+  const credentials = fields.optional("Credentials", OBJECT) && loadTemplate(fields, site, "Credentials");
+  for (const name of credentialFieldsOf(fields.value.Credentials ?? null)) site.credentialFields.add(name);
+  const timeout = loadSetting(fields, site, "TimeoutSeconds", integerIn(1));
+  const heartbeat = loadSetting(fields, site, "HeartbeatSeconds", integerIn(1));
+  const { TimeoutSeconds, HeartbeatSeconds } = fields.value;
+  if (Number(HeartbeatSeconds) >= Number(TimeoutSeconds))
+    fields.warn(["HeartbeatSeconds"], "must be smaller than TimeoutSeconds");
+  const finish = loadResultFlow(fields, site);
+
+  return withRecovery(fields, site, async (raw, scope) => {
+    const { run } = scope;
+    const secret = await credentials?.(raw, scope);
+    run.secrets.add(secret);
+    const data = input(raw, scope);
+    const effective = await parameters(data, scope);
+    run.checkSize(effective, "the task's input");
+    const result = await runAttempt(scope, {
+      resource,
+      input: effective,
+      credentials: isObject(secret) && Object.keys(secret).length > 0 ? secret : undefined,
+      timeoutSeconds: await timeout?.(data, scope),
+      heartbeatSeconds: await heartbeat?.(data, scope),
+    });
+    if (result !== undefined) {
+      run.checkSize(result, "the task's result");
+      run.warnOfRounding(result, `the result of ${site.name}`);
+    }
+    return finish(result, scope);
+  });
+}
+
+function loadResource(fields: Fields, site: Site): string {
+  const resource = fields.required("Resource", STRING);
+  if (resource === undefined) return "";
+  const path = [...fields.path, "Resource"];
+  if (!/^[a-z][a-z\d+.-]*:\S/i.test(resource))
+    fields.reject(["Resource"], `"${resource}" is not a URI`, "a container is written as docker://IMAGE:TAG");
+  else if (resource.endsWith(".waitForTaskToken"))
+    site.needs.push({ path, awsFeature: "a task token (.waitForTaskToken)" });
+  else site.needs.push({ path, resource });
+  const payload = JSON.stringify([fields.value.Parameters, fields.value.Arguments]);
+  if (/(?:\$\$|\$states\.context)\.Task\.Token\b/.test(payload) && !resource.endsWith(".waitForTaskToken"))
+    site.needs.push({ path: fields.path, awsFeature: "a task token (Task.Token)" });
+  return resource;
+}

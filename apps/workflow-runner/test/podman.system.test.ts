@@ -1,0 +1,120 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import { startCluster } from "../../../e2e/support/cluster.js";
+import { binOf, run } from "../../../e2e/support/executables.js";
+import { behavesAsContainer, credentials, pushImages, shell, starter, withPin } from "./containers.js";
+import { only, task } from "./workflows.js";
+
+const folder = mkdtempSync(join(tmpdir(), "podman-"));
+const store = {
+  root: join(folder, "root"),
+  runroot: join(folder, "run"),
+  tmpdir: join(folder, "tmp"),
+  "storage-driver": "vfs",
+};
+const storeFlags = Object.entries(store).map(([name, value]) => `--${name}=${value}`);
+const env = {
+  CONTAINERS_CONF: join(folder, "containers.conf"),
+  CONTAINERS_REGISTRIES_CONF: join(folder, "registries.conf"),
+  PATH: `${folder}:${process.env.PATH}`,
+  TMPDIR: folder,
+  FAILFORM_REPORT: "",
+};
+
+let lab = null;
+const podman = async (...args) => (await execa("podman", [...storeFlags, ...args], { env })).stdout;
+const running = () => podman("ps", "--format", "{{.Names}}");
+// In the cluster's network, where the registry is.
+const startWith = (...flags) =>
+  starter((args) =>
+    lab.run([process.execPath, binOf("workflow-runner"), ...args, ...flags], { env, reject: false }),
+  );
+const start = startWith("--podman", "-o", ...Object.entries(store).map((option) => option.join("=")));
+
+beforeAll(async () => {
+  writeFileSync(
+    env.CONTAINERS_CONF,
+    '[containers]\ndefault_ulimits = []\nnetns = "none"\n[engine]\ncgroup_manager = "cgroupfs"\nevents_logger = "none"\n',
+  );
+  writeFileSync(
+    env.CONTAINERS_REGISTRIES_CONF,
+    '[[registry]]\nlocation = "localhost:5000"\ninsecure = true\n',
+  );
+  // No Docker engine runs in the lab, so podman takes the docker runner's commands.
+  writeFileSync(
+    join(folder, "docker"),
+    `#!/bin/sh\necho "$@" >> ${folder}/commands\nexec podman ${storeFlags.join(" ")} "$@"\n`,
+    { mode: 0o755 },
+  );
+  await podman("version").catch((cause) => {
+    throw new Error("this needs podman: run `npm run setup:system`", { cause });
+  });
+  lab = await startCluster();
+  await pushImages(lab);
+});
+
+afterAll(async () => {
+  await lab?.stop();
+  await podman("rm", "--all", "--force", "--time=0").finally(() =>
+    rmSync(folder, { recursive: true, force: true }),
+  );
+});
+
+afterEach(async () => {
+  expect(await podman("ps", "--all", "--quiet")).toBe("");
+  expect(await podman("secret", "ls", "--quiet")).toBe("");
+});
+
+describe("podman", () => {
+  behavesAsContainer(start, running);
+
+  test("a registry that is down has the name and root cause that it has on Kubernetes", async () => {
+    const { error } = await start(only(task("docker://localhost:5999/shell:v1"))).result;
+    expect(error).toMatchObject({
+      name: "ErrImagePull",
+      retryable: true,
+      cause: { name: "RegistryUnreachable" },
+    });
+  });
+
+  test("flags that change podman's own output leave the result alone", async () => {
+    expect((await start(only(shell("echo 7")), "-o", "noout=true", "log-level=debug").result).output).toBe(7);
+  });
+
+  test("the documented commands clear what kill -9 leaves behind", async () => {
+    const { child, result } = start(only(shell("sleep 600", withPin)), ...credentials);
+    await vi.waitFor(async () => expect(await running()).not.toBe(""), { timeout: 120_000, interval: 500 });
+    child.kill("SIGKILL");
+    await expect(result).rejects.toThrow("no result");
+    await podman(
+      "rm",
+      "-f",
+      await podman("ps", "-aq", "--filter", "label=app.kubernetes.io/managed-by=failform-workflow-runner"),
+    );
+    await podman("secret", "rm", await podman("secret", "ls", "-q", "--filter", "name=^failform-"));
+  });
+});
+
+describe("docker", () => {
+  test("credentials are a mounted file, and on no command line", async () => {
+    const Parameters = { "PIN.$": "$$.Credentials.pin", "KEY.$": "$$.Credentials.key" };
+    const state = shell(
+      'echo "[\\"$_CREDENTIALS\\", $(wc -c < "$_CREDENTIALS"), $(printf %s "$PIN$KEY" | wc -c)]"',
+      { ...withPin, Parameters },
+    );
+    const { output } = await startWith()(only(state), ...credentials).result;
+    expect(output).toEqual(["/run/secrets", 22, 34]);
+    expect(readFileSync(join(folder, "commands"), "utf8")).not.toMatch(/swordfish|first-line/);
+  });
+
+  test("an engine that is not installed is named", async () => {
+    const { error } = await starter((args) => run("workflow-runner", args, { env: { PATH: "/nowhere" } }))(
+      only(shell("true")),
+    ).result;
+    expect(error).toMatchObject({ name: "ContainerEngineFailed", hint: expect.stringContaining("--podman") });
+    expect(error.suppressed).toBeUndefined();
+  });
+});
