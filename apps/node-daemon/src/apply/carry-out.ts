@@ -1,0 +1,97 @@
+import { Failure, toEnvelope, toError } from "@failform/error-envelope";
+import { failedUnits } from "../check/failed-units.js";
+import { expectationOf } from "../config/expectation.js";
+import type { Config } from "../config/merge.js";
+import type { Host } from "../host/host.js";
+import { hostJournal } from "../journal/journalctl.js";
+import type { Assessment } from "./assess.js";
+import { writeEntry } from "./entry.js";
+import { isDisruptive } from "./plan.js";
+import { FORCE_FILE, STATE_FILE, type State } from "./state.js";
+import { store } from "./store.js";
+import { transact } from "./transaction.js";
+import { awaitsReboot, countFailure, verify } from "./verify.js";
+
+export interface UpdateOptions {
+  force: boolean;
+  /** Whether a reboot will follow a change to files or units. */
+  reboot: boolean;
+  log(line: string): void;
+}
+
+/** Makes the planned changes. Resolves to whether they await a reboot; if not, they are verified. */
+export async function carryOut(
+  host: Host,
+  config: Config,
+  { state: found, plan, digest }: Assessment,
+  { force, reboot, log }: UpdateOptions,
+): Promise<boolean> {
+  const { tree, bootId } = host;
+  const state = force ? { ...found, failures: null } : found;
+  const { paths, kernelArguments, originalPassword, staging } = plan;
+  const needsReboot =
+    staging.to !== null || (reboot && isDisruptive(plan)) || (awaitsReboot(host, state) && !staging.from);
+  // A further try must not take the first one's casualties for granted.
+  const earlier = state.update?.reboot && !force ? state.update : undefined;
+  // Nor may a change that needs no reboot, such as a new key, pass off what the last reboot broke.
+  const judged = earlier && !needsReboot && !awaitsReboot(host, state) ? earlier : undefined;
+  const update = {
+    bootId: judged ? judged.bootId : bootId,
+    reboot: needsReboot || judged !== undefined,
+    staged: staging.to,
+    failedUnits: earlier?.failedUnits ?? (needsReboot ? await failedUnits(host, hostJournal(host)) : []),
+    counted: false,
+  };
+  const next: State = {
+    ...state,
+    applied: expectationOf(config),
+    digest,
+    paths,
+    kernelArguments,
+    originalPassword,
+    update,
+  };
+
+  consumeForceFile(host);
+  // Ahead of the undo log: if we are killed and the host reboots, the arguments arrive all the same.
+  if (staging.to) store(tree, STATE_FILE, { ...state, kernelArguments });
+  try {
+    await transact(host, plan, next, log);
+  } catch (error) {
+    const failure = toEnvelope(error, { stack: false });
+    try {
+      store(tree, STATE_FILE, countFailure(state, digest, failure));
+    } catch (cause) {
+      const uncounted = new Failure("ApplyFailed", "could not record the failed try", {
+        phase: "apply",
+        cause,
+      });
+      failure.suppressed = [...(failure.suppressed ?? []), toEnvelope(uncounted, { stack: false })];
+    }
+    throw toError(failure);
+  }
+  if (needsReboot) return true;
+  const verified = await verify(host, next);
+  store(tree, STATE_FILE, verified.state);
+  if (verified.failure) throw toError(verified.failure);
+  return false;
+}
+
+export function hasForceFile({ tree }: Host): boolean {
+  return tree.lstat(FORCE_FILE) !== undefined;
+}
+
+export function consumeForceFile(host: Host): void {
+  if (hasForceFile(host)) writeEntry(host.tree, FORCE_FILE, null);
+}
+
+export async function rebootHost({ programs }: Host): Promise<void> {
+  try {
+    await programs?.run("systemctl", ["reboot"]);
+  } catch (cause) {
+    // The shutdown may end the very command that began it.
+    if (toEnvelope(cause).details?.signal === "SIGTERM") return;
+    const hint = "the update is in place; reboot the host by hand";
+    throw new Failure("RebootFailed", "could not reboot the host", { phase: "reboot", cause, hint });
+  }
+}

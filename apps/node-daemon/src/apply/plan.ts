@@ -1,0 +1,80 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Envelope, Failure } from "@failform/error-envelope";
+import { finding } from "../check/finding.js";
+import { checkImage } from "../check/operating-system.js";
+import type { Config } from "../config/merge.js";
+import type { Host } from "../host/host.js";
+import { bootedArguments, hasArgument } from "../host/kernel-arguments.js";
+import { type Change, type FilePlan, planFiles } from "./plan-files.js";
+import { cannotStage, hasStagedDeployment } from "./staging.js";
+import type { Staging, State } from "./state.js";
+
+export interface Plan extends FilePlan, Pick<State, "kernelArguments"> {
+  /** What we have staged in this boot, and what should be staged. */
+  staging: { from: Staging | null; to: Staging | null };
+}
+
+/** Compares the config with the host itself, not with the last config. Refuses all that it cannot do. */
+export async function planUpdate(host: Host, config: Config, state: State): Promise<Plan> {
+  const reasons = new Set(config.unsupported.map((field) => `${field} cannot be applied to a running host`));
+  const refuse = (why: string): void => void reasons.add(why);
+  if (config.fips && host.tree.text("/proc/sys/crypto/fips_enabled")?.trim() !== "1") {
+    refuse("fips can only be turned on when the host is installed");
+  }
+  const files = planFiles(host.tree, config, state, refuse);
+  const kernel = planKernelArguments(host, config, state, refuse);
+  const rebase = await checkImage(host, config.image);
+  const errors: Envelope[] = [
+    ...rebase.map((mismatch) => ({ hint: "rebase it with rpm-ostree or bootc, and reboot", ...mismatch })),
+    ...[...reasons].map((reason) => finding("Unsupported", reason, { phase: "plan" })),
+  ];
+  if (errors.length === 0) return { ...files, ...kernel };
+  const message = `can't reconcile the host with ${config.name}, so nothing was changed`;
+  throw new Failure("Unreconcilable", message, { phase: "plan", fault: "user", retryable: false, errors });
+}
+
+export function restages({ staging }: Plan): boolean {
+  return !isDeepStrictEqual(staging.from, staging.to);
+}
+
+/** Whether workloads could notice it. */
+export function isDisruptive(plan: Plan): boolean {
+  return plan.staging.to !== null || plan.changes.some(({ purpose }) => purpose === "config");
+}
+
+/** One line for each change to the host, with no contents. */
+export function describePlan(plan: Plan): string[] {
+  const { add = [], remove = [] } = plan.staging.to ?? {};
+  const kernel = [...add.map((one) => `+${one}`), ...remove.map((one) => `-${one}`)].join(" ");
+  return [
+    ...plan.changes.filter(({ purpose }) => purpose !== "backup").map(describeChange),
+    ...(restages(plan) ? [kernel ? `stage kernel arguments ${kernel}` : "drop the staged deployment"] : []),
+  ];
+}
+
+export function describeChange({ path, from, to }: Change): string {
+  if (!to) return `remove ${path}`;
+  if (to.type === "link") return `link ${path} to ${to.target}`;
+  if (to.type === "directory") return `create ${path}/`;
+  return `${from ? "replace" : "create"} ${path} (mode 0${to.mode.toString(8)})`;
+}
+
+function planKernelArguments(
+  host: Host,
+  { kernelArguments: wanted }: Config,
+  state: State,
+  refuse: (why: string) => void,
+): Pick<Plan, "staging" | "kernelArguments"> {
+  const booted = bootedArguments(host.tree) ?? [];
+  const ours = state.kernelArguments.filter((one) => hasArgument(booted, one));
+  const add = wanted.filter((one) => !hasArgument(booted, one));
+  const remove = ours.filter((one) => !hasArgument(wanted, one));
+  const to = add.length + remove.length > 0 ? { add, remove } : null;
+  const isStaged = hasStagedDeployment(host);
+  const from = (isStaged && state.update?.bootId === host.bootId && state.update.staged) || null;
+
+  const foreign = isStaged && !from ? "another update is staged; reboot into it, or remove it" : undefined;
+  const obstacle = to || from ? (cannotStage(host) ?? foreign) : undefined;
+  if (obstacle) refuse(`cannot change the kernel arguments [${[...add, ...remove].join(" ")}]: ${obstacle}`);
+  return { staging: { from, to }, kernelArguments: [...new Set([...ours, ...add])] };
+}

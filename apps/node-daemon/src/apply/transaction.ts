@@ -1,0 +1,123 @@
+import { Failure } from "@failform/error-envelope";
+import { z } from "zod";
+import { type Host, systemdOf } from "../host/host.js";
+import { type Entry, entrySchema, readEntry, writeEntry } from "./entry.js";
+import { describeChange, type Plan, restages } from "./plan.js";
+import { awaitOstree, stage } from "./staging.js";
+import {
+  peekState,
+  readState,
+  readStored,
+  STATE_FILE,
+  STATE_FOLDER,
+  type State,
+  stagingSchema,
+} from "./state.js";
+import { store, storedEntry } from "./store.js";
+
+export const UNDO_LOG = `${STATE_FOLDER}/undo.json`;
+
+const undoSchema = z.object({
+  version: z.literal(1),
+  bootId: z.string().nullable(),
+  /** What stood at each path, in the order of the changes. */
+  entries: z.array(z.object({ path: z.string(), entry: entrySchema })),
+  /** What was staged, if the update changes that. */
+  staging: z.object({ before: stagingSchema.nullable() }).nullable(),
+});
+
+type UndoLog = z.infer<typeof undoSchema>;
+
+/**
+ * Makes all of the changes or none. The whole undo log is on disk before the first, and removing it is
+ * the commit, so it does not matter at which step the process dies.
+ */
+export async function transact(
+  host: Host,
+  plan: Plan,
+  next: State,
+  log: (line: string) => void,
+): Promise<void> {
+  const { tree } = host;
+  const undoLog: UndoLog = {
+    version: 1,
+    bootId: host.bootId,
+    entries: [
+      ...plan.changes.map(({ path, from }) => ({ path, entry: from })),
+      { path: STATE_FILE, entry: readEntry(tree, STATE_FILE) },
+    ],
+    staging: restages(plan) ? { before: plan.staging.from } : null,
+  };
+  let step = `write ${UNDO_LOG}`;
+  try {
+    store(tree, UNDO_LOG, undoLog);
+    for (const change of plan.changes) {
+      step = describeChange(change);
+      if (change.purpose !== "backup") log(step);
+      writeEntry(tree, change.path, change.to);
+    }
+    step = "reload systemd";
+    await reload(host, undoLog);
+    step = "stage the kernel arguments";
+    if (undoLog.staging) {
+      log(step);
+      await stage(host, plan.staging.to);
+    }
+    step = `write ${STATE_FILE}`;
+    writeEntry(tree, STATE_FILE, storedEntry(next));
+    writeEntry(tree, UNDO_LOG, null);
+  } catch (cause) {
+    const suppressed = await undo(host, undoLog);
+    const outcome =
+      suppressed.length > 0 ? "and not every change could be undone" : "so every change was undone";
+    throw new Failure("ApplyFailed", `could not ${step}, ${outcome}`, { phase: "apply", cause, suppressed });
+  }
+}
+
+/** Undoes an apply that was killed, or whose undoing failed. True if there was one. */
+export async function recover(host: Host): Promise<boolean> {
+  const undoLog = readStored(host.tree, UNDO_LOG, undoSchema);
+  if (!undoLog) return false;
+  // A failed try is counted after its log was written, so playing the log back would forget it.
+  const failures = peekState(host.tree)?.failures;
+  const restaged = undoLog.staging && undoLog.bootId === host.bootId;
+  const errors = restaged ? await failuresOf("wait for ostree", () => awaitOstree(host)) : [];
+  if (errors.length === 0) errors.push(...(await undo(host, undoLog)));
+  const keep = (): void => store(host.tree, STATE_FILE, { ...readState(host.tree), failures });
+  if (failures) errors.push(...(await failuresOf("keep the failed tries", keep)));
+  if (errors.length === 0) return true;
+  const hint = `mend that and run again, or remove ${UNDO_LOG} to keep the host as it is`;
+  throw new Failure("UndoIncomplete", "cannot undo an apply that did not finish", {
+    phase: "undo",
+    errors,
+    hint,
+  });
+}
+
+/** Goes on past a step that fails, and then keeps the log for the next run. */
+async function undo(host: Host, undoLog: UndoLog): Promise<Failure[]> {
+  const { staging, bootId, entries } = undoLog;
+  const failures: Failure[] = [];
+  const restore = (path: string, entry: Entry): Promise<Failure[]> =>
+    failuresOf(`restore ${path}`, () => writeEntry(host.tree, path, entry));
+  if (staging && bootId === host.bootId) {
+    failures.push(...(await failuresOf("restore the staged deployment", () => stage(host, staging.before))));
+  }
+  for (const { path, entry } of entries.toReversed()) failures.push(...(await restore(path, entry)));
+  failures.push(...(await failuresOf("reload systemd", () => reload(host, undoLog))));
+  return failures.length > 0 ? failures : restore(UNDO_LOG, null);
+}
+
+async function reload(host: Host, { entries }: UndoLog): Promise<void> {
+  if (entries.some(({ path }) => path.includes("/systemd/")))
+    await systemdOf(host)?.run("systemctl", ["daemon-reload"]);
+}
+
+async function failuresOf(step: string, work: () => unknown): Promise<Failure[]> {
+  try {
+    await work();
+    return [];
+  } catch (cause) {
+    return [new Failure("UndoFailed", `could not ${step}`, { phase: "undo", cause })];
+  }
+}

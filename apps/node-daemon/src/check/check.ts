@@ -1,0 +1,102 @@
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { hasStagedDeployment } from "../apply/staging.js";
+import type { State } from "../apply/state.js";
+import type { Expectation } from "../config/expectation.js";
+import type { Host } from "../host/host.js";
+import { hasArgument } from "../host/kernel-arguments.js";
+import type { Journal } from "../journal/journal.js";
+import { checkBootSpace } from "./boot-space.js";
+import { checkDrift } from "./drift.js";
+import { explainUnits, failedUnits } from "./failed-units.js";
+import { BOOT_COMPLETE, type Finalization, readFinalization } from "./finalization.js";
+import { finding } from "./finding.js";
+import { checkImage, checkKernelArguments } from "./operating-system.js";
+
+/** The part of a check that runs programs. No change to a configured file can alter it. */
+export interface Survey {
+  finalization: Finalization;
+  /** Mismatches of the image and the kernel arguments. */
+  system: Envelope[];
+  /** What is wrong whatever the config says. */
+  health: Envelope[];
+}
+
+// Room for every mismatch of a large config. Each place that shows it cuts it to its own size.
+export const MAX_BYTES = 2 ** 18;
+
+export async function surveyHost(
+  host: Host,
+  journal: Journal,
+  expected: Expectation | null,
+  state: State | undefined,
+): Promise<Survey> {
+  const finalization = await readFinalization(host, journal, state?.update?.staged && state.update.bootId);
+  const system = expected && [
+    ...(await checkImage(host, expected.image)),
+    ...checkKernelArguments(host, expected.kernelArguments, droppedArguments(state)),
+  ];
+  return {
+    finalization,
+    system: (system ?? []).map((mismatch) =>
+      withFinalization(mismatch, finalization, hasStagedDeployment(host)),
+    ),
+    health: [...(await checkUnits(host, journal, finalization)), ...checkBootSpace(host)],
+  };
+}
+
+/** Everything that is wrong with the host as one envelope, or null. */
+export function verdictOn(host: Host, expected: Expectation | null, survey: Survey): Envelope | null {
+  const { finalization, system, health } = survey;
+  const mismatches = [...system, ...(expected ? checkDrift(host.tree, expected) : [])];
+  // A lock is deliberate, so it matters only as the reason for a mismatch.
+  const standsAlone = finalization.outcome !== "locked" && !system.some((one) => one.possibleCause);
+  const errors = [
+    ...mismatches,
+    ...(standsAlone && finalization.failure ? [finalization.failure] : []),
+    ...health,
+  ];
+  if (errors.length === 0) return null;
+  const top =
+    expected && mismatches.length > 0
+      ? unexpectedState(expected, errors)
+      : finding("NodeUnhealthy", "the host has no mismatch, but is not healthy", { errors });
+  return toEnvelope(top, { maxBytes: MAX_BYTES });
+}
+
+export function unexpectedState({ name }: Expectation, errors: Envelope[]): Envelope {
+  return finding("UnexpectedOnDiskState", `unexpected on-disk state validating against ${name}`, { errors });
+}
+
+function droppedArguments(state: State | undefined): string[] {
+  const wanted = state?.applied?.kernelArguments ?? [];
+  return state?.kernelArguments.filter((argument) => !hasArgument(wanted, argument)) ?? [];
+}
+
+function withFinalization(
+  mismatch: Envelope,
+  { outcome, failure }: Finalization,
+  isStaged: boolean,
+): Envelope {
+  if (mismatch.name.endsWith("Unknown")) return mismatch;
+  const pending = isStaged ? "an update is staged, and takes effect at the next reboot" : undefined;
+  if (failure) return { ...mismatch, hint: pending, possibleCause: failure };
+  const hint =
+    outcome === "unknown"
+      ? "whether an update failed to finalize is unknown, as the previous boot's journal could not be read"
+      : undefined;
+  return { ...mismatch, hint: pending ?? hint, details: { finalization: outcome } };
+}
+
+async function checkUnits(host: Host, journal: Journal, { outcome }: Finalization): Promise<Envelope[]> {
+  try {
+    const units = await failedUnits(host, journal);
+    // That unit fails only to pass on the failed finalization, which is reported as itself.
+    return await explainUnits(
+      units.filter((unit) => unit !== BOOT_COMPLETE || outcome !== "failed"),
+      journal,
+    );
+  } catch (error) {
+    const cause = toEnvelope(error, { stack: false });
+    return [finding("UnitsUnknown", "cannot ask systemd which units failed", { cause })];
+  }
+}

@@ -1,0 +1,39 @@
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { bootedImage } from "../host/deployments.js";
+import type { Host } from "../host/host.js";
+import { bootedArguments, hasArgument } from "../host/kernel-arguments.js";
+import { finding } from "./finding.js";
+
+export async function checkImage(host: Host, expected: string | null): Promise<Envelope[]> {
+  if (!expected) return [];
+  const unknown = `expected target osImageURL "${expected}", but cannot tell which image is booted`;
+  try {
+    const booted = await bootedImage(host);
+    if (!booted)
+      return [finding("OSImageUnknown", unknown, { hint: "the host has no booted OSTree deployment" })];
+    if (booted.name === expected || (booted.digest && expected.endsWith(`@${booted.digest}`))) return [];
+    return [finding("OSImageMismatch", `expected target osImageURL "${expected}", have "${booted.name}"`)];
+  } catch (error) {
+    return [finding("OSImageUnknown", unknown, { cause: toEnvelope(error, { stack: false }) })];
+  }
+}
+
+/** Extra arguments pass, but for those in `dropped`, which an apply set out to remove. */
+export function checkKernelArguments({ tree }: Host, expected: string[], dropped: string[]): Envelope[] {
+  const booted = bootedArguments(tree);
+  if (!booted) {
+    const message = "cannot check the kernel arguments: the host has no /proc/cmdline";
+    const hint = "copy the running host's /proc/cmdline into the root";
+    return expected.length > 0 ? [finding("KernelArgumentsUnknown", message, { hint })] : [];
+  }
+  const missing = [...new Set(expected)].filter((argument) => !hasArgument(booted, argument));
+  const left = dropped.filter(
+    (argument) => !hasArgument(expected, argument) && hasArgument(booted, argument),
+  );
+  const list = (name: string, lead: string, found: string[]): Envelope[] =>
+    found.length > 0 ? [finding(name, `${lead}: [${found.join(" ")}]`)] : [];
+  return [
+    ...list("KernelArgumentsMissing", "missing expected kernel arguments", missing),
+    ...list("KernelArgumentsNotRemoved", "kernel arguments were not removed", left),
+  ];
+}

@@ -1,0 +1,78 @@
+// What we read of OpenShift's machine-config operator. Nothing of its is ever written.
+import { InputError } from "@failform/cli-kit";
+import { Source } from "@failform/cli-kit/files";
+import type { Cluster } from "@failform/kubernetes";
+import { type Expectation, expectationOf } from "../config/expectation.js";
+import { mergeConfigs, OPERATOR } from "../config/merge.js";
+import { machineConfigSchema } from "../config/schema.js";
+import type { Tree } from "../host/tree.js";
+import { annotationOf, CALL, type KubeNode } from "./node.js";
+
+/** The operator writes this before it reboots the host, and trusts it over the Node. */
+export const CURRENT_CONFIG = "/etc/machine-config-daemon/currentconfig";
+
+export function hasOperator(tree: Tree, node: KubeNode | undefined): boolean {
+  return Boolean(tree.lstat(CURRENT_CONFIG) ?? said(node, "currentConfig") ?? said(node, "desiredConfig"));
+}
+
+/** A failed update also leaves the two configs apart, but is no time to be quiet. */
+export function isOperatorUpdating(node: KubeNode | undefined): boolean {
+  const state = said(node, "state");
+  if (state === "Degraded" || state === "Unreconcilable") return false;
+  const isBehind = (what: string): boolean => said(node, `desired${what}`) !== said(node, `current${what}`);
+  return state === "Working" || isBehind("Config") || isBehind("Image");
+}
+
+/** The operator's rendered config for this host, read again only when it changes. */
+export class RenderedConfig {
+  private known?: { version: string; expected: Expectation };
+
+  constructor(
+    private readonly tree: Tree,
+    private readonly cluster: Cluster | null,
+  ) {}
+
+  async load(node: KubeNode | undefined): Promise<Expectation | null> {
+    const stats = this.tree.stat(CURRENT_CONFIG);
+    const name = said(node, "currentConfig");
+    // A rendered config never changes under its name.
+    const version = stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : name;
+    if (version === undefined) return null;
+    if (this.known?.version !== version) {
+      const value = stats ? this.readFile() : await this.fetch(version);
+      const source = new Source(stats ? CURRENT_CONFIG : version, value, () => ({ line: 1, column: 1 }));
+      this.known = {
+        version,
+        expected: expectationOf(mergeConfigs([source.parse(machineConfigSchema.lenient)])),
+      };
+    }
+    const { expected } = this.known;
+    const layered = said(
+      node,
+      expected.name === said(node, "desiredConfig") ? "desiredImage" : "currentImage",
+    );
+    return { ...expected, image: layered ?? expected.image };
+  }
+
+  private readFile(): unknown {
+    const text = this.tree.text(CURRENT_CONFIG) ?? "";
+    try {
+      return JSON.parse(text);
+    } catch {
+      throw new InputError(`${CURRENT_CONFIG} is not valid JSON`);
+    }
+  }
+
+  private async fetch(name: string): Promise<unknown> {
+    const found = await this.cluster?.get(
+      { apiVersion: `${OPERATOR}/v1`, kind: "MachineConfig", name },
+      CALL,
+    );
+    if (!found) throw new InputError(`the node's MachineConfig "${name}" does not exist`);
+    return found;
+  }
+}
+
+function said(node: KubeNode | undefined, key: string): string | undefined {
+  return annotationOf(node, `${OPERATOR}/${key}`);
+}

@@ -1,0 +1,41 @@
+import type { Session } from "@failform/cli-kit";
+import { peekState } from "../apply/state.js";
+import { surveyHost, verdictOn } from "../check/check.js";
+import type { Finalization } from "../check/finalization.js";
+import { expectationOf } from "../config/expectation.js";
+import { readConfig } from "../config/read.js";
+import { type HostFlags, nameOf, openHost } from "../host/host.js";
+import { hostJournal } from "../journal/journalctl.js";
+import { readSavedJournal } from "../journal/saved.js";
+
+export interface CheckFlags extends HostFlags {
+  role?: string;
+  journal?: string;
+}
+
+const NOTES: Partial<Record<Finalization["outcome"], string>> = {
+  unknown: "Whether an update failed to finalize is unknown: the previous boot's journal could not be read.",
+  locked: "The deployment that was staged in the previous boot was locked, and so was not finalized.",
+};
+
+export async function check(paths: string[], flags: CheckFlags, session: Session): Promise<void> {
+  const config = await readConfig(paths, flags.role);
+  const expected = expectationOf(config);
+  const host = openHost(flags);
+  const journal = flags.journal ? await readSavedJournal(flags.journal, host.bootId) : hostJournal(host);
+  const unchecked = [...config.unsupported, ...(config.fips ? ["fips"] : [])];
+  for (const field of unchecked) session.log(`not checked: ${field}`);
+
+  const survey = await surveyHost(host, journal, expected, peekState(host.tree));
+  const { outcome } = survey.finalization;
+  const error = verdictOn(host, expected, survey);
+  // Shown from here, as `finish` would cut a long list of mismatches to the size of a report.
+  if (error && !session.json) session.show(error, "stdout");
+  await session.finish({
+    error,
+    subject: nameOf(host),
+    fields: { error, config: config.name, finalization: outcome },
+    text: `The host matches ${config.name}. ${NOTES[outcome] ?? ""}`.trim(),
+    show: "nowhere",
+  });
+}

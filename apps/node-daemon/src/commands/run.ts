@@ -1,0 +1,52 @@
+import { InputError, type Session } from "@failform/cli-kit";
+import { type ClusterFlags, openCluster } from "../cluster/open.js";
+import { configFiles } from "../config/read.js";
+import { Announcer } from "../daemon/announcer.js";
+import { configLoader } from "../daemon/config-files.js";
+import { Inspector } from "../daemon/inspector.js";
+import { loop, type Turn } from "../daemon/loop.js";
+import { type ManageFlags, manager } from "../daemon/manage.js";
+import { observer } from "../daemon/observe.js";
+import { Watcher } from "../daemon/watcher.js";
+import { type HostFlags, nameOf, openHost } from "../host/host.js";
+
+export interface RunFlags extends HostFlags, ClusterFlags, ManageFlags {
+  role?: string;
+  node?: string;
+  cluster: boolean;
+  interval: number;
+  manage?: boolean;
+}
+
+export async function run(paths: string[], flags: RunFlags, session: Session): Promise<void> {
+  const misuse = findMisuse(paths, flags);
+  if (misuse) throw new InputError(misuse, { name: "InvalidUsage" });
+  const host = openHost(flags, { writes: flags.manage });
+  const load = paths.length > 0 ? configLoader(paths, flags.role) : undefined;
+  // A wrong path is bad usage. What is in the files may be mended while we run, and is published.
+  configFiles(paths);
+  const cluster = flags.cluster ? await openCluster(flags) : null;
+
+  const announcer = new Announcer(cluster, flags.node ?? nameOf(host).toLowerCase(), session);
+  const watcher = new Watcher(host.tree, (line) => session.log(line));
+  const inspector = new Inspector(host, watcher, paths, flags.interval);
+  const daemon = { host, announcer, inspector, load, signal: session.signal };
+  const turn: Turn =
+    flags.manage && cluster && load ? manager(daemon, cluster, load, flags) : observer(daemon);
+  session.log(`${flags.manage ? "managing" : "observing"} node ${announcer.name}`);
+  await announcer.refresh();
+  await loop(daemon, watcher, turn, flags.interval);
+}
+
+function findMisuse(paths: string[], flags: RunFlags): string | undefined {
+  if (paths.includes("-"))
+    return "the daemon reads its configs again and again, so they cannot be standard input";
+  if (flags.role !== undefined && paths.length === 0) return "--role picks from the configs, so name them";
+  if (flags.manage && paths.length === 0) return "--manage needs the folder that holds the configs";
+  if (flags.manage && !flags.cluster) return "--manage needs a cluster; without one, use `apply`";
+  if (!flags.manage && (flags.reboot || flags.drainSingleNode))
+    return "--reboot and --drain-single-node need --manage";
+  return flags.interval < 100 || flags.updateTimeout < 100
+    ? "--interval and --update-timeout must be at least 100ms"
+    : undefined;
+}

@@ -1,0 +1,45 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Envelope } from "@failform/error-envelope";
+import { FORCE_FILE, peekState, STATE_FILE } from "../apply/state.js";
+import { UNDO_LOG } from "../apply/transaction.js";
+import { type Survey, surveyHost, verdictOn } from "../check/check.js";
+import { CURRENT_CONFIG } from "../cluster/operator.js";
+import type { Expectation } from "../config/expectation.js";
+import type { Host } from "../host/host.js";
+import { hostJournal } from "../journal/journalctl.js";
+import { dependencyFolders, UNIT_FOLDER } from "../systemd/enablement.js";
+import type { Watcher } from "./watcher.js";
+
+/** Checks the host again and again: its files every time, and what takes programs once an interval. */
+export class Inspector {
+  private last?: { at: number; expected: Expectation | null; survey: Survey };
+
+  constructor(
+    private readonly host: Host,
+    private readonly watcher: Watcher,
+    private readonly configs: string[],
+    private readonly intervalMs: number,
+  ) {}
+
+  /** Milliseconds until the next full check. */
+  get dueIn(): number {
+    return this.last ? Math.max(0, this.last.at + this.intervalMs - performance.now()) : 0;
+  }
+
+  watch(expected: Expectation | null): void {
+    const { paths = [], units = [] } = expected ?? {};
+    const folders = units.length > 0 ? [UNIT_FOLDER, ...dependencyFolders(this.host.tree)] : [];
+    const watched = [...paths.map(({ path }) => path), ...folders.map((folder) => `${folder}/*`)];
+    this.watcher.follow([...watched, FORCE_FILE, STATE_FILE, UNDO_LOG, CURRENT_CONFIG], this.configs);
+  }
+
+  async inspect(expected: Expectation | null): Promise<Envelope | null> {
+    const { host } = this;
+    // A timer may fire a moment early.
+    if (!this.last || this.dueIn < 5 || !isDeepStrictEqual(expected, this.last.expected)) {
+      const survey = await surveyHost(host, hostJournal(host), expected, peekState(host.tree));
+      this.last = { at: performance.now(), expected, survey };
+    }
+    return verdictOn(host, expected, this.last.survey);
+  }
+}

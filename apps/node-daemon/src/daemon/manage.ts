@@ -1,0 +1,160 @@
+import { InputError } from "@failform/cli-kit";
+import { type Envelope, Failure, summarize, toEnvelope } from "@failform/error-envelope";
+import type { Cluster } from "@failform/kubernetes";
+import { assess } from "../apply/assess.js";
+import { carryOut, consumeForceFile, hasForceFile, rebootHost } from "../apply/carry-out.js";
+import { withLock } from "../apply/lock.js";
+import { describePlan, isDisruptive } from "../apply/plan.js";
+import { peekState } from "../apply/state.js";
+import { UNDO_LOG } from "../apply/transaction.js";
+import { hasOperator } from "../cluster/operator.js";
+import { type Host, systemdOf } from "../host/host.js";
+import type { Loaded } from "./config-files.js";
+import type { Daemon, Turn } from "./loop.js";
+import { Rollout, type RolloutFlags } from "./rollout.js";
+import { type Status, statusOf, working } from "./status.js";
+import { FORCE_HINT, validateBeforeUpdate } from "./validate.js";
+
+export interface ManageFlags extends RolloutFlags {
+  reboot?: boolean;
+}
+
+/** `soon` when there is a next step to take, or something in the cluster to wait for. */
+type Step = Status & { soon?: boolean };
+
+// How long a boot may take to finish before its units are judged anyway.
+const BOOT_MS = 120_000;
+
+/** Keeps the host at its configs. Each turn looks at the host afresh, and takes the next step. */
+export function manager(
+  daemon: Daemon,
+  cluster: Cluster,
+  load: () => Promise<Loaded>,
+  flags: ManageFlags,
+): Turn {
+  const { host, announcer, inspector, signal } = daemon;
+  const rollout = new Rollout(cluster, host, announcer.name, flags);
+  let isRebooting = false;
+  let refusedReboot: Envelope | null = null;
+
+  async function advance(): Promise<Step> {
+    const loaded = await load().catch((error: unknown) => {
+      inspector.watch(null);
+      throw error;
+    });
+    inspector.watch(loaded.expected);
+    const unfinished = isSettled(host, loaded) ? undefined : await withLock(host.tree, () => update(loaded));
+    if (unfinished) return unfinished;
+    const waiting = await rollout.leave().catch((error: unknown) => {
+      // The host is still worth checking while the cluster is away.
+      if (!isOutage(error)) throw error;
+      return noteOutage(error);
+    });
+    if (waiting) return busy(waiting, null);
+    const error = await inspector.inspect(loaded.expected);
+    return statusOf(error?.name === "UnexpectedOnDiskState" ? { ...error, hint: FORCE_HINT } : error);
+  }
+
+  /** Undefined once the update is verified. */
+  async function update({ config, expected }: Loaded): Promise<Step | undefined> {
+    const log = (line: string): void => announcer.log(line);
+    const options = { force: hasForceFile(host), reboot: flags.reboot === true, log };
+    const assessment = await assess(host, config, options);
+    const { state, next, plan, failure } = assessment;
+    if (next === "reboot") return reboot(failure);
+    if (describePlan(plan).length > 0) {
+      if (!options.force) validateBeforeUpdate(host, state, expected);
+      const waiting = await admit(isDisruptive(plan));
+      if (waiting) return wait(waiting, failure);
+      await announcer.announce(busy(`applying ${config.name}`, failure));
+    }
+    const needsReboot = next === "change" && (await carryOut(host, config, assessment, options));
+    consumeForceFile(host);
+    return needsReboot ? reboot(failure) : undefined;
+  }
+
+  async function reboot(lastTry: Envelope | null): Promise<Step> {
+    const failure = refusedReboot ?? lastTry;
+    if (!flags.reboot) return { ...busy("waiting for someone to reboot the node", failure), soon: false };
+    if (isRebooting) {
+      if (!rollout.hasWaitedTooLong("reboot")) return busy("rebooting", failure);
+      const hint =
+        "look for a stuck job in `systemctl list-jobs`, or an inhibitor in `systemd-inhibit --list`";
+      throw new Failure("RebootTimedOut", "the host was told to reboot, and has not", {
+        phase: "reboot",
+        hint,
+      });
+    }
+    // Asked again, as the changes may be a run of `apply`'s, which took no slot.
+    const waiting = await admit(true);
+    if (waiting) return wait(waiting, failure);
+    await announcer.announce(busy("rebooting", failure));
+    announcer.log("rebooting the host");
+    await rebootHost(host).catch((error: unknown) => {
+      refusedReboot = toEnvelope(error, { stack: false });
+      throw error;
+    });
+    [isRebooting, refusedReboot] = [true, null];
+    return busy("rebooting", lastTry);
+  }
+
+  /** A node may queue for days, and its health must not go unwatched for that long. */
+  async function wait(note: string, failure: Envelope | null): Promise<Step> {
+    return busy(note, failure ?? (rollout.isQueued ? await inspector.inspect(null) : null));
+  }
+
+  /** What to say on the Node if the API server is there after all, and fails only this call. */
+  async function noteOutage(error: unknown): Promise<string | undefined> {
+    if (!(await announcer.refresh())) return undefined;
+    return `waiting for the cluster: ${summarize(toEnvelope(error), 500)}`;
+  }
+
+  async function admit(drain: boolean): Promise<string | undefined> {
+    // Only a Node that was just read shows that no operator has arrived.
+    if (!(await announcer.refresh()) || hasOperator(host.tree, announcer.node))
+      return "waiting for the cluster";
+    const waiting = await rollout.enter(drain);
+    return isRebooting ? "rebooting" : (waiting ?? (signal.aborted ? "stopping" : undefined));
+  }
+
+  return async () => {
+    if (hasOperator(host.tree, announcer.node)) {
+      const message = "the machine-config operator manages this node, and two managers would fight";
+      throw new InputError(message, { name: "OperatorPresent", hint: "leave out --manage, to only observe" });
+    }
+    if (await isStillBooting(host)) return "soon";
+    const step = await advance().catch(async (error: unknown): Promise<Step | undefined> => {
+      const failure = error instanceof Failure ? error : undefined;
+      if (failure?.name === "HostBusy") return busy("waiting for another apply to end", null);
+      if (isOutage(error)) {
+        const note = await noteOutage(error);
+        return note === undefined ? undefined : busy(note, null);
+      }
+      return { ...statusOf(error), soon: failure?.retryable || failure?.name === "ApplyFailed" };
+    });
+    if (step) await announcer.announce(step);
+    return !step || step.soon ? "soon" : "idle";
+  };
+}
+
+/** A further try keeps showing why the last one failed. */
+function busy(note: string, failure: Envelope | null): Step {
+  return { ...(failure ? statusOf(failure) : working(note)), soon: true };
+}
+
+/** Once a config is applied and verified, it is only checked: drift must not lead to drains and reboots. */
+function isSettled(host: Host, { digest }: Loaded): boolean {
+  const state = peekState(host.tree);
+  return state?.digest === digest && !state.update && !hasForceFile(host) && !host.tree.lstat(UNDO_LOG);
+}
+
+/** Units that an update broke have not all failed until the boot is over. */
+async function isStillBooting(host: Host): Promise<boolean> {
+  if (performance.now() > BOOT_MS || !peekState(host.tree)?.update) return false;
+  const question = systemdOf(host)?.run("systemctl", ["show", "--property=SystemState", "--value"]);
+  return /^(?:initializing|starting)/.test((await question?.catch(() => "starting")) ?? "");
+}
+
+function isOutage(error: unknown): boolean {
+  return error instanceof Failure && error.retryable === true && error.details?.server !== undefined;
+}

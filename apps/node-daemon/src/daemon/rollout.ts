@@ -1,0 +1,101 @@
+import { Failure, toEnvelope } from "@failform/error-envelope";
+import type { Cluster } from "@failform/kubernetes";
+import { cordon, evictPods, isOnlyNode, uncordon } from "../cluster/drain.js";
+import { conditionOf, getNode, isReady, type KubeNode } from "../cluster/node.js";
+import { type Limits, listSlots, releaseSlot, takeSlot } from "../cluster/slots.js";
+import type { Host } from "../host/host.js";
+
+export interface RolloutFlags extends Limits {
+  drainSingleNode?: boolean;
+}
+
+type Wait = "drain" | "reboot" | "ready";
+
+/**
+ * This node's part in a rollout. Each step does what it can now, and gives what it still waits for.
+ * All that it needs is in the cluster, so it carries on after a restart or a reboot.
+ */
+export class Rollout {
+  /** Known to hold no slot, which spares the cluster the question at every check. */
+  private isOut = false;
+  /** Why the last `enter` got no slot, if it got none. */
+  private refusal?: { reason: string; until: number };
+  private readonly waitingSince = new Map<Wait, number>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly host: Host,
+    private readonly name: string,
+    private readonly flags: RolloutFlags,
+  ) {}
+
+  get isQueued(): boolean {
+    return this.refusal !== undefined;
+  }
+
+  /** Takes a slot and, with `drain`, empties the node. */
+  async enter(drain: boolean): Promise<string | undefined> {
+    const { cluster, name, flags } = this;
+    this.isOut = false;
+    if (this.refusal && performance.now() < this.refusal.until) return this.refusal.reason;
+    const held = await listSlots(cluster, flags.namespace);
+    const slot = held.find(({ node }) => node === name) ?? (await takeSlot(cluster, name, held, flags));
+    this.refusal =
+      "reason" in slot ? { reason: slot.reason, until: performance.now() + (slot.restMs ?? 0) } : undefined;
+    if (this.refusal) return this.refusal.reason;
+    if (!drain || (!flags.drainSingleNode && (await isOnlyNode(cluster)))) return undefined;
+
+    await cordon(cluster, await getNode(cluster, name));
+    const pods = await evictPods(cluster, name).catch((error: unknown) => {
+      // A pod's time to leave starts once it may.
+      if (toEnvelope(error).name === "DrainBlocked") this.waitingSince.delete("drain");
+      throw error;
+    });
+    if (pods.length === 0) return void this.waitingSince.delete("drain");
+    if (!this.hasWaitedTooLong("drain")) return "draining";
+    throw new Failure("DrainTimedOut", `these pods have not left node ${name}: ${pods.join(", ")}`, {
+      phase: "drain",
+      retryable: true,
+      hint: "look for a finalizer, a long grace period or a kubelet that is down; the drain goes on",
+    });
+  }
+
+  /** Uncordons and gives the slot back, once the node is Ready. */
+  async leave(): Promise<string | undefined> {
+    if (this.isOut) return undefined;
+    const { cluster, name, flags } = this;
+    const slot = (await listSlots(cluster, flags.namespace)).find(({ node }) => node === name);
+    const node = await getNode(cluster, name);
+    if (slot && !(isReady(node) && this.isUpToDate(node))) {
+      if (!this.hasWaitedTooLong("ready")) return "waiting for the node to be Ready";
+      const cause = isReady(node)
+        ? "its kubelet has not reported since the boot"
+        : conditionOf(node, "Ready")?.message;
+      throw new Failure("NodeNotReady", `node ${name} is not Ready after its update`, {
+        phase: "verify",
+        retryable: true,
+        cause,
+      });
+    }
+    await uncordon(cluster, node);
+    if (slot) await releaseSlot(cluster, flags.namespace, slot);
+    this.isOut = true;
+    this.refusal = undefined;
+    this.waitingSince.clear();
+    return undefined;
+  }
+
+  /** Counts from the first call. The slot's age is no measure: it is old whenever a halted node is mended. */
+  hasWaitedTooLong(wait: Wait): boolean {
+    const since = this.waitingSince.get(wait) ?? performance.now();
+    this.waitingSince.set(wait, since);
+    return performance.now() - since > this.flags.updateTimeout;
+  }
+
+  /** After a quick reboot, a Node is still Ready from before it, even if its kubelet never returns. */
+  private isUpToDate({ status }: KubeNode): boolean {
+    const { machineID, bootID } = status?.nodeInfo ?? {};
+    const isThisHost = machineID && machineID === this.host.tree.text("/etc/machine-id")?.trim();
+    return !isThisHost || bootID?.replaceAll("-", "") === this.host.bootId;
+  }
+}

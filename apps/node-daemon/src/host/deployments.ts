@@ -1,0 +1,86 @@
+import { z } from "zod";
+import type { Host } from "./host.js";
+import { bootedArguments } from "./kernel-arguments.js";
+import type { Tree } from "./tree.js";
+
+export interface Deployment {
+  stateroot: string;
+  checksum: string;
+  /** Its folder on the host. Its origin file has the same name, with `.origin`. */
+  path: string;
+}
+
+export interface BootedImage {
+  name: string;
+  digest?: string | null;
+}
+
+const optionalText = z.string().nullish();
+
+const rpmOstreeStatus = z.object({
+  deployments: z.array(
+    z.object({
+      booted: z.boolean().nullish(),
+      "container-image-reference": optionalText,
+      "container-image-reference-digest": optionalText,
+      "custom-origin": z.array(z.string()).nullish(),
+      origin: optionalText,
+    }),
+  ),
+});
+
+const bootcImage = z.object({ image: z.object({ image: z.string() }), imageDigest: optionalText });
+const bootcStatus = z.object({
+  status: z.object({ booted: z.object({ image: bootcImage.nullish() }).nullish() }),
+});
+
+/** What the host was booted from: a container image or, for plain ostree, a refspec. */
+export async function bootedImage(host: Host): Promise<BootedImage | undefined> {
+  const { programs, tree } = host;
+  if (programs?.has("rpm-ostree")) {
+    const status = rpmOstreeStatus.parse(JSON.parse(await programs.run("rpm-ostree", ["status", "--json"])));
+    const booted = status.deployments.find((deployment) => deployment.booted);
+    const reference =
+      booted?.["container-image-reference"] ?? booted?.["custom-origin"]?.[0] ?? booted?.origin;
+    return imageOf(reference, booted?.["container-image-reference-digest"]);
+  }
+  if (programs?.has("bootc")) {
+    const { status } = bootcStatus.parse(JSON.parse(await programs.run("bootc", ["status", "--json"])));
+    if (status.booted?.image)
+      return imageOf(status.booted.image.image.image, status.booted.image.imageDigest);
+  }
+  const deployment = await bootedDeployment(host);
+  const origin = (deployment && tree.text(`${deployment.path}.origin`)) ?? "";
+  const [reference] = ["container-image-reference", "custom-url", "baserefspec", "refspec"].flatMap(
+    (key) => new RegExp(`^${key}=(.+)`, "m").exec(origin)?.[1] ?? [],
+  );
+  return imageOf(reference);
+}
+
+export async function bootedDeployment({ programs, tree }: Host): Promise<Deployment | undefined> {
+  if (!programs?.has("ostree") || !tree.lstat("/run/ostree-booted")) {
+    return deploymentNamedBy(bootedArguments(tree) ?? [], tree);
+  }
+  // The link that the kernel's arguments name goes stale when the boot loader is updated.
+  const [, stateroot, name] =
+    /^\* (\S+) (\S+)/m.exec(await programs.run("ostree", ["admin", "status"])) ?? [];
+  return name ? deploymentAt(tree.resolve(`/ostree/deploy/${stateroot}/deploy/${name}`)) : undefined;
+}
+
+/** The deployment that these kernel arguments boot. */
+export function deploymentNamedBy(kernelArguments: string[], tree: Tree): Deployment | undefined {
+  const link = kernelArguments.findLast((argument) => argument.startsWith("ostree="));
+  return link ? deploymentAt(tree.resolve(link.slice("ostree=".length))) : undefined;
+}
+
+function deploymentAt(path: string): Deployment | undefined {
+  const [, stateroot, checksum] = /\/deploy\/([^/]+)\/deploy\/([\da-f]+)\.\d+$/.exec(path) ?? [];
+  return stateroot && checksum ? { stateroot, checksum, path } : undefined;
+}
+
+const TRANSPORT =
+  /^(?:pivot:\/\/|ostree-(?:unverified-image|image-signed|remote-image:[^:]+):(?:docker:\/\/|registry:|containers-storage:)?|ostree-(?:unverified-registry|remote-registry:[^:]+):)/;
+
+function imageOf(reference: string | null | undefined, digest?: string | null): BootedImage | undefined {
+  return reference ? { name: reference.replace(TRANSPORT, ""), digest } : undefined;
+}

@@ -1,0 +1,89 @@
+import { realpathSync, statSync } from "node:fs";
+import { hostname } from "node:os";
+import { basename } from "node:path";
+import { InputError } from "@failform/cli-kit";
+import { cannotRead } from "@failform/cli-kit/files";
+import { toError } from "@failform/error-envelope";
+import { Tree } from "./tree.js";
+
+export interface HostFlags {
+  root?: string;
+  hostMount?: string;
+}
+
+export interface Host {
+  tree: Tree;
+  /** Null for a disk that is not booted. */
+  bootId: string | null;
+  /** Null under `--root`, which is what keeps every command away from this machine. */
+  programs: Programs | null;
+}
+
+export interface Programs {
+  has(program: string): boolean;
+  /** Resolves to its standard output, and rejects if it fails. */
+  run(program: string, args: string[], timeoutMs?: number): Promise<string>;
+}
+
+const PATH = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
+
+export function openHost({ root, hostMount }: HostFlags, { writes = false } = {}): Host {
+  const tree = new Tree(folderAt(root ?? hostMount ?? "/"));
+  const bootId = tree.text("/proc/sys/kernel/random/boot_id")?.trim().replaceAll("-", "") || null;
+  if (hostMount !== undefined && !bootId) {
+    throw new InputError(`--host-mount ${hostMount} is not a running host: it has no /proc`, {
+      hint: "for a disk or a snapshot, use --root",
+    });
+  }
+  if (root !== undefined) {
+    if (!writes || !isSameFolder(tree.root, "/")) return { tree, bootId, programs: null };
+    const hint = "to work on this machine, leave out --root";
+    throw new InputError(`--root ${root} is this machine's own root`, { name: "InvalidUsage", hint });
+  }
+  const has = (program: string): boolean =>
+    PATH.some((folder) => tree.stat(`${folder}/${program}`)?.isFile());
+  const run: Programs["run"] = (program, args, timeoutMs) =>
+    runProgram(program, args, { timeoutMs, chroot: hostMount === undefined ? undefined : tree.root });
+  return { tree, bootId, programs: { has, run } };
+}
+
+export function nameOf({ tree, programs }: Host): string {
+  return programs ? hostname() : tree.text("/etc/hostname")?.trim() || basename(tree.root);
+}
+
+/** The host's programs if systemd runs it, and otherwise null. */
+export function systemdOf({ tree, programs }: Host): Programs | null {
+  return tree.stat("/run/systemd/system") ? programs : null;
+}
+
+export async function runProgram(
+  program: string,
+  args: string[],
+  { timeoutMs = 60_000, chroot }: { timeoutMs?: number; chroot?: string } = {},
+): Promise<string> {
+  const { runCommand } = await import("@failform/exec");
+  // Without the last one, systemctl does nothing in a chroot, and exits 0.
+  const env = { PATH: PATH.join(":"), LC_ALL: "C.UTF-8", SYSTEMD_IGNORE_CHROOT: "1" };
+  const options = { env, inheritEnv: false, capture: true, timeoutMs, label: program };
+  const { error, stdout } = await (chroot
+    ? runCommand("chroot", [chroot, program, ...args], options)
+    : runCommand(program, args, options));
+  if (error) throw toError(error);
+  return stdout;
+}
+
+function isSameFolder(...paths: [string, string]): boolean {
+  const [one, other] = paths.map((path) => statSync(path, { bigint: true }));
+  return one?.dev === other?.dev && one?.ino === other?.ino;
+}
+
+function folderAt(path: string): string {
+  // An unset shell variable must not come to mean the working folder.
+  if (path === "") throw new InputError("the host's folder is an empty name", { name: "InvalidUsage" });
+  try {
+    if (statSync(path).isDirectory()) return realpathSync(path);
+  } catch (error) {
+    throw cannotRead(path, error);
+  }
+  throw new InputError(`${path} is not a folder`);
+}
