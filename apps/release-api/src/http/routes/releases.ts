@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { processType } from "../../model/sections.js";
+import { notFound } from "../../refusal.js";
+import { makeRelease, requireBuild } from "../../rollout/change.js";
+import type { Controller } from "../../rollout/controller.js";
+import { draftBuild, draftRollback } from "../../rollout/draft.js";
+import { findRelease, listBuilds, listReleases } from "../../store/releases.js";
+import { requireSuccess } from "../answers.js";
+import { APP, type Api } from "../api.js";
+import { filled } from "../input.js";
+import { linked, paged, range } from "../pages.js";
+import { buildSchema, buildView, failedRelease, releaseSchema, releaseView } from "../views.js";
+
+const buildSource = z.strictObject({
+  image: filled.max(512).regex(/^[!-~]+$/, "An image name has no spaces, and only ASCII characters."),
+  sha: z
+    .string()
+    .regex(/^\w{0,64}$/, "Give a commit's hash.")
+    .default(""),
+  dockerfile: z.string().default(""),
+  procfile: z
+    .record(processType, filled)
+    .nullish()
+    .transform((procfile) => procfile ?? {}),
+});
+
+const NOT_A_VERSION = "Give a version number, without the v.";
+const version = z
+  .union(
+    [
+      z.number(),
+      z
+        .string()
+        .regex(/^-?\d+$/, NOT_A_VERSION)
+        .transform(Number),
+    ],
+    NOT_A_VERSION,
+  )
+  .pipe(z.int32(NOT_A_VERSION));
+
+export function releaseRoutes(api: Api, controller: Controller): void {
+  const { db } = controller.store;
+
+  api.get(`${APP}/builds`, {
+    schema: {
+      summary: "List builds, newest first",
+      "x-access": "collaborator",
+      querystring: range,
+      response: { 200: paged(buildSchema) },
+    },
+    handler: async (request) =>
+      linked(request, await listBuilds(db, request.app.id, request.query), buildView),
+  });
+
+  api.post(`${APP}/builds`, {
+    schema: {
+      summary: "Deploy an image, and wait for the rollout",
+      "x-access": "collaborator",
+      body: buildSource,
+      response: { 201: buildSchema, 400: failedRelease },
+    },
+    async handler({ app, user, body }, reply) {
+      const snapshot = await makeRelease(controller, app, draftBuild(user.username, body));
+      requireSuccess(snapshot.release);
+      return reply.code(201).send(buildView(requireBuild(snapshot)));
+    },
+  });
+
+  api.get(`${APP}/releases`, {
+    schema: {
+      summary: "List releases, newest first",
+      "x-access": "collaborator",
+      querystring: range,
+      response: { 200: paged(releaseSchema) },
+    },
+    handler: async (request) =>
+      linked(request, await listReleases(db, request.app.id, request.query), releaseView),
+  });
+
+  api.get(`${APP}/releases/v:version`, {
+    schema: {
+      summary: "Get a release",
+      "x-access": "collaborator",
+      params: z.object({ id: z.string(), version: z.string() }),
+      response: { 200: releaseSchema },
+    },
+    async handler({ app, params }) {
+      const release =
+        /^\d{1,9}$/.test(params.version) && (await findRelease(db, app.id, Number(params.version)));
+      if (!release) throw notFound(`${app.id} has no release v${params.version}.`);
+      return releaseView(release);
+    },
+  });
+
+  api.post(`${APP}/releases/rollback`, {
+    schema: {
+      summary: "Release an earlier build and config again; by default the previous that succeeded",
+      "x-access": "collaborator",
+      body: z.strictObject({ version: version.nullish() }),
+      response: { 201: z.object({ version: z.int() }), 400: failedRelease, 409: failedRelease },
+    },
+    async handler({ app, user, body }, reply) {
+      const { release } = await makeRelease(
+        controller,
+        app,
+        draftRollback(user.username, body.version ?? undefined),
+      );
+      requireSuccess(release);
+      return reply.code(201).send({ version: release.version });
+    },
+  });
+}

@@ -1,0 +1,26 @@
+import { sql } from "kysely";
+import type { Registry } from "prom-client";
+import type { Controller } from "../../rollout/controller.js";
+import type { Api } from "../api.js";
+
+export function serviceRoutes(api: Api, { store }: Controller, metrics: Registry): void {
+  const open = (summary: string): { schema: { summary: string; "x-access": "anyone" } } => ({
+    schema: { summary, "x-access": "anyone" },
+  });
+
+  api.get("/healthz", open("Whether the server is alive"), async () => "OK");
+
+  api.get("/readiness", open("Whether the server can reach its database"), async () => {
+    await sql`select 1`.execute(store.db);
+    return "OK";
+  });
+
+  api.get("/metrics", open("Prometheus metrics"), async (_, reply) =>
+    reply.type(metrics.contentType).send(await metrics.metrics()),
+  );
+
+  api.get("/openapi.json", open("This description"), async () => api.swagger());
+
+  const summary = "Clients recognise a controller by the 401 that this gives without a token";
+  api.get("/v2", { schema: { summary, "x-access": "user" } }, async () => ({ openapi: "/openapi.json" }));
+}

@@ -1,0 +1,56 @@
+import type { Session } from "@failform/cli-kit";
+import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
+import { describe } from "./model/failure.js";
+import type { Journal } from "./rollout/controller.js";
+
+/** The server's log, reports and metrics. */
+export function openJournal(session: Session): { journal: Journal; metrics: Registry } {
+  const metrics = new Registry();
+  const registers = [metrics];
+  collectDefaultMetrics({ register: metrics });
+  const releases = new Counter({
+    name: "failform_releases_total",
+    help: "Releases that have ended, by kind of change and status",
+    labelNames: ["kind", "status"],
+    registers,
+  });
+  const durations = new Histogram({
+    name: "failform_release_duration_seconds",
+    help: "From making a release to its outcome",
+    labelNames: ["status"],
+    buckets: [1, 2, 5, 10, 30, 60, 120, 300, 1200],
+    registers,
+  });
+  const others = new Counter({
+    name: "failform_release_api_failures_total",
+    help: "Failures that are not a release's own",
+    registers,
+  });
+  const log = (line: string): void => session.log(`${new Date().toISOString()} ${line}`);
+  let quietUntil = 0;
+
+  const journal: Journal = {
+    log,
+    warn(failure, subject, secrets) {
+      const error = toEnvelope(failure, { secrets });
+      others.inc();
+      // An outage fails every request, and is one piece of news.
+      if (error.name === "DatabaseUnavailable") {
+        if (performance.now() < quietUntil) return;
+        quietUntil = performance.now() + 60_000;
+      }
+      log(`${subject}: ${describe(error)}`);
+      if (session.flags.verbose || error.fault === "internal") log(rootCause(error).stack ?? "(no stack)");
+      void session.report(error, { subject });
+    },
+    released({ app, version, kind, status, summary, error, created }) {
+      releases.inc({ kind, status });
+      if (kind !== "scale") durations.observe({ status }, (Date.now() - Date.parse(created)) / 1000);
+      log(error ? describe(error) : `${app} v${version}: ${summary}`);
+      if (session.json) process.stdout.write(`${JSON.stringify({ status, error, app, version })}\n`);
+      if (error) void session.report(error, { subject: `${app}/v${version}` });
+    },
+  };
+  return { journal, metrics };
+}

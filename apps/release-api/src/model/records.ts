@@ -1,0 +1,75 @@
+import type { Envelope } from "@failform/error-envelope";
+import type { Sections } from "./sections.js";
+
+/** How many processes of each type run. */
+export type Structure = Record<string, number>;
+export type Procfile = Record<string, string>;
+
+export interface User {
+  username: string;
+  email: string;
+  firstName: string;
+  lastName: string;
+  isAdmin: boolean;
+  lastLogin: string | null;
+  joined: string;
+}
+
+export interface Settings {
+  routable: boolean;
+  label: Record<string, string>;
+}
+
+export interface App {
+  id: string;
+  uuid: string;
+  owner: string;
+  structure: Structure;
+  settings: Settings;
+  created: string;
+  updated: string;
+}
+
+export interface Stamp {
+  uuid: string;
+  app: string;
+  owner: string;
+  created: string;
+}
+
+export interface BuildSource {
+  image: string;
+  sha: string;
+  dockerfile: string;
+  procfile: Procfile;
+}
+
+export type Build = Stamp & BuildSource;
+export type Config = Stamp & { sections: Sections };
+export type Domain = Stamp & { domain: string };
+
+export type ChangeKind = "initial" | "build" | "config" | "rollback" | "scale";
+
+export interface Release extends Stamp {
+  version: number;
+  kind: ChangeKind;
+  summary: string;
+  status: "pending" | "succeeded" | "failed";
+  error: Envelope | null;
+  /** The uuids of its config and build. */
+  config: string;
+  build: string | null;
+  updated: string;
+}
+
+/** A release with what it refers to. */
+export interface Snapshot {
+  release: Release;
+  config: Config;
+  build: Build | null;
+}
+
+/** Keys come from users, and `constructor` is a valid process type. */
+export function own<Value>(record: Partial<Record<string, Value>>, key: string): Value | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}

@@ -1,0 +1,80 @@
+import { DEFAULT_PORT } from "./merge.js";
+import { type App, own, type Snapshot, type Structure } from "./records.js";
+import { secretsOf } from "./secrets.js";
+import type { Probes, Sections } from "./sections.js";
+import { frontType } from "./structure.js";
+
+export type AppRef = Pick<App, "id" | "uuid">;
+
+export interface Process {
+  type: string;
+  replicas: number;
+  /** Absent for the image's own command. */
+  command?: string;
+  /** Whether it gets the app's traffic. */
+  isFront: boolean;
+  memory?: string;
+  cpu?: string;
+  probes: Probes;
+  postStart?: string;
+  preStop?: string;
+  graceSeconds: number;
+}
+
+/** All that a scheduler needs to know about what should run. It has no processes before the first build. */
+export interface Workload {
+  app: AppRef;
+  version: number;
+  summary: string;
+  image: string;
+  env: Record<string, string>;
+  port: number;
+  processes: Process[];
+  sections: Sections;
+  secrets: string[];
+}
+
+export function workloadOf(app: App, snapshot: Snapshot, structure: Structure = app.structure): Workload {
+  const { release, config, build } = snapshot;
+  const { sections } = config;
+  const port = Number(sections.values.PORT ?? DEFAULT_PORT);
+  const procfile = build?.procfile ?? {};
+  const processes = Object.entries(build ? structure : {}).map(([type, replicas]): Process => {
+    const isFront = type === frontType(procfile);
+    return {
+      type,
+      replicas,
+      command: own(procfile, type),
+      isFront,
+      memory: own(sections.memory, type),
+      cpu: own(sections.cpu, type),
+      probes: probesOf(sections, type) ?? (isFront && app.settings.routable ? listensOn(port) : {}),
+      postStart: own(sections.lifecycle_post_start, type),
+      preStop: own(sections.lifecycle_pre_stop, type),
+      graceSeconds: Number(own(sections.termination_grace_period, type) ?? 30),
+    };
+  });
+  const env = {
+    DEIS_APP: app.id,
+    WORKFLOW_RELEASE: `v${release.version}`,
+    WORKFLOW_RELEASE_SUMMARY: release.summary,
+    WORKFLOW_RELEASE_CREATED_AT: release.created.replace(/\.\d+Z$/, "Z"),
+    ...(build?.sha && { SOURCE_VERSION: build.sha }),
+    PORT: String(port),
+    ...sections.values,
+  };
+  const { version, summary } = release;
+  const image = build?.image ?? "";
+  return { app, version, summary, image, env, port, processes, sections, secrets: secretsOf(sections) };
+}
+
+function probesOf({ healthcheck }: Sections, type: string): Probes | undefined {
+  const shared = type === "web" || type === "cmd" ? healthcheck["web/cmd"] : undefined;
+  const specific = own(healthcheck, type);
+  return shared || specific ? { ...shared, ...specific } : undefined;
+}
+
+function listensOn(port: number): Probes {
+  const timing = { initialDelaySeconds: 5, timeoutSeconds: 5, periodSeconds: 5 };
+  return { readinessProbe: { tcpSocket: { port }, ...timing, successThreshold: 1, failureThreshold: 1 } };
+}

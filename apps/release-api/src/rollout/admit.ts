@@ -1,0 +1,43 @@
+import { setTimeout } from "node:timers/promises";
+import { Failure } from "@failform/error-envelope";
+import type { App } from "../model/records.js";
+import type { AppRef } from "../model/workload.js";
+import { LONGEST_RESTORE_MS } from "../schedulers/scheduler.js";
+import { changingApp } from "../store/apps.js";
+import { type Intent, intentOf } from "../store/operations.js";
+import type { Db } from "../store/schema.js";
+import type { Controller } from "./controller.js";
+
+const RESTORE_PATIENCE_MS = LONGEST_RESTORE_MS + 30_000;
+
+/**
+ * Decides on a change in a transaction that holds the app. `busy` says what else is going on, if anything.
+ * A restore is waited for: its failure has been answered already, and the next change is likely the fix.
+ */
+export async function admit<Result>(
+  { store, leases }: Controller,
+  target: AppRef,
+  decide: (db: Db, app: App, busy: Failure | undefined) => Promise<Result>,
+): Promise<Result> {
+  const deadline = performance.now() + RESTORE_PATIENCE_MS;
+  for (;;) {
+    leases.signal.throwIfAborted();
+    const decided = await changingApp(store, target, async (db, app) => {
+      const intent = await intentOf(db, app.id);
+      if (intent?.kind === "restore" && performance.now() < deadline) return undefined;
+      return { result: await decide(db, app, intent && inProgress(app, intent)) };
+    });
+    if (decided) return decided.result;
+    await setTimeout(200);
+  }
+}
+
+function inProgress(app: App, intent: Intent): Failure {
+  const what = intent.kind === "release" ? `the rollout of v${intent.version}` : `a ${intent.kind}`;
+  return new Failure("RolloutInProgress", `${what} is still in progress on ${app.id}`, {
+    phase: "schedule",
+    fault: "user",
+    retryable: true,
+    hint: "try again when it has ended",
+  });
+}

@@ -1,0 +1,59 @@
+import type { Release, Snapshot, Structure } from "../model/records.js";
+import { hasType, structureFor } from "../model/structure.js";
+import type { AppRef } from "../model/workload.js";
+import { notFound, refuse } from "../refusal.js";
+import { openOperation } from "../store/operations.js";
+import { currentOf } from "../store/releases.js";
+import { admit } from "./admit.js";
+import type { Controller } from "./controller.js";
+import type { Drafter } from "./draft.js";
+import { recordFailedScale, recordRelease } from "./record.js";
+import { rollOut } from "./roll-out.js";
+
+/** Makes a release and rolls it out, unless an `obstacle` fails it. Whether that worked is in the release. */
+export async function makeRelease(
+  controller: Controller,
+  target: AppRef,
+  drafter: Drafter,
+  obstacle?: unknown,
+): Promise<Snapshot> {
+  const { snapshot, operation } = await admit(controller, target, async (db, app, busy) => {
+    const current = await currentOf(db, app.id);
+    const draft = await drafter(db, current);
+    const cause = busy ?? obstacle;
+    if (cause) return { snapshot: await recordRelease(db, draft, { cause }) };
+    if (!draft.build) return { snapshot: await recordRelease(db, draft, "succeeded") };
+    const pending = await recordRelease(db, draft, "pending");
+    const structure = structureFor(app.structure, current.build?.procfile, draft.build.procfile);
+    const intent = { kind: "release", version: pending.release.version, structure } as const;
+    return { snapshot: pending, operation: await openOperation(controller.store, db, app.id, intent) };
+  });
+  if (operation) return { ...snapshot, release: await rollOut(controller, operation) };
+  controller.journal.released(snapshot.release);
+  return snapshot;
+}
+
+/** Resolves to the current release, or to the failed one that a failed scale leaves. */
+export async function scale(
+  controller: Controller,
+  target: AppRef,
+  user: string,
+  counts: Structure,
+): Promise<Release> {
+  const admitted = await admit(controller, target, async (db, app, busy) => {
+    const current = await currentOf(db, app.id);
+    const { procfile } = requireBuild(current);
+    const unknown = Object.keys(counts).find((type) => !hasType(procfile, type));
+    if (unknown) throw notFound(`Container type ${unknown} does not exist in application`);
+    if (busy) return recordFailedScale(db, current, { user, counts }, busy);
+    return openOperation(controller.store, db, app.id, { kind: "scale", user, counts });
+  });
+  if ("intent" in admitted) return rollOut(controller, admitted);
+  controller.journal.released(admitted);
+  return admitted;
+}
+
+export function requireBuild({ build }: Snapshot): NonNullable<Snapshot["build"]> {
+  if (!build) throw refuse(400, "No build associated with this release");
+  return build;
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { Failure } from "@failform/error-envelope";
+import type { App } from "../model/records.js";
+import { EMPTY_SECTIONS } from "../model/sections.js";
+import type { AppRef } from "../model/workload.js";
+import { invalid, refuse } from "../refusal.js";
+import { deleteApp, insertApp, insertDomain } from "../store/apps.js";
+import { type Operation, openOperation } from "../store/operations.js";
+import { insertConfig } from "../store/releases.js";
+import { now, stamp } from "../store/schema.js";
+import { admit } from "./admit.js";
+import type { Controller } from "./controller.js";
+import { recordRelease } from "./record.js";
+
+/** The row comes first, so that whatever the scheduler makes always has an owner that can remove it. */
+export async function createApp(controller: Controller, id: string, owner: string): Promise<App> {
+  const { store, schedulerName } = controller;
+  const created = now();
+  const settings = { routable: true, label: {} };
+  const app = { id, uuid: randomUUID(), owner, structure: {}, settings, created, updated: created };
+  const operation = await store.db.transaction().execute(async (db) => {
+    if (!(await insertApp(db, app, schedulerName)))
+      throw invalid("id", "Application with this id already exists.");
+    if (!(await insertDomain(db, { ...stamp(id, owner), domain: id })))
+      throw refuse(409, `${id} is already a domain of another app`);
+    const config = { ...stamp(id, owner), sections: EMPTY_SECTIONS };
+    await insertConfig(db, config);
+    const summary = `${owner} created initial release`;
+    await recordRelease(db, { kind: "initial", owner, summary, config, build: null }, "succeeded");
+    return openOperation(store, db, id, { kind: "create" });
+  });
+  await setUp(controller, operation);
+  return app;
+}
+
+export function setUp({ leases, scheduler, journal }: Controller, operation: Operation): Promise<void> {
+  return leases.hold(operation, async ({ app, signal, finish }) => {
+    try {
+      await scheduler.create(app, signal);
+      await scheduler.route(app, [app.id]);
+    } catch (cause) {
+      signal.throwIfAborted();
+      const suppressed = await scheduler.destroy(app, signal).then(
+        () => undefined,
+        (error: unknown) => [error],
+      );
+      await finish((db) => deleteApp(db, app.id));
+      throw new Failure("CreateFailed", `${app.id} could not be created`, {
+        phase: "create",
+        cause,
+        suppressed,
+      });
+    }
+    await finish(async () => {});
+    journal.log(`${app.id}: created`);
+  });
+}
+
+export async function destroyApp(controller: Controller, target: AppRef): Promise<void> {
+  await tearDown(controller, await occupy(controller, target, "destroy"));
+}
+
+export function tearDown({ leases, scheduler, journal }: Controller, operation: Operation): Promise<void> {
+  return leases.hold(operation, async ({ app, signal, finish }) => {
+    try {
+      await scheduler.destroy(app, signal);
+    } catch (cause) {
+      await finish(async () => {});
+      throw new Failure("DestroyFailed", `${app.id} could not be destroyed`, { phase: "destroy", cause });
+    }
+    await finish((db) => deleteApp(db, app.id));
+    journal.log(`${app.id}: destroyed`);
+  });
+}
+
+/** Takes the app for an operation that makes no release. */
+export function occupy(
+  controller: Controller,
+  target: AppRef,
+  kind: "destroy" | "restart",
+): Promise<Operation> {
+  return admit(controller, target, (db, app, busy) => {
+    if (busy) throw refuse(409, busy.message);
+    return openOperation(controller.store, db, app.id, { kind });
+  });
+}

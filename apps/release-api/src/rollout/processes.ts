@@ -1,0 +1,83 @@
+import { Failure, toEnvelope } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
+import type { App } from "../model/records.js";
+import { secretsOf } from "../model/secrets.js";
+import { workloadOf } from "../model/workload.js";
+import { refuse } from "../refusal.js";
+import type { Pod, Scheduler } from "../schedulers/scheduler.js";
+import { currentOf, recentConfigs } from "../store/releases.js";
+import { requireBuild } from "./change.js";
+import type { Controller } from "./controller.js";
+import { occupy } from "./lifecycle.js";
+
+export interface Selection {
+  type?: string;
+  name?: string;
+}
+
+/** The current release's pods. A name wins over a type, which the Deis CLI can get wrong. */
+export async function listPods(
+  { store, scheduler }: Controller,
+  app: App,
+  { type, name }: Selection,
+): Promise<Pod[]> {
+  const { release } = await currentOf(store.db, app.id);
+  return (await scheduler.pods(app))
+    .filter((pod) => pod.version === release.version)
+    .filter((pod) => (name === undefined ? type === undefined || pod.type === type : pod.name === name))
+    .sort((a, b) => a.name.localeCompare(b.name));
+}
+
+/** The app's last lines, safe for a terminal and with its secrets masked. */
+export async function readLogs({ store, scheduler }: Controller, app: App, count: number): Promise<string> {
+  const lines = await scheduler.logs(app, count);
+  const { config } = await currentOf(store.db, app.id);
+  // Pods of a replaced or failed release take a while to stop, and know that release's secrets.
+  const configs = [config.sections, ...(await recentConfigs(store.db, app.id, 20))];
+  return sanitize(lines.map((line) => `${line}\n`).join(""), new Set(configs.flatMap(secretsOf)));
+}
+
+/** Resolves to the pods that replace the chosen ones. */
+export async function restartPods(controller: Controller, target: App, selection: Selection): Promise<Pod[]> {
+  const { store, scheduler, leases } = controller;
+  const { type, name } = selection;
+  return leases.hold(await occupy(controller, target, "restart"), async ({ app, signal, finish }) => {
+    try {
+      const pods = await listPods(controller, app, selection);
+      const current = await currentOf(store.db, app.id);
+      const types = { ...current.build?.procfile, ...app.structure };
+      if (pods.length === 0 && type !== undefined && (name !== undefined || !Object.hasOwn(types, type)))
+        throw refuse(400, `${name ?? type} does not exist in application`);
+      const workload = workloadOf(app, current);
+      const names = await scheduler.restart(workload, pods, signal).catch((cause: unknown) => {
+        const masked = toEnvelope(cause, { secrets: workload.secrets });
+        throw new Failure("RestartFailed", `${app.id} did not come back`, {
+          phase: "restart",
+          cause: masked,
+        });
+      });
+      return (await listPods(controller, app, {})).filter((pod) => names.includes(pod.name));
+    } finally {
+      await finish(async () => {});
+    }
+  });
+}
+
+/** A command that ran and failed is a result. One that could not run is a failure. */
+export async function runOnce(
+  { store, scheduler, leases }: Controller,
+  app: App,
+  command: string,
+): ReturnType<Scheduler["run"]> {
+  const current = await currentOf(store.db, app.id);
+  requireBuild(current);
+  const workload = workloadOf(app, current);
+  return scheduler.run(workload, command, leases.signal).catch((cause: unknown) => {
+    const reason = leases.signal.aborted ? new Failure("Interrupted", "the server is stopping") : cause;
+    const masked = toEnvelope(reason, { secrets: workload.secrets });
+    throw new Failure("RunFailed", `the command could not be run on ${app.id}`, {
+      phase: "run",
+      cause: masked,
+    });
+  });
+}

@@ -1,0 +1,67 @@
+import { setTimeout } from "node:timers/promises";
+import { databaseFailure } from "@failform/database";
+import { Failure } from "@failform/error-envelope";
+import { workloadOf } from "../model/workload.js";
+import { allApps } from "../store/apps.js";
+import { claimAbandoned, type Operation } from "../store/operations.js";
+import { currentOf } from "../store/releases.js";
+import type { Controller } from "./controller.js";
+import { setUp, tearDown } from "./lifecycle.js";
+import { restore, rollOut } from "./roll-out.js";
+
+const SWEEP_MS = 1000;
+
+/** Takes over the operations of servers that died or stopped, until `signal` aborts. */
+export async function resumeAbandoned(controller: Controller, signal: AbortSignal): Promise<void> {
+  const { store, journal } = controller;
+  for (
+    let wasFailing = false;
+    !signal.aborted;
+    await setTimeout(SWEEP_MS, null, { signal }).catch(() => {})
+  ) {
+    try {
+      for (const operation of await claimAbandoned(store)) {
+        journal.log(`${operation.app}: resuming an interrupted ${operation.intent.kind}`);
+        resume(controller, operation).catch((error: unknown) => journal.warn(error, operation.app));
+      }
+      wasFailing = false;
+    } catch (error) {
+      if (!wasFailing) journal.warn(databaseFailure(error) ?? error, store.label);
+      wasFailing = true;
+    }
+  }
+}
+
+/** Starts each app's last good release. Resolves once all are under way, ahead of any later change. */
+export async function startApps({ store, scheduler, leases, journal }: Controller): Promise<void> {
+  for (const app of await allApps(store.db)) {
+    let current = await currentOf(store.db, app.id);
+    if (current.release.status === "pending")
+      current = await currentOf(store.db, app.id, current.release.version);
+    const workload = workloadOf(app, current);
+    scheduler.deploy(workload, { signal: leases.signal, reason: "restore" }).catch((cause: unknown) => {
+      if (leases.signal.aborted) return;
+      const message = `${app.id} v${workload.version} could not be restored`;
+      const failure = new Failure("RestoreFailed", message, { phase: "start", cause });
+      journal.warn(failure, `${app.id}/v${workload.version}`, workload.secrets);
+    });
+  }
+}
+
+function resume(controller: Controller, operation: Operation): Promise<unknown> {
+  const { intent } = operation;
+  switch (intent.kind) {
+    case "create":
+      return setUp(controller, operation);
+    case "destroy":
+      return tearDown(controller, operation);
+    case "release":
+    case "scale":
+      return rollOut(controller, { ...operation, intent });
+    case "restore":
+      return restore(controller, { ...operation, intent });
+    case "restart":
+      // The scheduler replaces the pods that were deleted by itself.
+      return controller.leases.hold(operation, ({ finish }) => finish(async () => {}));
+  }
+}

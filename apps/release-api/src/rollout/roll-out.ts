@@ -1,0 +1,117 @@
+import { setTimeout } from "node:timers/promises";
+import { Failure, toEnvelope } from "@failform/error-envelope";
+import { failedWith } from "../model/failure.js";
+import type { Release, Snapshot } from "../model/records.js";
+import { secretsOf } from "../model/secrets.js";
+import { describeCounts } from "../model/summary.js";
+import { workloadOf } from "../model/workload.js";
+import { updateApp } from "../store/apps.js";
+import { type Operation, openOperation } from "../store/operations.js";
+import { currentOf, findRelease, snapshotOf, updateRelease } from "../store/releases.js";
+import type { Controller } from "./controller.js";
+import type { Lease } from "./leases.js";
+import { recordFailedScale } from "./record.js";
+
+// Usually the previous release never stopped, and restoring it is instant. If not, the reason must not wait.
+const RESTORE_WAIT_MS = 750;
+// The rollout itself may be what kills the servers.
+const MAX_TAKEOVERS = 3;
+
+/** Carries out a release or a scale. Resolves to the release that now runs, or to the one that failed. */
+export async function rollOut(
+  controller: Controller,
+  operation: Operation<"release" | "scale">,
+): Promise<Release> {
+  const { release, restoration } = await controller.leases.hold(operation, (lease) =>
+    attempt(controller, operation, lease),
+  );
+  if (!restoration) return release;
+  const restored = restore(controller, restoration).catch((error: unknown) => {
+    controller.journal.warn(error, `${release.app}/v${release.version}`);
+    return release;
+  });
+  return Promise.race([restored, setTimeout(RESTORE_WAIT_MS, release)]);
+}
+
+/** Puts back what ran before a failure. If that fails too, it goes beside the first failure. */
+export function restore(controller: Controller, operation: Operation<"restore">): Promise<Release> {
+  const { store, scheduler, journal, leases } = controller;
+  const { version, types } = operation.intent;
+  return leases.hold(operation, async ({ app, signal, finish }) => {
+    const failed = await snapshotAt(controller, app.id, version);
+    const workload = workloadOf(app, await currentOf(store.db, app.id));
+    const { release } = failed;
+    try {
+      await scheduler.deploy(workload, { signal, reason: "restore", types });
+      journal.log(`${app.id} v${workload.version}: restored`);
+    } catch (cause) {
+      signal.throwIfAborted();
+      const message = `${app.id} v${workload.version} could not be restored`;
+      const second = new Failure("RestoreFailed", message, { phase: "restore", cause });
+      const secrets = [...workload.secrets, ...secretsOf(failed.config.sections)];
+      release.error = toEnvelope({ ...release.error, suppressed: [second] }, { secrets, stack: false });
+      journal.warn(second, `${app.id}/v${workload.version}`, secrets);
+    }
+    await finish((db) => updateRelease(db, release));
+    return release;
+  });
+}
+
+async function attempt(
+  controller: Controller,
+  { intent, takeovers }: Operation<"release" | "scale">,
+  { app, signal, finish }: Lease,
+): Promise<{ release: Release; restoration?: Operation<"restore"> }> {
+  const { store, scheduler, journal } = controller;
+  const isScale = intent.kind === "scale";
+  // Nothing newer can be current: whatever came during this operation has failed.
+  const snapshot = await currentOf(store.db, app.id);
+  const structure = isScale ? { ...app.structure, ...intent.counts } : intent.structure;
+  const types = isScale ? Object.keys(intent.counts) : undefined;
+  const workload = workloadOf(app, snapshot, structure);
+  journal.log(
+    `${app.id} v${workload.version}: rolling out ${describeCounts(isScale ? intent.counts : structure)}`,
+  );
+
+  try {
+    if (takeovers > MAX_TAKEOVERS) throw interrupted(takeovers);
+    await scheduler.deploy(workload, { signal, reason: intent.kind, types });
+  } catch (cause) {
+    signal.throwIfAborted();
+    const outcome = await finish(async (db) => {
+      const release = isScale
+        ? await recordFailedScale(db, snapshot, intent, cause)
+        : { ...snapshot.release, ...failedWith(snapshot.release, cause, workload.secrets) };
+      await updateRelease(db, release);
+      const next = { kind: "restore", version: release.version, types } as const;
+      return { release, restoration: await openOperation(store, db, app.id, next) };
+    });
+    journal.released(outcome.release);
+    return outcome;
+  }
+
+  const release: Release = { ...snapshot.release, status: "succeeded" };
+  await finish(async (db) => {
+    await updateApp(db, app.id, { structure });
+    if (!isScale) await updateRelease(db, release);
+  });
+  if (isScale)
+    journal.log(`${app.id} v${release.version}: ${intent.user} scaled ${describeCounts(intent.counts)}`);
+  else journal.released(release);
+  return { release };
+}
+
+async function snapshotAt({ store }: Controller, app: string, version: number): Promise<Snapshot> {
+  const release = await findRelease(store.db, app, version);
+  if (!release) throw new Error(`the database has no v${version} of ${app}`);
+  return snapshotOf(store.db, release);
+}
+
+function interrupted(takeovers: number): Failure {
+  return new Failure("RolloutInterrupted", `the server died ${takeovers} times during this rollout`, {
+    phase: "deploy",
+    fault: "infrastructure",
+    retryable: true,
+    hint: "look at why the release API restarted, then deploy again",
+  });
+}

@@ -1,0 +1,95 @@
+import { setMaxListeners } from "node:events";
+import { Failure } from "@failform/error-envelope";
+import { type CallOptions, type Target, waitFor } from "@failform/kubernetes";
+import { DEFAULT_PORT } from "../../model/merge.js";
+import type { Process, Workload } from "../../model/workload.js";
+import { LONGEST_RESTORE_MS, LONGEST_WAIT_MS, type Rollout } from "../scheduler.js";
+import { claimNamespace } from "./namespace.js";
+import { serviceOf } from "./network.js";
+import { apply, countNodes, labelsOf, refIn, selectorOf } from "./objects.js";
+import { prune } from "./prune.js";
+import type { Context } from "./scheduler.js";
+import { secretManifests } from "./secrets.js";
+import { deadlineOf, deploymentName, deploymentOf } from "./template.js";
+
+const DEFAULT_PORT_HINT = `check the healthcheck; if the app listens on another port than ${DEFAULT_PORT}, set PORT in its config`;
+
+export async function deploy(context: Context, workload: Workload, rollout: Rollout): Promise<void> {
+  const { cluster, graceMs } = context;
+  const { app } = workload;
+  const { signal, reason, types } = rollout;
+  const calls = { signal, retryForMs: graceMs };
+  const changed = workload.processes.filter(({ type }) => types?.includes(type) ?? true);
+  const wanted = changed.filter(({ replicas }) => replicas > 0);
+
+  await claimNamespace(cluster, app, calls);
+  const nodes = await countNodes(cluster, workload.sections.tags, calls);
+  const applyAll = async (processes: Process[]): Promise<void> => {
+    for (const process of processes) await apply(cluster, deploymentOf(workload, process, nodes), calls);
+  };
+  const retire = async (): Promise<void> => {
+    await applyAll(changed.filter(({ replicas }) => replicas === 0));
+    await deleteOtherTypes(context, workload, calls);
+  };
+
+  if (changed.length > 0) for (const secret of secretManifests(workload)) await apply(cluster, secret, calls);
+  if (reason !== "release") await retire();
+  await applyAll(wanted);
+  // What is restored has proved itself already.
+  const settleMs = reason === "restore" ? 0 : context.settleMs;
+  const longestMs = reason === "restore" ? LONGEST_RESTORE_MS : LONGEST_WAIT_MS;
+  const waits = wanted.map((process) => ({
+    target: { kind: "Deployment" as const, name: deploymentName(workload, process) },
+    timeoutMs: Math.min(deadlineOf(workload, process, nodes) + settleMs, longestMs),
+  }));
+  await waitForAll({ ...context, settleMs }, workload, waits, signal);
+  const front = workload.processes.find(({ isFront }) => isFront);
+  await apply(cluster, serviceOf(app, front?.type, workload.port), calls);
+  if (reason === "release") await retire();
+
+  // The release stands, whatever becomes of this.
+  await prune(cluster, workload, signal).catch((cause: unknown) => {
+    const message = `what earlier releases of ${app.id} left could not be removed`;
+    if (!signal.aborted)
+      context.warn(new Failure("PruneFailed", message, { phase: "cleanup", cause }), app.id);
+  });
+}
+
+/** Rejects with the first failure, and stops waiting for the rest. */
+export async function waitForAll(
+  { cluster, graceMs, settleMs }: Context,
+  { app, secrets, sections }: Workload,
+  waits: { target: Target; timeoutMs: number }[],
+  signal: AbortSignal,
+): Promise<void> {
+  const over = new AbortController();
+  // The second crash is when the cluster says CrashLoopBackOff. A third would add nothing.
+  const maxRestarts = 1;
+  const options = { graceMs, settleMs, maxRestarts, secrets, signal: AbortSignal.any([signal, over.signal]) };
+  setMaxListeners(0, options.signal);
+  try {
+    await Promise.all(
+      waits.map(async ({ target, timeoutMs }) => {
+        const { error } = await waitFor(cluster, { ...target, namespace: app.id }, { ...options, timeoutMs });
+        if (error?.name === "ProbeFailed" && sections.values.PORT === undefined)
+          error.hint = DEFAULT_PORT_HINT;
+        if (error) throw error;
+      }),
+    );
+  } finally {
+    over.abort();
+  }
+}
+
+/** Such as one that a failed release or scale brought in. */
+async function deleteOtherTypes(
+  { cluster }: Context,
+  { app, processes }: Workload,
+  calls: CallOptions,
+): Promise<void> {
+  const others = processes.length > 0 ? [`type notin (${processes.map(({ type }) => type).join(",")})`] : [];
+  await cluster.delete(refIn(app, "Deployment"), {
+    ...calls,
+    labelSelector: selectorOf(labelsOf(app), ...others),
+  });
+}

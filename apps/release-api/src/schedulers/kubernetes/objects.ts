@@ -1,0 +1,57 @@
+import type { CallOptions, Cluster, KubeObject, Ref } from "@failform/kubernetes";
+import type { AppRef } from "../../model/workload.js";
+
+export interface Manifest extends KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: NonNullable<KubeObject["metadata"]> & { name: string };
+  [field: string]: unknown;
+}
+
+const API_VERSIONS = {
+  Pod: "v1",
+  Secret: "v1",
+  Service: "v1",
+  Deployment: "apps/v1",
+  ReplicaSet: "apps/v1",
+  Ingress: "networking.k8s.io/v1",
+};
+
+export type Kind = keyof typeof API_VERSIONS;
+
+export function refIn(app: AppRef, kind: Kind, name?: string): Ref {
+  return { apiVersion: API_VERSIONS[kind], kind, namespace: app.id, name };
+}
+
+export function labelsOf(app: AppRef, more: Record<string, string> = {}): Record<string, string> {
+  return { app: app.id, heritage: "deis", ...more };
+}
+
+export function selectorOf(labels: Record<string, string>, ...more: string[]): string {
+  return [...Object.entries(labels).map((label) => label.join("=")), ...more].join(",");
+}
+
+/** The start of an object of the app's. */
+export function headOf(app: AppRef, kind: Kind, name: string, labels?: Record<string, string>): Manifest {
+  return {
+    apiVersion: API_VERSIONS[kind],
+    kind,
+    metadata: { name, namespace: app.id, labels: labelsOf(app, labels) },
+  };
+}
+
+/** Server-side, so that it is safe to repeat, and fields that others added stay. */
+export async function apply(cluster: Cluster, manifest: Manifest, options: CallOptions): Promise<void> {
+  const { apiVersion, kind, metadata } = manifest;
+  const ref = { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
+  await cluster.patch(ref, manifest, { ...options, type: "apply" });
+}
+
+export async function countNodes(
+  cluster: Cluster,
+  tags: Record<string, string>,
+  options?: CallOptions,
+): Promise<number> {
+  const labelSelector = selectorOf(tags) || undefined;
+  return (await cluster.list({ apiVersion: "v1", kind: "Node" }, { ...options, labelSelector })).length;
+}

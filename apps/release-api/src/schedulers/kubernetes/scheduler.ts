@@ -1,0 +1,41 @@
+import { type Cluster, connect } from "@failform/kubernetes";
+import type { Scheduler, SchedulerOptions } from "../scheduler.js";
+import { deploy } from "./deploy.js";
+import { claimNamespace, deleteNamespace, ownsNamespace, requireNamespace } from "./namespace.js";
+import { ingressOf, ingressRef, serviceOf } from "./network.js";
+import { apply, countNodes } from "./objects.js";
+import { listPods, readLogs } from "./pods.js";
+import { restartPods } from "./restart.js";
+import { runPod } from "./run.js";
+
+export interface Context extends SchedulerOptions {
+  cluster: Cluster;
+}
+
+/** Each app is a namespace, and each of its process types a Deployment. */
+export async function kubernetesScheduler(options: SchedulerOptions): Promise<Scheduler> {
+  const cluster = await connect();
+  const context = { ...options, cluster };
+  options.log(`deploying to the cluster at ${cluster.server}`);
+  return {
+    isEmbedded: false,
+    async create(app, signal) {
+      await claimNamespace(cluster, app, { signal });
+      await apply(cluster, serviceOf(app), { signal });
+    },
+    destroy: (app, signal) => deleteNamespace(cluster, app, signal),
+    unenforced: () => [],
+    canPlace: async (tags) => (await countNodes(cluster, tags)) > 0,
+    deploy: (workload, rollout) => deploy(context, workload, rollout),
+    async route(app, domains) {
+      await requireNamespace(cluster, app, {});
+      if (domains.length > 0) await apply(cluster, ingressOf(app, domains, options.domain), {});
+      else await cluster.delete(ingressRef(app));
+    },
+    pods: async (app) => ((await ownsNamespace(cluster, app)) ? listPods(cluster, app) : []),
+    logs: async (app, lines) => ((await ownsNamespace(cluster, app)) ? readLogs(cluster, app, lines) : []),
+    restart: (workload, pods, signal) => restartPods(context, workload, pods, signal),
+    run: (workload, command, signal) => runPod(context, workload, command, signal),
+    close: async () => cluster.close(),
+  };
+}

@@ -1,0 +1,60 @@
+import type { Workload } from "../../model/workload.js";
+import { headOf, type Manifest } from "./objects.js";
+
+export const PULL_SECRET = "private-registry";
+
+/** What must exist before a pod of this workload can start. */
+export function secretManifests(workload: Workload): Manifest[] {
+  const { app, version } = workload;
+  const data = Object.fromEntries(variablesOf(workload).map(({ key, value }) => [key, base64(value)]));
+  const env = {
+    ...headOf(app, "Secret", envSecretName(workload), { type: "env", version: `v${version}` }),
+    data,
+  };
+  return needsLogin(workload) ? [env, pullSecretOf(workload)] : [env];
+}
+
+export function envOf(workload: Workload): object[] {
+  const secret = envSecretName(workload);
+  return variablesOf(workload).map(({ name, key }) => ({
+    name,
+    valueFrom: { secretKeyRef: { name: secret, key } },
+  }));
+}
+
+export function needsLogin({ sections: { registry } }: Workload): boolean {
+  return registry.username !== undefined || registry.password !== undefined;
+}
+
+/** Keys are spelled as Deis spells them, except where two variables would then share one. */
+function variablesOf({ env }: Workload): { name: string; key: string; value: string }[] {
+  const spell = (name: string): string => name.toLowerCase().replaceAll("_", "-");
+  const uses = new Map<string, number>();
+  for (const name of Object.keys(env)) uses.set(spell(name), (uses.get(spell(name)) ?? 0) + 1);
+  return Object.entries(env).map(([name, value]) => ({
+    name,
+    key: uses.get(spell(name)) === 1 ? spell(name) : name,
+    value,
+  }));
+}
+
+function envSecretName({ app, version }: Workload): string {
+  return `${app.id}-v${version}-env`;
+}
+
+function pullSecretOf({ app, image, sections }: Workload): Manifest {
+  const { username = "", password = "", hostname = registryOf(image) } = sections.registry;
+  const config = { auths: { [hostname]: { auth: base64(`${username}:${password}`) } } };
+  const data = { ".dockerconfigjson": base64(JSON.stringify(config)) };
+  return { ...headOf(app, "Secret", PULL_SECRET), type: "kubernetes.io/dockerconfigjson", data };
+}
+
+/** As Docker reads a reference: its first part is a registry only if it looks like a host. */
+function registryOf(image: string): string {
+  const host = /^(localhost|[^/]*[.:][^/]*)\//.exec(image)?.[1];
+  return host === undefined || host === "docker.io" ? "https://index.docker.io/v1/" : host;
+}
+
+function base64(text: string): string {
+  return Buffer.from(text).toString("base64");
+}

@@ -1,0 +1,114 @@
+import { constants } from "node:os";
+import { setTimeout } from "node:timers/promises";
+import { own } from "../../model/records.js";
+import type { Sections } from "../../model/sections.js";
+import type { AppRef, Workload } from "../../model/workload.js";
+import {
+  LONGEST_WAIT_MS,
+  MAX_OUTPUT_CHARACTERS,
+  type Pod,
+  type Rollout,
+  type Scheduler,
+  type SchedulerOptions,
+} from "../scheduler.js";
+import { Group } from "./group.js";
+import { launch } from "./launch.js";
+import { Logbook } from "./logbook.js";
+import { Watchdog } from "./watchdog.js";
+
+const UNENFORCED = [
+  "memory",
+  "cpu",
+  "tags",
+  "registry",
+  "healthcheck",
+  "lifecycle_post_start",
+  "lifecycle_pre_stop",
+] as const;
+// What still runs after this is killed as the server exits.
+const CLOSE_MS = 5000;
+
+/** Runs Procfile commands as children of the server. */
+export class LocalScheduler implements Scheduler {
+  readonly isEmbedded = true;
+  private readonly groups = new Map<string, Group>();
+  private readonly watchdog = new Watchdog();
+
+  constructor(private readonly options: SchedulerOptions) {}
+
+  async create(app: AppRef): Promise<void> {
+    this.groupOf(app);
+  }
+
+  async destroy(app: AppRef): Promise<void> {
+    const group = this.groupOf(app);
+    group.destruction.abort(new Error(`${app.id} was destroyed`));
+    await group.stopAll();
+    this.groups.delete(app.uuid);
+  }
+
+  unenforced(sections: Sections): string[] {
+    return UNENFORCED.filter((name) => Object.keys(sections[name]).length > 0);
+  }
+
+  /** There is one machine, and `unenforced` names the tags. */
+  async canPlace(): Promise<boolean> {
+    return true;
+  }
+
+  async deploy(workload: Workload, rollout: Rollout): Promise<void> {
+    const group = this.groupOf(workload.app);
+    const ignored = this.unenforced(workload.sections).join(", ");
+    if (ignored && rollout.reason === "release")
+      group.surroundings.logbook.add(
+        `${workload.app.id}[scheduler]`,
+        `the local scheduler does not enforce ${ignored}`,
+      );
+    await group.converge(workload, rollout);
+  }
+
+  async route(app: AppRef, domains: string[]): Promise<void> {
+    const added = domains.filter((domain) => domain !== app.id);
+    if (added.length > 0)
+      this.options.log(`${app.id}: the local scheduler does not route ${added.join(", ")}`);
+  }
+
+  async pods(app: AppRef): Promise<Pod[]> {
+    return this.groupOf(app).pods();
+  }
+
+  restart({ app }: Workload, pods: Pod[], signal: AbortSignal): Promise<string[]> {
+    return this.groupOf(app).restart(
+      pods.map(({ name }) => name),
+      signal,
+    );
+  }
+
+  async run(workload: Workload, command: string, stopping: AbortSignal): ReturnType<Scheduler["run"]> {
+    const { app, env, secrets } = workload;
+    const signal = AbortSignal.any([stopping, this.groupOf(app).destruction.signal]);
+    const options = { env, secrets, signal, timeoutMs: LONGEST_WAIT_MS, label: "the command", phase: "run" };
+    const result = await launch(command, this.watchdog, { ...options, capture: "tail" });
+    const { error } = result;
+    if (error && error.name !== "CommandFailed" && error.name !== "CommandKilled") throw error;
+    const exitCode = result.exitCode ?? 128 + (own({ ...constants.signals }, result.signal ?? "") ?? 0);
+    return { exitCode, output: result.stdout.slice(-MAX_OUTPUT_CHARACTERS) };
+  }
+
+  async logs(app: AppRef, lines: number): Promise<string[]> {
+    return this.groupOf(app).surroundings.logbook.last(lines);
+  }
+
+  async close(): Promise<void> {
+    const stopped = Promise.all([...this.groups.values()].map((group) => group.stopAll()));
+    await Promise.race([stopped, setTimeout(CLOSE_MS)]);
+  }
+
+  private groupOf({ uuid }: AppRef): Group {
+    const group =
+      this.groups.get(uuid) ??
+      new Group({ ...this.options, watchdog: this.watchdog, logbook: new Logbook() });
+    this.groups.set(uuid, group);
+    return group;
+  }
+}

@@ -1,0 +1,62 @@
+import type { Sections } from "../model/sections.js";
+import type { AppRef, Workload } from "../model/workload.js";
+
+/** The longest that any request waits for its processes. */
+export const LONGEST_WAIT_MS = 20 * 60_000;
+/** Shorter, as the app's next change waits for it. */
+export const LONGEST_RESTORE_MS = 2 * 60_000;
+export const MAX_OUTPUT_CHARACTERS = 2 ** 20;
+
+export interface Pod {
+  name: string;
+  type: string;
+  version: number;
+  started: string;
+  state: string;
+  /** Where a local process was told to listen. */
+  port?: number;
+}
+
+export interface Rollout {
+  signal: AbortSignal;
+  /** A release retires the old processes last. The others need not, and may need the room. */
+  reason: "release" | "scale" | "restore";
+  /** Only these types change; by default all. */
+  types?: string[];
+}
+
+export interface SchedulerOptions {
+  graceMs: number;
+  settleMs: number;
+  /** What a domain without a dot is under. */
+  domain: string | undefined;
+  log(line: string): void;
+  /** For a failure that no request is waiting for. */
+  warn(failure: unknown, subject: string): void;
+}
+
+/** Runs apps. Every call may be repeated after a crash, and rejects with the reason when it fails. */
+export interface Scheduler {
+  /** Whether the processes end with the server, and so must be started with it. */
+  readonly isEmbedded: boolean;
+  create(app: AppRef, signal: AbortSignal): Promise<void>;
+  destroy(app: AppRef, signal: AbortSignal): Promise<void>;
+  /** The sections of this config that it would ignore. */
+  unenforced(sections: Sections): string[];
+  /** Whether some machine has all these tags. */
+  canPlace(tags: Record<string, string>): Promise<boolean>;
+  /** Resolves once exactly this workload runs, and has settled. */
+  deploy(workload: Workload, rollout: Rollout): Promise<void>;
+  /** Sends exactly these domains to the app. */
+  route(app: AppRef, domains: string[]): Promise<void>;
+  pods(app: AppRef): Promise<Pod[]>;
+  /** Resolves to the names of the replacements, once they have settled. */
+  restart(workload: Workload, pods: Pod[], signal: AbortSignal): Promise<string[]>;
+  run(
+    workload: Workload,
+    command: string,
+    signal: AbortSignal,
+  ): Promise<{ exitCode: number; output: string }>;
+  logs(app: AppRef, lines: number): Promise<string[]>;
+  close(): Promise<void>;
+}

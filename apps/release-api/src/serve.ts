@@ -1,0 +1,102 @@
+import { InputError, type Session } from "@failform/cli-kit";
+import { isLoopback, serveUntilStopped } from "@failform/cli-kit/server";
+import { Failure } from "@failform/error-envelope";
+import { createServer } from "./http/server.js";
+import { openJournal } from "./journal.js";
+import { HOSTNAME } from "./model/sections.js";
+import type { Controller } from "./rollout/controller.js";
+import { Leases } from "./rollout/leases.js";
+import { resumeAbandoned, startApps } from "./rollout/recovery.js";
+import { LONGEST_WAIT_MS } from "./schedulers/scheduler.js";
+import { type SchedulerName, schedulers } from "./schedulers/table.js";
+import { allApps } from "./store/apps.js";
+import { openStore, type Store } from "./store/schema.js";
+import { hasUsers } from "./store/users.js";
+
+export interface Flags {
+  host: string;
+  port: number;
+  database?: string;
+  scheduler: SchedulerName;
+  grace: number;
+  settle: number;
+  domain?: string;
+  openRegistration?: boolean;
+  allowRemoteCommands?: boolean;
+}
+
+// With what follows it, under the 30 seconds that Kubernetes allows between SIGTERM and SIGKILL.
+const STOP_PATIENCE_MS = 10_000;
+
+export async function serve(flags: Flags, session: Session): Promise<void> {
+  checkFlags(flags);
+  const { journal, metrics } = openJournal(session);
+  const { grace: graceMs, settle: settleMs, domain } = flags;
+  const scheduler = await schedulers[flags.scheduler]({ ...journal, graceMs, settleMs, domain }).catch(
+    blameInput,
+  );
+  const store = await openStore(flags.database || undefined).catch(blameInput);
+  const leases = new Leases(store);
+  const controller: Controller = { store, scheduler, schedulerName: flags.scheduler, leases, journal };
+  const { signal } = session;
+  let closing: Promise<void> | undefined;
+  const closeLeases = (): Promise<void> => (closing ??= leases.close(STOP_PATIENCE_MS));
+  signal.addEventListener("abort", closeLeases);
+
+  try {
+    await checkScheduler(store, flags.scheduler);
+    const secret = process.env.FAILFORM_BOOTSTRAP_SECRET || undefined;
+    const registration = {
+      isOpen: flags.openRegistration === true,
+      needsSecret: !isLoopback(flags.host),
+      secret,
+    };
+    if (registration.needsSecret && !secret && !(await hasUsers(store.db)))
+      journal.log("nobody can register until the server is started with FAILFORM_BOOTSTRAP_SECRET");
+    const app = await createServer(controller, { registration, metrics, domain });
+    let started = Promise.resolve();
+    app.addHook("onRequest", () => started);
+    const takeCharge = async (): Promise<void> => {
+      if (scheduler.isEmbedded) started = startApps(controller);
+      await started;
+      await resumeAbandoned(controller, signal);
+    };
+    // Only once the port is ours: a second server started by mistake must not run every app again.
+    app.server.once("listening", () => void takeCharge());
+    await serveUntilStopped(app, flags, session);
+  } finally {
+    await closeLeases();
+    await scheduler.close();
+    await store.close();
+  }
+}
+
+function checkFlags({ scheduler, host, allowRemoteCommands, domain, grace, settle }: Flags): void {
+  const usage = (message: string, hint?: string): InputError =>
+    new InputError(message, { name: "InvalidUsage", hint });
+  if (scheduler === "local" && !isLoopback(host) && !allowRemoteCommands) {
+    throw usage(
+      `the local scheduler runs users' commands on this machine, so it does not listen on ${host}`,
+      "use --scheduler kubernetes, or add --allow-remote-commands if you trust every user",
+    );
+  }
+  if (domain !== undefined && !new RegExp(`^${HOSTNAME}$`).test(domain))
+    throw usage("--domain must be a host name in lower case, such as apps.example.com");
+  if (Math.max(grace, settle) > LONGEST_WAIT_MS) throw usage("--grace and --settle can be 20m at most");
+}
+
+function blameInput(error: unknown): never {
+  if (!(error instanceof Failure && ["InvalidDatabaseUrl", "InvalidKubeconfig"].includes(error.name)))
+    throw error;
+  throw new InputError(error.message, { name: error.name, hint: error.hint, cause: error.cause });
+}
+
+/** The default scheduler, given a cluster's database by mistake, would run all its commands here. */
+async function checkScheduler(store: Store, scheduler: string): Promise<void> {
+  const other = (await allApps(store.db)).find((app) => app.scheduler !== scheduler);
+  if (!other) return;
+  throw new InputError(`the app ${other.id} in ${store.label} belongs to the ${other.scheduler} scheduler`, {
+    name: "InvalidUsage",
+    hint: `pass --scheduler ${other.scheduler}, or use another --database`,
+  });
+}

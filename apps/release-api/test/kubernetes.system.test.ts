@@ -1,0 +1,322 @@
+// The server holds only what deploy/release-api.yaml grants.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { rootCause } from "@failform/error-envelope";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startCluster } from "../../../e2e/support/cluster.js";
+import { root, scratch } from "../../../e2e/support/executables.js";
+import { eventually, startController } from "./support/controller.js";
+
+const MANIFEST = join(root, "deploy/release-api.yaml");
+const BUSYBOX = "localhost:5000/busybox:latest";
+const SERVE =
+  'echo "$WORKFLOW_RELEASE" > /tmp/index.html; echo "serving $WORKFLOW_RELEASE"; httpd -p $PORT -h /tmp; trap exit TERM; sleep 3600 & wait';
+// The default probe takes up to 10 s, and only the first test is about that.
+const QUICK = {
+  healthcheck: { "web/cmd": { readinessProbe: { tcpSocket: { port: 5000 }, periodSeconds: 1 } } },
+};
+
+let lab: Awaited<ReturnType<typeof startCluster>>;
+let folder: string;
+let image: string;
+
+beforeAll(async () => {
+  lab = await startCluster();
+  image = await lab.push("shop:1", ["sh", "-c", SERVE]);
+  await lab.kubectl(["apply", "-f", MANIFEST]);
+  await lab.kubectl(["-n", "failform-releases", "delete", "deployment", "release-api"]);
+  const config = JSON.parse(await lab.kubectl(["config", "view", "--raw", "-o", "json"]));
+  config.users[0].user = {
+    token: await lab.kubectl(["-n", "failform-releases", "create", "token", "release-api"]),
+  };
+  folder = mkdtempSync(join(tmpdir(), "failform-test-"));
+  writeFileSync(join(folder, "kubeconfig"), JSON.stringify(config));
+});
+afterAll(async () => {
+  await lab?.stop();
+  if (folder) rmSync(folder, { recursive: true });
+});
+
+function start({ database = `sqlite:${scratch()}/releases.db`, grace = "3", token = undefined } = {}) {
+  const flags = ["--scheduler", "kubernetes", "--grace", grace, "--domain", "apps.example.com"];
+  return startController(database, {
+    flags,
+    token,
+    settle: "1",
+    env: { KUBECONFIG: join(folder, "kubeconfig") },
+  });
+}
+
+/** An app that serves v3. */
+async function running(admin, id, config = {}) {
+  await admin.ok("POST", "apps", { id });
+  await admin.ok("POST", `apps/${id}/config`, { ...QUICK, ...config });
+  await admin.ok("POST", `apps/${id}/builds`, { image });
+  return admin.pods(id);
+}
+
+const get = async (namespace, ...what) =>
+  JSON.parse(await lab.kubectl(["-n", namespace, "get", ...what, "-o", "json"]));
+const names = async (namespace, kind) =>
+  (await get(namespace, kind)).items.map(({ metadata }) => metadata.name);
+
+/** What the pods behind the app's Service answer. The lab has no kube-proxy to ask through. */
+async function served(app) {
+  const slices = (await get(app, "endpointslices")).items;
+  const addresses = slices.flatMap(({ endpoints, ports }) =>
+    (endpoints ?? [])
+      .filter(({ conditions }) => conditions.ready)
+      .map(({ addresses }) => `${addresses[0]}:${ports[0].port}`),
+  );
+  const ask = async (address) =>
+    (await lab.run(["curl", "-s", "-m", "5", "--noproxy", "*", `http://${address}/`])).stdout;
+  return Promise.all(addresses.map(ask));
+}
+
+test("the manifest passes a server-side dry run, and keeps the server out of other namespaces", async () => {
+  const dryRun = await lab.kubectl(["apply", "--dry-run=server", "--warnings-as-errors", "-f", MANIFEST]);
+  expect(dryRun).toContain("deployment.apps/release-api created (server dry run)");
+  const asServer = (...args) =>
+    lab.kubectl(["--kubeconfig", join(folder, "kubeconfig"), ...args, "--dry-run=server"]);
+  const refusal = "may change only the namespaces of its apps";
+  await eventually(() =>
+    expect(asServer("-n", "default", "create", "secret", "generic", "x")).rejects.toThrow(refusal),
+  );
+  await expect(asServer("delete", "namespace", "failform-releases")).rejects.toThrow(refusal);
+});
+
+test("an app's whole life, in an image that has no bash", async () => {
+  const { admin, output } = await start();
+  await admin.ok("POST", "apps", { id: "shop" });
+  expect((await admin.call("GET", "apps/shop/logs")).status).toBe(204);
+  expect((await admin.post("apps/shop/builds", { image: "localhost:5000/shop:0" })).status).toBe(400);
+  await eventually(async () => expect(await names("shop", "deployments")).toEqual([]));
+  await admin.ok("POST", "apps/shop/builds", { image });
+  await eventually(async () => expect(await served("shop")).toEqual(["v3"]));
+  expect(await admin.pods()).toMatchObject([{ type: "cmd", release: "v3", state: "up" }]);
+  expect(
+    (await get("shop", "deployment", "shop-cmd")).spec.template.spec.containers[0].readinessProbe,
+  ).toMatchObject({
+    tcpSocket: { port: 5000 },
+    initialDelaySeconds: 5,
+  });
+
+  expect((await admin.post("apps/shop/config", { tags: { disk: "ssd" } })).body.detail).toBe(
+    "No nodes matched the provided labels: disk=ssd",
+  );
+  // The Deis CLI sends zeros for what was not given.
+  const probe = {
+    httpGet: { path: "/", port: 8080 },
+    periodSeconds: 1,
+    timeoutSeconds: 0,
+    failureThreshold: 0,
+  };
+  await admin.ok("POST", "apps/shop/config", {
+    values: { PORT: 8080, A_B: "$(PORT) $$", a_b: "☃" },
+    memory: { web: "16m/64MB" },
+    cpu: { web: "10m/.5" },
+    tags: { "kubernetes.io/hostname": "lab-node" },
+    registry: { username: "me", password: "registry-pass" },
+    healthcheck: { "web/cmd": { readinessProbe: probe } },
+    lifecycle_post_start: { web: "true" },
+    termination_grace_period: { web: 2, worker: 0 },
+  });
+  await admin.ok("POST", "apps/shop/builds", {
+    image: BUSYBOX,
+    procfile: { web: SERVE, worker: "sleep 3600" },
+  });
+  await admin.ok("POST", "apps/shop/scale", { web: 2, worker: 1 });
+  expect((await admin.get("apps/shop")).structure).toEqual({ cmd: 0, web: 2, worker: 1 });
+  await eventually(async () => expect(await served("shop")).toEqual(["v5", "v5"]));
+  expect((await get("shop", "deployment", "shop-web")).spec.template.spec).toMatchObject({
+    containers: [
+      { resources: { requests: { memory: "16Mi", cpu: "10m" }, limits: { memory: "64Mi", cpu: "500m" } } },
+    ],
+    nodeSelector: { "kubernetes.io/hostname": "lab-node" },
+    imagePullSecrets: [{ name: "private-registry" }],
+    terminationGracePeriodSeconds: 2,
+  });
+  expect(
+    JSON.parse(atob((await get("shop", "secret", "private-registry")).data[".dockerconfigjson"])),
+  ).toEqual({
+    auths: { "localhost:5000": { auth: btoa("me:registry-pass") } },
+  });
+
+  const command = 'echo "$A_B $a_b $DEIS_APP $$ $(echo PORT)"; exit 4';
+  expect(await admin.ok("POST", "apps/shop/run", { command })).toEqual({
+    exit_code: 4,
+    output: "$(PORT) $$ ☃ shop 1 PORT\n",
+  });
+  expect(await admin.get("apps/shop/logs")).toMatch(/^\S+Z shop\[shop-web-\S+\]: serving v5$/m);
+  const [first, second] = (await admin.get("apps/shop/pods/web")).results;
+  const restarted = await admin.ok("POST", `apps/shop/pods/wrong/${first.name}/restart`);
+  expect(restarted).toMatchObject([{ type: "web", state: "up" }]);
+  expect((await admin.get("apps/shop/pods/web")).results.map(({ name }) => name).sort()).toEqual(
+    [second.name, restarted[0].name].sort(),
+  );
+
+  const hosts = async () =>
+    (await get("shop", "ingress")).items.flatMap(({ spec }) => spec.rules.map(({ host }) => host));
+  await admin.ok("POST", "apps/shop/domains", { domain: "*.example.org" });
+  expect((await admin.post("apps/shop/domains", { domain: "blog.apps.example.com" })).status).toBe(400);
+  expect(await hosts()).toEqual(["shop.apps.example.com", "*.example.org"]);
+  await admin.ok("POST", "apps/shop/settings", { routable: false });
+  expect(await hosts()).toEqual([]);
+
+  await admin.ok("POST", "apps/shop/releases/rollback");
+  await eventually(async () => expect(await served("shop")).toEqual(["v6", "v6"]));
+  expect(await admin.pods()).toMatchObject(Array(2).fill({ type: "cmd", release: "v6" }));
+
+  await admin.ok("DELETE", "apps/shop");
+  await admin.ok("POST", "apps", { id: "shop" });
+  expect(await names("shop", "deployments")).toEqual([]);
+  expect(output().match(/could not be \w+|Warning/g)).toEqual(["could not be deployed"]);
+});
+
+test("a scale beyond the cluster's CPU says Insufficient cpu, then and after a restart", async () => {
+  const database = `sqlite:${scratch()}/releases.db`;
+  const { admin, child } = await start({ database });
+  const cores = Number((await get("default", "node", "lab-node")).status.allocatable.cpu);
+  await running(admin, "hungry", { cpu: { cmd: `${cores * 300}m` } });
+
+  const answer = await admin.post("apps/hungry/scale", { cmd: 10 });
+  expect(answer).toMatchObject({
+    status: 503,
+    body: { detail: expect.stringContaining("Insufficient cpu") },
+  });
+  const [release] = await admin.releases("hungry");
+  expect(release).toMatchObject({
+    version: 4,
+    failed: true,
+    exception: expect.stringContaining("Insufficient cpu"),
+  });
+  expect(release.summary).toMatch(/^admin scaled cmd=10 which failed: .*Insufficient cpu/);
+  await eventually(async () =>
+    expect(await admin.pods("hungry")).toMatchObject([{ state: "up", release: "v3" }]),
+  );
+  child.kill();
+  await child;
+
+  const again = (await start({ database, token: admin.token })).admin;
+  expect((await again.releases("hungry"))[0]).toEqual(release);
+  expect((await again.get("apps/hungry")).structure).toEqual({ cmd: 1 });
+  await again.ok("DELETE", "apps/hungry");
+});
+
+test("each doomed deploy says why, and the previous release never stops serving", async () => {
+  const { admin, output } = await start();
+  const values = { DATABASE_URL: "postgres://shop:tr0ub4dor@db/shop", API_TOKEN: "tango-foxtrot" };
+  const before = await running(admin, "doomed", { values });
+  const failure = async (path, body) => {
+    const answer = await admin.post(`apps/doomed/${path}`, body);
+    expect(answer.status).toBe(400);
+    expect(JSON.stringify(answer.body).length).toBeLessThan(1000);
+    return (await admin.releases("doomed"))[0];
+  };
+
+  const typo = await failure("builds", { image: "localhost:5000/shop:9" });
+  expect(typo.error.cause.name).toMatch(/ErrImagePull|ImagePullBackOff/);
+  expect(typo.summary).toContain('image "localhost:5000/shop:9" was not found');
+  const crash = 'echo "Error: $API_TOKEN and tr0ub4dor were refused on port $PORT"; exit 3';
+  const crashed = await failure("builds", { image, procfile: { web: crash } });
+  expect(crashed.error.cause).toMatchObject({ name: "CrashLoopBackOff", details: { exitCode: 3 } });
+  expect(rootCause(crashed.error).message).toContain("*** and *** were refused on port 5000");
+  const healthcheck = { cmd: { readinessProbe: { tcpSocket: { port: 81 }, periodSeconds: 1 } } };
+  const deaf = await failure("config", { healthcheck, values: { DEIS_DEPLOY_TIMEOUT: 15 } });
+  expect(deaf.error.cause).toMatchObject({ name: "ProbeFailed", details: { timedOut: true } });
+  expect(deaf.error.cause.hint).toContain("set PORT");
+  const refused = await failure("config", { memory: { cmd: "2G/1G" } });
+  expect(refused.exception).toContain("must be less than or equal to memory limit");
+
+  await eventually(async () => expect(await names("doomed", "pods")).toEqual([before[0].name]));
+  expect(await served("doomed")).toEqual(["v3"]);
+  expect(await names("doomed", "deployments")).toEqual(["doomed-cmd"]);
+  await eventually(async () =>
+    expect(await names("doomed", "secrets")).toEqual(["doomed-v3-env", "doomed-v4-env", "doomed-v6-env"]),
+  );
+  const releases = await admin.releases("doomed");
+  expect(releases.filter(({ error }) => error?.suppressed)).toEqual([]);
+  expect(JSON.stringify(releases) + output()).not.toMatch(/tr0ub4dor|tango-foxtrot/);
+});
+
+test("logs mask a replaced secret while the pod that knows it is stopping", async () => {
+  const { admin } = await start();
+  await admin.ok("POST", "apps", { id: "rotated" });
+  await admin.ok("POST", "apps/rotated/config", { ...QUICK, values: { API_TOKEN: "first-value" } });
+  const procfile = { web: 'echo "$WORKFLOW_RELEASE has $API_TOKEN"; httpd -p $PORT; sleep 3600; true' };
+  await admin.ok("POST", "apps/rotated/builds", { image, procfile });
+  await admin.ok("POST", "apps/rotated/config", { values: { API_TOKEN: "second-value" } });
+  const logs = await admin.get("apps/rotated/logs");
+  expect(logs.match(/v\d has .*/g)).toEqual(["v3 has ***", "v4 has ***"]);
+  await admin.ok("DELETE", "apps/rotated");
+});
+
+test("a restore that fails too goes beside the first failure", async () => {
+  const { admin } = await start();
+  const [pod] = await running(admin, "stuck");
+  await lab.kubectl(["-n", "stuck", "create", "quota", "none", "--hard", "pods=0"]);
+  await eventually(async () =>
+    expect((await get("stuck", "quota", "none")).status.hard).toEqual({ pods: "0" }),
+  );
+  await lab.kubectl(["-n", "stuck", "delete", "pod", pod.name, "--now"]);
+
+  expect((await admin.post("apps/stuck/config", { values: { A: "1" } })).body.detail).toContain(
+    "exceeded quota",
+  );
+  await eventually(async () =>
+    expect((await admin.releases("stuck"))[0].error).toMatchObject({
+      name: "ReleaseFailed",
+      cause: { name: "FailedCreate" },
+      suppressed: [
+        { name: "RestoreFailed", message: "stuck v3 could not be restored", cause: { name: "FailedCreate" } },
+      ],
+    }),
+  );
+  expect((await admin.post("apps/stuck/run", { command: "true" })).body.detail).toContain("exceeded quota");
+});
+
+test("an app never adopts or deletes a namespace that it did not create", async () => {
+  const { admin } = await start();
+  const foreign = (name) =>
+    lab.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { heritage: "deis" } } });
+  await foreign("theirs");
+  expect(await admin.post("apps", { id: "theirs" })).toMatchObject({
+    status: 409,
+    body: { detail: expect.stringContaining('namespace "theirs" already exists') },
+  });
+  expect((await admin.get("apps")).count).toBe(0);
+
+  await admin.ok("POST", "apps", { id: "swapped" });
+  await lab.kubectl(["delete", "namespace", "swapped"]);
+  const routed = await admin.post("apps/swapped/domains", { domain: "swapped.example.org" });
+  expect(routed.body.detail).toContain('namespace "swapped" has been deleted');
+  await foreign("swapped");
+  expect((await admin.post("apps/swapped/builds", { image })).body.detail).toContain("NamespaceTaken");
+  await admin.ok("DELETE", "apps/swapped");
+  for (const name of ["theirs", "swapped"]) {
+    expect((await get(name, "namespace", name)).status.phase).toBe("Active");
+    expect(await names(name, "deployments,services,secrets,ingresses")).toEqual([]);
+  }
+});
+
+test("after kill -9 in mid-rollout, the next server finishes it, through an outage of the cluster", async () => {
+  const database = `sqlite:${scratch()}/releases.db`;
+  const { admin, child } = await start({ database, grace: "120" });
+  await running(admin, "hardy");
+  admin
+    .post("apps/hardy/builds", { image: "localhost:5000/shop:1", procfile: { web: `sleep 20; ${SERVE}` } })
+    .catch(() => {});
+  await eventually(async () => expect(await names("hardy", "deployments")).toContain("hardy-web"));
+  child.kill("SIGKILL");
+
+  const next = await start({ database, grace: "120", token: admin.token });
+  await eventually(() => expect(next.output()).toContain("hardy: resuming an interrupted release"));
+  await lab.restartApi(2);
+  await eventually(
+    async () => expect((await next.admin.releases("hardy"))[0].status).not.toBe("pending"),
+    150_000,
+  );
+  expect((await next.admin.releases("hardy"))[0]).toMatchObject({ version: 4, exception: null });
+  await eventually(async () => expect(await served("hardy")).toEqual(["v4"]));
+});

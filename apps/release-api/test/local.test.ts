@@ -1,0 +1,164 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { root, scratch } from "../../../e2e/support/executables.js";
+import { eventually, startController, startShop } from "./support/controller.js";
+import { isAlive, PATIENT, tracked } from "./support/processes.js";
+
+const emptyDatabase = () => `sqlite:${scratch()}/releases.db`;
+const SHOP = `"${process.execPath}" ${join(root, "examples/release-api/shop.mjs")}`;
+
+test("scales, restarts, runs and logs, and leaves nothing behind", async () => {
+  const database = emptyDatabase();
+  const env = { FAILFORM_BOOTSTRAP_SECRET: "correct horse", AWS_SECRET_ACCESS_KEY: "of the server" };
+  const { admin, child, output } = await startShop(database, { env });
+  const [web, helper] = [tracked(), tracked()];
+  expect((await admin.post("apps/shop/scale", { web: 1 })).body.detail).toContain("No build");
+  expect((await admin.post("apps/shop/run", { command: "true" })).body.detail).toContain("No build");
+  const procfile = {
+    web: `echo "up $WORKFLOW_RELEASE"; sh -c '${helper.command}' & ${web.command}`,
+    constructor: "exec sleep 600",
+  };
+  await admin.ok("POST", "apps/shop/builds", { image: "shop:1", procfile });
+  await admin.ok("POST", "apps/shop/scale", { web: 2, constructor: 1 });
+  expect((await admin.post("apps/shop/scale", { ghost: 1 })).status).toBe(404);
+  expect((await admin.post("apps/shop/scale", { web: 500 })).body.detail).toContain("at most 100 processes");
+  expect(await admin.get("apps/shop")).toMatchObject({
+    structure: { web: 2, constructor: 1 },
+    procfile_structure: procfile,
+  });
+  await helper.started(2);
+
+  const [first, second] = (await admin.get("apps/shop/pods/web")).results;
+  const [replacement] = await admin.ok("POST", `apps/shop/pods/wrong/${first.name}/restart`);
+  expect((await admin.get("apps/shop/pods/web")).results.map(({ name }) => name).sort()).toEqual(
+    [second.name, replacement.name].sort(),
+  );
+  expect((await admin.post("apps/shop/pods/ghost/restart")).body.detail).toBe(
+    "ghost does not exist in application",
+  );
+  expect((await admin.call("GET", `apps/shop/pods/web/${first.name}`)).status).toBe(404);
+  await helper.started(3);
+  expect(await admin.get("apps/shop/logs")).toContain(`shop[${second.name}]: up v2\n`);
+  expect((await admin.get("apps/shop/logs?log_lines=2")).split("\n")).toHaveLength(3);
+
+  const ran = await admin.ok("POST", "apps/shop/run", { command: "env; echo oops >&2; exit 7" });
+  expect(ran).toEqual({ exit_code: 7, output: expect.stringMatching(/DEIS_APP=shop\n[\s\S]*oops\n$/) });
+  expect(ran.output).not.toMatch(/correct horse|of the server/);
+
+  const [victim] = web.alive();
+  process.kill(victim, "SIGKILL");
+  await helper.started(4);
+  expect(output()).toContain("shop/v2: process web was killed by SIGKILL");
+
+  await admin.ok("POST", "apps/shop/builds", { image: "shop:2", procfile: { web: procfile.web } });
+  await admin.ok("POST", "apps/shop/config", { memory: { web: "1G" } });
+  expect(output()).toContain("the local scheduler does not enforce memory");
+  expect(await admin.get("apps/shop/logs")).toContain("the local scheduler does not enforce memory");
+  expect((await admin.get("apps/shop")).structure).toEqual({ web: 2, constructor: 0 });
+  child.kill();
+  expect((await child).exitCode).toBe(0);
+  expect([...web.alive(), ...helper.alive()]).toEqual([]);
+
+  const again = (await startController(database, { token: admin.token })).admin;
+  await eventually(async () =>
+    expect(await again.pods()).toMatchObject(Array(2).fill({ release: "v5", state: "up" })),
+  );
+  await eventually(() => expect(web.alive()).toHaveLength(2));
+  await again.ok("DELETE", "apps/shop");
+  expect([...web.alive(), ...helper.alive()]).toEqual([]);
+});
+
+test("an idle type has nothing to restart, and a one-off command ends with its app", async () => {
+  const { admin } = await startShop(emptyDatabase());
+  const [web, task] = [tracked(), tracked()];
+  const procfile = { web: web.command, worker: web.command };
+  await admin.ok("POST", "apps/shop/builds", { image: "shop:1", procfile });
+  expect(await admin.ok("POST", "apps/shop/pods/worker/restart")).toEqual([]);
+
+  const running = admin.post("apps/shop/run", { command: task.command });
+  await task.started(1);
+  await admin.ok("DELETE", "apps/shop");
+  expect(await running).toMatchObject({
+    status: 503,
+    body: { detail: expect.stringContaining("shop was destroyed") },
+  });
+  expect(task.alive()).toEqual([]);
+});
+
+test("on a fixed PORT, the old release gives way only to one that starts", async () => {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  const database = emptyDatabase();
+  const { admin } = await startShop(database, { settle: "1" });
+  const serves = (text) =>
+    eventually(async () => expect(await (await fetch(`http://127.0.0.1:${port}`)).text()).toBe(text));
+  await admin.ok("POST", "apps/shop/config", { values: { PORT: port } });
+  await admin.ok("POST", "apps/shop/builds", { image: "shop:1", procfile: { web: SHOP } });
+  await serves("shop v3\n");
+
+  const before = await admin.pods();
+  const ended = await admin.post("apps/shop/builds", { image: "shop:2", procfile: { web: "true" } });
+  expect(ended.body).toMatchObject({
+    detail: expect.stringContaining("ProcessExited"),
+    hint: expect.any(String),
+  });
+  expect(await admin.pods()).toEqual(before);
+  await admin.ok("POST", "apps/shop/config", { values: { A: "1" } });
+  await serves("shop v5\n");
+  await admin.ok("POST", "apps/shop/scale", { web: 2 });
+  expect((await admin.pods()).filter((pod) => pod.port === port)).toHaveLength(1);
+});
+
+test("a crash is not hidden by a child that is slow to go", async () => {
+  const { admin } = await startShop(emptyDatabase(), { settle: "2" });
+  await admin.ok("POST", "apps/shop/config", { termination_grace_period: { web: 3 } });
+  const web = "trap '' TERM; sleep 600 & echo 'Error: no such table'; exit 1";
+  expect(
+    (await admin.post("apps/shop/builds", { image: "shop:1", procfile: { web } })).body.detail,
+  ).toContain("no such table");
+});
+
+test("a release that no longer starts is reported, and tried until it does", async () => {
+  const [database, web, broken] = [emptyDatabase(), tracked(), join(scratch(), "broken")];
+  const first = await startShop(database);
+  const command = `if [ -s ${broken} ]; then cat ${broken}; exit 1; fi; ${web.command}`;
+  await first.admin.ok("POST", "apps/shop/builds", { image: "shop:1", procfile: { web: command } });
+  const [pid] = await web.started(1);
+  first.child.kill("SIGKILL");
+  await eventually(() => expect(isAlive(pid)).toBe(false));
+  writeFileSync(broken, "Error: the disk is gone\n");
+
+  const { admin, output } = await startController(database, { token: first.admin.token, settle: PATIENT });
+  await eventually(() => expect(output()).toMatch(/shop v2 could not be restored: .*the disk is gone/));
+  expect(await admin.post("apps/shop/pods/restart")).toMatchObject({
+    status: 503,
+    body: { detail: expect.stringMatching(/shop did not come back: .*the disk is gone/) },
+  });
+  writeFileSync(broken, "");
+  await web.started(2);
+});
+
+test("a rollout that outlasts a stopping server is resumed by the next", async () => {
+  const [database, web] = [emptyDatabase(), tracked()];
+  const { admin, child } = await startShop(database, { settle: "10m" });
+  const deploying = admin.post("apps/shop/builds", { image: "shop:1", procfile: { web: web.command } });
+  await web.started(1);
+  // Not execa's kill, which follows up with SIGKILL too soon.
+  process.kill(child.pid);
+  expect(await deploying).toMatchObject({
+    status: 503,
+    body: { detail: expect.stringContaining("the server is stopping") },
+  });
+  expect((await child).exitCode).toBe(0);
+  expect(web.alive()).toEqual([]);
+
+  const next = (await startController(database, { token: admin.token })).admin;
+  await eventually(async () =>
+    expect((await next.releases())[0]).toMatchObject({ version: 2, status: "succeeded" }),
+  );
+});

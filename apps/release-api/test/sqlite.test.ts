@@ -1,0 +1,4 @@
+import { scratch } from "../../../e2e/support/executables.js";
+import { runSuiteOn } from "./suite/index.js";
+
+runSuiteOn(() => `sqlite:${scratch()}/releases.db`);

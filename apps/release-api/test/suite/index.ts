@@ -1,0 +1,9 @@
+import { accountTests } from "./accounts.js";
+import { releaseTests } from "./releases.js";
+import { replicaTests } from "./replicas.js";
+import { storedFormatTests } from "./stored-format.js";
+
+/** What holds on both databases. `emptyDatabase` gives a URL. */
+export function runSuiteOn(emptyDatabase) {
+  for (const tests of [accountTests, releaseTests, replicaTests, storedFormatTests]) tests(emptyDatabase);
+}

@@ -1,0 +1,3 @@
+import { executable } from "../../tsup.base.js";
+
+export default executable();
