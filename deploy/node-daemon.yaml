@@ -1,0 +1,109 @@
+# The node daemon as an observer: it changes nothing on a host. To let it apply configs,
+# apply node-daemon-manage.yaml after this.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: failform
+  labels:
+    # The pods mount the host's root.
+    pod-security.kubernetes.io/enforce: privileged
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: failform-node-daemon
+  namespace: failform
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: failform-node-daemon
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+  # The annotations and the condition.
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [patch]
+  # Used only beside a machine-config operator that has left no config on the host's disk.
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources: [machineconfigs]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: failform-node-daemon
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: failform-node-daemon }
+subjects:
+  - { kind: ServiceAccount, name: failform-node-daemon, namespace: failform }
+---
+# Events about a Node belong in `default`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: failform-node-daemon-events
+  namespace: default
+rules:
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: failform-node-daemon-events
+  namespace: default
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: failform-node-daemon-events }
+subjects:
+  - { kind: ServiceAccount, name: failform-node-daemon, namespace: failform }
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: failform-node-daemon
+  namespace: failform
+spec:
+  selector:
+    matchLabels: { app.kubernetes.io/name: failform-node-daemon }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: failform-node-daemon }
+    spec:
+      serviceAccountName: failform-node-daemon
+      priorityClassName: system-node-critical
+      nodeSelector: { kubernetes.io/os: linux }
+      tolerations:
+        - operator: Exists
+      # systemctl talks only to a systemd whose process it can see.
+      hostPID: true
+      containers:
+        - name: daemon
+          image: failform:0.1.0
+          command: [failform-node-daemon, run, --host-mount, /host]
+          env:
+            - name: NODE_NAME
+              valueFrom: { fieldRef: { fieldPath: spec.nodeName } }
+            - { name: FAILFORM_ERROR_FILE, value: /dev/termination-log }
+            # Where --report spools what it cannot deliver yet.
+            - { name: XDG_STATE_HOME, value: /tmp }
+          resources:
+            requests: { cpu: 10m, memory: 80Mi }
+            # The host's journalctl runs in this container too.
+            limits: { memory: 256Mi }
+          securityContext:
+            runAsUser: 0
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            seLinuxOptions: { type: spc_t }
+            capabilities:
+              drop: [ALL]
+              # To read files of any owner, and to run the host's programs.
+              add: [DAC_READ_SEARCH, SYS_CHROOT]
+          volumeMounts:
+            - { name: host, mountPath: /host, readOnly: true, mountPropagation: HostToContainer }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: host, hostPath: { path: /, type: Directory } }
+        - { name: tmp, emptyDir: {} }
