@@ -1,0 +1,42 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { onTestFinished, vi } from "vitest";
+
+/**
+ * A loopback server that records what is posted to it, until the test ends. `receiver.answer` gives each
+ * request's `{status, headers, body}`, and may be replaced at any time.
+ */
+export async function startReceiver(answer = () => ({})) {
+  const receiver = { url: "", requests: [], answer };
+  const server = createServer(async (incoming, response) => {
+    const body = await text(incoming).catch(() => undefined);
+    if (body === undefined) return;
+    const request = { path: incoming.url, headers: incoming.headers, body, at: performance.now() };
+    receiver.requests.push(request);
+    const reply = await receiver.answer(request);
+    request.status = reply.status ?? 200;
+    response.writeHead(request.status, reply.headers).end(JSON.stringify(reply.body ?? {}));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return Object.assign(receiver, {
+    url: `http://127.0.0.1:${server.address().port}`,
+    /** What it answered 200 to, with batches taken apart. */
+    taken: () =>
+      receiver.requests.filter(({ status }) => status === 200).flatMap(({ body }) => JSON.parse(body)),
+  });
+}
+
+/** The URL of a loopback port that was just given up. */
+export async function deadUrl() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+  await once(server.close(), "close");
+  return url;
+}
+
+export function eventually(check) {
+  return vi.waitFor(check, { timeout: 45_000, interval: 25 });
+}
