@@ -1,4 +1,4 @@
-// Durable ingest beside bare inserts of the same rows, and the causes page at two sizes. On SQLite.
+// Durable ingest beside bare inserts, the causes page at two sizes, and sending during a search. On SQLite.
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -70,6 +70,7 @@ async function measureCausesPage() {
     ["causes page for one app", "status=open&source=release-api", { atMost: 2 }],
     ["causes page for the last hour", "status=open&since=1h", {}],
     ["causes page with a text search", "status=open&q=registry-7.example", {}],
+    ["causes page with a search that all match", "status=open&q=refused", {}],
   ]) {
     const load = (served) => () =>
       Promise.all([served.get(`/v1/causes?${query}`), served.get("/v1/filters")]);
@@ -80,7 +81,28 @@ async function measureCausesPage() {
       note: `${ms.large.toFixed(1)} and ${ms.small.toFixed(1)} ms`,
     });
   }
+  await measureSendingDuringSearch(large);
   await Promise.all([small.close(), large.close()]);
+}
+
+/** A word that no report has makes either list read them all. */
+async function measureSendingDuringSearch(served) {
+  for (const list of ["causes", "reports"]) {
+    let searchMs;
+    let slowestMs = 0;
+    const search = timed(() => served.get(`/v1/${list}?q=nonesuch`)).then((ms) => {
+      searchMs = ms;
+    });
+    while (searchMs === undefined) {
+      const body = JSON.stringify(report(0, 0, Date.now()));
+      slowestMs = Math.max(slowestMs, await timed(() => served.post(body)));
+    }
+    await search;
+    figure(`a sender's longest wait during a search of the ${list}, over the search`, slowestMs / searchMs, {
+      atMost: 0.2,
+      note: `${slowestMs.toFixed(0)} and ${searchMs.toFixed(0)} ms`,
+    });
+  }
 }
 
 /**

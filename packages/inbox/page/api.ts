@@ -31,11 +31,12 @@ export function useLive<Data>(path: string, everyMs = POLL_MS): Live<Data> {
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
     let latest = 0;
+    const left = new AbortController();
     async function load(): Promise<void> {
       clearTimeout(timer);
       const turn = ++latest;
       const started = Date.now();
-      const { data, problem, isGone } = await call<Data>(path);
+      const { data, problem, isGone } = await call<Data>(path, "GET", left.signal);
       if (turn !== latest) return;
       setLive((old) =>
         problem && !isGone && old.path === path
@@ -52,6 +53,7 @@ export function useLive<Data>(path: string, everyMs = POLL_MS): Live<Data> {
     void load();
     return () => {
       latest++;
+      left.abort();
       clearTimeout(timer);
       refreshers.delete(load);
     };
@@ -86,11 +88,13 @@ export function hasToken(): boolean {
 async function call<Data>(
   path: string,
   method = "GET",
+  left = new AbortController().signal,
 ): Promise<{ data?: Data; problem?: string; isGone?: boolean }> {
   const token = sessionStorage.getItem(TOKEN_KEY);
   try {
     const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
-    const response = await fetch(path, { method, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const signal = AbortSignal.any([left, AbortSignal.timeout(TIMEOUT_MS)]);
+    const response = await fetch(path, { method, headers, signal });
     const { ok, status } = response;
     const isLocked = status === 401 || (status === 403 && token !== null);
     onConnection?.(isLocked ? "unauthorized" : status >= 500 ? "offline" : "live");
@@ -98,7 +102,7 @@ async function call<Data>(
     const body: { detail?: string } = await response.json().catch(() => ({}));
     return { problem: body.detail ?? `the inbox answered ${status}`, isGone: status === 404 };
   } catch {
-    onConnection?.("offline");
+    if (!left.aborted) onConnection?.("offline");
     return { problem: "the inbox cannot be reached" };
   }
 }

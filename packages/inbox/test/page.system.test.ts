@@ -176,6 +176,22 @@ test("during a slow search, the earlier results do not pass for its answer", asy
   expect(await page.getByText("These are the earlier results").count()).toBe(0);
 });
 
+test("a search whose words change is dropped, which does not pass for an outage", async () => {
+  const { url, send } = await startInbox();
+  await send([report("disk full"), report("no route")]);
+  const page = await visit(url);
+  await page.getByText("2 open causes").waitFor();
+  const status = await page.getByRole("banner").innerText();
+  await page.route(/q=/, () => {});
+  await Promise.all([page.waitForRequest(/q=disk/), page.getByRole("searchbox").fill("disk")]);
+  const [dropped] = await Promise.all([
+    page.waitForEvent("requestfailed"),
+    page.getByRole("searchbox").fill("route"),
+  ]);
+  expect(dropped.url()).toContain("q=disk");
+  expect(await page.getByRole("banner").innerText()).toBe(status);
+});
+
 test.each([320, 1280])("reported text stays text, and 16 KiB of it fits %i pixels", async (width) => {
   const { url, send, causes } = await startInbox();
   const markup = '<img src=x onerror="document.title=1"><b id="made">';

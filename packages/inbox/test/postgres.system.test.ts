@@ -3,6 +3,7 @@ import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startPostgres } from "../../../e2e/support/postgres.js";
 import { eventually } from "../../../e2e/support/receiver.js";
+import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
 import { expectVersion1 } from "./stored-format.js";
 import { testStoring } from "./storing.js";
@@ -14,6 +15,7 @@ beforeAll(async () => {
 afterAll(() => postgres?.stop());
 
 testStoring(() => postgres.createDatabase());
+testSearching(() => postgres.createDatabase());
 
 test("a database that version 1 wrote opens whole", async () => {
   const database = await postgres.createDatabase();

@@ -4,11 +4,14 @@ import Libsql from "libsql";
 import { expect, test } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { eventually } from "../../../e2e/support/receiver.js";
+import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
 import { expectVersion1 } from "./stored-format.js";
 import { testStoring } from "./storing.js";
 
-testStoring(() => `sqlite:${join(scratch(), "inbox.db")}`);
+const newDatabase = () => `sqlite:${join(scratch(), "inbox.db")}`;
+testStoring(newDatabase);
+testSearching(newDatabase);
 
 test("nothing is answered before the commit, and a full backlog is refused at once", async () => {
   const path = join(scratch(), "inbox.db");

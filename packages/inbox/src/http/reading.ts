@@ -15,14 +15,14 @@ export function serveReading(app: FastifyInstance, store: Store, onRequest: Guar
   function serveList<Query>(
     path: string,
     schema: z.ZodType<Query>,
-    list: (query: Query) => Promise<object>,
+    list: (query: Query, signal: AbortSignal) => Promise<object>,
   ): void {
     app.get<{ Querystring: Record<string, unknown> }>(path, { onRequest }, async (request, reply) => {
       // A form sends its empty fields too.
       const query = schema.safeParse(
         Object.fromEntries(Object.entries(request.query).filter(([, value]) => value)),
       );
-      if (query.success) return list(query.data);
+      if (query.success) return whileAwaited(reply, (signal) => list(query.data, signal));
       const problems = query.error.issues.map(
         ({ path: [name = "query"], message }) => `${String(name)}: ${message}`,
       );
@@ -48,10 +48,25 @@ export function serveReading(app: FastifyInstance, store: Store, onRequest: Guar
     });
   }
 
-  serveList("/v1/reports", reportsQuery, (query) => listReports(db, query));
-  serveList("/v1/causes", causesQuery, (query) => listCauses(db, query));
+  serveList("/v1/reports", reportsQuery, (query, signal) => listReports(db, query, signal));
+  serveList("/v1/causes", causesQuery, (query, signal) => listCauses(db, query, signal));
   serveCause("GET", "");
   serveCause("POST", "/resolve", (fingerprint) => setResolved(store, fingerprint, true));
   serveCause("POST", "/reopen", (fingerprint) => setResolved(store, fingerprint, false));
   app.get("/v1/filters", { onRequest }, () => listChoices(db));
+}
+
+/** The page drops a search when its words change. Going on with it would slow the next one. */
+async function whileAwaited(
+  reply: FastifyReply,
+  search: (signal: AbortSignal) => Promise<object>,
+): Promise<object> {
+  const left = new AbortController();
+  reply.raw.once("close", () => left.abort());
+  try {
+    return await search(left.signal);
+  } catch (error) {
+    if (reply.request.socket.destroyed) return reply.hijack();
+    throw error;
+  }
 }

@@ -1,24 +1,26 @@
-import { sql } from "kysely";
-import type { z } from "zod";
 import type { Cause, Choices, Page, Share } from "../answers.js";
 import { subjectsOf } from "../store/causes.js";
-import { type CauseRow, FACET, type Queries, type TotalRow } from "../store/tables.js";
+import type { CauseRow, FACET, Queries, TotalRow } from "../store/tables.js";
 import { type Figures, figuresOf } from "./figures.js";
-import { type causesQuery, matching, needsReports } from "./filter.js";
-
-type Query = z.infer<typeof causesQuery>;
+import type { CausesQuery } from "./filter.js";
+import { findCauses } from "./find-causes.js";
 
 const MAX_CHOICES = 200;
 
 /** The most recently seen first. */
-export async function listCauses(db: Queries, query: Query): Promise<Page<Cause>> {
-  const rows = await findCauses(db, query);
+export async function listCauses(
+  db: Queries,
+  query: CausesQuery,
+  signal?: AbortSignal,
+): Promise<Page<Cause>> {
+  const rows = await findCauses(db, query, signal);
   const shown = rows.slice(0, query.limit);
   const last = rows.length > shown.length ? shown.at(-1) : undefined;
   const figures = await figuresOf(
     db,
     query,
     shown.map(({ fingerprint }) => fingerprint),
+    signal,
   );
   return {
     results: shown.flatMap((row) => {
@@ -44,30 +46,6 @@ export async function listChoices(db: Queries): Promise<Choices> {
     choices[column] = rows.map((row) => row[column]);
   }
   return choices;
-}
-
-async function findCauses(db: Queries, query: Query): Promise<(CauseRow & { seen: number })[]> {
-  const { status, cursor, limit } = query;
-  const isFiltered = needsReports(query) || FACET.some((column) => query[column]);
-  const [table, time] = needsReports(query) ? ["inbox_reports", "time"] : ["inbox_totals", "last_seen"];
-  // The empty suffix keeps SQLite from walking every report in fingerprint order, to spare itself a sort.
-  const causes = isFiltered
-    ? sql`select inbox_causes.*, seen from inbox_causes join (
-        select fingerprint || '' as hit, max(${sql.ref(time)}) as seen
-        from ${sql.table(table)} where ${matching(query)} group by 1
-      ) as hits on hit = fingerprint`
-    : sql`select *, last_seen as seen from inbox_causes`;
-  const hasStatus = {
-    open: sql`resolved_at is null`,
-    resolved: sql`resolved_at is not null`,
-    any: sql`1 = 1`,
-  };
-  const { rows } = await sql<CauseRow & { seen: number }>`
-    select * from (${causes}) as causes
-    where ${hasStatus[status ?? "any"]}
-    ${cursor ? sql`and (seen, fingerprint) < (${cursor.time}, ${cursor.tiebreak})` : sql``}
-    order by seen desc, fingerprint desc limit ${limit + 1}`.execute(db);
-  return rows;
 }
 
 function describe(row: CauseRow, { totals, trend }: Figures): Cause {

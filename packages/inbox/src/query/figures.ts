@@ -3,6 +3,7 @@ import type { Cause } from "../answers.js";
 import { HOUR_MS, TREND_HOURS } from "../store/counts.js";
 import type { Queries, TotalRow } from "../store/tables.js";
 import { type Filter, matching, needsReports } from "./filter.js";
+import { stretchesOf } from "./stretches.js";
 
 export interface Figures {
   totals: TotalRow[];
@@ -23,6 +24,7 @@ export async function figuresOf(
   db: Queries,
   filter: Filter,
   fingerprints: string[],
+  signal?: AbortSignal,
 ): Promise<Map<string, Figures>> {
   const axis = axisOf(filter, Date.now());
   const start = new Date(axis.start).toISOString();
@@ -32,25 +34,28 @@ export async function figuresOf(
     figures.set(fingerprint, { totals: [], trend: { start, stepSeconds: axis.step / 1000, counts } });
   }
   if (fingerprints.length === 0) return figures;
-  const where = matching({ ...filter, fingerprint: fingerprints });
+  const own = { ...filter, fingerprint: fingerprints };
   const addToTrend = (fingerprint: string, step: number, count: number): void => {
     const counts = figures.get(fingerprint)?.trend.counts;
     if (counts?.[step] !== undefined) counts[step] += count;
   };
 
   if (needsReports(filter)) {
-    const { rows } = await sql<TotalRow & { step: number }>`
-      select fingerprint, source, environment, phase, fault,
-        case when time < ${axis.start} then -1 else (time - ${axis.start}) / ${axis.step} end as step,
-        count(*) as count, min(time) as first_seen, max(time) as last_seen
-      from inbox_reports where ${where} group by 1, 2, 3, 4, 5, 6`.execute(db);
-    for (const row of rows) {
-      figures.get(row.fingerprint)?.totals.push(row);
-      addToTrend(row.fingerprint, row.step, row.count);
+    for await (const stretch of stretchesOf(db, own, signal)) {
+      const { rows } = await sql<TotalRow & { step: number }>`
+        select fingerprint, source, environment, phase, fault,
+          case when time < ${axis.start} then -1 else (time - ${axis.start}) / ${axis.step} end as step,
+          count(*) as count, min(time) as first_seen, max(time) as last_seen
+        from inbox_reports where ${matching(stretch)} group by 1, 2, 3, 4, 5, 6`.execute(db);
+      for (const row of rows) {
+        figures.get(row.fingerprint)?.totals.push(row);
+        addToTrend(row.fingerprint, row.step, row.count);
+      }
     }
     return figures;
   }
 
+  const where = matching(own);
   for (const row of await db.selectFrom("inbox_totals").selectAll().where(where).execute()) {
     figures.get(row.fingerprint)?.totals.push(row);
   }

@@ -58,6 +58,8 @@ export const causesQuery = filterSchema.extend({
   ...paging(/\d+:\w+/),
 });
 
+export type CausesQuery = z.infer<typeof causesQuery>;
+
 /** Whether the running totals cannot answer it. */
 export function needsReports({ subject, since, until, q }: Filter): boolean {
   return [subject, since, until, q].some((part) => part !== undefined);
