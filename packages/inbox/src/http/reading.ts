@@ -10,8 +10,6 @@ import type { Guard } from "./access.js";
 import { refuse } from "./problem.js";
 
 export function serveReading(app: FastifyInstance, store: Store, onRequest: Guard): void {
-  const { db } = store;
-
   function serveList<Query>(
     path: string,
     schema: z.ZodType<Query>,
@@ -42,18 +40,18 @@ export function serveReading(app: FastifyInstance, store: Store, onRequest: Guar
       async handler({ params: { fingerprint } }, reply): Promise<Cause | FastifyReply> {
         if (!/^\d+:\w+$/.test(fingerprint)) return refuse(reply, 404, "that is not a fingerprint");
         await change?.(fingerprint);
-        const { results } = await listCauses(db, causesQuery.parse({ fingerprint }));
+        const { results } = await listCauses(store, causesQuery.parse({ fingerprint }));
         return results[0] ?? refuse(reply, 404, `no cause has the fingerprint ${fingerprint}`);
       },
     });
   }
 
-  serveList("/v1/reports", reportsQuery, (query, signal) => listReports(db, query, signal));
-  serveList("/v1/causes", causesQuery, (query, signal) => listCauses(db, query, signal));
+  serveList("/v1/reports", reportsQuery, (query, signal) => listReports(store, query, signal));
+  serveList("/v1/causes", causesQuery, (query, signal) => listCauses(store, query, signal));
   serveCause("GET", "");
   serveCause("POST", "/resolve", (fingerprint) => setResolved(store, fingerprint, true));
   serveCause("POST", "/reopen", (fingerprint) => setResolved(store, fingerprint, false));
-  app.get("/v1/filters", { onRequest }, () => listChoices(db));
+  app.get("/v1/filters", { onRequest }, () => listChoices(store.db));
 }
 
 /** The page drops a search when its words change. Going on with it would slow the next one. */

@@ -1,6 +1,6 @@
 import type { Cause, Choices, Page, Share } from "../answers.js";
 import { subjectsOf } from "../store/causes.js";
-import type { CauseRow, FACET, Queries, TotalRow } from "../store/tables.js";
+import type { CauseRow, FACET, Queries, Store, TotalRow } from "../store/tables.js";
 import { type Figures, figuresOf } from "./figures.js";
 import type { CausesQuery } from "./filter.js";
 import { findCauses } from "./find-causes.js";
@@ -9,15 +9,15 @@ const MAX_CHOICES = 200;
 
 /** The most recently seen first. */
 export async function listCauses(
-  db: Queries,
+  store: Store,
   query: CausesQuery,
   signal?: AbortSignal,
 ): Promise<Page<Cause>> {
-  const rows = await findCauses(db, query, signal);
+  const rows = await findCauses(store, query, signal);
   const shown = rows.slice(0, query.limit);
   const last = rows.length > shown.length ? shown.at(-1) : undefined;
   const figures = await figuresOf(
-    db,
+    store,
     query,
     shown.map(({ fingerprint }) => fingerprint),
     signal,

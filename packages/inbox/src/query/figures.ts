@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Cause } from "../answers.js";
 import { HOUR_MS, TREND_HOURS } from "../store/counts.js";
-import type { Queries, TotalRow } from "../store/tables.js";
+import type { Store, TotalRow } from "../store/tables.js";
 import { type Filter, matching, needsReports } from "./filter.js";
 import { stretchesOf } from "./stretches.js";
 
@@ -21,11 +21,12 @@ const MAX_STEPS = 32;
 
 /** The counts and trend of each cause, over the reports that match the filter. */
 export async function figuresOf(
-  db: Queries,
+  store: Store,
   filter: Filter,
   fingerprints: string[],
   signal?: AbortSignal,
 ): Promise<Map<string, Figures>> {
+  const { db } = store;
   const axis = axisOf(filter, Date.now());
   const start = new Date(axis.start).toISOString();
   const figures = new Map<string, Figures>();
@@ -41,7 +42,7 @@ export async function figuresOf(
   };
 
   if (needsReports(filter)) {
-    for await (const stretch of stretchesOf(db, own, signal)) {
+    for await (const stretch of stretchesOf(store, own, signal)) {
       const { rows } = await sql<TotalRow & { step: number }>`
         select fingerprint, source, environment, phase, fault,
           case when time < ${axis.start} then -1 else (time - ${axis.start}) / ${axis.step} end as step,

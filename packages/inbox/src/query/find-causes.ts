@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
-import { type CauseRow, FACET, type Queries } from "../store/tables.js";
+import { type CauseRow, FACET, type Queries, type Store } from "../store/tables.js";
 import { type CausesQuery, matching, needsReports } from "./filter.js";
 import { stretchesOf } from "./stretches.js";
 
@@ -13,29 +13,31 @@ const HAS_STATUS = {
 };
 
 /** A page of causes, the last seen first, and one more if there is another page. */
-export function findCauses(db: Queries, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
-  return needsReports(query) ? findInReports(db, query, signal) : findInTotals(db, query);
+export function findCauses(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
+  const isInStretches = needsReports(query) && store.dialect === "sqlite";
+  return isInStretches ? findInStretches(store, query, signal) : findAtOnce(store.db, query);
 }
 
-async function findInTotals(db: Queries, query: CausesQuery): Promise<Found[]> {
-  const causes = FACET.some((column) => query[column])
-    ? seenIn("inbox_totals", "last_seen", query)
-    : sql`select *, last_seen as seen from inbox_causes`;
+async function findAtOnce(db: Queries, query: CausesQuery): Promise<Found[]> {
+  const causes =
+    needsReports(query) || FACET.some((column) => query[column])
+      ? matchingCauses(query)
+      : sql`select *, last_seen as seen from inbox_causes`;
   const { rows } = await sql<Found>`
     select * from (${causes}) as causes where ${HAS_STATUS[query.status ?? "any"]} and ${pastCursor(query)}
     order by seen desc, fingerprint desc limit ${query.limit + 1}`.execute(db);
   return rows;
 }
 
-async function findInReports(db: Queries, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
+async function findInStretches(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
   const found: Found[] = [];
   // A cause has its place where it was last seen, which may be on an earlier page.
   const placed = new Set<string>();
-  for await (const stretch of stretchesOf(db, query, signal)) {
+  for await (const stretch of stretchesOf(store, query, signal)) {
     const { rows } = await sql<Found & { past: number }>`
       select *, case when ${pastCursor(query)} then 1 else 0 end as past
-      from (${seenIn("inbox_reports", "time", stretch)}) as causes where ${HAS_STATUS[query.status ?? "any"]}
-      order by seen desc, fingerprint desc`.execute(db);
+      from (${matchingCauses(stretch)}) as causes where ${HAS_STATUS[query.status ?? "any"]}
+      order by seen desc, fingerprint desc`.execute(store.db);
     for (const row of rows) {
       if (row.past && !placed.has(row.fingerprint)) found.push(row);
       if (found.length > query.limit) return found;
@@ -45,7 +47,8 @@ async function findInReports(db: Queries, query: CausesQuery, signal?: AbortSign
   return found;
 }
 
-function seenIn(table: string, time: string, query: CausesQuery): RawBuilder<Found> {
+function matchingCauses(query: CausesQuery): RawBuilder<Found> {
+  const [table, time] = needsReports(query) ? ["inbox_reports", "time"] : ["inbox_totals", "last_seen"];
   // The empty suffix keeps SQLite from walking every report in fingerprint order, to spare itself a sort.
   return sql`select inbox_causes.*, seen from inbox_causes join (
     select fingerprint || '' as hit, max(${sql.ref(time)}) as seen

@@ -1,18 +1,18 @@
 import { sql } from "kysely";
 import type { z } from "zod";
 import type { Page, StoredReport } from "../answers.js";
-import type { Queries } from "../store/tables.js";
+import type { Store } from "../store/tables.js";
 import { matching, type reportsQuery } from "./filter.js";
 import { stretchesOf } from "./stretches.js";
 
 /** Latest first. */
 export async function listReports(
-  db: Queries,
+  store: Store,
   query: z.infer<typeof reportsQuery>,
   signal: AbortSignal,
 ): Promise<Page<StoredReport>> {
   const { cursor, limit } = query;
-  let select = db
+  let select = store.db
     .selectFrom("inbox_reports")
     .select(["seq", "time", "received", "fingerprint", "report"])
     .orderBy("time", "desc")
@@ -23,7 +23,7 @@ export async function listReports(
     select = select.where(sql<boolean>`(time < ${cursor.time} or seq < ${Number(cursor.tiebreak)})`);
   }
   const rows = [];
-  for await (const stretch of stretchesOf(db, { ...query, until }, signal)) {
+  for await (const stretch of stretchesOf(store, { ...query, until }, signal)) {
     const missing: number = limit + 1 - rows.length;
     rows.push(...(await select.where(matching(stretch)).limit(missing).execute()));
     if (rows.length > limit) break;

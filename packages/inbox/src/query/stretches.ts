@@ -1,15 +1,15 @@
 import { setImmediate } from "node:timers/promises";
-import type { Queries } from "../store/tables.js";
+import type { Store } from "../store/tables.js";
 import { type Filter, matching } from "./filter.js";
 
 const REPORTS_AT_A_TIME = 5000;
 
 /**
  * The filter, cut into stretches of time from the latest back. SQLite answers on the event loop, so one
- * query over every report would hold up each sender until it ended.
+ * query over every report would hold up each sender until it ended. PostgreSQL is faster in one stretch.
  */
 export async function* stretchesOf<Query extends Filter & { id?: string[] }>(
-  db: Queries,
+  { db, dialect }: Store,
   query: Query,
   signal?: AbortSignal,
 ): AsyncGenerator<Query> {
@@ -18,7 +18,7 @@ export async function* stretchesOf<Query extends Filter & { id?: string[] }>(
   const fingerprint = query.fingerprint?.length === 1 ? query.fingerprint : undefined;
   let { until } = query;
   // A report is found by its id at once.
-  while (!query.id) {
+  while (dialect === "sqlite" && !query.id) {
     const oldest = await db
       .selectFrom("inbox_reports")
       .select("time")
