@@ -1,4 +1,4 @@
-import { fieldName } from "../definition/fields.js";
+import { fieldName } from "@failform/cli-kit/field-name";
 import type { Json } from "./json.js";
 
 /** A warning for the first whole number with more digits than a double keeps, as a 64-bit id has. */

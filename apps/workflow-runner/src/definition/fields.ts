@@ -104,10 +104,3 @@ export class Fields {
     return loaded;
   }
 }
-
-export function fieldName(path: FieldPath): string {
-  const steps = path.map((key) =>
-    typeof key === "string" && /^[\p{L}\d_$-]+$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
-  );
-  return steps.join("").replace(/^\./, "");
-}

@@ -1,5 +1,6 @@
+import { fieldName } from "@failform/cli-kit/field-name";
 import { isObject, type Json, type JsonObject, setField } from "../data/json.js";
-import { type FieldPath, type Fields, fieldName } from "../definition/fields.js";
+import type { FieldPath, Fields } from "../definition/fields.js";
 import { parseExpression } from "./intrinsics/parse.js";
 import { type InstantQuery, parseField, unchanged } from "./query.js";
 

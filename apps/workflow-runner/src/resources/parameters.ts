@@ -1,5 +1,6 @@
+import { fieldName } from "@failform/cli-kit/field-name";
 import { describe, isObject } from "../data/json.js";
-import { Fields, fieldName } from "../definition/fields.js";
+import { Fields } from "../definition/fields.js";
 import { StateError } from "../engine/state-error.js";
 import type { Task } from "./task.js";
 

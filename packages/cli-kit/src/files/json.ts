@@ -7,7 +7,8 @@ import {
   visit,
 } from "jsonc-parser";
 import type { InputError } from "../input-error.js";
-import { type FieldPath, MAX_NESTING, type Position, positionsIn, problemAt, Source } from "./source.js";
+import type { FieldPath } from "./field-name.js";
+import { MAX_NESTING, type Position, positionsIn, problemAt, Source } from "./source.js";
 
 const SYNTAX: Record<string, string> = {
   PropertyNameExpected: "expected a field name in double quotes",

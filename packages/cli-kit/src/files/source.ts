@@ -1,8 +1,7 @@
 import type { z } from "zod";
 import { InputError } from "../input-error.js";
+import { type FieldPath, fieldName } from "./field-name.js";
 import { describeIssues, wordIssue } from "./issues.js";
-
-export type FieldPath = readonly PropertyKey[];
 
 export interface Position {
   line: number;
@@ -72,12 +71,4 @@ export function positionsIn(text: string): (offset: number) => Position {
     }
     return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
   };
-}
-
-function fieldName(path: FieldPath): string {
-  const steps = path.map((key) => {
-    if (typeof key === "number") return `[${key}]`;
-    return /^[\p{L}\d_$-]+$/u.test(String(key)) ? `.${String(key)}` : `[${JSON.stringify(String(key))}]`;
-  });
-  return steps.join("").replace(/^\./, "");
 }

@@ -1,5 +1,6 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, parseAllDocuments } from "yaml";
-import { type FieldPath, MAX_NESTING, positionsIn, problemAt, Source } from "./source.js";
+import type { FieldPath } from "./field-name.js";
+import { MAX_NESTING, positionsIn, problemAt, Source } from "./source.js";
 import { YAML_DIALECTS, type YamlDialect } from "./yaml-dialects.js";
 
 const MAX_ALIASES = 1000;

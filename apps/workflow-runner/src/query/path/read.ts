@@ -1,6 +1,7 @@
+import { fieldName } from "@failform/cli-kit/field-name";
 import { describe, isObject, type Json } from "../../data/json.js";
 import { STRING } from "../../data/kinds.js";
-import { type Fields, fieldName } from "../../definition/fields.js";
+import type { Fields } from "../../definition/fields.js";
 import { suggest } from "../../definition/suggest.js";
 import type { Scope } from "../../engine/scope.js";
 import { StateError } from "../../engine/state-error.js";
