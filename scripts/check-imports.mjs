@@ -7,6 +7,7 @@ import { workspaces } from "./workspaces.mjs";
 /** A package may import only those before it. Apps come after all of them, and never import each other. */
 const LAYERS = [
   "error-envelope",
+  "runtime",
   "diagnose",
   "exec",
   "kubernetes",

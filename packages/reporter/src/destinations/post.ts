@@ -1,6 +1,7 @@
 import { type IncomingHttpHeaders, type IncomingMessage, STATUS_CODES } from "node:http";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
+import { retryAfterMs } from "@failform/runtime/retry-after";
 import { field, parseJson } from "../json.js";
 import { invalidDestination, type Outcome } from "./destination.js";
 
@@ -84,10 +85,4 @@ function describe({ status, headers, body }: Answer): Envelope {
     message: said ? `${answered}: ${shorten(said.trim(), 1000)}` : answered,
     code: String(status),
   });
-}
-
-function retryAfterMs(header: string | undefined): number | undefined {
-  if (!header) return undefined;
-  const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return ms > 0 ? ms : undefined;
 }
