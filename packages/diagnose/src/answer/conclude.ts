@@ -3,9 +3,8 @@ import { sanitize } from "@failform/error-envelope/text";
 import { imagePulls } from "../catalogue/families/image-pulls.js";
 import { type Recognition, recognise } from "../catalogue/recognise.js";
 import type { CompiledRule } from "../catalogue/rule.js";
-import { focus } from "../lines/line.js";
+import { focus, JUDGED_LENGTH } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
-import { JUDGED_LENGTH } from "../rank/judge.js";
 import { unwrap } from "../structure/wrapped.js";
 import { clip } from "./clip.js";
 import { excerptAt } from "./excerpt.js";
@@ -63,11 +62,12 @@ function leaf(finding: Finding, context: Context): Envelope {
   const name = finding.name === "Error" ? undefined : finding.name;
   const text = focus(message, JUDGED_LENGTH);
   const found =
-    recognise(text, context.rules) ?? (name ? recognise(`${name}: ${text}`, context.rules) : undefined);
+    recognise(message, context.rules) ?? (name ? recognise(`${name}: ${text}`, context.rules) : undefined);
   const known =
     found && describe(found, [name ? `${name}: ${text}` : text, ...context.above, ...culpritLines(context)]);
   const causeAt = found && message.indexOf(found.match[0]);
-  const parts = finding.mayWrap ? unwrap(message, causeAt, found?.family === imagePulls) : [{ message }];
+  const isPull = found?.family === imagePulls || found?.attempt !== undefined;
+  const parts = finding.mayWrap ? unwrap(message, causeAt, isPull) : [{ message }];
   const levels = parts.map((part, at) =>
     at === 0 ? { ...finding, ...part, name: name ?? part.name, code: finding.code ?? part.code } : part,
   );

@@ -6,26 +6,32 @@ import type { Recognition } from "../catalogue/recognise.js";
 import { PLACEHOLDER } from "../catalogue/rule.js";
 
 export interface Known extends Pick<Envelope, "name" | "code" | "retryable" | "fault" | "hint" | "details"> {
-  /** Our wording of the root. Absent when the rule has none, or the text does not name the culprit. */
+  /** The root, where it is not the whole text: our wording if the culprit is named, or the attempt that counts. */
   message?: string;
 }
 
 type Facts = Partial<Record<string, string>>;
 
-/** What a rule says about a failure. `texts` may name its culprit: the message first, then what is near it. */
-export function describe({ rule, match, family }: Recognition, texts: string[]): Known {
+/** What a rule says about a failure. `near` may name its culprit: the message first, then what is around it. */
+export function describe({ rule, match, family, attempt, others = [] }: Recognition, near: string[]): Known {
   const { name, retryable, fault } = rule;
   const code = rule.code ?? name.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_").toUpperCase();
+  const texts = attempt ? [attempt, ...near] : near;
   let facts: Facts = { ...match.groups };
   if (family && rule.message)
     facts = family === imagePulls ? pullFacts(texts) : networkFacts(texts, rule.message);
   const fill = (template: string): string =>
     template.replace(PLACEHOLDER, (whole, key) => facts[key] ?? whole);
   const isComplete = [...(rule.message ?? "").matchAll(PLACEHOLDER)].every(([, key = ""]) => facts[key]);
+  const message = rule.message && isComplete ? fill(rule.message) : attempt;
+  const alsoTried = [...new Set(others.map((other) => describe(other, near).message))]
+    .filter((other) => other !== message)
+    .join("; ");
   const details = Object.fromEntries(
-    Object.entries(facts).flatMap(([key, value]) => (value && key !== "repository" ? [[key, value]] : [])),
+    Object.entries({ ...(alsoTried && { alsoTried }), ...facts }).flatMap(([key, value]) =>
+      value && key !== "repository" ? [[key, value]] : [],
+    ),
   );
-  const message = rule.message && isComplete ? fill(rule.message) : undefined;
   return { name, code, retryable, fault, hint: rule.hint && fill(rule.hint), details, message };
 }
 

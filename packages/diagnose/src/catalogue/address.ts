@@ -4,20 +4,20 @@ const PORT = String.raw`(?<port>\d{1,5})\b`;
 // The address that was dialled comes before a name, as most tools print nothing else.
 const ADDRESS_PATTERNS = [
   `(?:dial (?:tcp|udp)[46]?|->) ?${HOST}:${PORT}`,
-  `\\bE[A-Z]{6,} (?<host>[\\w.:-]+):${PORT}`,
+  `\\bE(?:CONN[A-Z]+|TIMEDOUT|(?:HOST|NET)UNREACH) (?<host>[\\w.:-]+):${PORT}`,
   `\\((?<host>[\\da-f:.]+)\\),? port ${PORT}`,
   `[ "']${HOST}["']?,? port[ =]${PORT}`,
   `\\(["'](?<host>[\\w.:-]+)["'], ${PORT}`,
   `/(?<host>[\\d.]{7,}):${PORT}`,
-  `(?:to|connect|with|server|host|at|address|refused:|connection:|upstream:) ["'(]?(?:\\w+://)?${HOST}:${PORT}`,
+  `\\b(?:to|connect|with|server|host|at|address|refused:|connection:|upstream:) ["'(]?(?:\\w+://)?${HOST}:${PORT}`,
   `(?<scheme>\\b[a-z]+)://(?:[^\\s/@]*@)?${HOST}(?::${PORT})?`,
 ].map((source) => new RegExp(source, "i"));
 const SOCKET = /(?:dial unix|ECONNREFUSED|on socket|unix:\/\/) ?"?(\/[\w./-]*\w)/;
 const DEFAULT_PORTS: Record<string, string> = { http: "80", https: "443", ssh: "22" };
 
 const NAME_PATTERNS = [
-  `(?:lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:) ${HOST}(?=$|[: ](?!address))`,
-  `(?:resolve|resolving|translate)(?: host(?: ?name| address)?| proxy)?:? ["'‘]?${HOST}`,
+  `\\b(?:(?:ns)?lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:) ${HOST}(?=$|[: ](?!address))`,
+  `\\b(?:resolve|resolving|translate)(?: host(?: ?name| address)?| proxy)?:? ["'‘]?${HOST}`,
   `(?:host=|bad address )'${HOST}`,
 ].map((source) => new RegExp(source, "i"));
 

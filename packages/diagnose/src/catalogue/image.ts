@@ -7,12 +7,14 @@ const IMAGE_PATTERNS = [
   `docker://${REFERENCE}`,
   // In `no matching manifest for`, what follows is a platform.
   `(?:(?<!matching )manifest for|resolve source metadata for) ${REFERENCE}`,
+  `image pull failed for ${REFERENCE}`,
   `(?:image|image tag|image name) \\\\*["']([^"'\\\\]+)`,
   `Trying to pull (?:repository )?${REFERENCE}`,
   `No such image: ${REFERENCE}`,
   `(?:pull access denied for|repository) ${REFERENCE}(?:,| not found)`,
 ].map((source) => new RegExp(source, "i"));
-const MANIFEST = /reading manifest (\S+) in (\S+): /i;
+// A sigstore signature is stored under a tag of its own, which is not the image's.
+const MANIFEST = /reading manifest (?!\S+\.sig )(\S+) in (\S+): /i;
 const REGISTRY_URL = /https?:\/\/([\w.:[\]-]+)\/v2\/(?:([\w./-]+)\/manifests\/([\w.:-]*\w))?/;
 const REGISTRY_NAME = /(?:pinging (?:container|docker) registry|pulling from host) ([\w.-]+(?::\d+)?)/;
 

@@ -18,9 +18,11 @@ export interface CompiledRule extends Rule {
 }
 
 export interface Family {
-  /** The rules apply only to text that matches this. */
-  within?: RegExp;
-  /** The first that matches wins, so signs of a passing fault come before those of a lasting one. */
+  /** The rules apply only to text that matches one of these. */
+  within?: RegExp[];
+  /** Nor do they apply to text that matches this. */
+  unless?: RegExp;
+  /** They match whole words only. The first wins, so signs of a passing fault come before those of a lasting one. */
   rules: CompiledRule[];
 }
 

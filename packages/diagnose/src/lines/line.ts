@@ -14,6 +14,9 @@ export interface Line {
   record?: LogRecord;
 }
 
+/** Patterns see this much of a line, which bounds what any of them can cost. */
+export const JUDGED_LENGTH = 1200;
+
 const MAX_LENGTH = 2 ** 15;
 const MAX_RECORD_LENGTH = 2 ** 20;
 const ESCAPES =

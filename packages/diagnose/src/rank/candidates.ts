@@ -1,7 +1,7 @@
 import type { CompiledRule } from "../catalogue/rule.js";
-import { focus, type Line } from "../lines/line.js";
+import { focus, JUDGED_LENGTH, type Line } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
-import { heavier, JUDGED_LENGTH, judge, type Verdict } from "./judge.js";
+import { heavier, judge, type Verdict } from "./judge.js";
 import { type Listed, shortlist } from "./shortlist.js";
 import { GOES_ON, HARMLESS, PROGRESS, SUCCESS, SURVIVED } from "./signals/noise.js";
 import { PAIRS } from "./signals/pairs.js";

@@ -1,6 +1,6 @@
 import { recognise } from "../catalogue/recognise.js";
 import type { CompiledRule } from "../catalogue/rule.js";
-import { focus, type Line, type Severity } from "../lines/line.js";
+import { focus, JUDGED_LENGTH, type Line, type Severity } from "../lines/line.js";
 import { isNative } from "../native/read.js";
 import { DIAGNOSTICS } from "./signals/diagnostics.js";
 import { ANNOUNCEMENT, HARMLESS, WARNING } from "./signals/noise.js";
@@ -13,9 +13,6 @@ export interface Verdict {
   weight: number;
   signal?: Signal;
 }
-
-/** Patterns see this much of a line, which bounds what any of them can cost. */
-export const JUDGED_LENGTH = 1200;
 
 /** A line of this weight is a failure whatever its level, and wherever it stands. */
 export const BEYOND_DOUBT = 9;
@@ -42,7 +39,7 @@ export function judge(line: Line, rules: CompiledRule[]): Verdict | undefined {
   const isStated = line.record && line.severity && BY_SEVERITY[line.severity];
   if (body === "" || (!isStated && HARMLESS.test(body))) return undefined;
 
-  const known = recognise(body, []);
+  const known = recognise(line.body, []);
   // That a unit kept failing is known, but it is not why.
   if (known ? known.rule.name === "UnitStartLimit" : ANNOUNCEMENT.test(body))
     return TELLING_EXIT.test(body) ? TOLD : ANNOUNCED;

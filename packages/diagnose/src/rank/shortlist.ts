@@ -1,7 +1,6 @@
 import type { CompiledRule } from "../catalogue/rule.js";
-import { focus, readLine } from "../lines/line.js";
+import { focus, JUDGED_LENGTH, readLine } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
-import { JUDGED_LENGTH } from "./judge.js";
 import type { Span } from "./steps.js";
 
 export interface Listed {

@@ -1,19 +1,29 @@
 import { type Finding, typed } from "../answer/finding.js";
 import type { CompiledRule } from "../catalogue/rule.js";
-import { focus } from "../lines/line.js";
+import { focus, JUDGED_LENGTH } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import type { Candidate } from "../rank/candidates.js";
-import { JUDGED_LENGTH, judge } from "../rank/judge.js";
+import { judge } from "../rank/judge.js";
 import { HARMLESS } from "../rank/signals/noise.js";
 import { readDotnet } from "./dotnet.js";
 import { readGoPanic } from "./go.js";
 import { readJava } from "./java.js";
 import { readNode } from "./node.js";
+import { readPull } from "./pull.js";
 import { firstHeader, readPython } from "./python.js";
 import { readCausedBy, readRustPanic } from "./rust.js";
 import { sentenceAt } from "./sentence.js";
 
-const READERS = [readPython, readJava, readDotnet, readNode, readGoPanic, readRustPanic, readCausedBy];
+const READERS = [
+  readPython,
+  readJava,
+  readDotnet,
+  readNode,
+  readGoPanic,
+  readRustPanic,
+  readCausedBy,
+  readPull,
+];
 const THROWN = /^(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception): \S/;
 const MAX_PARENTS = 3;
 const CHILD_REACH = 6;

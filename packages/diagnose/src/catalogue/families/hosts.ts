@@ -1,12 +1,15 @@
 import type { Family } from "../rule.js";
 
+// The partition, and not any folder of that name. OSTree names it relative to the system's root.
+const BOOT = String.raw`(?<![\w./-])(?:(?:/sysroot)?/boot(?![\w.-])|boot/)`;
+
 /** systemd, OSTree, rpm-ostree and bootc. */
 export const hosts: Family = {
   rules: [
     {
       name: "BootPartitionFull",
       code: "ENOSPC",
-      match: /(?:Installing kernel|\/boot\b|\bboot\/).*No space left on device/,
+      match: new RegExp(`(?:Installing kernel|${BOOT}).*No space left on device`),
       retryable: false,
       fault: "infrastructure",
       hint: "Free /boot: remove the rollback deployment with `ostree admin undeploy` or `rpm-ostree cleanup -r`, and unpin old ones.",
@@ -22,7 +25,7 @@ export const hosts: Family = {
     {
       name: "BootNotWritable",
       code: "EROFS",
-      match: /(?:\/boot\b|\bboot\/).*Read-only file system|Remounting \/boot read-write: /,
+      match: new RegExp(`${BOOT}.*Read-only file system|Remounting /boot read-write: `),
       retryable: false,
       fault: "infrastructure",
       hint: "/boot cannot be written. Check its mount options, and `dmesg` for disk errors, then deploy again.",
@@ -36,7 +39,7 @@ export const hosts: Family = {
     },
     {
       name: "FinalizationTimeout",
-      match: /finalize-staged\.service: .*(?:timed out|result 'timeout')/,
+      match: /ostree-finalize-staged\.service: .*(?:timed out|result 'timeout')/,
       retryable: true,
       fault: "infrastructure",
       hint: "Shutdown did not wait for the new deployment, so the old one booted. Look for a slow disk, or raise the unit's TimeoutStopSec.",
@@ -93,8 +96,7 @@ export const hosts: Family = {
     },
     {
       name: "SignatureRejected",
-      match:
-        /GPG verification enabled, but no|Can't check signature: public key not found|Source image rejected: /,
+      match: /GPG verification enabled, but no|Can't check signature: public key not found/,
       retryable: false,
       fault: "user",
       hint: "Sign the image or commit, or give the machine the signer's key.",

@@ -84,14 +84,15 @@ export const network: Family = {
     {
       name: "ServerUnavailable",
       match:
-        /\b50[234]:? \(? ?(?:Server Error: )?(?:Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out)|returned error: 5\d\d\b|\bE50[0234]\b(?! [a-z])/,
+        /50[234]:? \(? ?(?:Server Error: )?(?:Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out)|returned error: 5\d\d|code E50[0234]/,
       retryable: true,
       fault: "infrastructure",
       hint: "The server, or a proxy before it, is failing. Try again later, and check its status.",
     },
     {
       name: "RateLimited",
-      match: /\b429:? \(?(?:Client Error: )?Too Many Requests|returned error: 429|rate limit exceeded/i,
+      match:
+        /429:? \(?(?:Client Error: )?Too Many Requests|TooManyRequests(?:Exception|Error)?|returned error: 429|rate limit exceeded/i,
       retryable: true,
       fault: "infrastructure",
       hint: "Wait before trying again, send fewer requests, or authenticate for a higher limit.",
@@ -99,7 +100,7 @@ export const network: Family = {
     {
       name: "AddressInUse",
       code: "EADDRINUSE",
-      match: /address already in use|EADDRINUSE|port is already allocated/i,
+      match: /address already in use|(?:WSA|UV_)?EADDRINUSE|port is already allocated/i,
       fault: "user",
       hint: "Another process holds the port. Find it with `ss -ltnp`, or choose another port.",
     },

@@ -36,7 +36,7 @@ export const provisioning: Family = {
     },
     {
       name: "MaasLoginRejected",
-      match: /Authorization Error: |Invalid (?:access token|consumer)\b|Expired timestamp: given/,
+      match: /Authorization Error: |Invalid (?:access token|consumer(?! \w))|Expired timestamp: given/,
       retryable: false,
       fault: "infrastructure",
       hint: "Run `maas login` again with a current API key, and check this machine's clock.",
@@ -124,7 +124,7 @@ export const provisioning: Family = {
     {
       name: "ArchiveCorrupt",
       match:
-        /\b(?:xz|xzcat|gzip|zstd|bzip2): .*(?:unexpected end of (?:file|input)|not in gzip format|format not recognized|corrupt)/i,
+        /\b(?:xz|xzcat|gzip|zstd|bzip2): .*(?:unexpected end of (?:file|input)|not in gzip format|format not recognized|(?<!:) corrupt(?:ed|ion)?|Corrupt(?:ed)? (?:input|block))/i,
       hint: "The file is cut short or is not that kind of archive. Check what the URL really serves, and its checksum.",
     },
   ],

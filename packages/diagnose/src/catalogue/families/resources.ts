@@ -15,7 +15,7 @@ export const resources: Family = {
       name: "OutOfMemory",
       code: "ENOMEM",
       match:
-        /out of memory|OOMKilled|OOM.killed|oom-kill|by the OOM killer|Cannot allocate memory|\bENOMEM\b|\bMemoryError\b|std::bad_alloc|memory allocation of \d+ bytes failed|Allowed memory size of \d+ bytes exhausted|Killed signal terminated program/i,
+        /out of memory|(?:Container)?OOM[ _-]?killed|oom-kill(?:er)?|by the OOM killer|Cannot allocate memory|ENOMEM|MemoryError|std::bad_alloc|memory allocation of \d+ bytes failed|Allowed memory size of \d+ bytes exhausted|Killed signal terminated program/i,
       hint: "Raise the memory limit, or use less. `dmesg` shows what the kernel killed and how large it was.",
     },
     {
@@ -29,7 +29,7 @@ export const resources: Family = {
       name: "DiskFull",
       code: "ENOSPC",
       match:
-        /no space left on device|\bENOSPC\b|not enough (?:free )?(?:disk )?space|don't have enough free space|disk is full/i,
+        /no space left on device|(?:ERR_PNPM_)?ENOSPC|not enough (?:free )?(?:disk )?space|don't have enough free space|disk is full/i,
       retryable: false,
       fault: "infrastructure",
       hint: "Free some space. `df -h` shows full disks, and `df -i` those that are out of inodes.",
@@ -37,7 +37,7 @@ export const resources: Family = {
     {
       name: "DiskQuotaExceeded",
       code: "EDQUOT",
-      match: /disk quota exceeded|\bEDQUOT\b/i,
+      match: /disk quota exceeded|EDQUOT/i,
       retryable: false,
       fault: "infrastructure",
       hint: "Remove files, or raise the user's quota.",
@@ -45,34 +45,34 @@ export const resources: Family = {
     {
       name: "ReadOnlyFilesystem",
       code: "EROFS",
-      match: /read-only file ?system|\bEROFS\b/i,
+      match: /read-only file ?system|EROFS/i,
       retryable: false,
       hint: "Write to a writable volume instead. If this one should be writable, look in `dmesg` for disk errors.",
     },
     {
       name: "InputOutputError",
       code: "EIO",
-      match: /Input\/output error|\bEIO\b|Buffer I\/O error/i,
+      match: /[Ii]nput\/[Oo]utput [Ee]rror|(?:EIO|(?<=[:,] ?)eio)(?!=)|Buffer I\/O error/,
       fault: "infrastructure",
       hint: "The disk or card may be failing, or was removed. See `dmesg`.",
     },
     {
       name: "TooManyOpenFiles",
       code: "EMFILE",
-      match: /too many open files|\bEMFILE\b/i,
+      match: /too many open files|EMFILE/i,
       hint: "Raise the limit (`ulimit -n`, LimitNOFILE), or find what leaks descriptors.",
     },
     {
       name: "ProcessLimitReached",
       code: "EAGAIN",
-      match: /\bfork(?:\/exec \S+)?: (?:retry: )?Resource temporarily unavailable/i,
+      match: /fork(?:\/exec \S+)?: (?:retry: )?Resource temporarily unavailable/i,
       retryable: true,
       hint: "Raise the limit (`ulimit -u`, TasksMax, the pod's pids limit), or find what leaks processes.",
     },
     {
       name: "PermissionDenied",
       code: "EACCES",
-      match: /permission denied(?! for |, please)|\bEACCES\b/i,
+      match: /permission denied(?! for |, please)|EACCES/i,
       retryable: false,
       fault: "user",
       hint: "Check which user runs this, and the owner and mode of the file and its folders. SELinux or AppArmor may also deny it.",
@@ -80,7 +80,7 @@ export const resources: Family = {
     {
       name: "OperationNotPermitted",
       code: "EPERM",
-      match: /operation not permitted|\bEPERM\b/i,
+      match: /operation not permitted|EPERM/i,
       retryable: false,
       hint: "This needs root or a capability, or the file is immutable (`lsattr`), or a seccomp profile blocks the call.",
     },

@@ -5,7 +5,8 @@ export const scheduling: Family = {
   rules: [
     {
       name: "InsufficientResources",
-      match: /\b\d+ (?:Insufficient [\w./-]*\w|Too many pods)/,
+      match:
+        /\d+ (?:Insufficient (?:cpu|memory|pods|(?:ephemeral|hugepages|attachable)-[\w-]+|[\w.-]+\/[\w.-]*\w)|Too many pods)/,
       retryable: true,
       fault: "infrastructure",
       hint: "No node has room. Lower the pod's requests, free some capacity, or add a node.",
@@ -33,7 +34,7 @@ export const scheduling: Family = {
     },
     {
       name: "UntoleratedTaint",
-      match: /node\(s\) had (?:untolerated )?taint/,
+      match: /node\(s\) had (?:untolerated )?taints?/,
       retryable: true,
       fault: "infrastructure",
       hint: "A node.kubernetes.io taint means that the node is unwell. For any other, give the pod a toleration.",

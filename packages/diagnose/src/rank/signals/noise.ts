@@ -26,7 +26,7 @@ export const ANNOUNCEMENT = anyOf(
     // npm, yarn, tox, grunt and gulp
     /\bELIFECYCLE\b|^Failed at the \S+ .*script|^Exit status \d|^(?:code|errno) \S+$|\bCommand failed(?:\.|: .*| with (?:status|exit code).*)?$|InvocationError|: commands failed|Aborted due to warnings|Task "\S+" failed|' errored after|^\S+@\S+ [\w:-]+: `|^Lifecycle script .* failed/,
     // systemd, the kubelet, git and others
-    /Main process exited, code=exited, status=\d{1,2}\/|Failed with result 'exit-code'|^Failed to start [^:]*\.$|entered failed state|Job for \S+ failed because the control|^Error: (?:ErrImagePull|ImagePullBackOff)$|Back-off (?:restarting failed|pulling image "[^"]*"$)|Could not read from remote repository|remote end hung up unexpectedly|Error is not recoverable|Exiting with failure status|Sub-process \S+ returned an error code|^Some index files failed|\bgiving up\b[^:]*$/,
+    /Main process exited, code=exited, status=\d{1,2}\/|Failed with result 'exit-code'|^Failed to start [^:]*\.$|entered failed state|Job for \S+ failed because the control|^Error: (?:ErrImagePull|ImagePullBackOff|ImageInspectError|RegistryUnavailable|SignatureValidationFailed)$|Back-off (?:restarting failed|pulling image "[^"]*"$)|Could not read from remote repository|remote end hung up unexpectedly|Error is not recoverable|Exiting with failure status|Sub-process \S+ returned an error code|^Some index files failed|\bgiving up\b[^:]*$/,
   ],
   "i",
 );
@@ -36,7 +36,7 @@ export const HARMLESS = anyOf([
   // Tests that passed or were skipped
   /^(?:[✓✔√]|ok\b|PASS(?:ED)?\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|\[ *(?:OK|RUN|PASS(?:ED)?|\+) *\]|SKIP|XFAIL|Passed\b|Test Case .* (?:started|passed))|(?:\.\.\.? ?|\s{2})(?:ok|OK|yes|no|done|skipped|ignored|Passed.*|not found)$|: +OK(?: \([\d.]+m?s\))?$|\s(?:PASSED|SKIPPED|XFAIL|xfail)\b|^TEST \d+\/\d+ \[[^\]]*\]$/,
   // Commands, progress and configure's probes
-  /^(?:\$|\++|>>>) (?!Exception Group)|^(?:Step \d+\/\d+ :|#\d+ \[|RUN |checking |-- (?:Looking|Performing|Check|Could NOT find)|(?:\S+ +> )?(?:\[ *\d+ of \d+\] )?Compiling |Downloading |Downloaded|Installing [^:]*$|Fetching |Unpacking |Setting up |Selecting |Preparing |Collecting |Requirement already|Get:\d|Hit:\d|Ign:\d|[Cc]opying |creating |inflating: |extracting: |Unable to find image .* locally)|^(?:\S*\/)?(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+|libtool:) .*-[Wco]/,
+  /^(?:\$|\++|>>>) (?!Exception Group)|^(?:Step \d+\/\d+ :|#\d+ \[|RUN |checking |-- (?:Looking|Performing|Check|Could NOT find)|(?:\S+ +> )?(?:\[ *\d+ of \d+\] )?Compiling |Downloading |Downloaded|Installing [^:]*$|Fetching |Unpacking |Setting up |Selecting |Preparing |Collecting |Requirement already|Get:\d|Hit:\d|Ign:\d|[Cc]opying (?!system image from|config: |layer: )|creating |inflating: |extracting: |Unable to find image .* locally)|^(?:\S*\/)?(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+|libtool:) .*-[Wco]/,
   // Stack frames and quoted source
   /^(?:at |from \S+:\d+|File "|# \S+:\d+:in |#\d+ +(?:0x|\/)|\.\.\. \d+ (?:more|common)|\d* *\| |> *\d+ \||raise |throw |(?:if|def|return|except|catch|try|import|func|function|echo)\b.*[:;{})]$|\/\/|\/\*)|^\S+:\d+:in [`'][^']*'$|^\S+:\d+: in \S+$/,
   // Advice that is printed with every failure

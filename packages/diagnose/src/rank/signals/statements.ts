@@ -19,7 +19,7 @@ export const STATEMENTS: Signal[] = [
     /^Traceback \(most recent call last\):$|^\+ Exception Group Traceback|^Exception: /,
   ]),
   ...signals("statement", 7.5, [
-    /Segmentation fault|\(core dumped\)|Illegal instruction|Bus error|\bSIG(?:SEGV|ABRT|BUS|ILL)\b|\d Killed\b|^Killed$|stack overflow/,
+    /Segmentation fault|\(core dumped\)|Illegal instruction|(?<![\w-])Bus error|\bSIG(?:SEGV|ABRT|BUS|ILL)\b|\d Killed\b|^Killed$|stack overflow/,
     // Dependency solvers
     /Could not (?:resolve (?:all )?(?:dependenc|files|artifacts)|find (?:artifact|gem|compatible versions|a valid gem|package|module|method))|could not find compatible versions|unresolved dependency|requirements could not be resolved|version solving failed|failed to select a version|cannot find package|unknown revision|is not available \(for R|Unsatisfiable requirements|requires [Rr]uby version|^\[!\] \S/,
     /^\w+ Exception: |is not recognized as the name of a cmdlet|\[emerg\] |^(?:\[\d+\] )?(?:FATAL|PANIC): /,
