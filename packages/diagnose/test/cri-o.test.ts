@@ -120,3 +120,18 @@ test.each([
     expect([root.code, root.retryable]).toEqual([code, retryable]);
   }
 });
+
+test.each([
+  "upload failed: connection refused; artifact err: none",
+  "error: [rpc error: code = Unavailable desc = connection refused, rpc error: code = Unknown desc = odd]",
+])("a join of other errors is not a pull: %s", (text) => {
+  expect(why(text).code).toBe("ECONNREFUSED");
+});
+
+test("of the kubelet's failures for several pull secrets, a passing one counts", () => {
+  const [first, second] = [denied, slow].map((fault) => `rpc error: code = Unknown desc = ${source(fault)}`);
+  expect(why(event(`[${first}, ${second}]`))).toMatchObject({
+    code: "REGISTRY_TIMEOUT",
+    details: { alsoTried: 'access to image "r.example/shop/web" was denied' },
+  });
+});

@@ -4,7 +4,7 @@ export const MAX_ATTEMPTS = 30;
 const NEXT_PULL =
   /, (?=rpc error: code|(?:\w+: )?unable to pull image or OCI|initializing source )|(?: |\\n)\* (?=[a-z])/;
 const IS_LIST =
-  /errors occurred while pulling:|(?:^|: )\[(?:rpc error|(?:\w+: )?unable to pull|initializing )/;
+  /errors occurred while pulling:|(?:^|: )\[(?:rpc error: code = \w+ desc = (?=(?:\w+: )?(?:unable to pull|failed to pull|initializing source|reading manifest|copying ))|(?:\w+: )?unable to pull|initializing source )/;
 const ARTIFACT = "; artifact err: ";
 const IS_ARTIFACT = "unsupported image-specific operation on artifact";
 const MIRRORS = "(Mirrors also failed: [";
@@ -13,7 +13,8 @@ const NEXT_MIRROR = /\](?:\s|\\+n)*\[(?=[\w.-]+[:/])/;
 /** The failures that one message about a pull joins, in the order of trying. Empty when it joins none. */
 export function pullAttempts(text: string): string[] {
   const isList = IS_LIST.test(text);
-  if (!isList && !text.includes(ARTIFACT) && !text.includes(MIRRORS)) return [];
+  const hasArtifact = text.includes(ARTIFACT) && /\bimage err: /.test(text);
+  if (!isList && !hasArtifact && !text.includes(MIRRORS)) return [];
   const pulls = isList ? text.split(NEXT_PULL).filter((pull) => !/while pulling:\s*$/.test(pull)) : [text];
   return pulls.map(imageOrArtifact).flatMap(sources).slice(0, MAX_ATTEMPTS);
 }
