@@ -79,7 +79,7 @@ export function mergeConfigs(configs: MachineConfig[]): Config {
   };
 }
 
-export function roleOf({ metadata }: MachineConfig): string | undefined {
+export function roleOf({ metadata }: Pick<MachineConfig, "metadata">): string | undefined {
   return metadata.labels?.[`${OPERATOR}/role`];
 }
 
@@ -104,9 +104,14 @@ function unsupportedIn({ metadata, spec }: MachineConfig): string[] {
     ...Object.entries(lists).flatMap(([field, list]) => (list?.length ? [field] : [])),
     ...(files ?? []).flatMap((file) => (file.append?.length ? [`append to "${file.path}"`] : [])),
     ...(passwd?.users ?? []).flatMap(({ name, sshAuthorizedKeys, passwordHash, ...others }) =>
-      name === "core" ? Object.keys(others).map((key) => `${key} of user "core"`) : [`user "${name}"`],
+      name === "core" ? setFields(others).map((key) => `${key} of user "core"`) : [`user "${name}"`],
     ),
   ].map((what) => `${what} in ${metadata.name}`);
+}
+
+function setFields(fields: object): string[] {
+  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : value !== null);
+  return Object.entries(fields).flatMap(([name, value]) => (isSet(value) ? [name] : []));
 }
 
 function mergeOwners(layers: Owner[]): Owner {

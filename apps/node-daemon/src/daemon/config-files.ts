@@ -10,7 +10,11 @@ export interface Loaded {
 }
 
 /** Gives a function that reads the configs again only when their files have changed. */
-export function configLoader(paths: string[], role?: string): () => Promise<Loaded> {
+export function configLoader(
+  paths: string[],
+  role?: string,
+  warn?: (line: string) => void,
+): () => Promise<Loaded> {
   let known: (Loaded & { version: string }) | undefined;
   return async () => {
     const version = JSON.stringify(
@@ -20,7 +24,7 @@ export function configLoader(paths: string[], role?: string): () => Promise<Load
       }),
     );
     if (known?.version !== version) {
-      const config = await readConfig(paths, role);
+      const config = await readConfig(paths, role, warn);
       known = { version, config, expected: expectationOf(config), digest: digestOf(config) };
     }
     return known;
