@@ -7,6 +7,9 @@ metadata:
   labels:
     # The pods mount the host's root.
     pod-security.kubernetes.io/enforce: privileged
+  annotations:
+    # OpenShift would otherwise keep the pods to the nodes of the cluster's default node selector.
+    openshift.io/node-selector: ""
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -59,6 +62,28 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: failform-node-
 subjects:
   - { kind: ServiceAccount, name: failform-node-daemon, namespace: failform }
 ---
+# OpenShift admits a pod only under a security context constraint, and no narrower one that it ships
+# allows these. The pods still get only what they ask for below. Elsewhere this rule has no effect.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: failform-node-daemon-scc
+  namespace: failform
+rules:
+  - apiGroups: [security.openshift.io]
+    resources: [securitycontextconstraints]
+    resourceNames: [privileged]
+    verbs: [use]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: failform-node-daemon-scc
+  namespace: failform
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: failform-node-daemon-scc }
+subjects:
+  - { kind: ServiceAccount, name: failform-node-daemon, namespace: failform }
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -99,7 +124,8 @@ spec:
             seLinuxOptions: { type: spc_t }
             capabilities:
               drop: [ALL]
-              # To read files of any owner, and to run the host's programs.
+              # To read files of any owner, and to run the host's programs. `bootc status` would take
+              # SYS_ADMIN and SYS_PTRACE too, so the booted image is read from its deployment instead.
               add: [DAC_READ_SEARCH, SYS_CHROOT]
           volumeMounts:
             - { name: host, mountPath: /host, readOnly: true, mountPropagation: HostToContainer }

@@ -75,6 +75,17 @@ async function replicasOf(manifest, namespace, name, secret) {
   });
 }
 
+/** What OpenShift's admission asks about the node daemon's account before it admits a pod. */
+async function mayUseConstraint(name, namespace) {
+  const [group, resource] = ["security.openshift.io", "securitycontextconstraints"];
+  const spec = {
+    user: "system:serviceaccount:failform:failform-node-daemon",
+    resourceAttributes: { verb: "use", group, resource, name, namespace },
+  };
+  const review = JSON.stringify({ apiVersion: "authorization.k8s.io/v1", kind: "SubjectAccessReview", spec });
+  return JSON.parse(await lab.kubectl(["create", "-o", "json", "-f", "-"], review)).status.allowed;
+}
+
 test("no two apps share a namespace, where applying one would take away the other's labels", () => {
   const names = readdirSync(join(root, "deploy"))
     .filter((name) => name.endsWith(".yaml"))
@@ -157,6 +168,9 @@ test("the node daemon observes, and then manages, a folder that stands in for it
   expect((await failform("node-daemon", ["apply", config, "--root", host])).exitCode).toBe(0);
   await install("node-daemon.yaml", host);
   await rolledOut("failform", "ds/failform-node-daemon");
+  expect(await mayUseConstraint("privileged", "failform")).toBe(true);
+  expect(await mayUseConstraint("privileged", "default")).toBe(false);
+  expect(await mayUseConstraint("anyuid", "failform")).toBe(false);
   await until({ state: "Done" });
   const applied = readFileSync(chrony, "utf8");
   writeFileSync(chrony, "edited");
