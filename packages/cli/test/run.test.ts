@@ -100,10 +100,10 @@ it("masks a secret-like variable before the failure is cut", async () => {
   expect(result.stdout).not.toContain("QZ");
 });
 
-it("warns of a named secret that is too short to mask", async () => {
-  const result = await failform(["--secret-env", "PIN", "--", "true"], { env: { PIN: "1234" } });
+it("warns of a named secret that is only a flag's value", async () => {
+  const result = await failform(["--secret-env", "PIN", "--", "true"], { env: { PIN: "1" } });
   expect(result).toMatchObject({
     exitCode: 0,
-    stderr: "failform: --secret-env PIN: a value under 6 characters is not masked",
+    stderr: "failform: --secret-env PIN: a flag's value, such as 1 or true, is not masked",
   });
 });

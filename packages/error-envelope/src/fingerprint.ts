@@ -1,6 +1,6 @@
 import type { Envelope } from "./envelope.js";
+import { sanitize } from "./mask/sanitize.js";
 import { rootCause } from "./root-cause.js";
-import { sanitize } from "./text/sanitize.js";
 import { shorten } from "./text/shorten.js";
 
 // What differs between two occurrences of one fault. Changing this list changes the version below.

@@ -1,2 +1,5 @@
-export { isSecretKey, sanitize } from "./text/sanitize.js";
+export { Masker, type MaskingStream } from "./mask/masker.js";
+export { isSecretKey } from "./mask/names.js";
+export { sanitize } from "./mask/sanitize.js";
+export { secretsIn } from "./mask/variables.js";
 export { shorten } from "./text/shorten.js";

@@ -2,13 +2,13 @@ import { attempt } from "./capture/access.js";
 import { LevelWriter } from "./capture/level.js";
 import { captureTree } from "./capture/tree.js";
 import { type Envelope, MAX_DEPTH } from "./envelope.js";
+import { maskerOf } from "./mask/sanitize.js";
 import { shrink } from "./shrink.js";
-import { spellings } from "./text/sanitize.js";
 
 export interface EnvelopeOptions {
   /** Fills a missing top-level phase. */
   phase?: string | null;
-  /** Values to mask wherever they stand. Those under 6 characters are ignored. */
+  /** Values to mask, also when encoded. One under 6 characters is masked as a word of its own. */
   secrets?: Iterable<string>;
   /** `false` leaves stacks out. */
   stack?: boolean;
@@ -35,7 +35,7 @@ export function fit(envelope: Envelope | Error, maxBytes: number): Envelope {
 
 function convert(thrown: unknown, options: EnvelopeOptions, passes: number): Envelope {
   const maxBytes = Math.min(Math.max(options.maxBytes ?? 16_384, 512), 2 ** 26) || 16_384;
-  const writer = new LevelWriter(spellings(options.secrets), maxBytes, options.stack !== false);
+  const writer = new LevelWriter(maskerOf(options.secrets), maxBytes, options.stack !== false);
   const walk = { writer, above: new Set(), spareLevels: Math.min(maxBytes / 40, 5000), spareLinks: 200_000 };
   const envelope = captureTree(thrown, MAX_DEPTH, walk);
   envelope.phase ??= writer.label(options.phase) ?? null;

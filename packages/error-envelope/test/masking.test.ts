@@ -1,6 +1,7 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import { Failure, toEnvelope } from "../src/index.js";
-import { isSecretKey, sanitize } from "../src/text.js";
+import { isSecretKey, Masker, sanitize, secretsIn } from "../src/text.js";
 
 // Joined here, so that no scanner takes this file for a leak.
 const shaped = (prefix, length) => prefix + "A1b2".repeat(20).slice(0, length);
@@ -48,6 +49,8 @@ it.each([
   ["curl -sS -u app:hunter2 https://b.test", "curl -sS -u app:*** https://b.test"],
   ["curl --user 'app:hunter2' https://b.test", "curl --user 'app:***' https://b.test"],
   ["dial app:hunter2@tcp(db:3306)/shop", "dial app:***@tcp(db:3306)/shop"],
+  ['client_secret="abc/def" SECRET=abc/def', 'client_secret="***" SECRET=***'],
+  ['secret="aB3/def"', 'secret="***"'],
   ["API_\x1b[1mTOKEN\x1b[0m=abc", "API_TOKEN=***"],
   [`push ${shaped("ghp_", 36)} failed`, "push *** failed"],
   [
@@ -65,6 +68,9 @@ it.each([
 
 it.each([
   'secret "db" not found',
+  '"Unable to retrieve pull secret" pod="shop/web" secret="shop/registry.v2" err="not found"',
+  '{"secret":"shop/db-password","pullSecret":"shop/login"}',
+  "ingress=shop/web secret=shop/tls, --secret shop/db",
   'secrets "db-password" is forbidden: User "a" cannot get it',
   'failed to get "db-token": connection refused',
   "failed to fetch anonymous token: unexpected status: 502 Bad Gateway",
@@ -124,8 +130,60 @@ it("masks a literal secret in every field but the name, phase and fault, however
   });
 });
 
-it("ignores a literal under 6 characters", () => {
-  expect(toEnvelope("port 5000 is taken", { secrets: ["5000", ""] }).message).toBe("port 5000 is taken");
+it.each([
+  ["abc", "abc, abcd, xabc, abc_1 and user:abc", "***, abcd, xabc, abc_1 and user:***"],
+  ["4711", String.raw`pin%3D4711 ‘4711’ \n4711 47110`, String.raw`pin%3D*** ‘***’ \n*** 47110`],
+  ["a'b", `+ login 'a'\\''b'`, "+ login '***'"],
+  ["hunter2\n", "hunter2!", "***!"],
+  ["first\nsecond", "first\r\nsecond first%0Asecond, first", "*** ***, first"],
+  [`${edge("BEGIN")}\n${keyBody}\n${edge("END")}`, `at ${keyBody}`, "at ***"],
+  // Were it masked first, the other password would have lost its key.
+  ["password", "password=other", "***=***"],
+])("masks the literal %j in %j", (secret, text, masked) => {
+  expect(sanitize(text, [secret])).toBe(masked);
+});
+
+it.each(["", "1", "0", "-1", "30", "y", "true", "False", "no", "off", "none", "**"])(
+  "takes %j for a flag's value, and leaves it",
+  (value) => {
+    expect(sanitize(`set to ${value} here`, [value])).toBe(`set to ${value} here`);
+  },
+);
+
+it("masks a stream alike however it is split", () => {
+  const secrets = ["abcabd", "abcabdcc", "dccaab", "b d", "a\\\\c&", "ca"];
+  const spelled = secrets.flatMap((secret) => [secret, btoa(secret), encodeURIComponent(secret)]);
+  const part = fc.constantFrom("a", "b", "abc", "c", "d", " ", "\\", "%", "\n", "\x1b[1m", ...spelled);
+  const masker = new Masker(secrets);
+  const property = fc.property(fc.array(part), fc.integer({ min: 1, max: 9 }), (parts, size) => {
+    const whole = parts.join("");
+    const stream = masker.stream();
+    const pieces = whole.match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
+    expect(pieces.map((piece) => stream(piece)).join("") + stream("", true)).toBe(masker.mask(whole));
+    for (const secret of secrets.slice(0, 3)) expect(masker.mask(whole)).not.toContain(secret);
+  });
+  fc.assert(property, { seed: 7, numRuns: 2000 });
+});
+
+it("holds back of a stream only what may be the start of a secret", () => {
+  const stream = new Masker(["hunter2"]).stream();
+  expect(["Password: ", "a hun", "gry one\n"].map((piece) => stream(piece))).toEqual([
+    "Password: ",
+    "a ",
+    "hungry one\n",
+  ]);
+});
+
+it.each([
+  [
+    { DB_PASSWORD: "abc", PGPASSWORD_OLD: "def", SIM_PIN: "4711", API_KEY: "ghi" },
+    ["abc", "def", "4711", "ghi"],
+  ],
+  [{ STRIPE_KEY: "abcdef123", SORT_KEY: "name", SSH_KEY: "/home/lab/.ssh/id_ed25519" }, ["abcdef123"]],
+  [{ DATABASE_URL: "postgres://app:p%40ss@db/shop", PORT: "5000", UNSET: undefined }, ["p%40ss", "p@ss"]],
+  [{ SECRET_BACKEND: "vault", TOKEN_PREFIX: "app", PWD: "/srv", tlsSecret: "shop/certificate" }, []],
+])("finds the secrets among the variables %j", (variables, secrets) => {
+  expect(secretsIn(variables)).toEqual(secrets);
 });
 
 it("masks a literal secret in a text that passed before it was known", () => {
@@ -137,6 +195,9 @@ it("masks a literal secret in a text that passed before it was known", () => {
 it("masks a field by its key", () => {
   const error = Object.assign(new Error("x"), { password: "abc", db: { apiKey: "abc" }, secretName: "db" });
   expect(toEnvelope(error).details).toEqual({ password: "***", db: '{"apiKey":"***"}', secretName: "db" });
+  expect(toEnvelope(Object.assign(new Error("x"), { secret: "shop/db" })).details).toEqual({
+    secret: "shop/db",
+  });
   expect(["DB_PASSWORD", "authToken", "PORT", "PWD"].map(isSecretKey)).toEqual([true, true, false, false]);
 });
 

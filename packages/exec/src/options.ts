@@ -23,11 +23,11 @@ export interface CommandOptions {
   killAfterMs?: number;
   /** Also ends what the command leaves running when it exits by itself. */
   killLeftovers?: boolean;
-  /** Masked in the output and the failure, from 6 characters. */
+  /** Masked in the output and the failure, also when encoded. */
   secrets?: readonly string[];
   /** Masked in the failure alone, so that the output stays whole. */
   failureSecrets?: readonly string[];
-  /** What stands for a secret in the output, in place of `***`. With it, short secrets are masked too. */
+  /** What stands for a secret in the output, in place of `***`. */
   mask?: (secret: string) => string;
   /** Gets masked output as it comes. While a promise that it returns is pending, the command is held back. */
   onOutput?: (text: string, stream: StreamName) => unknown;

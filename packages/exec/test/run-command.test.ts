@@ -2,11 +2,10 @@ import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
-import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { isRunning, root, scratch } from "../../../e2e/support/executables.js";
 import { runCommand } from "../src/index.js";
-import { Masker } from "../src/output/masker.js";
+import { maskBytes } from "../src/output/mask-bytes.js";
 
 const sh = (script, options) => runCommand("sh", ["-c", script], options);
 const pidsIn = (text) => text.match(/^\d+$/gm).map(Number);
@@ -259,23 +258,12 @@ describe("output", () => {
     expect(JSON.stringify([result.error, result.output])).not.toContain("hunter2");
   });
 
-  it("is masked alike however it is split", () => {
-    const secrets = ["abcabd", "abcabdcc", "dccaab"];
-    const text = fc
-      .array(fc.constantFrom("a", "b", "abc", "c", "d", " ", ...secrets))
-      .map((parts) => parts.join(""));
-    const masked = (chunks) => {
-      const masker = new Masker(secrets);
-      return Buffer.concat([
-        ...chunks.map((chunk) => masker.push(Buffer.from(chunk))),
-        masker.end(),
-      ]).toString();
-    };
-    const property = fc.property(text, (whole) => {
-      expect(masked([...whole])).toBe(masked([whole]));
-      for (const secret of secrets) expect(masked([whole])).not.toContain(secret);
-    });
-    fc.assert(property, { seed: 7, numRuns: 500 });
+  it("passes on bytes that are not text while it masks", () => {
+    const masked = maskBytes({ secrets: ["sécret"], mask: () => "█" });
+    const [before, after] = [Buffer.from([0xff, 0xc3, 0]), Buffer.from([0x80, 0xfe])];
+    expect(masked(Buffer.concat([before, Buffer.from("sécret"), after]), true)).toEqual(
+      Buffer.concat([before, Buffer.from("█"), after]),
+    );
   });
 
   it("takes another mask", async () => {

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { InputError, type Session } from "@failform/cli-kit";
-import { isSecretKey } from "@failform/error-envelope/text";
+import { Masker, secretsIn } from "@failform/error-envelope/text";
 import { type CommandResult, runCommand } from "@failform/exec";
 
 export interface RunFlags {
@@ -27,9 +27,7 @@ export async function run(command: string, args: string[], flags: RunFlags, sess
     killAfterMs: flags.killAfter,
     secrets: (flags.secretEnv ?? []).map((name) => secretNamed(name, session)),
     // The output is the command's own and stays whole; the failure travels, so it loses these too.
-    failureSecrets: Object.entries(process.env).flatMap(([name, value]) =>
-      value && isSecretKey(name) ? [value] : [],
-    ),
+    failureSecrets: secretsIn(process.env),
     signal: session.signal,
     // With --json, stdout is for the result line alone.
     passThrough: session.json ? "stderr" : true,
@@ -47,8 +45,8 @@ function secretNamed(name: string, session: Session): string {
   const value = process.env[name];
   if (value === undefined)
     throw new InputError(`--secret-env ${name}: that variable is not set`, { name: "InvalidUsage" });
-  if (value !== "" && value.length < 6)
-    session.log(`failform: --secret-env ${name}: a value under 6 characters is not masked`);
+  if (value !== "" && new Masker([value]).mask(value) === value)
+    session.log(`failform: --secret-env ${name}: a flag's value, such as 1 or true, is not masked`);
   return value;
 }
 

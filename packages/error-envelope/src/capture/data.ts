@@ -1,4 +1,5 @@
-import { isSecretKey, MASK } from "../text/sanitize.js";
+import { isSecretKey, namesSecret } from "../mask/names.js";
+import { MASK } from "../mask/span.js";
 import { attempt, type Bag, get, isList, isObject, isPlain, keysOf } from "./access.js";
 
 export interface Copier {
@@ -48,7 +49,8 @@ export function copyFields(
     const name = copier.text(key);
     if (name === "__proto__" || skip?.(key, value)) continue;
     const copy = copyData(value, copier, depth, skip);
-    if (copy !== undefined) fields[name] = copy && copy !== true && isSecretKey(name) ? MASK : copy;
+    const isSecret = copy && copy !== true && isSecretKey(name) && !namesSecret(name, copy);
+    if (copy !== undefined) fields[name] = isSecret ? MASK : copy;
   }
   return fields;
 }

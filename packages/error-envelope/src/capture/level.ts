@@ -1,7 +1,8 @@
 import { type Envelope, FIELDS, noteOmitted } from "../envelope.js";
+import type { Masker } from "../mask/masker.js";
+import { scrub } from "../mask/sanitize.js";
 import { phaseOf } from "../phase.js";
 import { clean } from "../text/clean.js";
-import { scrub } from "../text/sanitize.js";
 import { shorten } from "../text/shorten.js";
 import { get, isList, isObject, isPlain, keysOf } from "./access.js";
 import { copyData, copyFields, isTransport } from "./data.js";
@@ -14,7 +15,7 @@ export class LevelWriter {
   steps = 20_000;
 
   constructor(
-    private readonly literals: string[],
+    private readonly masker: Masker,
     private readonly maxLength: number,
     private readonly withStack: boolean,
   ) {}
@@ -50,7 +51,7 @@ export class LevelWriter {
 
   private sanitize(raw: string): string {
     const window = 2 ** 17 + 2 * this.maxLength;
-    if (raw.length <= 2 * window) return scrub(raw, this.literals);
+    if (raw.length <= 2 * window) return scrub(raw, this.masker);
     // Mask far more of each end than can be kept, so that no secret is split where it would show.
     const head = this.sanitize(raw.slice(0, window));
     const tail = this.sanitize(raw.slice(-window));

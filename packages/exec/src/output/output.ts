@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { CommandOptions, StreamName } from "../options.js";
-import { Masker } from "./masker.js";
+import { maskBytes } from "./mask-bytes.js";
 import { Tail } from "./tail.js";
 
 // After the exit, a pipe that is still open is held by a grandchild, and is read only this much longer.
@@ -36,8 +36,8 @@ export class Output {
   }
 
   read(stream: Readable, name: StreamName): void {
-    const { capture, secrets, mask } = this.options;
-    const masker = new Masker(secrets, mask);
+    const { capture } = this.options;
+    const masked = maskBytes(this.options);
     const decoder = new StringDecoder();
     stream.on("error", () => {});
     stream.on("data", (chunk: Buffer) => {
@@ -46,11 +46,11 @@ export class Output {
       if (capture && name === "stdout") this.captured.push(chunk);
       if (capture === true && this.captured.truncated)
         this.onProblem(new Error("it printed more than 64 MiB"));
-      this.deliver(stream, name, masker.push(chunk), (bytes) => decoder.write(bytes));
+      this.deliver(stream, name, masked(chunk), (bytes) => decoder.write(bytes));
     });
     const closed = new Promise<void>((resolve) => {
       stream.once("close", () => {
-        this.deliver(stream, name, masker.end(), (bytes) => decoder.end(bytes));
+        this.deliver(stream, name, masked(Buffer.alloc(0), true), (bytes) => decoder.end(bytes));
         resolve();
       });
     });

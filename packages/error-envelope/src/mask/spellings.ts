@@ -1,0 +1,120 @@
+// The ways in which programs print a secret. Encoders differ in which characters they escape, and how,
+// so a spelling is not one string: it has the choices for each character.
+import { clean } from "../text/clean.js";
+
+export interface Spelling {
+  secret: string;
+  /** What may stand at each place. */
+  places: string[][];
+  /** Too short to be told from a part of another word. */
+  isWord: boolean;
+}
+
+/** From this length a secret is masked wherever it stands, and below it only as a word of its own. */
+export const DISTINCT_LENGTH = 6;
+const DISTINCT_LINE = 16;
+
+// What a switch such as `USE_TOKEN` is set to, and what is masked already.
+const NO_SECRET = /^(?:.?|-?\d\d?|true|false|yes|no|on|off|none|null|nil|auto|unset|\*+)$/isu;
+
+const ENTITIES: Record<string, string[]> = {
+  "&": ["&amp;"],
+  "<": ["&lt;"],
+  ">": ["&gt;"],
+  '"': ["&quot;", "&#34;"],
+  "'": ["&#39;", "&#x27;", "&apos;"],
+};
+// In a form, on a terminal, and in a shell's or SQL's quotes.
+const STAND_INS: Record<string, string[]> = {
+  " ": ["+"],
+  "\n": ["\r\n", "%0D%0A"],
+  "'": ["'\\''", `'"'"'`, "''"],
+};
+const URL_SAFE: Record<string, string[]> = { "+": ["-"], "/": ["_"] };
+const LINE_BREAKS = ["", "\n", "\r\n", "\\n"];
+
+export function spellingsOf(secret: string): Spelling[] {
+  // Shells drop a final newline, and `sanitize` drops control characters.
+  const whole = secret.trim();
+  if (NO_SECRET.test(whole)) return [];
+  // A log that is read by lines, or cut, may hold only some lines of a key.
+  const lines = whole
+    .split("\n")
+    .filter((line) => line.trim().length >= DISTINCT_LINE && !/^-----/.test(line));
+  const texts = new Set([whole, clean(whole), ...lines].map((text) => text.trim()));
+  const isWord = whole.length < DISTINCT_LENGTH;
+  return [
+    ...[...texts]
+      .filter((text) => !NO_SECRET.test(text))
+      .map((text) => ({ places: Array.from(text, formsOf), isWord: text.length < DISTINCT_LENGTH })),
+    // What comes before it, such as a user's name in a Basic header, shifts it in its groups of three bytes.
+    ...(isWord ? [0] : [0, 1, 2]).map((shift) => ({ places: inBase64(bytesOf(whole), shift), isWord })),
+  ].map((spelling) => ({ ...spelling, secret }));
+}
+
+/** In URLs, JSON, HTML and the like, and in those inside a URL or JSON. */
+const formsOf = remembered((character) => {
+  if (/[a-z\d]/i.test(character)) return [character];
+  const bytes = bytesOf(character);
+  const once = [
+    character,
+    // As output is read before it is decoded.
+    bytes,
+    `\\${character}`,
+    inJson(character),
+    ...inHex(bytes, "%", 2),
+    ...inHex(bytes, "\\x", 2),
+    ...inHex(character, "\\u", 4),
+    ...(ENTITIES[character] ?? []),
+    ...(STAND_INS[character] ?? []),
+  ];
+  const twice = once.flatMap((form) => [
+    inJson(form),
+    form.replace(/[%\\"+]/g, (mark) => inHex(mark, "%", 2)[0]),
+  ]);
+  return [...new Set([...once, ...twice])];
+});
+
+const digitFormsOf = remembered((digit) => [...formsOf(digit), ...(URL_SAFE[digit] ?? [])]);
+const wrappedFormsOf = remembered((digit) =>
+  LINE_BREAKS.flatMap((before) => digitFormsOf(digit).map((form) => before + form)),
+);
+
+/** The digits that depend on the secret alone, and then the end of the encoding, if it ends there. */
+function inBase64(bytes: string, shift: number): string[][] {
+  const shifted = "\0".repeat(shift) + bytes;
+  const [from, to] = [Math.ceil((shift * 4) / 3), Math.floor((shifted.length * 4) / 3)];
+  const digits = Array.from(btoa(shifted).slice(from, to), (digit, index) =>
+    // Lines are wrapped between groups of four.
+    index > 0 && (from + index) % 4 === 0 ? wrappedFormsOf(digit) : digitFormsOf(digit),
+  );
+  const endings = [shifted, `${shifted}\n`].map((text) => btoa(text).slice(to));
+  return [
+    ...digits,
+    ["", ...endings.flatMap((end) => [end, end.replace(/=+/, ""), encodeURIComponent(end)])],
+  ];
+}
+
+/** Its UTF-8, a character for each byte. */
+function bytesOf(text: string): string {
+  return Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
+}
+
+function inJson(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+/** In upper and in lower case. */
+function inHex(text: string, prefix: string, width: number): [string, string] {
+  const units = text.split("").map((unit) => unit.charCodeAt(0).toString(16).padStart(width, "0"));
+  return [units.map((hex) => prefix + hex.toUpperCase()).join(""), prefix + units.join(prefix)];
+}
+
+function remembered(compute: (character: string) => string[]): (character: string) => string[] {
+  const known = new Map<string, string[]>();
+  return (character) => {
+    const forms = known.get(character) ?? compute(character);
+    if (known.size < 1000) known.set(character, forms);
+    return forms;
+  };
+}
