@@ -1,7 +1,19 @@
-import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  createReadStream,
+  createWriteStream,
+  lstatSync,
+  openSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { createInterface } from "node:readline";
+import { pipeline } from "node:stream/promises";
 import { InputError } from "@failform/cli-kit";
 import { Failure, toEnvelope } from "@failform/error-envelope";
 import type { WorkflowEvent } from "../engine/events.js";
+import type { Secrets } from "../engine/secrets.js";
 
 /** `--history`. Each event is written at once, so that the file is whole even after `kill -9`. */
 export class History {
@@ -32,12 +44,40 @@ export class History {
     }
   }
 
-  /** A write that failed did not stop the work, and is thrown now. */
-  close(): void {
+  /**
+   * `learned` has credentials that became known during the run, which earlier events may show. A write that
+   * failed did not stop the work, and is thrown now.
+   */
+  async close(learned: Secrets[]): Promise<void> {
     closeSync(this.descriptor);
+    try {
+      if (learned.length > 0 && lstatSync(this.path, { throwIfNoEntry: false })?.isFile())
+        await maskAgain(this.path, learned);
+    } catch (error) {
+      this.problem ??= error;
+    }
     if (!this.problem) return;
     const options = { phase: "history", fault: "infrastructure", cause: this.problem };
     throw new Failure("HistoryIncomplete", `not every event could be written to ${this.path}`, options);
+  }
+}
+
+async function maskAgain(path: string, learned: Secrets[]): Promise<void> {
+  async function* maskedLines(): AsyncGenerator<string> {
+    for await (const line of createInterface(createReadStream(path))) {
+      const event = JSON.parse(line);
+      for (const secrets of learned)
+        for (const field of ["input", "output", "message", "error"])
+          if (field in event) event[field] = secrets.mask(event[field]);
+      yield `${JSON.stringify(event)}\n`;
+    }
+  }
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    await pipeline(maskedLines, createWriteStream(draft, { flags: "wx", mode: 0o600 }));
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
   }
 }
 

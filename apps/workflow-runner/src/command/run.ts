@@ -47,6 +47,8 @@ export async function runFiles(words: string[], flags: Flags, session: Session):
       flags.credentialsFile ?? "",
       flags.inputFile ?? "",
     ]);
+  const secrets = ready.map(({ run }) => run.secrets);
+  const knownAtStart = secrets.map(({ size }) => size);
   const { signal } = session;
   setMaxListeners(0, signal);
   await Promise.all(
@@ -56,11 +58,11 @@ export async function runFiles(words: string[], flags: Flags, session: Session):
       await finish(result, name, run, session);
     }),
   );
-  history?.close();
+  await history?.close(secrets.filter(({ size }, index) => size !== knownAtStart[index]));
 }
 
 function finish({ error, output }: WorkflowResult, name: string, run: Run, session: Session): Promise<void> {
-  const masked = run.secrets.mask(output);
+  const masked = run.usedSecrets.mask(output);
   const finished = session.finish({
     error,
     subject: run.id,

@@ -4,6 +4,7 @@ import { integerIn, OBJECT, oneOf, STRING } from "../data/kinds.js";
 import { MAX_DEPTH, upperBound } from "../data/size.js";
 import type { Machine, State } from "../engine/machine.js";
 import { STATE_TYPES } from "../states/index.js";
+import { credentialFieldsOf } from "./credential-fields.js";
 import { Fields, type Problem } from "./fields.js";
 import { Graph } from "./graph.js";
 import type { Need, Site } from "./site.js";
@@ -23,7 +24,6 @@ interface Whole {
   jsonata: boolean;
   names: Set<string>;
   needs: Need[];
-  credentialFields: Set<string>;
 }
 
 const LANGUAGE = oneOf("JSONPath", "JSONata");
@@ -55,10 +55,10 @@ function loadRoot(definition: JsonObject): Workflow {
     fields.optional("Version", STRING);
     const jsonata = fields.optional("QueryLanguage", LANGUAGE) === "JSONata";
     const timeoutSeconds = fields.optional("TimeoutSeconds", integerIn(0));
-    const whole: Whole = { jsonata, names: new Set(), needs: [], credentialFields: new Set() };
+    const whole: Whole = { jsonata, names: new Set(), needs: [] };
     const machine = loadMachine(fields, whole);
-    const { needs, credentialFields } = whole;
-    return { machine, timeoutSeconds, problems: root.problems, needs, credentialFields };
+    const credentialFields = credentialFieldsOf(definition);
+    return { machine, timeoutSeconds, problems: root.problems, needs: whole.needs, credentialFields };
   });
 }
 
@@ -107,7 +107,6 @@ function loadState(fields: Fields, name: string, graph: Graph, whole: Whole): St
     jsonata: language ? language === "JSONata" : whole.jsonata,
     graph,
     needs: whole.needs,
-    credentialFields: whole.credentialFields,
     loadBranch: (branch, isolated) => loadMachine(branch, whole, isolated ? undefined : graph),
   };
   const state = load(fields, site);

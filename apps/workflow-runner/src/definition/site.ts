@@ -11,7 +11,6 @@ export interface Site {
   jsonata: boolean;
   graph: Graph;
   needs: Need[];
-  credentialFields: Set<string>;
   /** Loads a Parallel's branch or a Map's processor. An isolated one sees no outer variables. */
   loadBranch(fields: Fields, isolated: boolean): Machine;
 }

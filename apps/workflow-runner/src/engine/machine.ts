@@ -46,6 +46,8 @@ function runUntilWait(machine: Machine, from: Step, scope: Scope): Maybe<Step> {
 
 function visit(machine: Machine, name: string, input: Json, scope: Scope): Maybe<Step> {
   const { run, signal } = scope;
+  // Any other input is the output of the state before.
+  if (name === machine.start) run.noticeCredentials(input);
   scope.enter(name, input);
   run.emit(() => ({ type: "StateEntered", ...scope.place, input: run.shown(input) }));
   try {
@@ -67,6 +69,7 @@ function leave(step: Step, scope: Scope): Step {
   const { run } = scope;
   const { output, caught, next = "" } = step;
   scope.visit.output = output;
+  run.noticeCredentials(output);
   run.emit(() =>
     caught
       ? { type: "StateCaught", ...scope.place, error: run.envelopeOf(caught), next }

@@ -28,7 +28,10 @@ export class Run {
   readonly id: string;
   readonly input: Json;
   readonly execution: JsonObject;
+  /** Masked in events, logs and failures: the credentials, and data that a Task may yet take as one. */
   readonly secrets = new Secrets();
+  /** Masked in the result, too. */
+  readonly usedSecrets = new Secrets();
   /** Cleanups that failed. They do not stop the work, and are reported at its end. */
   readonly leftovers: unknown[] = [];
   credentials: JsonObject;
@@ -43,7 +46,19 @@ export class Run {
     const StartTime = formatTimestamp(Date.now());
     this.execution = { StartTime, ...(isObject(seed) && seed), Id: this.id, Input: this.input };
     this.credentials = isObject(seeded) ? seeded : settings.credentials;
-    this.secrets.add([settings.credentials, this.credentials]);
+    this.useAsCredentials([settings.credentials, this.credentials]);
+    this.noticeCredentials(this.input);
+  }
+
+  useAsCredentials(value: Json | undefined): void {
+    this.secrets.add(value);
+    this.usedSecrets.add(value);
+  }
+
+  /** Learns a credential from the field that it stands in, so that its copies are masked under any name. */
+  noticeCredentials(data: Json): void {
+    const { credentialFields } = this.settings;
+    if (credentialFields.size > 0) this.secrets.addFrom(data, credentialFields);
   }
 
   /** Now and then a promise to wait for, so that a loop leaves room for timers and signals. */

@@ -53,6 +53,7 @@ export class Scope {
   }
 
   assign(values: JsonObject): void {
+    this.run.noticeCredentials(values);
     this.own ??= new Map(this.inherited);
     for (const [name, value] of Object.entries(values)) this.own.set(name, value);
   }

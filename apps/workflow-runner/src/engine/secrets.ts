@@ -1,30 +1,45 @@
+import { Masker, secretsIn } from "@failform/error-envelope/text";
 import { isObject, type Json } from "../data/json.js";
 
-// As in the envelope: masking a shorter value would wreck ordinary text.
-const SHORTEST = 6;
+// Credentials also hold such things as `"user": "admin"` and `"port": 5432`, which results are full of.
+const SHORTEST_UNDER_ANY_NAME = 6;
 
-/** Every value that has been a credential in one run. */
+/** Credentials that one run has met. */
 export class Secrets {
-  /** Longest first, as one may hold another. */
-  values: string[] = [];
+  private readonly known = new Set<string>();
+  private readonly masker = new Masker();
 
-  add(credentials: Json | undefined): void {
-    if (typeof credentials === "object" && credentials !== null) {
-      for (const value of Object.values(credentials)) this.add(value);
-      return;
+  get values(): string[] {
+    return [...this.known];
+  }
+
+  get size(): number {
+    return this.known.size;
+  }
+
+  add(credentials: Json | undefined, name = ""): void {
+    if (Array.isArray(credentials)) for (const item of credentials) this.add(item, name);
+    else if (isObject(credentials))
+      for (const [key, field] of Object.entries(credentials)) this.add(field, key);
+    else this.addText(String(credentials ?? ""), name);
+  }
+
+  /** Adds what stands under one of these `fields`, anywhere in the data. */
+  addFrom(data: Json, fields: ReadonlySet<string>): void {
+    if (typeof data !== "object" || data === null) return;
+    for (const [name, value] of Object.entries(data)) {
+      if (fields.has(name)) this.add(value, name);
+      else this.addFrom(value, fields);
     }
-    const text = String(credentials ?? "");
-    if (text.length < SHORTEST || this.values.includes(text)) return;
-    this.values = [...new Set([...this.values, text, ...inUrls(text)])].sort((a, b) => b.length - a.length);
   }
 
   areIn(text: string): boolean {
-    return this.values.some((secret) => text.includes(secret) || text.includes(escaped(secret)));
+    return this.masker.find(text).length > 0;
   }
 
   /** Masks these values and the named `fields`, but no patterns: the rest is data, and must stay whole. */
   mask(value: Json, fields?: ReadonlySet<string>): Json {
-    if (this.values.length === 0 && !fields?.size) return value;
+    if (this.size === 0 && !fields?.size) return value;
     if (Array.isArray(value)) return value.map((item) => this.mask(item, fields));
     if (isObject(value))
       return Object.fromEntries(
@@ -33,27 +48,20 @@ export class Secrets {
           fields?.has(name) ? "***" : this.mask(field, fields),
         ]),
       );
-    return this.areIn(String(value)) ? this.maskText(String(value)) : value;
+    const masked = this.maskText(String(value));
+    return masked === String(value) ? value : masked;
   }
 
   maskText(text: string): string {
-    return this.values.reduce(
-      (rest, secret) => rest.replaceAll(secret, "***").replaceAll(escaped(secret), "***"),
-      text,
-    );
+    return this.masker.mask(text);
   }
-}
 
-function escaped(secret: string): string {
-  return JSON.stringify(secret).slice(1, -1);
-}
-
-/** As `floe://http` writes it into a query, a path or a query given as text. A server's answer may repeat it. */
-function inUrls(secret: string): string[] {
-  const url = Object.assign(new URL("http://host"), { pathname: `/-${secret}`, search: `?${secret}` });
-  const form = new URLSearchParams({ "": secret }).toString();
-  return [form.slice(1), url.pathname.slice(2), url.search.slice(1)].filter(
-    // Parsing a URL also drops things, and what is left of a secret may be ordinary text.
-    (text) => text.length >= secret.length,
-  );
+  private addText(text: string, name: string): void {
+    if (this.known.has(text)) return;
+    const whole = text.length < SHORTEST_UNDER_ANY_NAME ? [] : [text];
+    for (const secret of [...whole, ...secretsIn({ [name]: text })]) {
+      this.known.add(secret);
+      this.masker.add(secret);
+    }
+  }
 }

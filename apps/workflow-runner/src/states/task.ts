@@ -1,6 +1,5 @@
 import { isObject } from "../data/json.js";
 import { integerIn, OBJECT, STRING } from "../data/kinds.js";
-import { credentialFieldsOf } from "../definition/credential-fields.js";
 import type { Fields } from "../definition/fields.js";
 import type { Site } from "../definition/site.js";
 import { runAttempt } from "../engine/attempt.js";
@@ -14,7 +13,6 @@ export function loadTask(fields: Fields, site: Site): State {
   const input = loadInput(fields, site);
   const parameters = loadArguments(fields, site);
   const credentials = fields.optional("Credentials", OBJECT) && loadTemplate(fields, site, "Credentials");
-  for (const name of credentialFieldsOf(fields.value.Credentials ?? null)) site.credentialFields.add(name);
   const timeout = loadSetting(fields, site, "TimeoutSeconds", integerIn(1));
   const heartbeat = loadSetting(fields, site, "HeartbeatSeconds", integerIn(1));
   const { TimeoutSeconds, HeartbeatSeconds } = fields.value;
@@ -25,7 +23,7 @@ export function loadTask(fields: Fields, site: Site): State {
   return withRecovery(fields, site, async (raw, scope) => {
     const { run } = scope;
     const secret = await credentials?.(raw, scope);
-    run.secrets.add(secret);
+    run.useAsCredentials(secret);
     const data = input(raw, scope);
     const effective = await parameters(data, scope);
     run.checkSize(effective, "the task's input");

@@ -21,7 +21,7 @@ export function loadResultPath(fields: Fields): InstantQuery {
 }
 
 function addCredentials({ run, visit }: Scope, added: Json, path: string): Json {
-  run.secrets.add(added);
+  run.useAsCredentials(added);
   if (!isObject(added))
     throw StateError.mistake(
       "States.ResultPathMatchFailure",

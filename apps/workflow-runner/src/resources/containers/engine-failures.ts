@@ -11,7 +11,7 @@ const CREATION_FAILURES: [name: string, wording: RegExp][] = [
   ["ErrImageNeverPull", /image not known|no such image/i],
   [
     "ErrImagePull",
-    /trying to pull|unable to find image|initializing source|short-name|pull access|manifest unknown|failed to resolve reference/i,
+    /trying to pull|unable to find image|initializing source|short-name (?:"|resolution)|pull access|manifest unknown|failed to resolve reference/i,
   ],
 ];
 
