@@ -54,6 +54,15 @@ test("an error that may clear is retried, but not a change that has worked", asy
   expect([maas.calls(/^machines allocate/).length, maas.calls(/^machine deploy/).length]).toEqual([3, 1]);
 });
 
+test.each(["Node rack-503 is locked", "unrecognized arguments: --timeout"])(
+  "%j is not retried",
+  async (words) => {
+    const maas = maasBench({ "machines-allocate": [refusal(words)] });
+    expect((await maas.provision()).error).toMatchObject({ cause: { message: words, retryable: false } });
+    expect(maas.calls(/^machines allocate/)).toHaveLength(1);
+  },
+);
+
 test("an outage that lasts gives its last reason, and is no reason to give the device up", async () => {
   const trace =
     'Traceback (most recent call last):\n  File "maas", line 1\nConnectionRefusedError: [Errno 111] Connection refused';

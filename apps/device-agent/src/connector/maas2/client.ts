@@ -10,8 +10,13 @@ const RETRY_SECONDS = 70;
 // What MAAS says of a value that the job gave. Tested first, as such a value may look like anything.
 const JOBS_FAULT =
   /"(?:distro_series|hwe_kernel|user_data|ephemeral_deploy)":|not a valid (?:distro_series|hwe_kernel)/;
-const MAY_CLEAR =
-  /\b(?:50[0234]|429)\b|internal server error|bad gateway|service unavailable|time[d -]*out|temporar|try again|connection (?:refused|reset)|unable to connect|could not serialize|deadlock|no rack controllers|no available machine/i;
+const PASSING_FAULTS = [
+  "50[0234]|429|internal server error|bad gateway|service unavailable",
+  "time[d -]*out(?:error)?|temporar(?:y|ily)|try again|connection (?:refused|reset)|unable to connect",
+  "could not serialize|deadlock|no rack controllers|no available machines?",
+];
+// Whole words: a machine may be called `rack-503`, and an option `--timeout`.
+const MAY_CLEAR = new RegExp(`(?<![\\w-])(?:${PASSING_FAULTS.join("|")})(?![\\w-])`, "i");
 
 const machineSchema = z.object({
   status_name: z.string(),
