@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { readDocument } from "@failform/cli-kit/files";
 import { z } from "zod";
 
@@ -15,6 +16,18 @@ export function serverUrl(address: string): string {
 }
 
 const text = z.string().min(1, "must not be empty");
+// Absolute from the start: commands run in the job's folder, and get these as variables.
+const folder = text.transform((path, context) => {
+  try {
+    return resolve(path);
+  } catch {
+    context.addIssue({
+      code: "custom",
+      message: "is relative to the working folder, which has been deleted",
+    });
+    return z.NEVER;
+  }
+});
 const command = z.string().default("");
 const seconds = z.number().positive("must be more than 0 seconds");
 const address = text.refine(
@@ -31,9 +44,9 @@ export const localConfigSchema = z.strictObject({
   location: z.string().optional(),
   provision_type: z.string().optional(),
   polling_interval: seconds.default(10),
-  execution_basedir: text.optional(),
-  logging_basedir: text.default("/tmp/testflinger/logs"),
-  results_basedir: text.default("/tmp/testflinger/results"),
+  execution_basedir: folder.optional(),
+  logging_basedir: folder.default("/tmp/testflinger/logs"),
+  results_basedir: folder.default("/tmp/testflinger/results"),
   logging_level: z.string().default("INFO"),
   logging_quiet: z.boolean().default(false),
   setup_command: command,
@@ -54,7 +67,7 @@ export const localConfigSchema = z.strictObject({
 export const agentConfigSchema = localConfigSchema.extend({
   server_address: address,
   job_queues: z.array(text).min(1, "must name at least one queue"),
-  execution_basedir: text.default("/tmp/testflinger/run"),
+  execution_basedir: folder.default("/tmp/testflinger/run"),
 });
 
 export type Config = z.infer<typeof localConfigSchema> & { execution_basedir: string };

@@ -1,12 +1,15 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Failure, toEnvelope } from "@failform/error-envelope";
 import { runCommand } from "@failform/exec";
+import { makeFolder } from "@failform/runtime/make-folder";
 import { z } from "zod";
 import type { Config } from "../input/config.js";
+import type { Job } from "../input/job.js";
 import type { JobContext } from "./context.js";
 
+const JOB_FILE = "testflinger.json";
 export const ERROR_FILE = "device-connector-error.json";
 export const DEVICE_INFO_FILE = "device-info.json";
 
@@ -19,13 +22,14 @@ export function folderOf(config: Config, jobId: string): string {
 
 /** Makes the folder, or puts back what a job removed. A file is never replaced: it may be a bind mount. */
 export async function furnishFolder({ folder, record }: JobContext): Promise<void> {
-  const create = (name: string, content: string): Promise<void> =>
-    writeFile(join(folder, name), content, { flag: "wx" }).catch((error: unknown) => {
+  const create = (name: string, content: string, mode?: number): Promise<void> =>
+    writeFile(join(folder, name), content, { flag: "wx", mode }).catch((error: unknown) => {
       if (toEnvelope(error).code !== "EEXIST") throw error;
     });
   try {
-    await mkdir(folder, { recursive: true });
-    await Promise.all([create("testflinger.json", jobText(record.job)), create(ERROR_FILE, "")]);
+    await makeFolder(folder);
+    // The job holds its secrets and passwords.
+    await Promise.all([create(JOB_FILE, jobText(record.job), 0o600), create(ERROR_FILE, "")]);
   } catch (cause) {
     throw new Failure("JobFolderFailed", `cannot prepare the job's folder ${folder}`, {
       cause,
@@ -33,6 +37,16 @@ export async function furnishFolder({ folder, record }: JobContext): Promise<voi
       hint: "check the agent's execution_basedir",
     });
   }
+}
+
+/** For a folder that outlasts its job. */
+export async function removeSecrets(folder: string, job: Job): Promise<void> {
+  const { secrets, test_password, ...rest } = job.test_data ?? {};
+  if (secrets === undefined && test_password === undefined) return;
+  const path = join(folder, JOB_FILE);
+  await rm(path, { recursive: true, force: true });
+  // Only a record of the job, so a full disk may cost it.
+  await writeFile(path, jobText({ ...job, test_data: rest }), { flag: "wx", mode: 0o600 }).catch(() => {});
 }
 
 export async function removeFolder(folder: string): Promise<void> {

@@ -1,17 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
+import { mkdtemp, rename, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Session } from "@failform/cli-kit";
 import { readDocument } from "@failform/cli-kit/files";
 import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { makeFolder } from "@failform/runtime/make-folder";
 import { localConfigSchema, readConfig } from "../input/config.js";
 import { jobFileSchema } from "../input/job.js";
 import type { JobLink } from "../job/context.js";
 import { FAILURE_FILE, failureText, JOBS_OWN_FAILURE_FILE } from "../job/failure-file.js";
-import { folderOf } from "../job/folder.js";
+import { folderOf, removeSecrets } from "../job/folder.js";
 import { addFailure, newRecord, resultFields } from "../job/record.js";
 import { runJob } from "../job/run-job.js";
 import { copyAttachments, findAttachments } from "./attachments.js";
@@ -37,6 +38,13 @@ export async function run(jobFile: string, configFile: string, session: Session)
   };
 
   await runJob({ record, job, config, folder, link }, pathToFileURL(folder).href);
+  await removeSecrets(folder, job).catch((cause: unknown) => {
+    const left = new Failure("JobFolderFailed", `cannot remove the job's secrets from ${folder}`, {
+      cause,
+      fault: "infrastructure",
+    });
+    addFailure(record, toEnvelope(left, { phase: "cleanup", stack: false }));
+  });
   if (record.error) {
     await writeFailure(join(folder, "artifacts"), record.error).catch((cause: unknown) => {
       const lost = new Failure("ArtifactsLost", `cannot write ${FAILURE_FILE}`, {
@@ -70,7 +78,7 @@ function show(text: string): Promise<void> {
 
 async function writeFailure(artifacts: string, error: Envelope): Promise<void> {
   const path = join(artifacts, FAILURE_FILE);
-  await mkdir(artifacts, { recursive: true });
+  await makeFolder(artifacts);
   await rename(path, join(artifacts, JOBS_OWN_FAILURE_FILE)).catch(() => {});
   await writeFile(path, failureText(error), { flag: "wx" });
 }

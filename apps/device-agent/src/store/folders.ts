@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { Failure } from "@failform/error-envelope";
+import { makeFolder } from "@failform/runtime/make-folder";
 import type { AgentConfig } from "../input/config.js";
 
 /** Makes the agent's folders, and gives the one for its own state, which no other agent may use meanwhile. */
@@ -17,7 +18,7 @@ export async function claimFolders(config: AgentConfig): Promise<string> {
   };
   for (const [setting, folder] of Object.entries(folders)) {
     try {
-      mkdirSync(folder, { recursive: true });
+      await makeFolder(folder);
     } catch (cause) {
       throw new Failure("FolderUnusable", `cannot make the ${setting}`, { cause, fault: "infrastructure" });
     }

@@ -1,8 +1,9 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { explain } from "@failform/diagnose";
 import { type Envelope, Failure, type FailureOptions } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { makeFolder } from "@failform/runtime/make-folder";
 import { z } from "zod";
 import { attempts } from "../../time/attempts.js";
 import { ssh } from "../ssh.js";
@@ -115,7 +116,7 @@ async function installationLog(maas: Maas, earlier: number): Promise<Envelope | 
   if (id <= earlier) return undefined;
   const log = await maas.call(["node-script-result", "download", maas.node, String(id)]);
   const artifacts = join(maas.context.folder, "artifacts");
-  await mkdir(artifacts, { recursive: true });
+  await makeFolder(artifacts);
   await writeFile(join(artifacts, LOG_FILE), sanitize(log));
   maas.context.log(`the installation log is among the artifacts, as ${LOG_FILE}`);
   const found = explain(log);
