@@ -13,9 +13,13 @@ export interface Report {
   /** The job, execution, node or release. */
   subject?: string;
   environment?: string;
+  /** The build of the source that was running. */
+  release?: string;
   /** The host. */
   instance?: string;
   traceparent?: string;
+  /** Nothing caught the failure, and it ended the process. */
+  crashed?: boolean;
   data: Envelope;
 }
 
@@ -73,8 +77,10 @@ export const reportSchema: z.ZodType<Report> = z
     datacontenttype: text.optional(),
     subject: text.optional().describe("The job, execution, node or release."),
     environment: text.optional(),
+    release: text.optional().describe("The build of the source that was running."),
     instance: text.optional().describe("The host."),
     traceparent: text.optional(),
+    crashed: z.boolean().optional().describe("Nothing caught the failure, and it ended the process."),
     data: envelopeSchema,
   })
   .meta({ title: "Failform report", description: "An envelope in transit, as a CloudEvents 1.0 event." });
