@@ -19,6 +19,7 @@ interface Sending {
 
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 const MAX_BATCH = 1000;
+const NOT_OTLP = "the inbox takes CloudEvents, not OTLP: give its URL without otlp+";
 
 export function serveSending(app: FastifyInstance, { backlog, secrets, count, onRequest }: Sending): void {
   const whenRoom: Guard = async (_request, reply) =>
@@ -40,6 +41,7 @@ export function serveSending(app: FastifyInstance, { backlog, secrets, count, on
     async (request, reply): Promise<FastifyReply | object> => {
       const encoding = request.headers["content-encoding"] ?? "identity";
       if (encoding !== "identity") return refuse(reply, 415, "the body must not be compressed");
+      if (request.headers["content-type"]?.includes("protobuf")) return refuse(reply, 415, NOT_OTLP);
       const text = decodeBody(request.body ?? Buffer.alloc(0));
       let body: unknown;
       try {
@@ -52,10 +54,7 @@ export function serveSending(app: FastifyInstance, { backlog, secrets, count, on
           `the body is not JSON: ${String(error).replace(/^\w+: |, (?:\.{3})?".*/gs, "")}`,
         );
       }
-      // Not 400, which would make the sender give its reports up.
-      if (isObject(body) && "resourceLogs" in body) {
-        return refuse(reply, 415, "the inbox takes CloudEvents, not OTLP: give its URL without otlp+");
-      }
+      if (isObject(body) && "resourceLogs" in body) return refuse(reply, 415, NOT_OTLP);
       const items: unknown[] = Array.isArray(body) ? body : [body];
       if (items.length > MAX_BATCH) {
         return refuse(reply, 413, `a batch holds at most ${MAX_BATCH} reports, and this has ${items.length}`);
@@ -65,6 +64,7 @@ export function serveSending(app: FastifyInstance, { backlog, secrets, count, on
       const present = secrets.filter((secret) => text.includes(JSON.stringify(secret).slice(1, -1)));
       const { arrivals, rejected } = sort(items, defaults, present.length > 0 ? present : undefined);
       const accepted = arrivals.length > 0 ? await backlog.add(arrivals) : 0;
+      // Reporters know the inbox by these fields, and only then send it batches.
       const answer = { accepted, duplicates: arrivals.length - accepted, rejected };
       count({ accepted, duplicate: answer.duplicates, rejected: rejected.length });
       return arrivals.length === 0 && rejected[0] ? refuse(reply, 400, rejected[0].detail, answer) : answer;
