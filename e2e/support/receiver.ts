@@ -1,22 +1,25 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
 
 /**
  * A loopback server that records what is posted to it, until the test ends. `receiver.answer` gives each
- * request's `{status, headers, body}`, and may be replaced at any time.
+ * request's `{status, headers, body}`, and may be replaced at any time. A body of bytes is sent as it is,
+ * and any other as JSON.
  */
 export async function startReceiver(answer = () => ({})) {
   const receiver = { url: "", requests: [], answer };
   const server = createServer(async (incoming, response) => {
-    const body = await text(incoming).catch(() => undefined);
-    if (body === undefined) return;
-    const request = { path: incoming.url, headers: incoming.headers, body, at: performance.now() };
+    const bytes = await buffer(incoming).catch(() => undefined);
+    if (bytes === undefined) return;
+    const { url: path, headers } = incoming;
+    const request = { path, headers, bytes, body: bytes.toString(), at: performance.now() };
     receiver.requests.push(request);
     const reply = await receiver.answer(request);
     request.status = reply.status ?? 200;
-    response.writeHead(request.status, reply.headers).end(JSON.stringify(reply.body ?? {}));
+    const body = reply.body instanceof Uint8Array ? reply.body : JSON.stringify(reply.body ?? {});
+    response.writeHead(request.status, reply.headers).end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
@@ -27,6 +30,9 @@ export async function startReceiver(answer = () => ({})) {
       receiver.requests.filter(({ status }) => status === 200).flatMap(({ body }) => JSON.parse(body)),
   });
 }
+
+/** An answer that asks for CloudEvents in batches. */
+export const TAKES_BATCHES = { headers: { "accept-post": "application/cloudevents-batch+json" } };
 
 /** The URL of a loopback port that was just given up. */
 export async function deadUrl() {

@@ -36,12 +36,13 @@ export async function openReporting(
 /** Any `--report` replaces the whole of `FAILFORM_REPORT`. */
 export function reportingSettings(
   flags: ReportingFlags,
-): Pick<ReporterOptions, "to" | "token" | "environment"> {
-  const { FAILFORM_REPORT = "", FAILFORM_REPORT_TOKEN, FAILFORM_ENVIRONMENT } = process.env;
+): Pick<ReporterOptions, "to" | "token" | "environment" | "release"> {
+  const { FAILFORM_REPORT = "", FAILFORM_REPORT_TOKEN, FAILFORM_ENVIRONMENT, FAILFORM_RELEASE } = process.env;
   return {
     to: flags.report ?? FAILFORM_REPORT.split(",").filter((url) => url.trim()),
     token: FAILFORM_REPORT_TOKEN,
     environment: FAILFORM_ENVIRONMENT,
+    release: FAILFORM_RELEASE,
   };
 }
 

@@ -33,12 +33,15 @@ export async function runCli(
     });
   // A reader such as `head` may leave early; the work still has to end properly.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-  const crashed = new Promise<never>((_, reject) => process.on("uncaughtException", reject));
+  const uncaught = new Promise<{ error: unknown }>((resolve) =>
+    process.on("uncaughtException", (error) => resolve({ error })),
+  );
 
   try {
     define(program, session);
     prepare(program, session);
-    await Promise.race([program.parseAsync(), crashed]);
+    const crash = await Promise.race([program.parseAsync().then(() => undefined), uncaught]);
+    if (crash) await session.finish({ error: blame(crash.error), crashed: true });
   } catch (error) {
     await finishWith(error, session);
   }
@@ -84,7 +87,8 @@ function sharedFlagsOf(command: CommandUnknownOpts): SharedFlags {
 }
 
 async function finishWith(error: unknown, session: Session): Promise<void> {
-  if (!(error instanceof CommanderError)) return session.finish({ error: blame(error) });
+  if (!(error instanceof CommanderError))
+    return session.finish({ error: blame(error), crashed: isBug(error) });
   if (error.exitCode === 0) return;
   // Parsing stopped early, so it may not have reached the flag.
   const ownArguments = process.argv.slice(
@@ -103,10 +107,13 @@ async function finishWith(error: unknown, session: Session): Promise<void> {
 }
 
 /** The language's own error types mean a bug of ours, and the operator should not look elsewhere. */
+function isBug(error: unknown): boolean {
+  return [TypeError, RangeError, ReferenceError].some((kind) => error instanceof kind && !error.cause);
+}
+
 function blame(error: unknown): unknown {
   if (error === null || error === undefined) return toEnvelope(error);
-  const isBug = [TypeError, RangeError, ReferenceError].some((kind) => error instanceof kind && !error.cause);
-  if (!isBug) return error;
+  if (!isBug(error)) return error;
   return new Failure("InternalError", "Failform hit a bug of its own", {
     fault: "internal",
     cause: error,

@@ -31,6 +31,8 @@ export interface Outcome {
   show?: "stderr" | "stdout" | "nowhere";
   /** In place of the usual code for a failure. */
   exitCode?: number;
+  /** The failure is one that nothing was there to catch. */
+  crashed?: boolean;
 }
 
 // The most that a pod's termination log keeps.
@@ -94,13 +96,22 @@ export class Session {
   /** Sends a failure to the `--report` destinations, for work that does not end the run. Never rejects. */
   async report(
     thrown: unknown,
-    options?: { subject?: string; phase?: string; secrets?: string[] },
+    options?: { subject?: string; phase?: string; secrets?: string[]; crashed?: boolean },
   ): Promise<void> {
     await this.reporting?.report(thrown, options);
   }
 
   /** Ends one piece of work: prints it, reports a failure, and lets the first failure set the exit code. */
-  async finish({ error, subject, secrets, fields, text, show = "stderr", exitCode }: Outcome): Promise<void> {
+  async finish({
+    error,
+    subject,
+    secrets,
+    fields,
+    text,
+    show = "stderr",
+    exitCode,
+    crashed,
+  }: Outcome): Promise<void> {
     const isInput = error instanceof InputError;
     const envelope =
       error === null || error === undefined ? null : toEnvelope(error, { secrets, stack: !isInput });
@@ -119,7 +130,7 @@ export class Session {
         this.codeFor(isInput ? (envelope.name === "InvalidUsage" ? "usage" : "input") : "failure");
       this.tellParent(envelope);
     }
-    await this.report(envelope, { subject });
+    await this.report(envelope, { subject, crashed });
   }
 
   async open(flags: SharedFlags): Promise<void> {

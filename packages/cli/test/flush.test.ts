@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { createReporter } from "@failform/reporter";
 import { expect, test } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
+import { run, scratch, serve } from "../../../e2e/support/executables.js";
 import { startReceiver } from "../../../e2e/support/receiver.js";
 
-async function spooled(to) {
+async function spooled(to, messages = ["a", "b"]) {
   const XDG_STATE_HOME = scratch();
   const reporter = createReporter({
     source: "billing",
@@ -12,7 +12,7 @@ async function spooled(to) {
     spoolDir: join(XDG_STATE_HOME, "failform/spool"),
   });
   await reporter.close();
-  await Promise.all([reporter.report("a"), reporter.report("b")]);
+  await Promise.all(messages.map((message) => reporter.report(message)));
   return (args, env) =>
     run("failform", ["flush", "--report-timeout", "45s", ...args], { env: { XDG_STATE_HOME, ...env } });
 }
@@ -35,7 +35,7 @@ test("it fails while the token is wrong, loses and adds nothing, and then delive
     destinations: [{ destination: `${receiver.url}/`, delivered: 0, pending: 2, dropped: 0 }],
   });
 
-  expect(await flush([], { FAILFORM_REPORT_TOKEN: "right-token" })).toMatchObject({
+  expect(await flush(["--report", receiver.url], { FAILFORM_REPORT_TOKEN: "right-token" })).toMatchObject({
     exitCode: 0,
     stdout: `delivered 2 reports to ${receiver.url}/`,
   });
@@ -55,13 +55,66 @@ test("a destination whose key was not stored has to be named", async () => {
   expect(receiver.requests).toHaveLength(2);
 });
 
-test("it fails when a destination refuses reports for good", async () => {
-  const receiver = await startReceiver(() => ({ status: 400 }));
+test("credentials go only to the destinations that are named", async () => {
+  const [named, other] = await Promise.all([startReceiver(), startReceiver(() => ({ status: 401 }))]);
+  const flush = await spooled([`${other.url}/v1/reports`, `otlp+${other.url}/v1/logs`]);
+  const env = {
+    FAILFORM_REPORT_TOKEN: "private-token",
+    OTEL_EXPORTER_OTLP_HEADERS: "api-key=private-key",
+    OTEL_EXPORTER_OTLP_LOGS_HEADERS: "x-tenant=private-tenant",
+  };
+  await flush([], { ...env, FAILFORM_REPORT: named.url });
+  expect(other.requests).toEqual([]);
+
+  expect((await flush([], env)).stderr).toContain("go only to destinations that are named");
+  expect(other.requests.map(({ path }) => path).sort()).toEqual(["/v1/logs", "/v1/reports"]);
+  expect(JSON.stringify(other.requests)).not.toContain("private-");
+
+  await flush(["--report", `otlp+${other.url}/v1/logs`], env);
+  expect(other.requests.at(-1).headers).toMatchObject({
+    "api-key": "private-key",
+    "x-tenant": "private-tenant",
+  });
+});
+
+test("it shows what was refused, and sends it again", async () => {
+  const receiver = await startReceiver(() => ({ status: 400, body: { detail: "no upstream" } }));
   const flush = await spooled([receiver.url]);
   expect(await flush([])).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringContaining("ReportsDropped: dropped 2 reports"),
+    stderr: expect.stringMatching(
+      /ReportsRefused: 2 reports refused by .*Z .*a\n.*Z .*b\n.*400 Bad Request: no upstream/s,
+    ),
   });
+  expect(JSON.parse((await flush(["--json"])).stdout).destinations).toMatchObject([
+    {
+      pending: 2,
+      refused: 2,
+      dropped: 0,
+      refusedReports: Array(2).fill({ file: expect.stringMatching(/\.refused\.json$/) }),
+    },
+  ]);
+
+  receiver.answer = () => ({});
+  expect(await flush([])).toMatchObject({ exitCode: 0, stdout: `delivered 2 reports to ${receiver.url}/` });
+  expect(receiver.taken().map(({ data }) => data.message)).toEqual(["a", "b"]);
+});
+
+test("the inbox gets batches, from its first answer on", async () => {
+  const inbox = await serve("failform", ["inbox", "--port", "0"]);
+  const proxy = await startReceiver(async ({ path, body }) => {
+    const response = await fetch(inbox.url + path, { method: "POST", body });
+    return { status: response.status, body: await response.json() };
+  });
+  const flush = await spooled([`${proxy.url}/v1/reports`], Array(150).fill("failed"));
+  expect(await flush([])).toMatchObject({ exitCode: 0 });
+  expect(proxy.requests.map(({ body }) => [JSON.parse(body)].flat().length)).toEqual([1, 100, 49]);
+});
+
+test("the inbox says so when it is sent OTLP", async () => {
+  const inbox = await serve("failform", ["inbox", "--port", "0"]);
+  const flush = await spooled([`otlp+${inbox.url}/v1/reports`]);
+  expect((await flush([])).stderr).toContain("give its URL without otlp+");
 });
 
 test.each(["missing", "file", "file/below"])("--spool that names a %s path is bad input", async (name) => {

@@ -46,6 +46,25 @@ test("an outage changes neither the exit code nor stdout, and the next run deliv
   expect([receiver.taken().length, receiver.taken()]).toEqual([1, other.taken()]);
 });
 
+test("a report has the executable's release, and says when that crashed", async () => {
+  const receiver = await startReceiver();
+  const flags = ["run", "--report", receiver.url, ...PATIENT];
+  await run("failform", [...flags, ...FAIL]);
+  const cwd = scratch({ "bug.cjs": 'process.on("SIGWINCH", () => { throw new Error("a bug") })' });
+  await run(
+    "failform",
+    [...flags, "--", "sh", "-c", "kill -WINCH $PPID; while kill -0 $PPID; do sleep 0.1; done"],
+    {
+      cwd,
+      env: { NODE_OPTIONS: "--require ./bug.cjs", FAILFORM_RELEASE: "fleet-12" },
+    },
+  );
+  expect(receiver.taken().map(({ release, crashed }) => [release, crashed])).toEqual([
+    [expect.stringMatching(/^failform@\d+\.\d+\.\d+/), undefined],
+    ["fleet-12", true],
+  ]);
+});
+
 test("a success reports nothing, and makes no spool", async () => {
   const XDG_STATE_HOME = scratch();
   const result = await run("failform", ["run", "--report", await deadUrl(), "--", "true"], {

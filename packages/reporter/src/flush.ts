@@ -1,58 +1,95 @@
-import type { Envelope } from "@failform/error-envelope";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type Envelope, summarize } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
 import { Courier, type Tally } from "./delivery/courier.js";
 import { warner } from "./delivery/warnings.js";
+import type { Address } from "./destinations/destination.js";
 import { openDestinations } from "./destinations/open.js";
+import { parseReport } from "./report.js";
 import type { ReporterOptions } from "./reporter.js";
-import { defaultSpoolDir, folderOf, spooledDestinations } from "./spool/folder.js";
+import { spooledDestinations } from "./spool/address.js";
+import { defaultSpoolDir, folderOf, isRefused, listReports } from "./spool/folder.js";
 import { Queue } from "./spool/queue.js";
 
 export interface FlushOptions extends Pick<ReporterOptions, "token" | "spoolDir" | "onWarning"> {
-  /** By default every destination in the spool whose URL needs no secret. */
+  /**
+   * Only these get `token` and the OTLP headers. By default it is every destination whose whole URL is in
+   * the spool, and none gets a credential.
+   */
   to?: string[];
   /** How long to go on with a destination that takes nothing: 5 s by default. */
   timeoutMs?: number;
 }
 
 export interface Flushed extends Tally {
-  /** Its URL, without credentials. */
+  /** Its URL, without whatever may be secret. */
   destination: string;
   /** Where its pending reports are, one a file. */
   folder: string;
   /** Why reports are still pending, when a delivery was tried. */
   error: Envelope | null;
+  /** How many of the pending it has refused. They are sent by nothing but a flush. */
+  refused: number;
+  /** The latest ten of those. */
+  refusedReports: { file: string; id: string; time: string; summary: string }[];
 }
 
-/** Sends what waits in the spool. Destinations that were not tried are listed too, if anything waits for them. */
+const MAX_LISTED = 10;
+
+/**
+ * Sends what waits in the spool, and what was refused before. Destinations that were not tried are listed
+ * too, if anything waits for them.
+ */
 export async function flushSpool(options: FlushOptions = {}): Promise<Flushed[]> {
-  const { spoolDir = defaultSpoolDir(), timeoutMs = 5000, token } = options;
+  const { spoolDir = defaultSpoolDir(), timeoutMs = 5000, to, token } = options;
   const spooled = await spooledDestinations(spoolDir);
-  const to = options.to ?? spooled.filter(({ complete }) => complete).map(({ url }) => url);
-  const destinations = openDestinations(to, token);
+  // Whoever wrote to the spool chose its URLs, so the caller's credentials are not for them.
+  const destinations = to
+    ? openDestinations(to, { token, env: process.env })
+    : openDestinations(
+        spooled.filter(({ complete }) => complete).map(({ url }) => url),
+        { env: {} },
+      );
   const warn = warner(options.onWarning, [token ?? "", ...destinations.flatMap(({ secrets }) => secrets)]);
 
-  const tried = await Promise.all(
-    destinations.map(async (destination): Promise<Flushed> => {
-      const courier = new Courier(destination, new Queue(spoolDir, destination, warn), warn);
-      const { delivered, pending, dropped, error } = await courier.close(timeoutMs, { patient: true });
-      return {
-        destination: destination.url,
-        folder: folderOf(spoolDir, destination),
-        delivered,
-        pending,
-        dropped,
-        error,
-      };
-    }),
-  );
+  const tried = destinations.map(async (destination) => {
+    const courier = new Courier(destination, new Queue(spoolDir, destination, warn), warn);
+    const { delivered, dropped, error, refusal } = await courier.flush(timeoutMs);
+    const left = await leftFor(spoolDir, destination, destination.secrets);
+    return { ...left, delivered, dropped, error: error ?? (left.refused > 0 ? refusal : null) };
+  });
   const others = spooled
     .filter(({ key }) => !destinations.some((destination) => destination.key === key))
-    .map((other) => ({
-      destination: other.url,
-      folder: folderOf(spoolDir, other),
-      delivered: 0,
-      pending: other.pending,
-      dropped: 0,
-      error: null,
-    }));
-  return [...tried, ...others];
+    .map(({ key, shown }) => leftFor(spoolDir, { key, url: shown }, []));
+  return Promise.all([...tried, ...others]);
+}
+
+async function leftFor(
+  spoolDir: string,
+  address: Pick<Address, "key" | "url">,
+  secrets: string[],
+): Promise<Flushed> {
+  const folder = folderOf(spoolDir, address);
+  const names = await listReports(folder).catch(() => []);
+  const refused = names.filter(isRefused).sort();
+  const refusedReports = [];
+  for (const name of refused.slice(-MAX_LISTED)) {
+    const file = join(folder, name);
+    const report = parseReport(await readFile(file, "utf8").catch(() => ""));
+    if (!report) continue;
+    // Version 0.1.0 did not mask a destination's path in its reports.
+    const summary = sanitize(summarize(report.data), secrets);
+    refusedReports.push({ file, id: report.id, time: report.time, summary });
+  }
+  return {
+    destination: address.url,
+    folder,
+    delivered: 0,
+    pending: names.length,
+    dropped: 0,
+    error: null,
+    refused: refused.length,
+    refusedReports,
+  };
 }

@@ -2,6 +2,7 @@ import { Failure, summarize, toEnvelope } from "@failform/error-envelope";
 import { Courier, type Tally } from "./delivery/courier.js";
 import { describeLeftovers, warner } from "./delivery/warnings.js";
 import { openDestinations } from "./destinations/open.js";
+import { defaultRelease } from "./release.js";
 import { buildReport, type ReportOptions } from "./report.js";
 import { defaultSpoolDir } from "./spool/folder.js";
 import { Queue } from "./spool/queue.js";
@@ -16,11 +17,13 @@ export interface ReporterOptions {
   /** Values to mask in every report. */
   secrets?: Iterable<string>;
   environment?: string;
+  /** The build that runs. By default `SENTRY_RELEASE`, or `SOURCE@VERSION` from its package.json. */
+  release?: string;
   /** By default `$XDG_STATE_HOME/failform/spool`. Processes may share it. */
   spoolDir?: string;
   /** The most that may wait on disk for each destination: 128 MiB by default. */
   maxSpoolBytes?: number;
-  /** Told of whatever is delayed or dropped. By default it goes to stderr. */
+  /** Told of whatever is delayed, refused or dropped. By default it goes to stderr. */
   onWarning?: (message: string) => void;
 }
 
@@ -44,7 +47,8 @@ export function createReporter(options: ReporterOptions): Reporter {
       hint: 'use a name without spaces, such as "billing-api"',
     });
   }
-  const destinations = openDestinations(options.to, options.token);
+  const destinations = openDestinations(options.to, { token: options.token, env: process.env });
+  const release = options.release || defaultRelease(source);
   const secrets = [
     ...(options.secrets ?? []),
     options.token ?? "",
@@ -54,6 +58,7 @@ export function createReporter(options: ReporterOptions): Reporter {
   const couriers = destinations.map(
     (destination) => new Courier(destination, new Queue(spoolDir, destination, warn, maxSpoolBytes), warn),
   );
+  for (const courier of couriers) courier.start();
   let closing: Promise<Tally> | undefined;
 
   async function close(timeoutMs: number): Promise<Tally> {
@@ -61,7 +66,7 @@ export function createReporter(options: ReporterOptions): Reporter {
     for (const result of await Promise.all(couriers.map((courier) => courier.close(timeoutMs)))) {
       for (const line of describeLeftovers(result)) warn(line);
       total.delivered += result.delivered;
-      total.pending += result.pending;
+      total.pending += result.pending + result.setAside;
       total.dropped += result.dropped;
     }
     return total;
@@ -70,7 +75,7 @@ export function createReporter(options: ReporterOptions): Reporter {
   return {
     async report(thrown, reportOptions) {
       try {
-        const report = buildReport(thrown, { source, environment, secrets }, reportOptions ?? {});
+        const report = buildReport(thrown, { source, environment, release, secrets }, reportOptions ?? {});
         const json = JSON.stringify(report);
         const stored = await Promise.all(couriers.map((courier) => courier.accept(json)));
         return { id: report.id, stored: stored.length > 0 && stored.every(Boolean) };

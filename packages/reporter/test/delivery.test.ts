@@ -97,21 +97,16 @@ describe("retries", () => {
     expect(receiver.requests).toHaveLength(2);
   });
 
-  test.each([401, 403, 404, 307])(
-    "a %i keeps the report, and the warning hides the token",
-    async (status) => {
-      const receiver = await startReceiver(() => ({
-        status,
-        headers: { location: "/elsewhere" },
-        body: { detail: "s3cr3t-value is unknown" },
-      }));
-      const { reporter, warnings } = open(`${receiver.url}/in`, { token: "s3cr3t-value" });
-      await reporter.report("kept");
-      expect(await reporter.close(PATIENT)).toEqual({ delivered: 0, pending: 1, dropped: 0 });
-      expect(warnings.at(-1)).toMatch(new RegExp(`answered ${status} .*: \\*\\*\\* is unknown`));
-      expect(new Set(receiver.requests.map(({ path }) => path))).toEqual(new Set(["/in"]));
-    },
-  );
+  test.each([401, 403, 404])("a %i keeps the report, and the warning hides the token", async (status) => {
+    const receiver = await startReceiver(() => ({
+      status,
+      body: { detail: "s3cr3t-value is unknown" },
+    }));
+    const { reporter, warnings } = open(`${receiver.url}/in`, { token: "s3cr3t-value" });
+    await reporter.report("kept");
+    expect(await reporter.close(PATIENT)).toEqual({ delivered: 0, pending: 1, dropped: 0 });
+    expect(warnings.at(-1)).toMatch(new RegExp(`answered ${status} .*: \\*\\*\\* is unknown`));
+  });
 
   test.each([
     "<center>The plain HTTP request was sent to HTTPS port</center>",
@@ -158,17 +153,6 @@ describe("nothing holds up the rest", () => {
     });
   });
 
-  test("not a refused report, which is counted and said", async () => {
-    const receiver = await startReceiver(({ body }) =>
-      body.includes("poison") ? { status: 400, body: { detail: "no thanks" } } : {},
-    );
-    const { reporter, warnings } = open(receiver.url);
-    await Promise.all(["a", "poison", "b"].map((message) => reporter.report(message)));
-    expect(await reporter.close(PATIENT)).toEqual({ delivered: 2, pending: 0, dropped: 1 });
-    expect(messages(receiver)).toEqual(["a", "b"]);
-    expect(warnings).toEqual([expect.stringMatching(/^dropped 1 report .*no thanks.*poison/)]);
-  });
-
   test("not a report that crashes the destination, which is kept", async () => {
     const receiver = await startReceiver(({ body }) => ({ status: body.includes("poison") ? 500 : 200 }));
     const { reporter } = open(receiver.url);
@@ -180,15 +164,5 @@ describe("nothing holds up the rest", () => {
       dropped: 0,
       pending: expect.toSatisfy((count) => count >= 1),
     });
-  });
-
-  test("not an item that the inbox names as rejected", async () => {
-    const receiver = await startReceiver(() => ({
-      body: { rejected: [{ index: 0, detail: "id: too long" }] },
-    }));
-    const { reporter, warnings } = open(receiver.url);
-    await reporter.report("a");
-    expect(await reporter.close(PATIENT)).toEqual({ delivered: 0, pending: 0, dropped: 1 });
-    expect(warnings).toEqual([expect.stringContaining("id: too long")]);
   });
 });

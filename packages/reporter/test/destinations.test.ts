@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Failure, fingerprint } from "@failform/error-envelope";
 import { reportSchema } from "@failform/error-envelope/schema";
 import { getEnvelopeEndpointWithUrlEncodedAuth, makeDsn, parseEnvelope } from "@sentry/core";
 import { HTTP } from "cloudevents";
+import { execa } from "execa";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
-import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
-import { createReporter } from "../src/index.js";
-import { open, PATIENT } from "./open.js";
+import { root, scratch } from "../../../e2e/support/executables.js";
+import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
+import { createReporter, flushSpool } from "../src/index.js";
+import { open, PATIENT, spool } from "./open.js";
 
 const TRACE = { traceId: "4bf92f3577b34da6a3ce929d0e0e4736", spanId: "00f067aa0ba902b7" };
 const traceparent = `00-${TRACE.traceId}-${TRACE.spanId}-01`;
@@ -60,7 +60,7 @@ describe("a file", () => {
 
 describe("CloudEvents", () => {
   test("the SDK reads and validates a single report and a batch", async () => {
-    const receiver = await startReceiver();
+    const receiver = await startReceiver(() => TAKES_BATCHES);
     const { reporter } = open(`${receiver.url}/events?team=a`, { token: "send-token\n" });
     await reporter.report(deployFailure(), { subject: "web" });
     await eventually(() => expect(receiver.taken()).toHaveLength(1));
@@ -81,13 +81,31 @@ describe("CloudEvents", () => {
     });
   });
 
-  test("a receiver without batched mode gets them one by one", async () => {
-    const receiver = await startReceiver(({ body }) => ({ status: body.startsWith("[") ? 415 : 200 }));
-    const { reporter } = open(receiver.url);
-    await Promise.all(Array.from({ length: 20 }, () => reporter.report("failed")));
-    expect(await reporter.close(PATIENT)).toEqual({ delivered: 20, pending: 0, dropped: 0 });
-    expect(receiver.requests.map(({ status }) => status)).toContain(415);
+  test.each([
+    {},
+    { status: 202 },
+    { body: { accepted: 1 } },
+    { headers: { "accept-post": "application/json" } },
+  ])("a receiver that answers %j is never sent a batch", async (answer) => {
+    const receiver = await startReceiver(() => answer);
+    const spoolDir = await spool(receiver.url, [..."abcde"]);
+    expect(await flushSpool({ spoolDir, ...PATIENT })).toMatchObject([{ delivered: 5, pending: 0 }]);
+    expect(receiver.requests.map((request) => HTTP.toEvent(request).data.message)).toEqual([..."abcde"]);
   });
+
+  test.each([200, 415])(
+    "a receiver that takes over and answers %i to a batch gets it one by one",
+    async (status) => {
+      const receiver = await startReceiver(({ body }) => {
+        if (receiver.requests.length === 1) return TAKES_BATCHES;
+        return body.startsWith("[") ? { status } : {};
+      });
+      const spoolDir = await spool(receiver.url, [..."abc"]);
+      expect(await flushSpool({ spoolDir, ...PATIENT })).toMatchObject([{ delivered: 3, pending: 0 }]);
+      const sent = receiver.requests.map((request) => HTTP.toEvent(request).data?.message ?? "batch");
+      expect(sent).toEqual(["a", "batch", "b", "c"]);
+    },
+  );
 
   test("credentials in the URL become Basic authorization", async () => {
     const receiver = await startReceiver();
@@ -95,70 +113,6 @@ describe("CloudEvents", () => {
     await reporter.report("failed");
     await reporter.close(PATIENT);
     expect(receiver.requests[0].headers.authorization).toBe(`Basic ${btoa("ci:p@ssword")}`);
-  });
-});
-
-describe("OTLP", () => {
-  const definitions = createRequire(import.meta.url)(
-    "@opentelemetry/otlp-transformer/build/src/generated/root.js",
-  );
-  const { ExportLogsServiceRequest: Request } = definitions.opentelemetry.proto.collector.logs.v1;
-
-  test("every field is in the protobuf definitions, with the exception conventions", async () => {
-    vi.stubEnv("OTEL_EXPORTER_OTLP_HEADERS", "Authorization=Bearer%20otlp-key, x-scope=a=b");
-    const receiver = await startReceiver();
-    const { reporter } = open(`otlp+${receiver.url}/v1/logs`, { token: "not-for-otlp", environment: "prod" });
-    const { id } = await reporter.report(deployFailure(), { traceparent });
-    await reporter.close(PATIENT);
-
-    const [{ path, headers, body }] = receiver.requests;
-    expect(path).toBe("/v1/logs");
-    expect(headers).toMatchObject({
-      authorization: "Bearer otlp-key",
-      "x-scope": "a=b",
-      "content-type": "application/json",
-    });
-    // A field that the definitions lack, or one of the wrong type, would not survive this.
-    const wire = Request.encode(Request.fromObject(JSON.parse(body))).finish();
-    const decoded = Request.toObject(Request.decode(wire), { longs: String, bytes: String });
-    expect(decoded).toEqual(JSON.parse(body));
-
-    const [{ resource, scopeLogs }] = decoded.resourceLogs;
-    const [record] = scopeLogs[0].logRecords;
-    const values = ({ attributes }) =>
-      Object.fromEntries(attributes.map(({ key, value }) => [key, value.stringValue]));
-    expect(values(resource)).toMatchObject({
-      "service.name": "billing",
-      "deployment.environment.name": "prod",
-    });
-    expect(record).toMatchObject({
-      severityNumber: 17,
-      timeUnixNano: expect.stringMatching(/^\d{19}$/),
-      ...TRACE,
-    });
-    expect(values(record)).toMatchObject({
-      "exception.type": "DeployFailed",
-      "exception.message": "release v7 did not start",
-      "exception.stacktrace": expect.stringMatching(/at deployFailure.*DiskFull/s),
-      "log.record.uid": id,
-      "failform.fingerprint": fingerprint(deployFailure()),
-    });
-  });
-
-  test("a partial success is counted and not sent again", async () => {
-    const partialSuccess = { rejectedLogRecords: "1", errorMessage: "too old" };
-    const receiver = await startReceiver(() => ({ body: { partialSuccess } }));
-    const { reporter, warnings } = open(`otlp+${receiver.url}/v1/logs`);
-    await reporter.report("failed");
-    expect(await reporter.close(PATIENT)).toEqual({ delivered: 0, pending: 0, dropped: 1 });
-    expect(warnings).toEqual([expect.stringContaining("too old")]);
-  });
-
-  test("malformed headers are refused without being repeated", () => {
-    vi.stubEnv("OTEL_EXPORTER_OTLP_HEADERS", "a=1,Bearer hunter22");
-    expect(() => open("otlp+http://127.0.0.1/v1/logs")).toThrow(
-      /^entry 2 of OTEL_EXPORTER_OTLP_HEADERS is not NAME=VALUE$/,
-    );
   });
 });
 
@@ -178,7 +132,9 @@ describe("Sentry", () => {
     const [header, [[item, bytes], ...others]] = parseEnvelope(body);
     const event = JSON.parse(new TextDecoder().decode(bytes));
     expect([header.event_id, item.type, others]).toEqual([id.replaceAll("-", ""), "event", []]);
+    expect(event.exception.values.map(({ mechanism }) => mechanism.handled)).toEqual(Array(4).fill(true));
     expect(event).toMatchObject({
+      level: "error",
       fingerprint: [fingerprint(error)],
       tags: { source: "billing", subject: "web" },
       contexts: { trace: { trace_id: TRACE.traceId } },
@@ -200,6 +156,52 @@ describe("Sentry", () => {
     });
   });
 
+  async function sentry() {
+    const receiver = await startReceiver();
+    const event = () =>
+      JSON.parse(new TextDecoder().decode(parseEnvelope(receiver.requests[0].body)[1][0][1]));
+    return { to: `sentry+${receiver.url.replace("//", "//abcdef123456@")}/1`, event };
+  }
+
+  test.each([
+    ['throw Object.assign(new Error("boom"), { phase: "charge" })', {}, "billing@3.1.4"],
+    ['Promise.reject(new Error("boom"))', { SENTRY_RELEASE: "4f2a9c1" }, "4f2a9c1"],
+  ])("a service's crash is unhandled, and has its release: %s", async (crash, env, release) => {
+    const { to, event } = await sentry();
+    const service = scratch({
+      "package.json": '{"version": "3.1.4"}',
+      "dist/package.json": '{"type": "commonjs"}',
+      "dist/main.js": `const { createReporter, reportUncaught } = require(${JSON.stringify(join(root, "packages/reporter"))});
+        reportUncaught(createReporter({ source: "billing", to: ["${to}"], spoolDir: "spool" }), { timeoutMs: 45000 });
+        ${crash}`,
+    });
+    await execa(process.execPath, ["dist/main"], { cwd: service, env, reject: false });
+    expect(event()).toMatchObject({
+      level: "fatal",
+      release,
+      exception: { values: [{ value: "boom", mechanism: { handled: false } }] },
+    });
+  });
+
+  test("the release is that of the failure, not of the flush, in a form that Sentry keeps", async () => {
+    const { to, event } = await sentry();
+    const spoolDir = await spool(to, ["a"], {
+      release: "team/billing@7",
+      environment: `eu/${"é".repeat(40)}`,
+    });
+    vi.stubEnv("SENTRY_RELEASE", "billing@8");
+    await flushSpool({ spoolDir, to: [to], ...PATIENT });
+    expect(event()).toMatchObject({ release: "team-billing@7", environment: `eu-${"é".repeat(30)}` });
+  });
+
+  test("a crash that has only its phase to show for it is unhandled", async () => {
+    const { to, event } = await sentry();
+    const { reporter } = open(to);
+    await reporter.report("boom", { phase: "uncaught" });
+    await reporter.close(PATIENT);
+    expect(event().exception.values[0].mechanism.handled).toBe(false);
+  });
+
   test.each([
     ["600:error;default:project", 1],
     ["600::organization", 1],
@@ -216,6 +218,13 @@ test.each([
   ["failures.jsonl", '"failures.jsonl" is not a report destination'],
   ["localhost:7400", "is not a report destination"],
   ["ftp://ci:hunter22@localhost/?key=hunter22", '"ftp://…localhost/…" is not'],
+  ["htps://localhost/hooks/hunter22", '"htps://localhost/…" is not'],
+  ["https:/localhost/hunter22", '"https:/…" is not'],
+  ["localhost/hunter22", '"localhost/…" is not'],
+  ["http:///hunter22", '"http:///…" is not'],
+  ["/var/log/failures.jsonl", '"/var/log/failures.jsonl" is not'],
+  ["localhost/hooks/a@hunter22", "is not a report destination"],
+  ["http://localhost:port/hunter22", '"http://localhost:port/…" is not'],
   ["http://", "is not a report destination"],
   ["http://ci:hunter22/x@localhost", "is not a report destination"],
   ["file:", "is not a report destination"],

@@ -1,9 +1,26 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { createReporter } from "../src/index.js";
 
 /** Long enough for any machine. A close ends as soon as everything is delivered. */
 export const PATIENT = { timeoutMs: 45_000 };
+
+/** Every name and every byte under a folder. */
+export function contentsOf(folder) {
+  const names = readdirSync(folder, { recursive: true });
+  const files = names.filter((name) => name.endsWith(".json"));
+  return [...names, ...files.map((name) => readFileSync(join(folder, name), "utf8"))].join("\n");
+}
+
+/** Leaves reports in a new spool, and sends nothing. */
+export async function spool(to, messages, options) {
+  const { reporter, spoolDir } = open(to, options);
+  await reporter.close();
+  await Promise.all(messages.map((message) => reporter.report(message)));
+  return spoolDir;
+}
 
 export function open(to, options = {}) {
   const warnings = [];

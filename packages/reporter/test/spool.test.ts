@@ -14,7 +14,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test, vi } from "vitest";
 import { root, scratch } from "../../../e2e/support/executables.js";
-import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
+import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
 import { open, PATIENT } from "./open.js";
 
@@ -50,7 +50,7 @@ test("whatever had resolved survives kill -9 in the middle of writing and sendin
   child.kill("SIGKILL");
   const ids = (await child).stdout.split("\n");
 
-  receiver.answer = () => ({});
+  receiver.answer = () => TAKES_BATCHES;
   // Shorter than it takes a lock to grow old: it must be seen that its owner is dead.
   expect(await flushSpool({ spoolDir, timeoutMs: 15_000 })).toMatchObject([{ pending: 0, dropped: 0 }]);
   expect(receiver.taken().map(({ id }) => id)).toEqual(expect.arrayContaining(ids));
@@ -183,7 +183,7 @@ test("a report that finds the spool full is still delivered, ahead of those that
   const { reporter } = open(receiver.url, { maxSpoolBytes: 2 * 4096 });
   await Promise.all([reporter.report("a"), reporter.report("b")]);
   expect(await reporter.report("newest")).toMatchObject({ stored: false });
-  receiver.answer = ({ body }) => (body.includes("newest") ? {} : down());
+  receiver.answer = ({ body }) => (body.includes("newest") || receiver.taken().length > 0 ? {} : down());
   expect(await reporter.close(PATIENT)).toEqual({ delivered: 3, pending: 0, dropped: 0 });
   expect(receiver.taken().map(({ data }) => data.message)).toEqual(["newest", "a", "b"]);
 });

@@ -1,6 +1,7 @@
 import { badDestination, reportingSettings, type Session } from "@failform/cli-kit";
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
-import { type Flushed, flushSpool } from "@failform/reporter";
+import { Failure, toEnvelope } from "@failform/error-envelope";
+import { flushSpool } from "@failform/reporter";
+import { failuresOf, reports } from "./failures.js";
 import { checkSpool } from "./spool.js";
 
 export async function flush(spoolDir: string | undefined, session: Session): Promise<void> {
@@ -19,7 +20,7 @@ export async function flush(spoolDir: string | undefined, session: Session): Pro
   for (const { destination, delivered } of destinations) {
     if (delivered > 0) session.print(`delivered ${reports(delivered)} to ${destination}`);
   }
-  const errors = destinations.flatMap(failuresOf);
+  const errors = destinations.flatMap((flushed) => failuresOf(flushed, to.length > 0));
   const together = new Failure("ReportsUndelivered", "not every report was delivered", {
     phase: "report",
     errors,
@@ -29,35 +30,4 @@ export async function flush(spoolDir: string | undefined, session: Session): Pro
     text: destinations.some(({ delivered }) => delivered > 0) ? undefined : "nothing was waiting",
     fields: { destinations: destinations.map(({ error, ...counts }) => counts) },
   });
-}
-
-function failuresOf({ destination, folder, pending, dropped, error }: Flushed): Envelope[] {
-  const failures: Envelope[] = [];
-  if (pending > 0) {
-    failures.push({
-      name: "ReportsUndelivered",
-      message: `${reports(pending)} undelivered to ${destination}`,
-      cause: error,
-      phase: "report",
-      hint: hintFor(error),
-      details: { folder },
-    });
-  }
-  if (dropped > 0) {
-    const message = `dropped ${reports(dropped)} for ${destination}`;
-    failures.push({ name: "ReportsDropped", message, cause: null, phase: "report" });
-  }
-  return failures;
-}
-
-function hintFor(error: Envelope | null): string {
-  if (!error) return "to send there, name it with --report, with any key or query that its URL had";
-  if (error.code === "401" || error.code === "403") {
-    return "check its token (FAILFORM_REPORT_TOKEN for an inbox), then run `failform flush` again";
-  }
-  return "run `failform flush` again once that is mended; if the URL was wrong, its reports are the files in that folder";
-}
-
-function reports(count: number): string {
-  return `${count} ${count === 1 ? "report" : "reports"}`;
 }

@@ -3,12 +3,14 @@ import { type Program, parseDuration, repeatable, type Session } from "@failform
 export function registerFlush(program: Program, session: Session): void {
   const command = program
     .command("flush")
-    .description("send the reports that earlier runs could not deliver; fails if any remains")
+    .description(
+      "send the reports that earlier runs could not deliver, or that were refused; fails if any remains",
+    )
     .option("--spool <dir>", "the spool to send from (default: $XDG_STATE_HOME/failform/spool)")
     // The shared flags, which mean something else here.
     .option(
       "--report <url>",
-      "send only there; repeatable (env: FAILFORM_REPORT; default: every destination in the spool whose URL holds no secret)",
+      "send only there, with any credentials; repeatable (env: FAILFORM_REPORT; default: every destination whose whole URL is in the spool, with none)",
       repeatable,
     )
     .option(

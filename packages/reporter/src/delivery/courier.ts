@@ -8,14 +8,17 @@ import { reasonOf } from "./warnings.js";
 /** Counts of reports, one for each destination that a report was meant for. */
 export interface Tally {
   delivered: number;
-  /** Still in the spool. */
+  /** Still in the spool, those that were refused and set aside included. */
   pending: number;
-  /** Refused by the destination, damaged, or without room in the spool. */
+  /** Discarded by a collector, damaged, or without room in the spool. */
   dropped: number;
 }
 
 export interface Closed extends Tally {
   url: string;
+  /** Those that were refused for the first time. Here they are not among the pending. */
+  setAside: number;
+  refusal: Envelope | null;
   /** Those of the dropped that were only in memory. */
   lost: number;
   error: Envelope | null;
@@ -45,7 +48,7 @@ export class Courier {
   private readonly stop = new AbortController();
   /** How often the destination choked on a batch that held each report. */
   private readonly strikes = new Map<string, number>();
-  private readonly running: Promise<void>;
+  private running?: Promise<void>;
   private failures = 0;
   private setback?: Setback;
   /** Before this, the destination has asked to be left alone. */
@@ -61,7 +64,13 @@ export class Courier {
     private readonly warn: (message: string) => void,
   ) {
     this.sender = new Sender(destination, queue, warn);
-    this.running = this.run();
+    queue.onEviction = (count): void =>
+      this.sender.drop(count, "the spool is full, and what was refused before gives way to new reports");
+  }
+
+  /** Delivers in the background, from now on. */
+  start(): void {
+    this.running ??= this.run();
   }
 
   /** Resolves to whether the report is on disk. */
@@ -73,7 +82,13 @@ export class Courier {
     return placement === "disk";
   }
 
-  /** Delivers what is waiting now, then stops. When `patient`, each delivery starts the timeout afresh. */
+  /** As `close`, but each delivery starts the timeout afresh, and what was set aside gets one more try. */
+  async flush(timeoutMs: number): Promise<Closed> {
+    await this.queue.recallRefused();
+    return this.close(timeoutMs, { patient: true });
+  }
+
+  /** Delivers what is waiting now, then stops. */
   async close(timeoutMs: number, { patient = false } = {}): Promise<Closed> {
     await this.queue.settled();
     const due = new Set(await this.queue.list());
@@ -92,13 +107,16 @@ export class Courier {
     this.closing = closing;
     if (due.size === 0) this.halt();
     else this.sleeper?.wake();
+    this.start();
     await this.running;
     clearTimeout(deadline);
-    await this.queue.persist();
+    await this.queue.close();
 
     const left = await this.waiting();
     const lost = left.filter((name) => this.queue.isInMemory(name)).length;
-    const { delivered, dropped } = this.sender;
+    const { delivered, dropped, refusal } = this.sender;
+    // Some may have given way to newer ones since, or been flushed.
+    const setAside = Math.min(this.sender.setAside, await this.queue.countSetAside());
     const error = left.length > 0 ? (this.setback?.error ?? (this.isLockedOut ? BUSY : NO_TIME)) : null;
     return {
       url: this.destination.url,
@@ -106,6 +124,8 @@ export class Courier {
       pending: left.length - lost,
       dropped: dropped + lost,
       lost,
+      setAside,
+      refusal,
       error,
     };
   }
@@ -123,15 +143,18 @@ export class Courier {
 
   /** Goes through the queue until something fails, and says how long to pause and whether news ends that. */
   private async deliverWaiting(): Promise<{ ms: number; forNews: boolean }> {
-    const batches = planBatches(await this.waiting(), this.strikes, this.destination.batchSize);
-    if (batches.length === 0) this.strikes.clear();
-    for (let batch = batches.shift(); batch && !this.stop.signal.aborted; batch = batches.shift()) {
-      const names = batch;
+    const waiting = await this.waiting();
+    if (waiting.length === 0) this.strikes.clear();
+    const batches = planBatches(waiting, this.strikes, () => this.destination.batchSize());
+    const singles: string[][] = [];
+    while (!this.stop.signal.aborted) {
+      const names = singles.shift() ?? batches.next().value;
+      if (!names) break;
       const outcome = await this.queue.exclusively(() => this.sender.send(names, this.stop.signal));
       this.isLockedOut = !outcome;
       if (!outcome) return { ms: LOCKED_MS, forNews: false };
       if (outcome.waitMs) this.notBefore = performance.now() + Math.min(outcome.waitMs, MAX_WAIT_MS);
-      if (outcome.kind === "refused") batches.unshift(...names.map((name) => [name]));
+      if (outcome.kind === "refused") singles.push(...names.map((name) => [name]));
       else if (outcome.kind === "delivered") this.noteDelivery(names);
       else {
         // A report that fails again on its own says nothing of how a new one would fare.

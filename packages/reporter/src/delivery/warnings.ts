@@ -20,7 +20,7 @@ export function warner(
 }
 
 /** What a closing reporter has to say about one destination. */
-export function describeLeftovers({ url, pending, lost, dropped, error }: Closed): string[] {
+export function describeLeftovers({ url, pending, setAside, lost, dropped, error }: Closed): string[] {
   const why = error ? ` (${reasonOf(error)})` : "";
   const lines = [];
   if (pending > 0) {
@@ -28,6 +28,8 @@ export function describeLeftovers({ url, pending, lost, dropped, error }: Closed
       `${reports(pending)} undelivered to ${url}${why}; kept for the next run or \`failform flush\``,
     );
   }
+  if (setAside > 1)
+    lines.push(`${url} refused ${reports(setAside)} in all, set aside for \`failform flush\``);
   if (lost > 0)
     lines.push(`${reports(lost)} undelivered to ${url}${why}; lost, as the spool is full or unwritable`);
   if (dropped - lost > 1) lines.push(`dropped ${reports(dropped)} for ${url} in all`);

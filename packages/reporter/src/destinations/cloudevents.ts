@@ -1,33 +1,47 @@
 import { field } from "../json.js";
-import type { Transport } from "./destination.js";
-import { checkHeaderValue, judge, post } from "./post.js";
+import type { Credentials, Outcome, Transport } from "./destination.js";
+import { type Answer, checkHeaderValue, judge, post, refusal } from "./post.js";
 
-/** The CloudEvents HTTP binding: structured mode for one report, batched mode for more. */
-export function cloudEvents(url: URL, token?: string): Transport {
+const ONE = "application/cloudevents+json";
+const BATCH = "application/cloudevents-batch+json";
+
+/** The CloudEvents HTTP binding: structured mode, and batched mode only for a receiver that asks for it. */
+export function cloudEvents(url: URL, { token }: Credentials): Transport {
   // Credentials in the URL become Basic authorization, and are the more specific choice.
   const authorization = token && !url.username && `Bearer ${checkHeaderValue(token, "the report token")}`;
+  let takesBatches = false;
   return {
-    batchSize: 100,
+    batchSize: () => (takesBatches ? 100 : 1),
     secrets: token ? [token] : [],
     async send(reports, signal) {
       const isBatch = reports.length > 1;
       const headers = {
-        "content-type": `application/cloudevents${isBatch ? "-batch" : ""}+json; charset=utf-8`,
+        "content-type": `${isBatch ? BATCH : ONE}; charset=utf-8`,
         ...(authorization ? { authorization } : {}),
       };
       const answer = await post(url, headers, JSON.stringify(isBatch ? reports : reports[0]), signal);
       const outcome = judge(answer);
-      // Batched mode is optional for a receiver. A refused batch is sent again one by one.
-      if (outcome.kind !== "delivered") {
-        return isBatch && answer.status === 415 ? { ...outcome, kind: "refused" } : outcome;
-      }
-      // How the inbox names the items of a batch that it did not take.
-      const rejected = field(answer.body, "rejected");
-      if (!Array.isArray(rejected) || rejected.length === 0) return outcome;
-      return {
-        ...outcome,
-        refusals: { count: rejected.length, reason: String(field(rejected[0], "detail")) },
-      };
+      if (outcome.kind !== "delivered" && answer.status !== 415) return outcome;
+      takesBatches = outcome.kind === "delivered" && asksForBatches(answer);
+      // Another receiver has taken the address over, and may have said 200 to what it could not read.
+      if (isBatch && !takesBatches) return { kind: "refused", error: refusal("it takes no batches") };
+      return outcome.kind === "delivered" ? withRejections(outcome, answer) : outcome;
     },
   };
+}
+
+/** The inbox is known by its counts. Any other receiver can say so in a header. */
+function asksForBatches({ headers, body }: Answer): boolean {
+  const isInbox =
+    ["accepted", "duplicates"].every((name) => typeof field(body, name) === "number") &&
+    Array.isArray(field(body, "rejected"));
+  return isInbox || String(headers["accept-post"]).toLowerCase().includes(BATCH);
+}
+
+/** The inbox names the items of a batch that it did not take. */
+function withRejections(outcome: Outcome & { kind: "delivered" }, { body }: Answer): Outcome {
+  const rejected = field(body, "rejected");
+  if (!Array.isArray(rejected) || rejected.length === 0) return outcome;
+  const error = refusal(`the destination rejected it: ${field(rejected[0], "detail")}`);
+  return { ...outcome, rejected: { indexes: rejected.map((item) => Number(field(item, "index"))), error } };
 }

@@ -3,30 +3,52 @@ import type { Report } from "@failform/error-envelope/schema";
 
 /** One kind of destination. To add one, write a `Transport` and add its scheme to the table in open.ts. */
 export interface Transport {
-  /** The most reports in one `send`. */
-  batchSize: number;
+  /** The most reports in the next `send`. */
+  batchSize(): number;
   /** The credentials that it holds besides those in its URL, to be masked. */
   secrets?: string[];
+  /** Whether it sends headers from the environment, without which nothing should be sent there. */
+  needsHeaders?: boolean;
   /** May reject, which counts as `unavailable`. */
   send(reports: Report[], signal: AbortSignal): Promise<Outcome>;
 }
 
+/** What the caller has for the destinations that it names. */
+export interface Credentials {
+  token?: string;
+  env: Record<string, string | undefined>;
+}
+
 export type Outcome =
-  /** Taken, but for `refusals.count` reports that will never be. */
-  | { kind: "delivered"; refusals?: { count: number; reason: string }; waitMs?: number }
+  | {
+      kind: "delivered";
+      /** Those of the batch that it did not take, by position. */
+      rejected?: { indexes: number[]; error: Envelope };
+      /** How many it threw away without saying which, so that none can be sent again. */
+      discarded?: { count: number; reason: string };
+      /** A warning that came with its taking them all. */
+      remark?: string;
+      waitMs?: number;
+    }
   /**
-   * - `refused`: sending the same again cannot work.
+   * - `refused`: it objects to what was sent.
    * - `choked`: the destination failed, perhaps because of one of these reports.
    * - `misconfigured`: nothing will be taken until someone mends a token or an address.
    * - `unavailable`: it may work later.
    */
-  | { kind: "refused" | "choked" | "misconfigured" | "unavailable"; error: Envelope; waitMs?: number };
+  | {
+      kind: "refused" | "choked" | "misconfigured" | "unavailable";
+      error: Envelope;
+      /** The protocol forbids a retry, so the whole batch is set aside. */
+      final?: boolean;
+      waitMs?: number;
+    };
 
 /** What may be stored and shown of a destination. */
 export interface Address {
   /** Names its queue. It stays the same when a credential changes. */
   key: string;
-  /** Without credentials or query. */
+  /** Without credentials, query or a path that may be secret. */
   url: string;
   /** Whether `url` is all that is needed to send there. */
   complete: boolean;
@@ -34,6 +56,8 @@ export interface Address {
 
 export interface Destination extends Address, Transport {
   secrets: string[];
+  /** More to mask in what the destination itself says. */
+  privateParts: string[];
 }
 
 export function invalidDestination(message: string, hint?: string): Failure {

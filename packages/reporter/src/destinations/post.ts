@@ -1,8 +1,8 @@
 import { type IncomingHttpHeaders, type IncomingMessage, STATUS_CODES } from "node:http";
-import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { shorten } from "@failform/error-envelope/text";
+import type { Envelope } from "@failform/error-envelope";
 import { retryAfterMs } from "@failform/runtime/retry-after";
 import { field, parseJson } from "../json.js";
+import { publicUrl } from "./address.js";
 import { invalidDestination, type Outcome } from "./destination.js";
 
 export interface Answer {
@@ -10,6 +10,7 @@ export interface Answer {
   headers: IncomingHttpHeaders;
   /** Parsed, if it is JSON. */
   body: unknown;
+  bytes: Buffer;
 }
 
 const MAX_ANSWER_BYTES = 256 * 1024;
@@ -20,7 +21,7 @@ const WANTS_TLS = /HTTP request (?:was sent )?to (?:an )?HTTPS|plain HTTP to an 
 export async function post(
   url: URL,
   headers: Record<string, string>,
-  body: string,
+  body: string | Uint8Array,
   signal: AbortSignal,
 ): Promise<Answer> {
   const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
@@ -32,15 +33,24 @@ export async function post(
       )
       .end(body);
   });
-  let text = "";
-  for await (const chunk of response.setEncoding("utf8")) {
-    text += chunk;
-    if (text.length > MAX_ANSWER_BYTES) break;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_ANSWER_BYTES) break;
   }
-  return { status: response.statusCode ?? 0, headers: response.headers, body: parseJson(text) ?? text };
+  const bytes = Buffer.concat(chunks);
+  const text = bytes.toString();
+  return {
+    status: response.statusCode ?? 0,
+    headers: response.headers,
+    body: parseJson(text) ?? text,
+    bytes,
+  };
 }
 
-/** What a status means for the reports that were sent. Only an objection to their content gives them up. */
+/** What a status means for the reports that were sent. Only an objection to their content ends the retries. */
 export function judge(answer: Answer): Outcome {
   const { status } = answer;
   if (status >= 200 && status < 300) return { kind: "delivered" };
@@ -60,29 +70,29 @@ export function checkHeaderValue(value: string, what: string): string {
   return value;
 }
 
+/** Its message is masked and shortened by the sender. */
+export function refusal(message: string): Envelope {
+  return { name: "DeliveryRefused", message, cause: null, phase: null };
+}
+
 function mismatch(wanted: "http" | "https"): Envelope {
-  return {
-    name: "DeliveryRefused",
-    message: `the destination ${wanted === "https" ? "speaks only" : "does not speak"} TLS`,
-    cause: null,
-    phase: null,
-    hint: `its URL may need ${wanted}://`,
-  };
+  const message = `the destination ${wanted === "https" ? "speaks only" : "does not speak"} TLS`;
+  return { ...refusal(message), hint: `its URL may need ${wanted}://` };
 }
 
 function describe({ status, headers, body }: Answer): Envelope {
-  const said = [
-    field(body, "detail"),
-    field(body, "message"),
-    headers.location && `see ${headers.location}`,
-    body,
-  ]
-    .filter((text) => typeof text === "string")
-    .find((text) => /^\s*[^\s<]/.test(text));
+  const said =
+    status < 400
+      ? describeRedirect(headers.location ?? "")
+      : [field(body, "detail"), field(body, "message"), body]
+          .filter((text) => typeof text === "string")
+          .find((text) => /^\s*[^\s<]/.test(text));
   const answered = `the destination answered ${status} ${STATUS_CODES[status] ?? ""}`.trim();
-  return toEnvelope({
-    name: "DeliveryRefused",
-    message: said ? `${answered}: ${shorten(said.trim(), 1000)}` : answered,
-    code: String(status),
-  });
+  return { ...refusal(said ? `${answered}: ${said.trim()}` : answered), code: String(status) };
+}
+
+/** The new address may hold a secret that is not known here, and a redirect's body only repeats it. */
+function describeRedirect(location: string): string | undefined {
+  if (/^https?:/i.test(location) && URL.canParse(location)) return `see ${publicUrl(new URL(location))}`;
+  return location ? "it points to another path" : undefined;
 }

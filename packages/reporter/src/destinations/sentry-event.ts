@@ -5,11 +5,15 @@ import { traceOf } from "../report.js";
 
 const V8_FRAME = /^\s*at (?:async )?(?:(.+?) \()?(.+?):(\d+):(\d+)\)?$/;
 const MAX_TAG_LENGTH = 200;
+const MAX_RELEASE_BYTES = 200;
+const MAX_ENVIRONMENT_BYTES = 64;
 
 export function toSentryEvent(report: Report): { event_id: string; [field: string]: unknown } {
   const { data } = report;
   const root = rootCause(data);
   const trace = traceOf(report.traceparent);
+  // A report that version 0.1.0 spooled has only the phase to tell by.
+  const crashed = report.crashed ?? data.phase === "uncaught";
   const tags = {
     source: report.source,
     subject: report.subject,
@@ -20,13 +24,14 @@ export function toSentryEvent(report: Report): { event_id: string; [field: strin
     event_id: report.id.replaceAll("-", ""),
     timestamp: Date.parse(report.time) / 1000,
     platform: "node",
-    level: "error",
+    level: crashed ? "fatal" : "error",
     logger: report.source,
     server_name: report.instance,
-    environment: report.environment,
+    release: sentryName(report.release, MAX_RELEASE_BYTES),
+    environment: sentryName(report.environment, MAX_ENVIRONMENT_BYTES),
     fingerprint: [fingerprint(data)],
     // Sentry lists the outermost exception last.
-    exception: { values: exceptionsOf(data).reverse() },
+    exception: { values: exceptionsOf(data, !crashed).reverse() },
     tags: Object.fromEntries(
       Object.entries(tags).flatMap(([name, value]) =>
         value ? [[name, shorten(value.replaceAll("\n", " "), MAX_TAG_LENGTH)]] : [],
@@ -38,7 +43,14 @@ export function toSentryEvent(report: Report): { event_id: string; [field: strin
   };
 }
 
-function exceptionsOf(top: Envelope): object[] {
+/** Sentry discards a release or an environment that is too long or holds a slash. */
+function sentryName(name: string | undefined, maxBytes: number): string | undefined {
+  if (!name) return undefined;
+  const { read } = new TextEncoder().encodeInto(name, new Uint8Array(maxBytes));
+  return name.slice(0, read).replace(/[/\\]/g, "-");
+}
+
+function exceptionsOf(top: Envelope, handled: boolean): object[] {
   const exceptions: object[] = [];
   function visit(level: Envelope, link?: { source: string; parent_id: number }): void {
     const id = exceptions.length;
@@ -48,7 +60,7 @@ function exceptionsOf(top: Envelope): object[] {
       value: level.message,
       mechanism: {
         type: link ? "chained" : "generic",
-        handled: true,
+        handled,
         exception_id: id,
         is_exception_group: level.errors ? true : undefined,
         ...link,

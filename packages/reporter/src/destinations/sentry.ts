@@ -17,7 +17,7 @@ export function sentry(dsn: URL): Transport {
     "x-sentry-auth": `Sentry sentry_version=7, sentry_client=failform-reporter/1, sentry_key=${dsn.username}`,
   };
   return {
-    batchSize: 1,
+    batchSize: () => 1,
     secrets: [dsn.username],
     async send(reports, signal) {
       const lines = reports.map(toSentryEvent).flatMap((event) => {

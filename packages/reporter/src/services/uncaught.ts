@@ -10,7 +10,7 @@ export function reportUncaught(reporter: Reporter, { timeoutMs = 2000 } = {}): (
   const handle = (error: unknown): void => {
     process.exitCode = 1;
     console.error("%s", render(toEnvelope(error), { verbose: true }));
-    const reported = reporter.report(error, { phase: "uncaught" });
+    const reported = reporter.report(error, { phase: "uncaught", crashed: true });
     if (isExiting) return;
     isExiting = true;
     // Even a spool on a hung disk must not keep a broken process alive.

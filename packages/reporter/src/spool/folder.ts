@@ -1,18 +1,18 @@
 // The spool on disk, version 1:
-//   v1-KEY/destination.json          {"url", "complete"}, never a credential
-//   v1-KEY/TIME-ORDER-BYTES.json     one report
-//   v1-KEY/sending                   the lock of the process that is delivering
+//   v1-KEY/destination.json               {"url", "complete"}, never a credential
+//   v1-KEY/TIME-ORDER-BYTES.json          one report
+//   v1-KEY/TIME-ORDER-BYTES.refused.json  one that the destination refused, which only a flush sends
+//   v1-KEY/sending                        the lock of the process that is delivering
 import { randomBytes } from "node:crypto";
-import { open, readdir, readFile, rename, rm } from "node:fs/promises";
-import { dirname, isAbsolute, join } from "node:path";
+import { open, readdir, rename, rm } from "node:fs/promises";
+import { isAbsolute, join } from "node:path";
 import { absolutePath } from "../absolute-path.js";
 import type { Address } from "../destinations/destination.js";
-import { field, parseJson } from "../json.js";
-import { makeFolder } from "../make-folder.js";
+import { field } from "../json.js";
 
 const PREFIX = "v1-";
-const ADDRESS_FILE = "destination.json";
-const REPORT_FILE = /^\d{13}-[\da-z]+-(\d+)\.json$/;
+const REFUSED = ".refused.json";
+const REPORT_FILE = /^\d{13}-[\da-z]+-(\d+)(?:\.refused)?\.json$/;
 const PARTIAL_FILE = /^(\d{13})-\w+\.tmp$/;
 const ABANDONED_MS = 3_600_000;
 const BLOCK_BYTES = 4096;
@@ -27,13 +27,26 @@ export function defaultSpoolDir(): string {
   return join(base ?? "/nonexistent/.local/state", "failform", "spool");
 }
 
-export function folderOf(spoolDir: string, { key }: Address): string {
+export function folderOf(spoolDir: string, { key }: Pick<Address, "key">): string {
   return join(spoolDir, PREFIX + key);
+}
+
+export async function listKeys(spoolDir: string): Promise<string[]> {
+  const names = await listFolder(spoolDir);
+  return names.filter((name) => name.startsWith(PREFIX)).map((name) => name.slice(PREFIX.length));
 }
 
 /** Unique across processes, and in the order of reporting. */
 export function newReportName(json: string): string {
   return `${uniqueStem()}-${Buffer.byteLength(json)}.json`;
+}
+
+export function refusedName(name: string): string {
+  return name.replace(/\.json$/, REFUSED);
+}
+
+export function isRefused(name: string): boolean {
+  return name.endsWith(REFUSED);
 }
 
 /** What a report takes on disk, known from its name so that measuring a queue needs only a listing. */
@@ -47,13 +60,6 @@ export async function listReports(folder: string): Promise<string[]> {
   const abandoned = names.filter((name) => Number(PARTIAL_FILE.exec(name)?.[1]) < Date.now() - ABANDONED_MS);
   await Promise.allSettled(abandoned.map((name) => rm(join(folder, name))));
   return names.filter((name) => REPORT_FILE.test(name));
-}
-
-export async function prepareFolder(folder: string, { url, complete }: Address): Promise<void> {
-  const created = await makeFolder(folder, 0o700);
-  if (created) await syncFolder(dirname(folder));
-  const address = JSON.stringify({ url, complete });
-  if ((await readAddress(folder)) !== address) await writeWhole(folder, ADDRESS_FILE, address);
 }
 
 /** The file appears whole or not at all. It outlives a power cut once the folder is synced too. */
@@ -77,29 +83,6 @@ export async function syncFolder(folder: string): Promise<void> {
   const handle = await open(folder, "r").catch(() => undefined);
   await handle?.sync().catch(() => undefined);
   await handle?.close();
-}
-
-/** The destinations that have reports waiting. */
-export async function spooledDestinations(spoolDir: string): Promise<(Address & { pending: number })[]> {
-  const found = [];
-  for (const name of await listFolder(spoolDir)) {
-    const folder = join(spoolDir, name);
-    const pending = name.startsWith(PREFIX) ? (await listReports(folder)).length : 0;
-    if (pending === 0) continue;
-    const address = parseJson(await readAddress(folder));
-    const url = String(field(address, "url") ?? folder);
-    found.push({
-      key: name.slice(PREFIX.length),
-      url,
-      complete: field(address, "complete") === true,
-      pending,
-    });
-  }
-  return found;
-}
-
-function readAddress(folder: string): Promise<string> {
-  return readFile(join(folder, ADDRESS_FILE), "utf8").catch(() => "");
 }
 
 async function listFolder(folder: string): Promise<string[]> {

@@ -1,15 +1,17 @@
-import { readFile, unlink } from "node:fs/promises";
+import { readFile, rename, unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
 import { absolutePath } from "../absolute-path.js";
 import type { Address } from "../destinations/destination.js";
 import { field } from "../json.js";
+import { forgetPath, prepareFolder } from "./address.js";
 import {
   bytesOf,
   folderOf,
+  isRefused,
   listReports,
   newReportName,
-  prepareFolder,
+  refusedName,
   syncFolder,
   writeWhole,
 } from "./folder.js";
@@ -32,13 +34,20 @@ const MEASURE_MS = 1000;
 
 /**
  * The reports that wait for one destination: on disk, or in memory where that is full or fails.
- * When both are full the newest give way, so a report that was once stored is never dropped for room.
+ * Refused reports share the disk, and are the first to give way. Then the newest do, so a stored report
+ * that was not refused is never dropped for room.
  */
 export class Queue {
+  /** Told how many refused reports were deleted for room. */
+  onEviction?: (count: number) => void;
   private readonly folder: string;
   private readonly memory = new Map<string, string>();
   /** Done with, but still on a disk that would not let go of them. */
   private readonly undeletable = new Set<string>();
+  /** Set aside, oldest first, as last measured. */
+  private refused = new Set<string>();
+  /** Set aside, but to be sent once more. */
+  private recalled = new Set<string>();
   private readonly arrivals: Arrival[] = [];
   private writing?: Promise<void>;
   private memoryBytes = 0;
@@ -71,16 +80,44 @@ export class Queue {
   /** Those in memory first, as they end with the process. Then the oldest. */
   async list(): Promise<string[]> {
     const onDisk = await listReports(this.folder).catch(() => []);
-    return [...this.memory.keys(), ...onDisk.filter((name) => !this.undeletable.has(name)).sort()];
+    const due = onDisk.filter((name) => (isRefused(name) ? this.recalled.has(name) : true));
+    return [...this.memory.keys(), ...due.filter((name) => !this.undeletable.has(name)).sort()];
+  }
+
+  /** Lists what is set aside by now, until it is delivered or refused again. */
+  async recallRefused(): Promise<void> {
+    this.recalled = new Set((await listReports(this.folder).catch(() => [])).filter(isRefused));
+  }
+
+  /** How many reports are on disk without being listed. */
+  async countSetAside(): Promise<number> {
+    const onDisk = await listReports(this.folder).catch(() => []);
+    return onDisk.filter((name) => isRefused(name) || this.undeletable.has(name)).length;
+  }
+
+  /** Takes a refused report off the list. Resolves to whether it is on disk. */
+  async setAside(name: string): Promise<boolean> {
+    if (this.recalled.delete(name)) return true;
+    const json = this.memory.get(name);
+    if (json !== undefined) {
+      await this.remove(name);
+      return (await this.add(json, refusedName(name))) === "disk";
+    }
+    await rename(join(this.folder, name), join(this.folder, refusedName(name))).then(
+      () => this.refused.add(refusedName(name)),
+      () => this.undeletable.add(name),
+    );
+    return true;
   }
 
   /** Moves what is only in memory to the disk, as far as that now takes it. Not for use during a delivery. */
-  async persist(): Promise<void> {
+  async close(): Promise<void> {
     const held = [...this.memory];
     this.memory.clear();
     this.memoryBytes = 0;
     this.measuredAt = -Infinity;
     await Promise.all(held.map(([name, json]) => this.add(json, name)));
+    await forgetPath(this.folder);
   }
 
   isInMemory(name: string): boolean {
@@ -117,6 +154,7 @@ export class Queue {
       // If this fails, so will the writes, and they say why.
       await this.measure().catch(() => undefined);
       const group = this.arrivals.splice(0, GROUP_SIZE);
+      await this.makeRoom(group.map(({ name }) => bytesOf(name)));
       const placements = await Promise.all(group.map((arrival) => this.place(arrival)));
       if (placements.includes("disk")) await syncFolder(this.folder);
       for (const [index, placement] of placements.entries()) group[index]?.settle(placement);
@@ -127,8 +165,27 @@ export class Queue {
   private async measure(): Promise<void> {
     if (performance.now() - this.measuredAt < MEASURE_MS) return;
     await prepareFolder(this.folder, this.address);
-    this.diskBytes = (await listReports(this.folder)).reduce((sum, name) => sum + bytesOf(name), 0);
+    const names = await listReports(this.folder);
+    this.diskBytes = names.reduce((sum, name) => sum + bytesOf(name), 0);
+    this.refused = new Set(names.filter(isRefused).sort());
     this.measuredAt = performance.now();
+  }
+
+  private async makeRoom(sizes: number[]): Promise<void> {
+    const needed = sizes.reduce((sum, bytes) => sum + (bytes > this.maxBytes ? 0 : bytes), 0);
+    let evicted = 0;
+    for (const name of this.refused) {
+      if (this.diskBytes + needed <= this.maxBytes) break;
+      this.refused.delete(name);
+      try {
+        await unlink(join(this.folder, name));
+        evicted++;
+      } catch (error) {
+        if (field(error, "code") !== "ENOENT") continue;
+      }
+      this.diskBytes -= bytesOf(name);
+    }
+    if (evicted > 0) this.onEviction?.(evicted);
   }
 
   private async place(arrival: Arrival): Promise<Placement> {
@@ -148,6 +205,7 @@ export class Queue {
         await prepareFolder(this.folder, this.address);
         await writeWhole(this.folder, name, json);
       });
+      if (isRefused(name)) this.refused.add(name);
       if (this.memory.size === 0) this.trouble = undefined;
       return "disk";
     } catch (error) {
@@ -162,6 +220,7 @@ export class Queue {
   }
 
   private hold({ name, json }: Arrival, trouble: "full" | "unwritable", warning: string): Placement {
+    if (isRefused(name)) return "full";
     if (this.trouble !== trouble) this.warn(warning);
     this.trouble = trouble;
     const bytes = bytesOf(name);
