@@ -47,6 +47,18 @@ test.each(
   expect(await flush([url])).toMatchObject([{ delivered: 1 }]);
 });
 
+test.each(["/x7q", "/h/x7q", "/v1/x7q/v1/reports"])(
+  "the short path %s is masked in an answer",
+  async (path) => {
+    const receiver = await startReceiver(() => ({ status: 404, body: { detail: `no hook x7q at ${path}` } }));
+    const { reporter, warnings } = open(receiver.url + path);
+    await reporter.report("a");
+    await reporter.close(PATIENT);
+    expect(warnings).toEqual([expect.stringContaining("answered 404 Not Found: no hook *** at ")]);
+    expect(warnings[0]).not.toContain("x7q");
+  },
+);
+
 test("in a report, a generated part of the path is masked, and its plain words stay", async () => {
   const receiver = await startReceiver();
   const { reporter } = open(`${receiver.url}/events/Zx81kQ7pLm20aTe5`);
