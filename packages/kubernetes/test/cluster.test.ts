@@ -69,7 +69,7 @@ test.for([
 ])("names a %i that says %s: %s", async ([status, reason, message, expected]) => {
   const api = await startApiServer();
   api.intercept = (_, response) => refuse(response, status, reason, message);
-  await expect(api.cluster.create({ ...pods, metadata: web })).rejects.toMatchObject({
+  await expect(api.cluster.create({ ...pods, metadata: web }, { timeoutMs: 1000 })).rejects.toMatchObject({
     ...expected,
     details: { status },
   });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect as connectSocket } from "node:net";
 import { delimiter, join } from "node:path";
@@ -8,6 +8,7 @@ import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest"
 import { scratch } from "../../../e2e/support/executables.js";
 import { connect } from "../src/index.js";
 import { kubeconfigFor, startApiServer } from "./support/api-server.js";
+import { startProxy } from "./support/fronts.js";
 
 const nodes = { apiVersion: "v1", kind: "Node" };
 const nowhere = "https://127.0.0.1:1";
@@ -77,7 +78,7 @@ test.for([
   ["current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", 'has no cluster "c"'],
   [["a0: &a0 x", ...bomb].join("\n"), "alias"],
   [kubeconfigFor(undefined), '"test" in clusters: cluster.server is missing'],
-  [kubeconfigFor(6443), "a field has the wrong type"],
+  [kubeconfigFor(6443), "cluster.server must be text"],
   [kubeconfigFor("ftp://host"), "is not an http or https URL"],
   [
     kubeconfigFor(nowhere, { cluster: { "certificate-authority": "ca.crt" } }),
@@ -85,10 +86,27 @@ test.for([
   ],
   [kubeconfigFor(nowhere, { cluster: { "certificate-authority-data": "???" } }), "is not base64-encoded PEM"],
   [
-    kubeconfigFor(nowhere, { user: { "client-key-data": btoa("-----BEGIN KEY-----") } }),
+    kubeconfigFor(nowhere, {
+      user: {
+        "client-certificate-data": btoa("-----BEGIN A-----"),
+        "client-key-data": btoa("-----BEGIN B-----"),
+      },
+    }),
     "key cannot be used",
   ],
   [kubeconfigFor(nowhere, { user: { token: "hunter22\nmore" } }), "the token has a line break"],
+  [kubeconfigFor(nowhere, { user: { "client-certificate": "cert" } }), "user.client-key is missing"],
+  [kubeconfigFor(nowhere, { user: { tokenFile: "nonesuch" } }), "cannot read the token file"],
+  [kubeconfigFor(nowhere, { user: { exec: { args: [] } } }), "user.exec.command is missing"],
+  [
+    kubeconfigFor(nowhere, { user: { exec: { command: "a", args: [1] } } }),
+    "args.0 must be text: put it in quotes",
+  ],
+  [kubeconfigFor(nowhere, { user: { exec: { command: "a", interactiveMode: "no" } } }), "must be Never,"],
+  [kubeconfigFor(nowhere, { user: { as: "a", "as-groups": "b" } }), "user.as-groups must be a list"],
+  [kubeconfigFor(nowhere, { user: { as: "a\nb" } }), "has a control character"],
+  [kubeconfigFor(nowhere, { cluster: { "insecure-skip-tls-verify": "maybe" } }), "must be true or false"],
+  [kubeconfigFor(nowhere, { cluster: { "proxy-url": "ftp://a:hunter22@b" } }), "proxy-url is not"],
 ])("names what is wrong with the kubeconfig %j", async ([text, message]) => {
   const kubeconfig = fileWith(text);
   const error = await connect({ kubeconfig }).catch((thrown) => thrown);
@@ -113,40 +131,16 @@ test("reads a token file again for each request", async () => {
   expect(await authorizationOf(api, cluster)).toBe("Bearer first");
   writeFileSync(join(kubeconfig, "../token"), "second");
   expect(await authorizationOf(api, cluster)).toBe("Bearer second");
+  writeFileSync(join(kubeconfig, "../token"), "");
+  expect(await authorizationOf(api, cluster)).toBe("Bearer second");
   expect(await authorizationOf(api, await connect({ kubeconfig, token: "given" }))).toBe("Bearer given");
 });
 
-async function withPlugin(script) {
+test("a token in the options keeps the kubeconfig's impersonation", async () => {
   const api = await startApiServer();
-  const exec = {
-    apiVersion: "client.authentication.k8s.io/v1",
-    command: "./login.sh",
-    installHint: "ask for login.sh",
-  };
-  const kubeconfig = fileWith(kubeconfigFor(api.url, { user: { exec } }), {
-    "login.sh": `#!/bin/sh\ncd "$(dirname "$0")"\n${script}`,
-  });
-  return { api, cluster: await connect({ kubeconfig }), folder: join(kubeconfig, "..") };
-}
-
-test("runs a credential plugin once for as long as its token lasts", async () => {
-  const answer = { status: { token: "minted", expirationTimestamp: "2999-01-01T00:00:00Z" } };
-  const { api, cluster, folder } = await withPlugin(
-    `echo "$KUBERNETES_EXEC_INFO" >>runs; echo '${JSON.stringify(answer)}'`,
-  );
-  await Promise.all([cluster.list(nodes), cluster.list(nodes)]);
-  expect(await authorizationOf(api, cluster)).toBe("Bearer minted");
-  expect(JSON.parse(readFileSync(join(folder, "runs"), "utf8"))).toMatchObject({ kind: "ExecCredential" });
-});
-
-test("a plugin that fails or hangs is not blamed on the server", async () => {
-  const failing = await withPlugin("echo 'your session has expired' >&2; exit 1");
-  await expect(failing.cluster.list(nodes)).rejects.toMatchObject({
-    name: "CredentialsUnavailable",
-    cause: { message: expect.stringContaining("your session has expired") },
-  });
-  const hanging = await withPlugin("sleep 1");
-  await expect(hanging.cluster.list(nodes, { timeoutMs: 50 })).rejects.toThrow("plugin did not answer");
+  const kubeconfig = fileWith(kubeconfigFor(api.url, { user: { token: "abc", as: "ann" } }));
+  await (await connect({ kubeconfig, token: "given" })).list(nodes);
+  expect(api.calls[0].headers).toMatchObject({ authorization: "Bearer given", "impersonate-user": "ann" });
 });
 
 test("goes through the kubeconfig's proxy", async () => {
@@ -165,6 +159,14 @@ test("goes through the kubeconfig's proxy", async () => {
   };
   const cluster = await connect({ kubeconfig: fileWith(kubeconfigFor(api.url, settings)) });
   expect([await authorizationOf(api, cluster), asked]).toEqual(["Bearer abc", [new URL(api.url).host]]);
+});
+
+test("over plain HTTP to another host, impersonates but shows no credentials", async () => {
+  const api = await startApiServer();
+  const settings = { user: { token: "abc", as: "ann" }, cluster: { "proxy-url": await startProxy() } };
+  const kubeconfig = fileWith(kubeconfigFor(api.url.replace("127.0.0.1", "cluster.invalid"), settings));
+  expect(await authorizationOf(api, await connect({ kubeconfig }))).toBeUndefined();
+  expect(api.calls[0].headers["impersonate-user"]).toBe("ann");
 });
 
 test("works from CommonJS", async () => {

@@ -1,17 +1,22 @@
 import { Failure } from "@failform/error-envelope";
 import { listPages, type Page } from "./list.js";
-import { backOff, pause } from "./pause.js";
 import { type KubeObject, pathOf, type Query, type Ref, refOf } from "./reference.js";
 import { statusOf } from "./refusal.js";
+import { sendWithRetries } from "./retry.js";
 import { type Call, type Endpoint, parseAnswer, Transport } from "./transport.js";
 import { ListWatch, type Watch, type WatchOptions } from "./watch.js";
 
 export interface CallOptions {
   signal?: AbortSignal;
-  /** For each try: 30 s by default. */
+  /** For each try: 30 s by default. If given, it also bounds the tries that are made unasked. */
   timeoutMs?: number;
-  /** How long to keep trying while the server is away, failing or throttling. By default, one try. */
+  /**
+   * How long to keep trying while the server is away, failing or throttling. Without it, only a throttled
+   * call or a read whose connection broke is tried again, up to 10 times in 2 minutes.
+   */
   retryForMs?: number;
+  /** How long to keep trying while the server throttles, though not while it is away. */
+  throttledForMs?: number;
   query?: Query;
 }
 
@@ -145,21 +150,14 @@ async function send(
   transport: Transport,
   method: string,
   ref: Ref,
-  { signal, timeoutMs = 30_000, retryForMs = 0, query }: CallOptions,
+  options: CallOptions,
   sent: Sent,
 ): Promise<string> {
+  const { signal, timeoutMs = 30_000, query } = options;
   const path = pathOf(ref, { ...sent.query, ...query });
   const body = sent.body && JSON.stringify(sent.body);
-  const giveUpAt = performance.now() + retryForMs;
-  for (let failures = 1; ; failures++) {
-    try {
-      return await transport.send({ method, path, body, contentType: sent.contentType, timeoutMs, signal });
-    } catch (error) {
-      const delay = backOff(failures, 2000);
-      if (!transport.mayClear(error) || performance.now() + delay > giveUpAt) throw error;
-      await pause(delay, signal);
-    }
-  }
+  const call = { method, path, body, contentType: sent.contentType, timeoutMs, signal };
+  return sendWithRetries(transport, call, options);
 }
 
 function podRef({ namespace, name }: PodName, subresource: string): Ref {

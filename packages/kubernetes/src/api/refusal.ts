@@ -1,5 +1,6 @@
-import { STATUS_CODES } from "node:http";
+import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { retryAfterMs } from "@failform/runtime/retry-after";
 import { failedCreate } from "../diagnosis/failed-create.js";
 import { knownCause } from "../diagnosis/known-cause.js";
 import type { Status } from "./objects.js";
@@ -20,8 +21,14 @@ const HINTS: Record<number, string> = {
   403: "grant it in a Role or ClusterRole; `kubectl auth can-i --list` shows what is allowed",
 };
 
+interface Refused {
+  server: string;
+  method: string;
+  headers?: IncomingHttpHeaders;
+}
+
 /** The API server's refusal of a call, from its `Status` body where it sent one. */
-export function refusalOf(code: number, body: string, call: { server: string; method: string }): Failure {
+export function refusalOf(code: number, body: string, call: Refused): Failure {
   const status = statusIn(body);
   const details = { status: code, server: call.server };
   const words = status?.message || `${code} ${STATUS_CODES[code] ?? ""}`.trim();
@@ -42,8 +49,18 @@ export function refusalOf(code: number, body: string, call: { server: string; me
     return new Failure(name, message, { ...fields, details });
   }
 
+  const location = code < 400 ? call.headers?.location : undefined;
+  if (location) {
+    // Without the query, where a login page keeps its secrets.
+    const message = `the API server at ${call.server} redirects to ${location.replace(/[?#].*/, "")}`;
+    const hint = "if that is the cluster, make it the kubeconfig's server; if it is a login page, log in";
+    return new Failure("ApiError", message, { retryable: false, fault: "user", hint, details });
+  }
+
   const passing = code === 429 || code >= 500;
   const reason = status?.reason && (RENAMED[status.reason] ?? status.reason);
+  // An error inside a watch has no headers.
+  const asked = call.headers?.["retry-after"] ?? status?.details?.retryAfterSeconds?.toString();
   const message =
     code === 401
       ? `the API server at ${call.server} did not accept the credentials`
@@ -55,7 +72,7 @@ export function refusalOf(code: number, body: string, call: { server: string; me
     fault: passing ? "infrastructure" : "user",
     hint: HINTS[code],
     excerpt: status ? undefined : body.slice(0, 300) || undefined,
-    details,
+    details: passing && asked ? { ...details, retryAfterMs: retryAfterMs(asked) ?? 0 } : details,
   });
 }
 
@@ -75,6 +92,12 @@ export function unreachable(server: string, error: unknown): Failure {
 
 export function statusOf(error: unknown): number | undefined {
   return error instanceof Failure && error.details?.status ? Number(error.details.status) : undefined;
+}
+
+/** How long the server asked to be left alone, if it did. */
+export function retryAfterOf(error: unknown): number | undefined {
+  const ms = error instanceof Failure ? error.details?.retryAfterMs : undefined;
+  return typeof ms === "number" ? ms : undefined;
 }
 
 /** Whether the server is away or overloaded, as opposed to having said no. */

@@ -1,15 +1,23 @@
-import { request as httpRequest, type IncomingMessage, type RequestOptions } from "node:http";
-import { request as httpsRequest } from "node:https";
-import { urlToHttpOptions } from "node:url";
+import type { IncomingHttpHeaders } from "node:http";
+import type { RequestOptions } from "node:https";
 import { Failure } from "@failform/error-envelope";
+import { openRequest } from "./http.js";
 import { whenDue } from "./pause.js";
 import { isOutage, MIN_REFUSAL_MS, refusalOf, statusOf, unreachable } from "./refusal.js";
 
 export interface Endpoint {
   server: string;
-  /** The agent, certificates and headers for the next request. */
-  authorize(): Promise<RequestOptions>;
+  /** Gives up after `timeoutMs`, unless a person is being asked to log in. */
+  authorize(wait: Pick<Call, "timeoutMs" | "signal">): Promise<Authorization>;
+  mayRedirectTo(url: URL): boolean;
   close(): void;
+}
+
+export interface Authorization {
+  /** The agent, certificates and headers for one request. */
+  options: RequestOptions;
+  /** For when the server has refused these credentials. Null if there are no others to try. */
+  renew(): Promise<Authorization | null>;
 }
 
 export interface Call {
@@ -24,6 +32,12 @@ export interface Call {
   onOpen?(): void;
   /** Takes the body as it arrives, in place of the result. */
   onText?(text: string): void;
+}
+
+interface Answer {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: string;
 }
 
 /** HTTP to one API server. Whatever goes wrong is a `Failure`. */
@@ -52,22 +66,25 @@ export class Transport {
 
   private async attempt(call: Call): Promise<string> {
     call.signal?.throwIfAborted();
+    const authorization = await this.endpoint.authorize(call);
+    let answer = await this.exchange(call, authorization.options);
+    // The server did nothing with such a call, so even a write may be sent again.
+    const renewed = answer.status === 401 && (await authorization.renew());
+    if (renewed) answer = await this.exchange(call, renewed.options);
+    const { status, headers, body } = answer;
+    if (isAccepted(status)) return body;
+    throw refusalOf(status, body, { server: this.endpoint.server, method: call.method, headers });
+  }
+
+  private async exchange(call: Call, options: RequestOptions): Promise<Answer> {
     const stop = new AbortController();
     const stopped = new Promise<never>((_, reject) => stop.signal.addEventListener("abort", reject));
     const cancel = whenDue(call.timeoutMs, call.signal, () => stop.abort());
-    let credentials: RequestOptions | undefined;
     try {
-      credentials = await Promise.race([this.endpoint.authorize(), stopped]);
-      return await Promise.race([this.exchange(call, credentials, stop.signal), stopped]);
+      return await Promise.race([this.read(call, options, stop.signal), stopped]);
     } catch (error) {
       call.signal?.throwIfAborted();
       if (error instanceof Failure) throw error;
-      if (!credentials) {
-        throw new Failure("CredentialsUnavailable", "the kubeconfig's credential plugin did not answer", {
-          phase: "connect",
-          hint: "it cannot prompt here; log in with kubectl first",
-        });
-      }
       const silence = stop.signal.aborted && {
         name: "ConnectionTimeout",
         message: `no answer from ${new URL(this.endpoint.server).host}`,
@@ -80,10 +97,21 @@ export class Transport {
     }
   }
 
-  private async exchange(call: Call, credentials: RequestOptions, signal: AbortSignal): Promise<string> {
-    const response = await this.open(call, credentials, signal);
+  private async read(call: Call, options: RequestOptions, signal: AbortSignal): Promise<Answer> {
+    const headers = {
+      accept: "application/json, */*",
+      ...(call.body && { "content-type": call.contentType ?? "application/json" }),
+      ...options.headers,
+    };
+    const response = await openRequest({
+      url: new URL(this.endpoint.server + call.path),
+      options: { ...options, method: call.method, headers },
+      body: call.body,
+      signal,
+      mayRedirectTo: (url) => this.endpoint.mayRedirectTo(url),
+    });
     const status = response.statusCode ?? 0;
-    const accepted = status >= 200 && status < 300;
+    const accepted = isAccepted(status);
     if (accepted) {
       this.reached = true;
       call.onOpen?.();
@@ -93,42 +121,12 @@ export class Transport {
       if (accepted && call.onText) call.onText(text);
       else body += text;
     }
-    if (!accepted) throw refusalOf(status, body, { ...call, server: this.endpoint.server });
-    return body;
+    return { status, headers: response.headers, body };
   }
+}
 
-  private async open(call: Call, credentials: RequestOptions, signal: AbortSignal): Promise<IncomingMessage> {
-    const url = new URL(this.endpoint.server);
-    const content = call.body && {
-      "content-type": call.contentType ?? "application/json",
-      "content-length": Buffer.byteLength(call.body),
-    };
-    const request = (url.protocol === "https:" ? httpsRequest : httpRequest)({
-      ...urlToHttpOptions(url),
-      ...credentials,
-      method: call.method,
-      path: url.pathname.replace(/\/$/, "") + call.path,
-      headers: {
-        accept: "application/json, */*",
-        "user-agent": "failform",
-        ...content,
-        ...credentials.headers,
-      },
-    });
-    // Not the `signal` option, which stays on a kept-alive socket after its request.
-    signal.addEventListener("abort", () => request.destroy());
-    if (signal.aborted) request.destroy();
-    try {
-      return await new Promise((resolve, reject) => {
-        request.on("response", resolve).on("error", reject).end(call.body);
-      });
-    } catch (error) {
-      // The server may have closed an idle connection just as we took it.
-      if (request.reusedSocket && call.method === "GET" && !signal.aborted)
-        return this.open(call, credentials, signal);
-      throw error;
-    }
-  }
+function isAccepted(status: number): boolean {
+  return status >= 200 && status < 300;
 }
 
 export function parseAnswer<T>(text: string, server: string): T {

@@ -3,7 +3,7 @@ import { listPages, type Page } from "./list.js";
 import type { Status } from "./objects.js";
 import { backOff, pause } from "./pause.js";
 import { type KubeObject, pathOf, type Query, type Ref } from "./reference.js";
-import { refusalOf, statusOf } from "./refusal.js";
+import { refusalOf, retryAfterOf, statusOf } from "./refusal.js";
 import { type Call, parseAnswer, type Transport } from "./transport.js";
 
 export interface WatchOptions<T> {
@@ -35,6 +35,8 @@ const LIST_TIMEOUT_MS = 30_000;
 // The server ends each connection on time, so one that lasts this much longer is dead.
 const SILENCE_MS = 5000;
 const MIN_CONNECTION_MS = 1000;
+// One absurd Retry-After must not blind a daemon for good.
+const MAX_RETRY_AFTER_MS = 300_000;
 
 /** Keeps a copy of a collection: lists it, follows its changes, and recovers from anything. */
 export class ListWatch<T extends KubeObject> implements Watch<T> {
@@ -68,6 +70,7 @@ export class ListWatch<T extends KubeObject> implements Watch<T> {
     while (!signal.aborted) {
       let openedAt = Infinity;
       let status: number | undefined;
+      let askedMs = 0;
       try {
         if (this.version === undefined) await this.list();
         await this.follow(renewMs, () => {
@@ -76,6 +79,7 @@ export class ListWatch<T extends KubeObject> implements Watch<T> {
       } catch (error) {
         if (signal.aborted) return;
         status = statusOf(error);
+        askedMs = Math.min(retryAfterOf(error) ?? 0, MAX_RETRY_AFTER_MS);
         // 504 comes from a server that was restored from a backup, and has never heard of our version.
         if (status === 410 || status === 504) this.version = undefined;
         if (status !== 410) this.report(toEnvelope(error, { stack: false }));
@@ -83,8 +87,8 @@ export class ListWatch<T extends KubeObject> implements Watch<T> {
       shortLived = performance.now() - openedAt < MIN_CONNECTION_MS ? shortLived + 1 : 0;
       // A refusal may stand for good, and each try is a line in the cluster's audit log.
       refusals = status === 401 || status === 403 ? refusals + 1 : 0;
-      if (refusals > 0) await pause(backOff(refusals, renewMs * 2), signal);
-      else if (shortLived > 0) await pause(backOff(shortLived, renewMs / 8), signal);
+      const ownMs = refusals > 0 ? backOff(refusals, renewMs * 2) : backOff(shortLived, renewMs / 8);
+      if (refusals + shortLived + askedMs > 0) await pause(Math.max(ownMs, askedMs), signal);
     }
   }
 

@@ -1,15 +1,69 @@
 import { readFileSync } from "node:fs";
 import { Failure, type FailureOptions, toEnvelope } from "@failform/error-envelope";
-import type { Cluster, User } from "@kubernetes/client-node";
 
 /** Where a cluster is and who we are there, before any file of it has been read. */
 export interface Access {
   /** Where these settings came from, for messages. */
   source: string;
-  cluster: Cluster;
-  user: User;
-  tokenFile?: string;
+  cluster: ClusterSettings;
+  user: UserSettings;
   namespace?: string;
+}
+
+export interface ClusterSettings {
+  server: string;
+  ca?: PemSource;
+  insecure?: boolean;
+  tlsServerName?: string;
+  proxyUrl?: string;
+  /** These two are only passed on to a credential plugin. */
+  disableCompression?: boolean;
+  pluginConfig?: unknown;
+}
+
+export interface UserSettings {
+  token?: string;
+  tokenFile?: string;
+  username?: string;
+  password?: string;
+  cert?: PemSource;
+  key?: PemSource;
+  exec?: ExecSettings;
+  authProvider?: AuthProviderSettings;
+  impersonation?: Impersonation;
+}
+
+/** A file, or else base64. */
+export interface PemSource {
+  file?: string;
+  data?: string;
+}
+
+export interface ExecSettings {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  apiVersion?: string;
+  installHint?: string;
+  provideClusterInfo: boolean;
+  interactiveMode: "Never" | "IfAvailable" | "Always";
+}
+
+export type ProviderConfig = Record<string, string | undefined>;
+
+export interface AuthProviderSettings {
+  name: string;
+  config: ProviderConfig;
+  /** The config as the kubeconfig has it by now. */
+  reload(): ProviderConfig;
+  save(changes: Record<string, string>): Promise<void>;
+}
+
+export interface Impersonation {
+  user: string;
+  uid?: string;
+  groups: string[];
+  extra: Record<string, string[]>;
 }
 
 export function invalidConfig(message: string, options: FailureOptions = {}): Failure {
@@ -27,4 +81,20 @@ export function readSetting(file: string, what: string, source: string): Buffer 
   } catch (error) {
     throw invalidConfig(`${source}: cannot read the ${what}`, { cause: toEnvelope(error, { stack: false }) });
   }
+}
+
+/** An empty file counts as none. */
+export function readPem(pem: PemSource | undefined, what: string, source: string): string | undefined {
+  const { file, data = "" } = pem ?? {};
+  const text = (file ? readSetting(file, what, source) : Buffer.from(data, "base64")).toString();
+  if (text.includes("-----BEGIN ")) return text;
+  if (!(file ? text : data)) return undefined;
+  throw invalidConfig(
+    `${source}: the ${what} ${file ? `in ${file} is not PEM` : "is not base64-encoded PEM"}`,
+  );
+}
+
+/** Credentials do not cross a network in the clear. */
+export function mayCarryCredentials({ protocol, hostname }: URL): boolean {
+  return protocol === "https:" || /^(?:localhost|127(?:\.\d+){3}|\[::1])$/.test(hostname);
 }

@@ -1,73 +1,80 @@
-import { Agent as HttpAgent } from "node:http";
-import { Agent as HttpsAgent, type RequestOptions } from "node:https";
-import { createSecureContext } from "node:tls";
-import { toEnvelope } from "@failform/error-envelope";
-import type { Endpoint } from "../api/transport.js";
-import { type Access, invalidConfig, readSetting } from "./access.js";
-import { pluginFor } from "./plugins.js";
-
-// `timeout` closes idle connections before a network change can leave them dead in the pool.
-const POOL = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 4000 };
+import type { RequestOptions } from "node:https";
+import { unescape as decode } from "node:querystring";
+import type { SecureContext } from "node:tls";
+import type { Authorization, Endpoint } from "../api/transport.js";
+import { type Access, invalidConfig, mayCarryCredentials, readPem } from "./access.js";
+import { agentFor } from "./agent.js";
+import { openCredentials } from "./credentials/open.js";
+import type { Credentials, Wait } from "./credentials/source.js";
+import { impersonationHeaders } from "./impersonation.js";
+import { certificatesIn, secureContextOf, systemAuthorities } from "./trust.js";
 
 /** Reads and checks the certificates and the token now, so that a bad one is not taken for an outage. */
-export function openEndpoint(access: Access): Endpoint {
+export async function openEndpoint(access: Access): Promise<Endpoint> {
   const url = serverOf(access);
   const secure = url.protocol === "https:";
-  const agent = secure ? new HttpsAgent(POOL) : new HttpAgent(POOL);
-  const tls = secure ? certificatesOf(access) : {};
-  // As with kubectl, credentials do not cross a network in the clear.
-  const trusted = secure || /^(?:localhost|127(?:\.\d+){3}|\[::1])$/.test(url.hostname);
-  const plugin = pluginFor(access);
-  headersOf(access);
+  const named = secure && !access.cluster.insecure ? namedAuthorities(access) : undefined;
+  const tlsFor = secure ? tlsOptions(access, named) : undefined;
+  const impersonation = impersonationHeaders(access);
+  const source = await openCredentials({ ...access, user: userAt(url, access) });
+  const agent = await agentFor(url, access, named ?? []);
+
+  function authorizationOf(credentials: Credentials, wait: Wait): Authorization {
+    const { authorization, cert } = credentials;
+    const headers = { ...impersonation, ...(authorization && { authorization }) };
+    return {
+      options: { agent, headers, ...tlsFor?.(credentials) },
+      async renew() {
+        const next = await source.get(wait, credentials);
+        return next.authorization === authorization && next.cert === cert
+          ? null
+          : authorizationOf(next, wait);
+      },
+    };
+  }
 
   return {
-    server: url.origin + url.pathname.replace(/\/$/, ""),
-    async authorize() {
-      const extra = await plugin?.();
-      return { agent, ...tls, ...extra, headers: trusted ? { ...extra?.headers, ...headersOf(access) } : {} };
+    server: url.origin + url.pathname.replace(/\/+$/, ""),
+    authorize: async (wait) => authorizationOf(await source.get(wait), wait),
+    // Another host gets the credentials only if the cluster's own authority vouches for it.
+    mayRedirectTo: ({ protocol, hostname }) =>
+      protocol === url.protocol && (hostname === url.hostname || named !== undefined),
+    close() {
+      agent.destroy();
+      source.close?.();
     },
-    close: () => agent.destroy(),
   };
 }
 
 function serverOf({ cluster: { server }, source }: Access): URL {
-  const address = server.includes("://") ? server : `https://${server}`;
-  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
-  throw invalidConfig(`${source}: the server "${server}" is not an http or https URL`);
+  if (/^https?:/i.test(server) && URL.canParse(server)) return new URL(server);
+  const shown = server.replace(/\/\/.*@/, "//");
+  throw invalidConfig(`${source}: the server "${shown}" is not an http or https URL`);
 }
 
-function certificatesOf({ cluster, user, source }: Access): RequestOptions {
-  const read = (what: string, file?: string, data?: string): Buffer | undefined => {
-    if (!file && !data) return undefined;
-    const pem = file ? readSetting(file, what, source) : Buffer.from(String(data), "base64");
-    if (pem.includes("-----BEGIN ")) return pem;
-    throw invalidConfig(
-      `${source}: the ${what} ${file ? `in ${file} is not PEM` : "is not base64-encoded PEM"}`,
-    );
-  };
-  const certificates = {
-    ca: cluster.skipTLSVerify ? undefined : read("certificate authority", cluster.caFile, cluster.caData),
-    cert: read("client certificate", user.certFile, user.certData),
-    key: read("client key", user.keyFile, user.keyData),
-  };
-  try {
-    createSecureContext(certificates);
-  } catch (error) {
-    throw invalidConfig(`${source}: the client certificate and key cannot be used`, {
-      cause: toEnvelope(error, { stack: false }),
-    });
-  }
-  return { ...certificates, rejectUnauthorized: !cluster.skipTLSVerify, servername: cluster.tlsServerName };
+function userAt(url: URL, { user }: Access): Access["user"] {
+  if (!mayCarryCredentials(url)) return {};
+  const certificate = url.protocol === "https:" ? { cert: user.cert, key: user.key } : { cert: undefined };
+  if (!url.username) return { ...user, ...certificate };
+  return { username: decode(url.username), password: decode(url.password), ...certificate };
 }
 
-function headersOf({ user, tokenFile, source }: Access): Record<string, string> {
-  const token = String(user.token || (tokenFile ? readSetting(tokenFile, "token file", source) : "")).trim();
-  if (/[^ -~]/.test(token))
-    throw invalidConfig(`${source}: the token has a line break or a character outside ASCII`);
-  const headers: Record<string, string> = {};
-  if (user.username)
-    headers.Authorization = `Basic ${Buffer.from(`${user.username}:${user.password}`).toString("base64")}`;
-  if (token) headers.Authorization = `Bearer ${token}`;
-  if (user.impersonateUser) headers["Impersonate-User"] = user.impersonateUser;
-  return headers;
+function namedAuthorities({ cluster, source }: Access): string[] | undefined {
+  const pem = readPem(cluster.ca, "certificate authority", source);
+  const found = pem === undefined ? undefined : certificatesIn(pem);
+  if (found?.length === 0) throw invalidConfig(`${source}: the certificate authority holds no certificate`);
+  return found;
+}
+
+/** One context serves every connection until the client's certificate changes. */
+function tlsOptions({ cluster }: Access, named?: string[]): (credentials: Credentials) => RequestOptions {
+  const authorities = named ?? (cluster.insecure ? [] : systemAuthorities());
+  const checks = { rejectUnauthorized: !cluster.insecure, servername: cluster.tlsServerName };
+  let last: { cert?: string; secureContext: SecureContext } | undefined;
+  return ({ cert, key }) => {
+    // With `cert` beside the context, the agent reuses no connection that was made with another.
+    if (!last || last.cert !== cert)
+      last = { cert, secureContext: secureContextOf(authorities, { cert, key }) };
+    return { ...checks, ...last };
+  };
 }
