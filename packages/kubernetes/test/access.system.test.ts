@@ -1,6 +1,6 @@
 // Each case is put to the real kubectl and to the built package, and the real API server says who asked.
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:https";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -367,11 +367,11 @@ describe("a credential plugin", () => {
 
   test.for(CLIENTS)("shows its login address through %s, off a terminal too", async (client) => {
     const place = prepare(
-      plugin(`echo 'open the login page' >&2; until [ -e done ]; do sleep 0.1; done; ${asRobot}`),
+      plugin(`echo 'open the login page' >&2; while [ -e runs ]; do sleep 0.1; done; ${asRobot}`),
     );
     const running = start(WHO_AM_I[client], place);
-    expect(String(await once(running.stderr, "data"))).toBe("open the login page\n");
-    writeFileSync(join(place.folder, "done"), "");
+    expect(String(await Promise.race([once(running.stderr, "data"), running]))).toBe("open the login page\n");
+    rmSync(join(place.folder, "runs"));
     expect((await running).stdout).toContain(ROBOT);
   });
 });

@@ -106,7 +106,9 @@ describe("a credential plugin", () => {
   });
 
   test("that is too slow for one call serves the next", async () => {
-    const { cluster, folder, runs } = await withPlugin(`until [ -e go ]; do sleep 0.05; done\n${numbered}`);
+    const { cluster, folder, runs } = await withPlugin(
+      `until [ -e go ] || [ ! -e runs ]; do sleep 0.05; done\n${numbered}`,
+    );
     await expect(cluster.list(nodes, { timeoutMs: 50 })).rejects.toThrow("did not answer");
     writeFileSync(join(folder, "go"), "");
     await cluster.list(nodes);
@@ -183,6 +185,17 @@ users:
     await (await connect({ kubeconfig: file })).list(nodes);
     await cluster.list(nodes);
     expect(provider.refreshes).toBe(1);
+  });
+
+  test("takes up a new login after a 401", async () => {
+    const { api, cluster, file, text, idToken } = await withProvider({ idToken: jwtExpiring(600) });
+    await cluster.list(nodes);
+    const next = jwtExpiring(7200);
+    writeFileSync(file, text.replace(idToken, next));
+    api.intercept = ({ headers }, response) =>
+      headers.authorization.endsWith(idToken) && refuse(response, 401);
+    await cluster.list(nodes);
+    expect(tokensAt(api)).toEqual([idToken, idToken, next]);
   });
 
   test("goes on with a warning while the kubeconfig is locked", async () => {

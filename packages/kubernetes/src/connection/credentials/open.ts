@@ -1,5 +1,5 @@
 import type { Access } from "../access.js";
-import type { CredentialSource } from "./source.js";
+import type { CredentialSource, Credentials } from "./source.js";
 import { storedCredentials } from "./stored.js";
 
 /** As in kubectl, a token or password comes before a plugin or provider, and a certificate before a plugin. */
@@ -14,8 +14,13 @@ export async function openCredentials(access: Access): Promise<CredentialSource>
     authProvider.name === "oidc"
       ? (await import("./oidc.js")).oidcCredentials(authProvider, access.source)
       : (await import("./cloud-provider.js")).cloudCredentials(authProvider, access.source);
+  let issued: Credentials | undefined;
   return {
     ...provider,
-    get: async (wait, refused) => ({ ...(await stored.get(wait)), ...(await provider.get(wait, refused)) }),
+    // A provider's token goes with the client's certificate, if it has one.
+    async get(wait, refused) {
+      issued = await provider.get(wait, refused && issued);
+      return { ...(await stored.get(wait)), ...issued };
+    },
   };
 }

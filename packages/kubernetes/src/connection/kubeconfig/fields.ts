@@ -3,7 +3,7 @@ import { invalidConfig, type PemSource } from "../access.js";
 
 /**
  * One mapping of a kubeconfig, whose fields are checked as they are read. Null and "" count as absent.
- * Not zod, which costs more memory than the rest of this package.
+ * Not zod, which would add a quarter to the memory of a program that watches a cluster.
  */
 export class Fields {
   private readonly values: Map<string, unknown>;
