@@ -165,6 +165,12 @@ it("masks a stream alike however it is split", () => {
   fc.assert(property, { seed: 7, numRuns: 2000 });
 });
 
+it.each(["a", "a-", "\\", "%25"])("ends on a secret and a text that both repeat %j", (unit) => {
+  const secret = `${unit.repeat(20_000)}Z`;
+  const masked = sanitize(`${unit.repeat(100_000)} and ${secret} end`, [secret]);
+  expect(masked).toMatch(/\*\*\* end$/);
+});
+
 it("holds back of a stream only what may be the start of a secret", () => {
   const stream = new Masker(["hunter2"]).stream();
   expect(["Password: ", "a hun", "gry one\n"].map((piece) => stream(piece))).toEqual([

@@ -1,3 +1,5 @@
+import { follow, type Trail } from "./follow.js";
+import { Openings } from "./openings.js";
 import { cover, type Span } from "./span.js";
 import { type Spelling, spellingsOf } from "./spellings.js";
 
@@ -7,13 +9,12 @@ export type MaskingStream = (piece: string, isLast?: boolean) => string;
 // A word also starts after a colour code, an escaped line break or a URL's escape.
 const WORD_START = /(?:^|\W|\x1b\[[\d;]*[mK]|\\[nrt]|%[\dA-F]{2})$/;
 const LOOK_BACK = 24;
+const LONG_OVERLAP = 64;
 
 /** Finds known secrets in text, however they are spelled. */
 export class Masker {
   private readonly secrets = new Set<string>();
-  /** By their first two characters, so that many secrets cost little more than one. */
-  private readonly spellings = new Map<string, Spelling[]>();
-  private openings: RegExp | undefined;
+  private readonly openings = new Openings();
 
   constructor(secrets: Iterable<string> = []) {
     for (const secret of secrets) this.add(secret);
@@ -22,14 +23,7 @@ export class Masker {
   add(secret: string): void {
     if (typeof secret !== "string" || this.secrets.has(secret)) return;
     this.secrets.add(secret);
-    for (const spelling of spellingsOf(secret)) {
-      for (const opening of openingsOf(spelling)) {
-        const alike = this.spellings.get(opening) ?? [];
-        if (alike.push(spelling) > 1) continue;
-        this.spellings.set(opening, alike);
-        this.openings = undefined;
-      }
-    }
+    for (const spelling of spellingsOf(secret)) this.openings.add(spelling);
   }
 
   find(text: string): Span[] {
@@ -61,71 +55,40 @@ export class Masker {
 
   /** From `undecided` on, more text could change the answer. */
   private scan(text: string, before: string): { spans: Span[]; undecided: number } {
+    const { openings } = this;
     const spans: Span[] = [];
     let undecided = text.length;
-    if (this.spellings.size === 0) return { spans, undecided };
-    this.openings ??= patternOf([...this.spellings.keys()]);
-    const { openings } = this;
-    const ends = new Map<Spelling, number>();
-    for (let found = openings.exec(text); found; found = openings.exec(text)) {
-      const start = found.index;
-      openings.lastIndex = start + 1;
-      if (found[0].length === 1) undecided = Math.min(undecided, start);
-      for (const spelling of this.spellings.get(found[0]) ?? []) {
-        if (start < (ends.get(spelling) ?? 0) || (spelling.isWord && !startsWord(text, start, before)))
-          continue;
-        const { end, isOpen } = follow(spelling, text, start);
-        if (isOpen) undecided = Math.min(undecided, start);
-        if (end === undefined) continue;
-        spans.push({ start, end, secret: spelling.secret });
-        ends.set(spelling, end);
+    const furthest = new Map<Spelling, Trail>();
+    for (let start = openings.next(text, 0); start < text.length; start = openings.next(text, start + 1)) {
+      for (const spelling of openings.at(text, start)) {
+        if (spelling.isWord && !startsWord(text, start, before)) continue;
+        const trail = followOnce(spelling, text, start, furthest);
+        if (trail?.isOpen) undecided = Math.min(undecided, start);
+        if (trail?.isWhole) spans.push({ start, end: trail.end, secret: spelling.secret });
       }
     }
     return { spans, undecided };
   }
 }
 
-/** The furthest end of the spelling at `start`, and whether the text ran out while it could go on. */
-function follow(
-  { places, isWord }: Spelling,
+/** Nothing inside an earlier find. `furthest` keeps the work in line with the text's length. */
+function followOnce(
+  spelling: Spelling,
   text: string,
   start: number,
-): { end?: number; isOpen: boolean } {
-  let positions = [start];
-  let isOpen = false;
-  for (const forms of places) {
-    const next: number[] = [];
-    for (const position of positions) {
-      for (const form of forms) {
-        const end = position + form.length;
-        if (end > text.length) isOpen ||= form.startsWith(text.slice(position));
-        else if (text.startsWith(form, position) && !next.includes(end)) next.push(end);
-      }
-    }
-    if (next.length === 0) return { isOpen };
-    positions = next;
-  }
-  if (isWord) {
-    isOpen ||= positions.includes(text.length);
-    positions = positions.filter((position) => !/\w/.test(text.charAt(position)));
-  }
-  return { end: positions.length > 0 ? Math.max(...positions) : undefined, isOpen };
+  furthest: Map<Spelling, Trail>,
+): Trail | undefined {
+  const last = furthest.get(spelling);
+  if (last?.isWhole && start < last.end) return undefined;
+  const trail = follow(spelling, text, start);
+  // The secret and the text repeat the same thing. Masking that is safe, and trying each start is slow.
+  if (last && Math.min(last.end, trail.end) - start >= LONG_OVERLAP) trail.isWhole = true;
+  if (trail.isWhole || trail.end > (last?.end ?? 0)) furthest.set(spelling, trail);
+  return trail;
 }
 
 function startsWord(text: string, start: number, before: string): boolean {
   return WORD_START.test(
     start < LOOK_BACK ? before + text.slice(0, start) : text.slice(start - LOOK_BACK, start),
   );
-}
-
-function openingsOf({ places: [first = [], second = []] }: Spelling): Set<string> {
-  const starts = first.flatMap((form) => (form.length > 1 ? form : second.map((next) => form + next)));
-  return new Set(starts.map((start) => start.slice(0, 2)));
-}
-
-/** Matches an opening, or half of one at the end of the text. */
-function patternOf(openings: string[]): RegExp {
-  const literal = (text: string): string => text.replace(/\W/g, "\\$&");
-  const halves = new Set(openings.map((opening) => literal(opening.charAt(0))));
-  return new RegExp(`${openings.map(literal).join("|")}|[${[...halves].join("")}]$`, "g");
 }

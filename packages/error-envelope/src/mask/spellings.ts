@@ -46,10 +46,19 @@ export function spellingsOf(secret: string): Spelling[] {
   return [
     ...[...texts]
       .filter((text) => !NO_SECRET.test(text))
-      .map((text) => ({ places: Array.from(text, formsOf), isWord: text.length < DISTINCT_LENGTH })),
+      .map((text) => ({ places: placesOf(text), isWord: text.length < DISTINCT_LENGTH })),
     // What comes before it, such as a user's name in a Basic header, shifts it in its groups of three bytes.
     ...(isWord ? [0] : [0, 1, 2]).map((shift) => ({ places: inBase64(bytesOf(whole), shift), isWord })),
   ].map((spelling) => ({ ...spelling, secret }));
+}
+
+/** A run of one mark is one place: each of many backslashes could be one, two or four. */
+function placesOf(text: string): string[][] {
+  // A long run at the start tells nothing, and would be compared again from each character of another.
+  const shortened = text.replace(/^([^a-zA-Z\d])\1+(?=\1{16})/u, "");
+  return Array.from(shortened.matchAll(/([^a-zA-Z\d])\1+|./gsu), ([run, mark]) =>
+    mark ? formsOf(mark).map((form) => form.repeat(run.length / mark.length)) : formsOf(run),
+  );
 }
 
 /** In URLs, JSON, HTML and the like, and in those inside a URL or JSON. */
