@@ -143,6 +143,13 @@ describe("POST /v1/reports", () => {
     expect(stored.filter((one) => !reportSchema.safeParse(one).success)).toEqual([]);
   });
 
+  test("masks its own token when a report holds it only encoded", async () => {
+    const { send, call } = await startInbox({ tokens: { send: ["sender-key"], read: ["reader-key"] } });
+    await send(report(`sent ${btoa("reader-key")}`), "", { authorization: "Bearer sender-key" });
+    const stored = await call("/v1/reports", { headers: { authorization: "Bearer reader-key" } });
+    expect(JSON.stringify(stored)).toContain("sent ***");
+  });
+
   test("masks secrets again, its own tokens among them", async () => {
     const { send, call } = await startInbox({ tokens: { send: ["sender-key"], read: ["reader-key"] } });
     const leaky = report("postgres://app:hunter22@db/x with sender-key", {

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { unescape as decode } from "node:querystring";
-import { sanitize } from "@failform/error-envelope/text";
+import { Masker, sanitize } from "@failform/error-envelope/text";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { type Arrival, Intake } from "../ingest/arrival.js";
 import type { Backlog } from "../ingest/backlog.js";
@@ -22,6 +22,7 @@ const MAX_BATCH = 1000;
 const NOT_OTLP = "the inbox takes CloudEvents, not OTLP: give its URL without otlp+";
 
 export function serveSending(app: FastifyInstance, { backlog, secrets, count, onRequest }: Sending): void {
+  const tokens = new Masker(secrets);
   const whenRoom: Guard = async (_request, reply) =>
     backlog.isFull
       ? refuse(
@@ -61,8 +62,9 @@ export function serveSending(app: FastifyInstance, { backlog, secrets, count, on
       }
 
       const defaults = { ...queryAttributes(request.query), ...binaryModeAttributes(request.headers) };
-      const present = secrets.filter((secret) => text.includes(JSON.stringify(secret).slice(1, -1)));
-      const { arrivals, rejected } = sort(items, defaults, present.length > 0 ? present : undefined);
+      // One search of the body spares nearly every request one for each field.
+      const present = tokens.find(text).length > 0 ? secrets : undefined;
+      const { arrivals, rejected } = sort(items, defaults, present);
       const accepted = arrivals.length > 0 ? await backlog.add(arrivals) : 0;
       // Reporters know the inbox by these fields, and only then send it batches.
       const answer = { accepted, duplicates: arrivals.length - accepted, rejected };

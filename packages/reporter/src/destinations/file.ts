@@ -3,7 +3,7 @@ import { type FileHandle, open } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { toEnvelope } from "@failform/error-envelope";
-import { makeFolder } from "../make-folder.js";
+import { makeFolder } from "@failform/runtime/make-folder";
 import { invalidDestination, type Transport } from "./destination.js";
 
 // Without O_NONBLOCK, a full named pipe would hang the write for good.

@@ -1,10 +1,10 @@
 // The note in each destination's folder that says whose it is.
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { makeFolder } from "@failform/runtime/make-folder";
 import { publicUrl } from "../destinations/address.js";
 import type { Address } from "../destinations/destination.js";
 import { field, parseJson } from "../json.js";
-import { makeFolder } from "../make-folder.js";
 import { folderOf, listKeys, listReports, syncFolder, writeWhole } from "./folder.js";
 
 /** Version 0.1.0 stored a URL's whole path, so `url` is only for sending. */
