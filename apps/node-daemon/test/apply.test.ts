@@ -4,14 +4,11 @@ import { describe, expect, test } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { withLock } from "../src/apply/lock.js";
 import { Tree } from "../src/host/tree.js";
-import { file, listing, messagesOf, onRoot, SERVICE, saved } from "./support/configs.js";
+import { file, listing, messagesOf, onRoot, SERVICE, sabotage, saved } from "./support/configs.js";
 
 const STATE = "var/lib/failform/node-daemon";
 const REFUSED = { extensions: ["usbguard"] };
 const read = (root, path) => readFileSync(join(root, path), "utf8");
-const sabotage = (how) => ({
-  env: { SABOTAGE: how, NODE_OPTIONS: `--import=${new URL("support/sabotage.mjs", import.meta.url)}` },
-});
 
 function newHost() {
   const root = scratch({
@@ -68,7 +65,10 @@ test("makes the host match, does nothing the second time, and restores what a la
   writeFileSync(join(root, "etc/motd"), "drifted");
   expect((await onRoot("apply", root, config)).changes).toEqual(["replace /etc/motd (mode 0600)"]);
   await onRoot("apply", root, {});
-  expect(files()).toEqual(before);
+  // The password stays revoked, and the presets leave old.service disabled.
+  expect(files()).toEqual(
+    before.filter((line) => !line.includes(".wants/")).map((line) => line.replace("core:!", "core:*")),
+  );
 });
 
 test("refuses all that it cannot do, before it touches anything", async () => {
@@ -85,7 +85,7 @@ test("refuses all that it cannot do, before it touches anything", async () => {
         fips: true,
         kernelArguments: ["foo=bar"],
         users: [{ name: "guest" }],
-        units: [{ name: "absent.service", enabled: true }],
+        units: [{ name: "template@.service", enabled: true, contents: SERVICE }],
         files: [
           file("/etc/fine", "x"),
           file("/etc/fine/below", "x"),
@@ -102,18 +102,18 @@ test("refuses all that it cannot do, before it touches anything", async () => {
   expect(result).toMatchObject({ exitCode: 1, error: { name: "Unreconcilable", retryable: false } });
   const words = [
     "osImageURL",
-    "realtime",
     "storage.disks",
-    "extensions",
     "append",
     '"guest"',
     "fips",
+    "realtime",
+    "usbguard",
     "nobody-here",
-    "absent.service",
     "both a file and a directory",
     "is a directory",
     "daemon's own",
     `.failform-new" is the daemon's own`,
+    "template@.service",
     "--root runs none",
   ];
   expect(messagesOf(result)).toEqual(words.map((word) => expect.stringContaining(word)));
@@ -135,6 +135,39 @@ test("with --root, starts no program, takes no --reboot and writes nowhere else"
   expect((await onRoot("check", root, wanted, [], { env })).exitCode).toBe(0);
   expect((await onRoot("apply", root, wanted, ["--reboot"], { env })).exitCode).toBe(2);
   expect([listing(outside), read(root, `${outside}/systemd/system/a.service`)]).toEqual([before, SERVICE]);
+});
+
+test.each([
+  ["realtime", { "proc/sys/kernel/osrelease": "5.14.0-427.13.1.el9_4.x86_64+rt\n" }, []],
+  ["realtime", { "proc/sys/kernel/osrelease": "4.18.0-372.9.1.rt7.166.el8.x86_64\n" }, []],
+  ["realtime", { "sys/kernel/realtime": "1\n" }, []],
+  ["64k-pages", { "usr/lib/modules/5.14.0-427.el9.aarch64+64k/vmlinuz": "" }, []],
+  [
+    "realtime",
+    { "proc/sys/kernel/osrelease": "6.1.0-rtl\n", "usr/lib/modules/6.1.0+rt/vmlinuz": "" },
+    ["default"],
+  ],
+  ["64k-pages", { "proc/version": "Linux version 6.12.0 #1 SMP PREEMPT_RT\n" }, ["realtime"]],
+])("kernelType %s is refused only if the host with %j has another", async (kernelType, files, others) => {
+  const result = await onRoot("apply", scratch(files), { kernelType });
+  expect([result.exitCode, messagesOf(result)]).toEqual([
+    others.length,
+    others.map((other) => expect.stringContaining(`the host's is ${other}`)),
+  ]);
+});
+
+test("extensions are refused only for the packages that the host lacks", async () => {
+  const root = scratch({
+    "proc/cmdline": "ostree=/ostree/deploy/os/deploy/ab.0",
+    "ostree/deploy/os/deploy/ab.0.origin":
+      "[origin]\nbaserefspec=os\n\n[packages]\nrequested=usbguard;kata-containers;libreswan;\n",
+  });
+  expect((await onRoot("apply", root, { extensions: ["usbguard", "sandboxed-containers"] })).state).toBe(
+    "Done",
+  );
+  expect(messagesOf(await onRoot("apply", root, { extensions: ["usbguard", "ipsec"] }))).toEqual([
+    'extensions cannot be installed, and for "ipsec" the host lacks NetworkManager-libreswan',
+  ]);
 });
 
 describe("aliases", () => {
@@ -221,6 +254,21 @@ describe("the undo log", () => {
     });
     expect((await onRoot("apply", root, small, ["--force"])).state).toBe("Done");
   });
+});
+
+test.each([
+  "etc/machine-config-daemon/currentconfig",
+  "etc/machine-config-daemon/node-annotations.json",
+  "etc/mcs-machine-config-content.json",
+  "etc/ignition-machine-config-encapsulated.json",
+])("refuses a node that the operator owns, as %s shows, even if forced", async (path) => {
+  const root = scratch({ [path]: "{}", "run/machine-config-daemon-force": "" });
+  const before = listing(root);
+  const { exitCode, error } = await onRoot("apply", root, { files: [file("/etc/motd", "ours")] }, [
+    "--force",
+  ]);
+  expect([exitCode, error.name, error.hint]).toEqual([2, "OperatorPresent", expect.stringContaining(path)]);
+  expect([listing(root), existsSync(join(root, "var"))]).toEqual([before, false]);
 });
 
 test("two applies never run at once", async () => {

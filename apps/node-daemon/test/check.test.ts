@@ -79,6 +79,55 @@ test("compares kernel arguments whole, aware of quotes", async () => {
   expect(messagesOf(result)).toEqual(["missing expected kernel arguments: [y=z foo=bar]"]);
 });
 
+test.each([
+  ["a x b a", "a b a", []],
+  ["b a b", "a b", []],
+  ["a b", "a b a", ["missing expected kernel arguments: [a]"]],
+  ["b x a", "a b", ["kernel arguments are out of order; expected: [a b]; booted: [b a]"]],
+  [
+    "hugepagesz=1G hugepagesz=2M hugepages=512 hugepages=8",
+    "hugepagesz=1G hugepages=8 hugepagesz=2M hugepages=512",
+    [expect.stringContaining("out of order")],
+  ],
+  [
+    "hugepagesz=1G hugepages=4 hugepagesz=2M hugepages=8",
+    "hugepagesz=1G hugepages=8",
+    [expect.stringContaining("out of order")],
+  ],
+])("checks the order and the repeats of %j against %j", async (booted, wanted, messages) => {
+  const root = hostWith({ "proc/cmdline": booted });
+  expect(messagesOf(await onRoot("check", root, { kernelArguments: [wanted] }))).toEqual(messages);
+});
+
+test("notices a file where a bare `mask: false` has apply remove it", async () => {
+  const root = hostWith({ "etc/systemd/system/a.service": SERVICE });
+  expect(messagesOf(await onRoot("check", root, { units: [{ name: "a.service", mask: false }] }))).toEqual([
+    expect.stringContaining("expected: nothing; received: a file"),
+  ]);
+});
+
+test("checks a file's owner, by id and by name", async () => {
+  const [uid, gid] = [process.getuid(), process.getgid()];
+  const root = hostWith({
+    a: "",
+    b: "",
+    c: "",
+    d: "",
+    "etc/passwd": `me:x:${uid}:0::/:\nother:x:4242:0::/:\n`,
+  });
+  const files = [
+    file("/a", "", { user: { name: "me" }, group: { id: gid } }),
+    file("/b", "", { user: { name: "other" } }),
+    file("/c", "", { group: { id: 4242 } }),
+    file("/d", "", { user: { name: "gone" } }),
+  ];
+  expect(messagesOf(await onRoot("check", root, { files }))).toEqual([
+    `owner mismatch for file: "/b"; expected: 4242:${gid}; received: ${uid}:${gid}`,
+    `owner mismatch for file: "/c"; expected: ${uid}:4242; received: ${uid}:${gid}`,
+    'owner mismatch for file: "/d"; the host has no user "gone"',
+  ]);
+});
+
 test("what it cannot see is never a match", async () => {
   const { error, finalization } = await onRoot("check", scratch(), {
     kernelArguments: ["quiet"],
@@ -101,6 +150,23 @@ test.each([
   expect(messagesOf(await onRoot("check", root, { osImageURL: "example.com/os:2" }))).toEqual([
     'expected target osImageURL "example.com/os:2", have "example.com/os:1"',
   ]);
+});
+
+test("reads the booted image of bootc's composefs backend", async () => {
+  const root = hostWith({
+    "proc/1/mountinfo": "30 1 0:29 / / ro,relatime shared:1 - overlay composefs:ab ro\n",
+    "sysroot/state/deploy/ab/ab.origin":
+      "[origin]\ncontainer-image-reference = ostree-unverified-image:docker://os:1\n[image]\nmanifest_digest = sha256:cd\n",
+  });
+  expect((await onRoot("check", root, { osImageURL: "os@sha256:cd" })).error).toBeNull();
+  expect(messagesOf(await onRoot("check", root, { osImageURL: "os:2" }))).toEqual([
+    'expected target osImageURL "os:2", have "os:1"',
+  ]);
+});
+
+test.each(["check", "apply"])("%s warns of a field that Ignition ignores", async (command) => {
+  const { stderr } = await onRoot(command, scratch(), { files: [file("/a", "", { filesystem: "root" })] });
+  expect(stderr).toMatch(/^warning: .*config\.yaml:\d+:\d+: .*filesystem: is ignored/);
 });
 
 test("symlinks are followed as the host would, and never out of the root", async () => {

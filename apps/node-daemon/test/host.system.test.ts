@@ -232,7 +232,7 @@ test("undoes a staged deployment after kill -9", async () => {
 test("a plain rerun recovers from a failed finalization, and only a boot makes it Done", async () => {
   const config = { kernelArguments: ['foo=bar note="a b"', "quiet"] };
   expect(await inside("apply", config, ["--dry-run"])).toMatchObject({
-    changes: ['stage kernel arguments +foo=bar +note="a b"'],
+    changes: ['stage kernel arguments +foo=bar +note="a b" +quiet'],
   });
   expect(await isStaged()).toBe(false);
   expect(await inside("apply", config)).toMatchObject({
@@ -250,17 +250,37 @@ test("a plain rerun recovers from a failed finalization, and only a boot makes i
   );
   await host.reboot();
   expect(await inside("apply", config)).toMatchObject({ state: "Done" });
-  expect(await cmdline()).toBe('quiet foo=bar note="a b"');
+  expect(await cmdline()).toBe('foo=bar note="a b" quiet');
 });
 
 test("removes only the arguments that it added, and one that is already gone is no error", async () => {
   await host.sh("ostree admin deploy --stage --karg-delete foo=bar lab/base");
   await host.reboot();
   const fromPod = await inside("apply", {}, ["--host-mount", "/run/h"], withHostMount("rw"));
-  expect(fromPod).toMatchObject({ changes: ['stage kernel arguments -note="a b"'] });
+  expect(fromPod).toMatchObject({ changes: ['stage kernel arguments -note="a b" =quiet'] });
   await host.reboot();
   expect(await inside("apply", {})).toMatchObject({ state: "Done" });
   expect(await cmdline()).toBe("quiet");
+});
+
+test("a config's arguments boot in its order, repeats included, also where the host had them first", async () => {
+  const pages = (count) => `hugepagesz=1G hugepages=${count} hugepagesz=2M hugepages=512`;
+  const provisioned = pages(4).replace(/\S+/g, "--karg-append $&");
+  await host.sh(`ostree admin deploy --stage ${provisioned} lab/base; systemctl start ${FINALIZE}`);
+  await host.reboot();
+  expect(await inside("apply", { kernelArguments: [pages(4)] })).toMatchObject({
+    state: "Done",
+    changes: [],
+  });
+  for (const wanted of [`${pages(8)} a b a`, `b a ${pages(512)}`]) {
+    const config = { kernelArguments: [wanted] };
+    expect(await inside("apply", config)).toMatchObject({ state: "Working" });
+    await host.reboot();
+    expect([await cmdline(), (await inside("apply", config)).state]).toEqual([`quiet ${wanted}`, "Done"]);
+  }
+  await inside("apply", {});
+  await host.reboot();
+  expect([await cmdline(), (await inside("apply", {})).state]).toEqual([`quiet ${pages(4)}`, "Done"]);
 });
 
 test("--reboot says why a reboot was refused, and a rerun reboots and is Done after it", async () => {
@@ -292,15 +312,42 @@ test("asks a stand-in rpm-ostree and bootc in their documented forms", async () 
 
   const deployments = [
     { booted: false },
-    { booted: true, "container-image-reference": "ostree-unverified-registry:example.com/os:8" },
+    {
+      booted: true,
+      "container-image-reference": "ostree-unverified-registry:example.com/os:8",
+      "requested-packages": ["usbguard"],
+    },
   ];
   await install(
     "rpm-ostree",
-    `echo "$*" >>/run/calls; case "$*" in kargs) echo quiet;; status*) echo '${JSON.stringify({ deployments })}';; esac`,
+    `echo "$*" >>/run/calls; case "$*" in kargs) echo b=1 quiet ostree=/x a;; status*) echo '${JSON.stringify({ deployments })}';; esac`,
   );
   expect(messagesOf(await inside("check", { osImageURL: "example.com/os:9" }))).toEqual([
     'expected target osImageURL "example.com/os:9", have "example.com/os:8"',
   ]);
-  await inside("apply", wantsFoo);
-  expect(await host.sh("tail -1 /run/calls; rm /usr/local/bin/*")).toBe("kargs --append=foo=bar");
+  expect((await inside("apply", { extensions: ["usbguard"] })).state).toBe("Done");
+  await install("rpm", "echo usbguard; echo crun-wasm");
+  expect(messagesOf(await inside("apply", { extensions: ["wasm", "sysstat"] }))).toEqual([
+    expect.stringContaining("lacks sysstat"),
+  ]);
+  await inside("apply", { kernelArguments: ["a", "foo=bar", "b=1", "a"] });
+  expect(await host.sh("tail -1 /run/calls; rm /usr/local/bin/*")).toBe(
+    "kargs --delete=b=1 --append=foo=bar --append=b=1 --append=a",
+  );
+});
+
+// Last, as it leaves the host on another deployment.
+test("the observer finds a bootc host's image and digest, though it may not run bootc", async () => {
+  await host.sh(`printf '[origin]\\ncontainer-image-reference=ostree-unverified-registry:example.com/os:9\\n' >/run/origin
+    ostree commit --branch image --tree=ref=lab/base --add-metadata-string=ostree.manifest-digest=sha256:cd
+    ostree admin deploy --origin-file=/run/origin image`);
+  await host.reboot();
+  await host.sh("printf '#!/bin/sh\\nexit 1\\n' >/usr/local/bin/bootc; chmod +x /usr/local/bin/bootc");
+  const drop = "setpriv --bounding-set=-all,+dac_read_search,+sys_chroot --no-new-privs";
+  const observe = async (osImageURL) =>
+    messagesOf(await inside("check", { osImageURL }, ["--host-mount", "/run/h"], withHostMount("ro", drop)));
+  expect(await observe("example.com/os@sha256:cd")).toEqual([]);
+  expect(await observe("example.com/os@sha256:ef")).toEqual([
+    'expected target osImageURL "example.com/os@sha256:ef", have "example.com/os:9"',
+  ]);
 });

@@ -3,7 +3,7 @@ import { digestOf } from "../config/expectation.js";
 import type { Config } from "../config/merge.js";
 import type { Host } from "../host/host.js";
 import { type Plan, planUpdate, restages } from "./plan.js";
-import { FORCE_FILE, readState, STATE_FILE, type State } from "./state.js";
+import { FORCE_FILE, hasApplied, readState, STATE_FILE, type State } from "./state.js";
 import { store } from "./store.js";
 import { recover, UNDO_LOG } from "./transaction.js";
 import { awaitsReboot, verify } from "./verify.js";
@@ -53,7 +53,7 @@ export async function assess(
     });
   }
   const assessment = { state, plan, digest, failure: failure ?? failures?.first ?? null };
-  if (changes || state.digest !== digest || (failure && force)) return { ...assessment, next: "change" };
+  if (changes || !hasApplied(state, digest) || (failure && force)) return { ...assessment, next: "change" };
   // The host has all that the config asks for, so another try would change nothing.
   if (failure) throw toError(failure);
   if (awaitsReboot(host, state)) return { ...assessment, next: "reboot" };

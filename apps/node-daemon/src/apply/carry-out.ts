@@ -7,7 +7,7 @@ import { hostJournal } from "../journal/journalctl.js";
 import type { Assessment } from "./assess.js";
 import { writeEntry } from "./entry.js";
 import { isDisruptive } from "./plan.js";
-import { FORCE_FILE, STATE_FILE, type State } from "./state.js";
+import { FORCE_FILE, readState, STATE_FILE, type State } from "./state.js";
 import { store } from "./store.js";
 import { transact } from "./transaction.js";
 import { awaitsReboot, countFailure, verify } from "./verify.js";
@@ -28,7 +28,7 @@ export async function carryOut(
 ): Promise<boolean> {
   const { tree, bootId } = host;
   const state = force ? { ...found, failures: null } : found;
-  const { paths, kernelArguments, originalPassword, staging } = plan;
+  const { changes, skipped, staging, ...recorded } = plan;
   const needsReboot =
     staging.to !== null || (reboot && isDisruptive(plan)) || (awaitsReboot(host, state) && !staging.from);
   // A further try must not take the first one's casualties for granted.
@@ -46,15 +46,14 @@ export async function carryOut(
     ...state,
     applied: expectationOf(config),
     digest,
-    paths,
-    kernelArguments,
-    originalPassword,
+    ...recorded,
     update,
   };
 
   consumeForceFile(host);
   // Ahead of the undo log: if we are killed and the host reboots, the arguments arrive all the same.
-  if (staging.to) store(tree, STATE_FILE, { ...state, kernelArguments });
+  const { kernelArguments, hostArguments } = plan;
+  if (staging.to) store(tree, STATE_FILE, { ...state, kernelArguments, hostArguments });
   try {
     await transact(host, plan, next, log);
   } catch (error) {
@@ -71,7 +70,7 @@ export async function carryOut(
     throw toError(failure);
   }
   if (needsReboot) return true;
-  const verified = await verify(host, next);
+  const verified = await verify(host, readState(tree));
   store(tree, STATE_FILE, verified.state);
   if (verified.failure) throw toError(verified.failure);
   return false;

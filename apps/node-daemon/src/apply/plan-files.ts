@@ -1,81 +1,145 @@
-import { dirname } from "node:path";
-import { isDeepStrictEqual } from "node:util";
+import { type Expectation, expectationOf, sha256 } from "../config/expectation.js";
 import type { Config } from "../config/merge.js";
+import { isKeyFile, SHADOW, SSH_FOLDER } from "../host/accounts.js";
 import type { Tree } from "../host/tree.js";
-import { coreIds, planPassword, SHADOW, SSH_FOLDER } from "./accounts.js";
-import { type Entry, readEntry, SELF, TEMPORARY } from "./entry.js";
-import { FORCE_FILE, STATE_FOLDER, type State } from "./state.js";
-import { targetsOf } from "./targets.js";
+import { planLinks } from "../systemd/links.js";
+import { UNIT_FOLDER } from "../systemd/unit-files.js";
+import { type Change, Changes, isWithin } from "./changes.js";
+import { type Entry, readEntry, TEMPORARY, withoutXattrs } from "./entry.js";
+import { planAccount } from "./plan-accounts.js";
+import { FORCE_FILE, ORIGINALS, STATE_FOLDER, type State } from "./state.js";
+import { type Targets, targetsOf } from "./targets.js";
 
-const ORIGINALS = `${STATE_FOLDER}/originals`;
-
-export interface Change {
-  path: string;
-  from: Entry;
-  to: Entry;
-  /** `backup` is our own bookkeeping, and `account` needs neither a drain nor a reboot. */
-  purpose: "config" | "account" | "backup";
+export interface FilePlan
+  extends Pick<State, "paths" | "originalXattrs" | "labels" | "credentials" | "units"> {
+  changes: Change[];
+  /** Units that the config enables or disables, and that the host lacks. */
+  skipped: string[];
 }
 
-export interface FilePlan extends Pick<State, "paths" | "originalPassword"> {
-  changes: Change[];
+/** What each part of a plan works from, and adds to. */
+export interface Planning {
+  tree: Tree;
+  config: Config;
+  expected: Expectation;
+  state: State;
+  targets: Targets;
+  changes: Changes;
+  refuse(why: string): void;
 }
 
 /** The changes that lead from the files as they are to the config's. It only reads. */
 export function planFiles(tree: Tree, config: Config, state: State, refuse: (why: string) => void): FilePlan {
-  const originals = new Map(state.paths.map((path) => [path, readEntry(tree, ORIGINALS + path)]));
-  const targets = targetsOf(tree, config, originals, refuse);
-  const [stateFolder, sshFolder] = [tree.resolve(STATE_FOLDER), tree.resolve(SSH_FOLDER)];
-  const changes = new Map<string, Change>();
+  const targets = targetsOf(tree, config, refuse);
+  const applied = appliedSums(tree, state);
+  // A label that has changed is put back, but new contents take the label that the file has.
+  const isRewritten = (path: string): boolean =>
+    applied.has(path) && applied.get(path) !== sumOf(targets.get(path));
+  const labels = Object.fromEntries(Object.entries(state.labels).filter(([path]) => !isRewritten(path)));
+  const changes = new Changes(tree, targets, labels, refuse);
+  const planning = { tree, config, expected: expectationOf(config), state, targets, changes, refuse };
 
-  function addFolder(path: string, purpose: Change["purpose"]): void {
-    const entry = changes.get(path)?.to ?? targets.get(path) ?? readEntry(tree, path);
-    if (entry && entry.type !== "directory") refuse(`"${path}" would have to be both a file and a directory`);
-    if (entry || path === stateFolder) return;
-    const core = isWithin(path, sshFolder) || path === dirname(sshFolder) ? coreIds(tree) : "";
-    add(
-      path,
-      {
-        type: "directory",
-        ...(typeof core === "string" ? { mode: 0o755, ...SELF } : { mode: 0o700, ...core }),
-      },
-      purpose,
-    );
-  }
+  const givenBack = giveBack(planning, applied);
+  const originalXattrs = writeTargets(planning, applied);
+  const { units, skipped } = planUnits(planning, new Map([...givenBack, ...targets]));
+  const credentials = planAccount(planning);
+  // Also folders, and files that are not the config's, whose labels an earlier version lost.
+  for (const path of Object.keys(labels)) changes.edit(path, changes.entryAt(path), "account");
 
-  function add(given: string, to: Entry, purpose: Change["purpose"]): void {
-    const path = tree.resolve(given, { followLast: false });
-    const from = readEntry(tree, path);
-    if (isDeepStrictEqual(from, to)) return;
-    if (from?.type === "directory") refuse(`"${path}" is a directory`);
-    if (to) addFolder(dirname(path), purpose);
-    changes.set(path, { path, from, to, purpose });
-  }
+  const paths = [...targets.keys()].sort();
+  const labelled = config.passwordHash === null ? paths : [...paths, tree.resolve(SHADOW)];
+  return {
+    changes: changes.all,
+    skipped,
+    paths,
+    originalXattrs,
+    labels: changes.labelsOf(labelled),
+    credentials,
+    units,
+  };
+}
 
-  const purposeOf = (path: string): Change["purpose"] => (isWithin(path, sshFolder) ? "account" : "config");
-  for (const [path, original] of originals) {
-    if (targets.has(path)) continue;
-    add(path, original, purposeOf(path));
-    add(ORIGINALS + path, null, "backup");
+/** Puts back what stood at the paths that the config drops. */
+function giveBack(planning: Planning, applied: Map<string, string>): Targets {
+  const { tree, state, targets, changes } = planning;
+  const givenBack: Targets = new Map();
+  for (const path of state.paths.filter((one) => !targets.has(one))) {
+    const backup = originalOf(planning, applied, path, readEntry(tree, ORIGINALS + path));
+    const original = backup && { ...backup, xattrs: state.originalXattrs[path] };
+    givenBack.set(path, original);
+    changes.add(path, original, purposeOf(tree, path));
+    changes.add(ORIGINALS + path, null, "backup");
   }
+  return givenBack;
+}
+
+/** Gives the attributes of the originals. They are not kept on the backups, where relabelling /var would change them. */
+function writeTargets(planning: Planning, applied: Map<string, string>): State["originalXattrs"] {
+  const { tree, state, targets, changes, refuse } = planning;
+  const stateFolder = tree.resolve(STATE_FOLDER);
+  const originalXattrs: State["originalXattrs"] = {};
   for (const [path, entry] of targets) {
     const isReserved = path === tree.resolve(FORCE_FILE) || path.split("/").includes(TEMPORARY);
     if (isReserved || isWithin(path, stateFolder) || isWithin(stateFolder, path)) {
       refuse(`"${path}" is the daemon's own`);
     }
     // A backup outlives a state file that was lost, and by then the host's copy is ours.
-    const isBackedUp = originals.has(path) || tree.lstat(ORIGINALS + path)?.isDirectory() === false;
-    if (!isBackedUp) add(ORIGINALS + path, readEntry(tree, path), "backup");
-    add(path, entry, purposeOf(path));
+    const isBackedUp = state.paths.includes(path) || tree.lstat(ORIGINALS + path)?.isDirectory() === false;
+    const original = originalOf(
+      planning,
+      applied,
+      path,
+      readEntry(tree, isBackedUp ? ORIGINALS + path : path),
+    );
+    const xattrs = isBackedUp ? state.originalXattrs[path] : original?.xattrs;
+    if (original && xattrs) originalXattrs[path] = xattrs;
+    changes.add(ORIGINALS + path, withoutXattrs(original), "backup");
+    changes.add(path, entry, purposeOf(tree, path));
   }
-
-  const password = planPassword(tree, config, state.originalPassword);
-  if (typeof password === "string") refuse(password);
-  else if (password.shadow) add(SHADOW, password.shadow, "account");
-  const originalPassword = typeof password === "string" ? null : password.original;
-  return { changes: [...changes.values()], paths: [...targets.keys()].sort(), originalPassword };
+  return originalXattrs;
 }
 
-function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
+/** Keys that a config replaced are revoked, and a unit that the host was provisioned with is the config's own. */
+function originalOf(
+  { tree, state, targets }: Planning,
+  applied: Map<string, string>,
+  path: string,
+  found: Entry,
+): Entry {
+  if (isKeyFile(path)) return null;
+  if (!isWithin(path, tree.resolve(UNIT_FOLDER)) || tree.lstat(`/usr${path}`)) return found;
+  const ours = state.paths.includes(path) ? applied.get(path) : sumOf(targets.get(path));
+  return ours !== undefined && ours === sumOf(found) ? null : found;
+}
+
+function planUnits(
+  { tree, expected, state, targets, changes, refuse }: Planning,
+  planned: Targets,
+): Pick<FilePlan, "units" | "skipped"> {
+  const { enablement = [] } = expected;
+  const decided = enablement.map(({ name }) => name);
+  const undecided = state.units.filter((name) => !decided.includes(name));
+  // One that is masked, or written as a plain file, has not left the config yet.
+  const held = undecided.filter((name) =>
+    targets.get(tree.resolve(`${UNIT_FOLDER}/${name}`, { followLast: false })),
+  );
+  const released = undecided.filter((name) => !held.includes(name));
+  const links = planLinks(tree, enablement, released, planned);
+  for (const problem of links.problems) refuse(problem);
+  for (const { path, target } of links.changes)
+    changes.add(path, target === null ? null : { type: "link", target }, "config");
+  return { units: [...decided, ...held], skipped: links.skipped };
+}
+
+function purposeOf(tree: Tree, path: string): Change["purpose"] {
+  return isWithin(path, tree.resolve(SSH_FOLDER)) ? "account" : "config";
+}
+
+function appliedSums(tree: Tree, { applied }: State): Map<string, string> {
+  const files = applied?.paths.filter((one) => one.kind === "file") ?? [];
+  return new Map(files.map((file) => [tree.resolve(file.path, { followLast: false }), file.sha256]));
+}
+
+function sumOf(entry: Entry | undefined): string | undefined {
+  return entry?.type === "file" ? sha256(Buffer.from(entry.base64, "base64")) : undefined;
 }

@@ -5,11 +5,15 @@ import { checkImage } from "../check/operating-system.js";
 import type { Config } from "../config/merge.js";
 import type { Host } from "../host/host.js";
 import { bootedArguments, hasArgument } from "../host/kernel-arguments.js";
-import { type Change, type FilePlan, planFiles } from "./plan-files.js";
+import { labelIn } from "../host/selinux.js";
+import { kernelTypeOf, missingExtensions } from "../host/software.js";
+import type { Change } from "./changes.js";
+import { type OwnedArguments, planArguments } from "./plan-arguments.js";
+import { type FilePlan, planFiles } from "./plan-files.js";
 import { cannotStage, hasStagedDeployment } from "./staging.js";
 import type { Staging, State } from "./state.js";
 
-export interface Plan extends FilePlan, Pick<State, "kernelArguments"> {
+export interface Plan extends FilePlan, OwnedArguments {
   /** What we have staged in this boot, and what should be staged. */
   staging: { from: Staging | null; to: Staging | null };
 }
@@ -20,6 +24,15 @@ export async function planUpdate(host: Host, config: Config, state: State): Prom
   const refuse = (why: string): void => void reasons.add(why);
   if (config.fips && host.tree.text("/proc/sys/crypto/fips_enabled")?.trim() !== "1") {
     refuse("fips can only be turned on when the host is installed");
+  }
+  const kernelType = config.kernelType && kernelTypeOf(host.tree);
+  if (kernelType !== config.kernelType) {
+    refuse(
+      `kernelType ${config.kernelType} cannot be installed, and the host's is ${kernelType ?? "unknown"}`,
+    );
+  }
+  for (const [extension, packages] of await missingExtensions(host, config.extensions ?? [])) {
+    refuse(`extensions cannot be installed, and for "${extension}" the host lacks ${packages.join(", ")}`);
   }
   const files = planFiles(host.tree, config, state, refuse);
   const kernel = planKernelArguments(host, config, state, refuse);
@@ -44,16 +57,30 @@ export function isDisruptive(plan: Plan): boolean {
 
 /** One line for each change to the host, with no contents. */
 export function describePlan(plan: Plan): string[] {
-  const { add = [], remove = [] } = plan.staging.to ?? {};
-  const kernel = [...add.map((one) => `+${one}`), ...remove.map((one) => `-${one}`)].join(" ");
+  const kernel = describeStaging(plan.staging.to);
   return [
     ...plan.changes.filter(({ purpose }) => purpose !== "backup").map(describeChange),
     ...(restages(plan) ? [kernel ? `stage kernel arguments ${kernel}` : "drop the staged deployment"] : []),
   ];
 }
 
-export function describeChange({ path, from, to }: Change): string {
+export function describeSkipped(unit: string): string {
+  return `skipped unit "${unit}": it has no contents, and the host lacks it`;
+}
+
+function describeStaging(staging: Staging | null): string {
+  const { add = [], remove = [], restore = [] } = staging ?? {};
+  const restored = restore.map(({ argument }) => argument);
+  return [
+    ...add.map((one) => `+${one}`),
+    ...remove.filter((one) => !hasArgument(restored, one)).map((one) => `-${one}`),
+    ...restored.map((one) => `=${one}`),
+  ].join(" ");
+}
+
+export function describeChange({ path, from, to, purpose }: Change): string {
   if (!to) return `remove ${path}`;
+  if (purpose === "label") return `label ${path} as ${labelIn(to.xattrs) ?? "it was"}`;
   if (to.type === "link") return `link ${path} to ${to.target}`;
   if (to.type === "directory") return `create ${path}/`;
   return `${from ? "replace" : "create"} ${path} (mode 0${to.mode.toString(8)})`;
@@ -64,17 +91,16 @@ function planKernelArguments(
   { kernelArguments: wanted }: Config,
   state: State,
   refuse: (why: string) => void,
-): Pick<Plan, "staging" | "kernelArguments"> {
-  const booted = bootedArguments(host.tree) ?? [];
-  const ours = state.kernelArguments.filter((one) => hasArgument(booted, one));
-  const add = wanted.filter((one) => !hasArgument(booted, one));
-  const remove = ours.filter((one) => !hasArgument(wanted, one));
-  const to = add.length + remove.length > 0 ? { add, remove } : null;
+): OwnedArguments & Pick<Plan, "staging"> {
+  const { staging: to, ...owned } = planArguments(bootedArguments(host.tree) ?? [], wanted, state);
   const isStaged = hasStagedDeployment(host);
   const from = (isStaged && state.update?.bootId === host.bootId && state.update.staged) || null;
 
   const foreign = isStaged && !from ? "another update is staged; reboot into it, or remove it" : undefined;
   const obstacle = to || from ? (cannotStage(host) ?? foreign) : undefined;
-  if (obstacle) refuse(`cannot change the kernel arguments [${[...add, ...remove].join(" ")}]: ${obstacle}`);
-  return { staging: { from, to }, kernelArguments: [...new Set([...ours, ...add])] };
+  if (obstacle)
+    refuse(
+      `cannot change the kernel arguments [${[...(to?.add ?? []), ...(to?.remove ?? [])].join(" ")}]: ${obstacle}`,
+    );
+  return { staging: { from, to }, ...owned };
 }

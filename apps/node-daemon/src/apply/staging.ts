@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { Failure } from "@failform/error-envelope";
 import { bootedDeployment, deploymentNamedBy } from "../host/deployments.js";
 import type { Host } from "../host/host.js";
-import { bootedArguments, hasArgument, splitArguments } from "../host/kernel-arguments.js";
+import { bootedArguments, lastingArguments, splitArguments, subtract } from "../host/kernel-arguments.js";
+import { restaged } from "./plan-arguments.js";
 import type { Staging } from "./state.js";
 
 const TIMEOUT_MS = 15 * 60_000;
@@ -33,12 +35,8 @@ export async function stage(host: Host, staging: Staging | null): Promise<void> 
   if (!staging) return;
 
   if (isRpm) {
-    const now = splitArguments(await run("rpm-ostree", "kargs"));
-    // One flag removes one occurrence.
-    const flags = [
-      ...now.filter((one) => hasArgument(staging.remove, one)).map((one) => `--delete-if-present=${one}`),
-      ...staging.add.filter((one) => !hasArgument(now, one)).map((one) => `--append=${one}`),
-    ];
+    const now = lastingArguments(splitArguments(await run("rpm-ostree", "kargs")));
+    const flags = kargsFlags(now, restaged(now, staging));
     if (flags.length === 0) return;
     await run("rpm-ostree", "kargs", ...flags);
   } else await run("ostree", "admin", "deploy", ...(await deployArguments(host, staging)));
@@ -51,8 +49,24 @@ export async function awaitOstree({ programs }: Host): Promise<void> {
   if (programs?.has("ostree")) await programs.run("ostree", ["admin", "cleanup"], TIMEOUT_MS);
 }
 
+/**
+ * rpm-ostree first deletes, for each flag the first occurrence, and then appends. So it keeps the longest
+ * start of the list that deleting can leave. `--delete-if-present` would not do: it comes after the appends.
+ */
+function kargsFlags(now: string[], wanted: string[]): string[] {
+  for (let length = wanted.length; ; length--) {
+    const kept = wanted.slice(0, length);
+    const deleted = subtract(now, kept);
+    if (!isDeepStrictEqual(subtract(now, deleted), kept)) continue;
+    return [
+      ...deleted.map((one) => `--delete=${one}`),
+      ...wanted.slice(length).map((one) => `--append=${one}`),
+    ];
+  }
+}
+
 // The whole list is given, as `--karg-delete` fails on an argument that is absent.
-async function deployArguments(host: Host, { add, remove }: Staging): Promise<string[]> {
+async function deployArguments(host: Host, staging: Staging): Promise<string[]> {
   const { tree } = host;
   const booted = await bootedDeployment(host);
   if (!booted) throw new Failure("NoBootedDeployment", "`ostree admin status` shows no booted deployment");
@@ -62,15 +76,13 @@ async function deployArguments(host: Host, { add, remove }: Staging): Promise<st
     .map((name) => /^options (.*)/m.exec(tree.text(`/boot/loader/entries/${name}`) ?? "")?.[1] ?? "")
     .map(splitArguments)
     .find((options) => deploymentNamedBy(options, tree)?.path === booted.path);
-  const kept = (entry ?? bootedArguments(tree) ?? []).filter(
-    (one) => !/^(?:ostree|BOOT_IMAGE|initrd)=/.test(one) && !hasArgument(remove, one),
-  );
+  const list = restaged(lastingArguments(entry ?? bootedArguments(tree) ?? []), staging);
   return [
     "--stage",
     `--os=${booted.stateroot}`,
     `--origin-file=${booted.path}.origin`,
     "--karg-none",
-    ...[...kept, ...add.filter((one) => !hasArgument(kept, one))].map((one) => `--karg-append=${one}`),
+    ...list.map((one) => `--karg-append=${one}`),
     // By checksum: its refspec may have moved on to a newer OS.
     booted.checksum,
   ];

@@ -2,14 +2,25 @@ import { Failure, toEnvelope } from "@failform/error-envelope";
 import { z } from "zod";
 import { expectationSchema } from "../config/expectation.js";
 import type { Tree } from "../host/tree.js";
+import { xattrsSchema } from "./entry.js";
+import { upgraded } from "./upgrade.js";
 
 export const STATE_FOLDER = "/var/lib/failform/node-daemon";
 export const STATE_FILE = `${STATE_FOLDER}/state.json`;
+export const ORIGINALS = `${STATE_FOLDER}/originals`;
 /** The machine-config daemon's path, so that runbooks carry over. */
 export const FORCE_FILE = "/run/machine-config-daemon-force";
 
-/** A change to the booted deployment's kernel arguments. */
-export const stagingSchema = z.object({ add: z.array(z.string()), remove: z.array(z.string()) });
+const placed = z.object({ argument: z.string(), index: z.int() });
+
+/** A change to the booted deployment's kernel arguments. Each one named is first taken out wherever it is. */
+export const stagingSchema = z.object({
+  /** Go at the end, in this order. */
+  add: z.array(z.string()),
+  remove: z.array(z.string()),
+  /** The host's own, which go back to their places. */
+  restore: z.array(placed).default([]),
+});
 export type Staging = z.infer<typeof stagingSchema>;
 
 const stateSchema = z.object({
@@ -20,9 +31,19 @@ const stateSchema = z.object({
   digest: z.string(),
   /** The paths that it manages. What stood at each before is under `originals/`, if anything did. */
   paths: z.array(z.string()),
+  /** The extended attributes of those originals. */
+  originalXattrs: z.record(z.string(), xattrsSchema).default({}),
+  /** The SELinux label that each path should have. */
+  labels: z.record(z.string(), z.string()).default({}),
+  /** The units whose enablement it decides. */
+  units: z.array(z.string()).default([]),
   /** The arguments that we added, and so may remove. */
   kernelArguments: z.array(z.string()),
-  /** The password hash of `core` before a config set one. */
+  /** The host's own arguments that we moved, and their places. `taken` while the config stands in for one. */
+  hostArguments: z.array(placed.extend({ taken: z.boolean() })).default([]),
+  /** The ids of all keys and passwords that a config ever gave `core`. Version 0.1.0 has none. */
+  credentials: z.array(z.string()).optional(),
+  /** Set only by version 0.1.0, while it managed the password. */
   originalPassword: z.string().nullable(),
   /** An update that was made, and is not yet verified. */
   update: z
@@ -46,21 +67,32 @@ const stateSchema = z.object({
     .nullable(),
 });
 
-export type State = z.infer<typeof stateSchema>;
+export type State = Required<z.infer<typeof stateSchema>>;
 
 export function readState(tree: Tree): State {
-  return (
-    readStored(tree, STATE_FILE, stateSchema) ?? {
-      version: 1,
-      applied: null,
-      digest: "",
-      paths: [],
-      kernelArguments: [],
-      originalPassword: null,
-      update: null,
-      failures: null,
-    }
-  );
+  const stored = readStored(tree, STATE_FILE, stateSchema);
+  if (stored?.credentials) return { ...stored, credentials: stored.credentials };
+  if (stored) return upgraded(tree, stored, ORIGINALS);
+  return {
+    version: 1,
+    applied: null,
+    digest: "",
+    paths: [],
+    originalXattrs: {},
+    labels: {},
+    units: [],
+    kernelArguments: [],
+    hostArguments: [],
+    credentials: [],
+    originalPassword: null,
+    update: null,
+    failures: null,
+  };
+}
+
+/** What version 0.1.0 applied is planned once more, so that what it got wrong is mended. */
+export function hasApplied(state: State, digest: string): boolean {
+  return state.digest === digest && state.applied?.account !== undefined;
 }
 
 /** For a check, which does without it: only root may read the state. */

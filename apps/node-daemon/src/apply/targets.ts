@@ -1,20 +1,13 @@
-import { configuredPaths } from "../config/expectation.js";
+import { configuredPaths, givesKeys } from "../config/expectation.js";
 import type { Config } from "../config/merge.js";
+import { coreIds, idsOf, keyFileOf } from "../host/accounts.js";
 import type { Tree } from "../host/tree.js";
-import { coreIds, idsOf, SSH_KEYS } from "./accounts.js";
 import { type Entry, fileEntry } from "./entry.js";
-import { unitLinks } from "./unit-links.js";
 
 /** What should stand at each path. The keys have no symlinks in them, so that a file has one name. */
 export type Targets = Map<string, Entry>;
 
-/** `originals` is what stood at the paths that we manage now, and returns if they are dropped. */
-export function targetsOf(
-  tree: Tree,
-  config: Config,
-  originals: Targets,
-  refuse: (why: string) => void,
-): Targets {
+export function targetsOf(tree: Tree, config: Config, refuse: (why: string) => void): Targets {
   const targets: Targets = new Map();
   const set = (path: string, entry: Entry): void =>
     void targets.set(tree.resolve(path, { followLast: false }), entry);
@@ -31,9 +24,8 @@ export function targetsOf(
   if (config.sshKeys.length > 0) {
     const ids = coreIds(tree);
     if (typeof ids === "string") refuse(`${ids} to give SSH keys to`);
-    else set(SSH_KEYS, fileEntry(`${config.sshKeys.map((key) => key.trim()).join("\n")}\n`, 0o600, ids));
-  }
-
-  for (const [link, entry] of unitLinks(tree, config.units, originals, targets, refuse)) set(link, entry);
+    else
+      set(keyFileOf(tree), fileEntry(`${config.sshKeys.map((key) => key.trim()).join("\n")}\n`, 0o600, ids));
+  } else if (givesKeys(config)) set(keyFileOf(tree), null);
   return targets;
 }

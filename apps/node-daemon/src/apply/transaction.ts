@@ -1,6 +1,7 @@
 import { Failure } from "@failform/error-envelope";
 import { z } from "zod";
 import { type Host, systemdOf } from "../host/host.js";
+import { readLabel } from "../host/selinux.js";
 import { type Entry, entrySchema, readEntry, writeEntry } from "./entry.js";
 import { describeChange, type Plan, restages } from "./plan.js";
 import { awaitOstree, stage } from "./staging.js";
@@ -64,7 +65,9 @@ export async function transact(
       await stage(host, plan.staging.to);
     }
     step = `write ${STATE_FILE}`;
-    writeEntry(tree, STATE_FILE, storedEntry(next));
+    // As they came out: a file system may give its files a label of its own, or none.
+    const labels = Object.keys(next.labels).map((path) => [path, readLabel(tree, path)]);
+    writeEntry(tree, STATE_FILE, storedEntry({ ...next, labels: Object.fromEntries(labels) }));
     writeEntry(tree, UNDO_LOG, null);
   } catch (cause) {
     const suppressed = await undo(host, undoLog);

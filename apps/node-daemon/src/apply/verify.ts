@@ -3,6 +3,7 @@ import { surveyHost, unexpectedState } from "../check/check.js";
 import { checkDrift } from "../check/drift.js";
 import type { Host } from "../host/host.js";
 import { hostJournal } from "../journal/journalctl.js";
+import { settled } from "./plan-arguments.js";
 import type { State } from "./state.js";
 
 export function awaitsReboot(host: Host, { update }: State): boolean {
@@ -20,11 +21,11 @@ export async function verify(host: Host, state: State): Promise<{ state: State; 
     ({ name, details }) =>
       update.reboot && name === "UnitFailed" && !update.failedUnits.includes(String(details?.unit)),
   );
-  const errors = [...system, ...checkDrift(host.tree, applied), ...broken];
+  const errors = [...system, ...checkDrift(host.tree, applied, state), ...broken];
   if (errors.length === 0) {
-    const kernelArguments = state.kernelArguments.filter((one) => !update.staged?.remove.includes(one));
+    const owned = settled(state, applied.kernelArguments);
     const failures = state.failures?.digest === state.digest ? null : state.failures;
-    return { state: { ...state, kernelArguments, update: null, failures }, failure: null };
+    return { state: { ...state, ...owned, update: null, failures }, failure: null };
   }
   const failure = toEnvelope(unexpectedState(applied, errors));
   if (update.counted) return { state, failure };

@@ -3,7 +3,7 @@ import { hasStagedDeployment } from "../apply/staging.js";
 import type { State } from "../apply/state.js";
 import type { Expectation } from "../config/expectation.js";
 import type { Host } from "../host/host.js";
-import { hasArgument } from "../host/kernel-arguments.js";
+import { hasArgument, subtract } from "../host/kernel-arguments.js";
 import type { Journal } from "../journal/journal.js";
 import { checkBootSpace } from "./boot-space.js";
 import { checkDrift } from "./drift.js";
@@ -45,9 +45,14 @@ export async function surveyHost(
 }
 
 /** Everything that is wrong with the host as one envelope, or null. */
-export function verdictOn(host: Host, expected: Expectation | null, survey: Survey): Envelope | null {
+export function verdictOn(
+  host: Host,
+  expected: Expectation | null,
+  survey: Survey,
+  state: State | undefined,
+): Envelope | null {
   const { finalization, system, health } = survey;
-  const mismatches = [...system, ...(expected ? checkDrift(host.tree, expected) : [])];
+  const mismatches = [...system, ...(expected ? checkDrift(host.tree, expected, state) : [])];
   // A lock is deliberate, so it matters only as the reason for a mismatch.
   const standsAlone = finalization.outcome !== "locked" && !system.some((one) => one.possibleCause);
   const errors = [
@@ -68,8 +73,9 @@ export function unexpectedState({ name }: Expectation, errors: Envelope[]): Enve
 }
 
 function droppedArguments(state: State | undefined): string[] {
-  const wanted = state?.applied?.kernelArguments ?? [];
-  return state?.kernelArguments.filter((argument) => !hasArgument(wanted, argument)) ?? [];
+  const givenBack = state?.hostArguments.map(({ argument }) => argument) ?? [];
+  const dropped = subtract(state?.kernelArguments ?? [], state?.applied?.kernelArguments ?? []);
+  return dropped.filter((argument) => !hasArgument(givenBack, argument));
 }
 
 function withFinalization(

@@ -1,59 +1,36 @@
-import type { Stats } from "node:fs";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { type Expectation, sha256 } from "../config/expectation.js";
+import type { State } from "../apply/state.js";
+import type { Expectation } from "../config/expectation.js";
+import { SHADOW, SSH_FOLDER } from "../host/accounts.js";
+import { policyOf } from "../host/selinux.js";
 import type { Tree } from "../host/tree.js";
-import { enablementOf, UNIT_FOLDER } from "../systemd/enablement.js";
+import { UNIT_FOLDER } from "../systemd/unit-files.js";
+import { checkKeys, checkPassword } from "./accounts.js";
+import { checkLabel, checkPath } from "./files.js";
 import { finding } from "./finding.js";
+import { checkEnabled, checkLinks } from "./units.js";
 
-type Expected = Expectation["paths"][number];
-
-const NOT_ENABLED = ["disabled", "masked", "masked-runtime", "not-found"];
-
-/** Every way in which files, drop-ins and units differ. It runs no program, and quotes no contents. */
-export function checkDrift(tree: Tree, { paths, units }: Expectation): Envelope[] {
+/**
+ * Every way in which files, units and the account of `core` differ. It runs no program, and quotes no
+ * contents. Only `state` knows which labels were set, and what has been revoked.
+ */
+export function checkDrift(tree: Tree, expected: Expectation, state: State | undefined): Envelope[] {
+  const units = expected.units.flatMap(({ name, enabled }) =>
+    unlessUnreadable(`${UNIT_FOLDER}/${name}`, () => checkEnabled(tree, expected, name, enabled)),
+  );
+  const reported = units.map(({ details }) => details?.unit);
+  const labels = Object.entries(state?.labels ?? {});
+  const policy = labels.length > 0 ? policyOf(tree) : undefined;
   return [
-    ...paths.flatMap((expected) => unlessUnreadable(expected.path, () => checkPath(tree, expected))),
-    ...units.flatMap(({ name, enabled }) =>
-      unlessUnreadable(`${UNIT_FOLDER}/${name}`, () => checkEnabled(tree, name, enabled)),
+    ...expected.paths.flatMap((one) => unlessUnreadable(one.path, () => checkPath(tree, one, expected))),
+    ...units,
+    ...unlessUnreadable(UNIT_FOLDER, () => checkLinks(tree, expected, reported)),
+    ...unlessUnreadable(SSH_FOLDER, () => checkKeys(tree, expected, state)),
+    ...unlessUnreadable(SHADOW, () => checkPassword(tree, expected, state)),
+    ...labels.flatMap(([path, label]) =>
+      policy ? unlessUnreadable(path, () => checkLabel(tree, policy, path, label)) : [],
     ),
   ];
-}
-
-function checkPath(tree: Tree, expected: Expected): Envelope[] {
-  const { path, kind } = expected;
-  const mismatch = (name: string, message: string): Envelope => finding(name, message, { details: { path } });
-  const content = mismatch("FileContentMismatch", `content mismatch for file "${path}"`);
-  const stats = tree.lstat(path);
-  if (expected.kind !== "file") {
-    if (kind === "empty") return stats?.size ? [content] : [];
-    const target = tree.readLink(path) ?? (stats ? "a file" : "nothing");
-    if ((target === "/dev/null") === (kind === "masked")) return [];
-    const wanted = kind === "masked" ? "/dev/null" : "no mask";
-    const message = `invalid unit masked setting. path: "${path}"; expected: ${wanted}; received: ${target}`;
-    return [mismatch("UnitMaskMismatch", message)];
-  }
-  if (!stats) return [mismatch("FileMissing", `could not stat file "${path}": no such file or directory`)];
-  if (!stats.isFile()) {
-    return [
-      mismatch("FileTypeMismatch", `expected "${path}" to be a regular file, but it is ${typeOf(stats)}`),
-    ];
-  }
-  const mode = stats.mode & 0o7777;
-  const modes = `expected: ${describeMode(expected.mode)}; received: ${describeMode(mode)}`;
-  const same = stats.size === expected.size && sha256(tree.read(path) ?? "") === expected.sha256;
-  return [
-    ...(mode === expected.mode
-      ? []
-      : [mismatch("FileModeMismatch", `mode mismatch for file: "${path}"; ${modes}`)]),
-    ...(same ? [] : [content]),
-  ];
-}
-
-function checkEnabled(tree: Tree, unit: string, enabled: boolean): Envelope[] {
-  const state = enablementOf(tree, unit);
-  if (!(enabled ? NOT_ENABLED.includes(state) : state.startsWith("enabled"))) return [];
-  const message = `unit "${unit}" expected enabled=${enabled}, but it is "${state}"`;
-  return [finding("UnitEnablementMismatch", message, { details: { unit } })];
 }
 
 function unlessUnreadable(path: string, check: () => Envelope[]): Envelope[] {
@@ -64,14 +41,4 @@ function unlessUnreadable(path: string, check: () => Envelope[]): Envelope[] {
     const hint = cause.code === "EACCES" ? "run the check as root" : undefined;
     return [finding("FileUnreadable", `could not read file "${path}"`, { cause, hint, details: { path } })];
   }
-}
-
-function typeOf(stats: Stats): string {
-  return stats.isSymbolicLink() ? "a symbolic link" : stats.isDirectory() ? "a directory" : "a special file";
-}
-
-/** As the machine-config daemon writes it: `-rw-r--r--/420/0644`. */
-function describeMode(mode: number): string {
-  const letters = [..."rwxrwxrwx"].map((letter, index) => (mode & (0o400 >> index) ? letter : "-"));
-  return `-${letters.join("")}/${mode}/0${mode.toString(8)}`;
 }

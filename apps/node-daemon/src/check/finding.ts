@@ -4,3 +4,7 @@ import type { Envelope } from "@failform/error-envelope";
 export function finding(name: string, message: string, fields: Partial<Envelope> = {}): Envelope {
   return { name, message, cause: null, phase: "validate", ...fields };
 }
+
+export function mismatchAt(path: string, name: string, message: string): Envelope {
+  return finding(name, message, { details: { path } });
+}

@@ -1,7 +1,7 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { bootedImage } from "../host/deployments.js";
 import type { Host } from "../host/host.js";
-import { bootedArguments, hasArgument } from "../host/kernel-arguments.js";
+import { bootedArguments, hasArgument, isInOrder, subtract } from "../host/kernel-arguments.js";
 import { finding } from "./finding.js";
 
 export async function checkImage(host: Host, expected: string | null): Promise<Envelope[]> {
@@ -26,14 +26,20 @@ export function checkKernelArguments({ tree }: Host, expected: string[], dropped
     const hint = "copy the running host's /proc/cmdline into the root";
     return expected.length > 0 ? [finding("KernelArgumentsUnknown", message, { hint })] : [];
   }
-  const missing = [...new Set(expected)].filter((argument) => !hasArgument(booted, argument));
-  const left = dropped.filter(
-    (argument) => !hasArgument(expected, argument) && hasArgument(booted, argument),
-  );
+  const missing = [...new Set(subtract(expected, booted))];
+  const left = [...new Set(dropped)].filter((argument) => hasArgument(subtract(booted, expected), argument));
   const list = (name: string, lead: string, found: string[]): Envelope[] =>
     found.length > 0 ? [finding(name, `${lead}: [${found.join(" ")}]`)] : [];
   return [
     ...list("KernelArgumentsMissing", "missing expected kernel arguments", missing),
+    ...(missing.length > 0 || isInOrder(booted, expected) ? [] : [outOfOrder(booted, expected)]),
     ...list("KernelArgumentsNotRemoved", "kernel arguments were not removed", left),
   ];
+}
+
+function outOfOrder(booted: string[], expected: string[]): Envelope {
+  const keyOf = (argument: string): string => argument.replace(/=.*/, "");
+  const related = booted.filter((argument) => hasArgument(expected.map(keyOf), keyOf(argument)));
+  const message = `kernel arguments are out of order; expected: [${expected.join(" ")}]; booted: [${related.join(" ")}]`;
+  return finding("KernelArgumentsOutOfOrder", message);
 }

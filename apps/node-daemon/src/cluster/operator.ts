@@ -11,8 +11,33 @@ import { annotationOf, CALL, type KubeNode } from "./node.js";
 /** The operator writes this before it reboots the host, and trusts it over the Node. */
 export const CURRENT_CONFIG = "/etc/machine-config-daemon/currentconfig";
 
+// The others are there from its first boot on, and when someone has deleted the first to recover a node.
+const OPERATOR_FILES = [
+  CURRENT_CONFIG,
+  "/etc/machine-config-daemon/node-annotations.json",
+  "/etc/mcs-machine-config-content.json",
+  "/etc/ignition-machine-config-encapsulated.json",
+];
+
 export function hasOperator(tree: Tree, node: KubeNode | undefined): boolean {
-  return Boolean(tree.lstat(CURRENT_CONFIG) ?? said(node, "currentConfig") ?? said(node, "desiredConfig"));
+  return signOfOperator(tree, node) !== undefined;
+}
+
+/** `advice` says what to do in place of changing the host. */
+export function refuseBesideOperator(tree: Tree, node: KubeNode | undefined, advice: string): void {
+  const sign = signOfOperator(tree, node);
+  if (sign === undefined) return;
+  const message = "the machine-config operator manages this node, and two managers would fight";
+  throw new InputError(message, {
+    name: "OperatorPresent",
+    hint: `${advice}. If the node has left that cluster, remove ${sign}`,
+  });
+}
+
+function signOfOperator(tree: Tree, node: KubeNode | undefined): string | undefined {
+  const files = OPERATOR_FILES.filter((path) => tree.lstat(path));
+  const keys = ["currentConfig", "desiredConfig"].filter((key) => said(node, key));
+  return [...files, ...keys.map((key) => `the annotation ${OPERATOR}/${key}`)].join(" and ") || undefined;
 }
 
 /** A failed update also leaves the two configs apart, but is no time to be quiet. */
@@ -51,7 +76,8 @@ export class RenderedConfig {
       node,
       expected.name === said(node, "desiredConfig") ? "desiredImage" : "currentImage",
     );
-    return { ...expected, image: layered ?? expected.image };
+    // The operator leaves old links behind, and follows the presets only when a unit changes.
+    return { ...expected, enablement: undefined, image: layered ?? expected.image };
   }
 
   private readFile(): unknown {

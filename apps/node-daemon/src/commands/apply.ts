@@ -3,7 +3,8 @@ import { summarize } from "@failform/error-envelope";
 import { assess, MAX_TRIES } from "../apply/assess.js";
 import { carryOut, consumeForceFile, hasForceFile, rebootHost } from "../apply/carry-out.js";
 import { withLock } from "../apply/lock.js";
-import { describePlan } from "../apply/plan.js";
+import { describePlan, describeSkipped } from "../apply/plan.js";
+import { refuseBesideOperator } from "../cluster/operator.js";
 import type { Config } from "../config/merge.js";
 import { readConfig } from "../config/read.js";
 import { type Host, type HostFlags, nameOf, openHost } from "../host/host.js";
@@ -21,8 +22,9 @@ interface Result {
 }
 
 export async function apply(paths: string[], flags: ApplyFlags, session: Session): Promise<void> {
-  const config = await readConfig(paths, flags.role);
+  const config = await readConfig(paths, flags.role, (line) => session.log(line));
   const host = openHost(flags, { writes: true });
+  refuseBesideOperator(host.tree, undefined, "give the config to the operator, with `oc apply`");
   const subject = nameOf(host);
   try {
     const result = await withLock(host.tree, () => update(host, config, flags, session));
@@ -44,6 +46,7 @@ async function update(host: Host, config: Config, flags: ApplyFlags, session: Se
   const assessment = await assess(host, config, options);
   const { plan, failure, next, state, digest } = assessment;
   const changes = describePlan(plan);
+  for (const unit of plan.skipped) session.log(describeSkipped(unit));
   if (failure) {
     const isAgain = state.failures?.digest === digest && !options.force;
     const tries = isAgain ? ` (${state.failures?.count} of ${MAX_TRIES})` : "";

@@ -19,16 +19,22 @@ const NOTES: Partial<Record<Finalization["outcome"], string>> = {
 };
 
 export async function check(paths: string[], flags: CheckFlags, session: Session): Promise<void> {
-  const config = await readConfig(paths, flags.role);
+  const config = await readConfig(paths, flags.role, (line) => session.log(line));
   const expected = expectationOf(config);
   const host = openHost(flags);
   const journal = flags.journal ? await readSavedJournal(flags.journal, host.bootId) : hostJournal(host);
-  const unchecked = [...config.unsupported, ...(config.fips ? ["fips"] : [])];
+  const unchecked = [
+    ...(config.kernelType ? [`kernelType ${config.kernelType}`] : []),
+    ...(config.extensions ? [`extensions in ${config.name}`] : []),
+    ...config.unsupported,
+    ...(config.fips ? ["fips"] : []),
+  ];
   for (const field of unchecked) session.log(`not checked: ${field}`);
 
-  const survey = await surveyHost(host, journal, expected, peekState(host.tree));
+  const state = peekState(host.tree);
+  const survey = await surveyHost(host, journal, expected, state);
   const { outcome } = survey.finalization;
-  const error = verdictOn(host, expected, survey);
+  const error = verdictOn(host, expected, survey, state);
   // Shown from here, as `finish` would cut a long list of mismatches to the size of a report.
   if (error && !session.json) session.show(error, "stdout");
   await session.finish({

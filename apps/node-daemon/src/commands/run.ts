@@ -22,7 +22,7 @@ export async function run(paths: string[], flags: RunFlags, session: Session): P
   const misuse = findMisuse(paths, flags);
   if (misuse) throw new InputError(misuse, { name: "InvalidUsage" });
   const host = openHost(flags, { writes: flags.manage });
-  const load = paths.length > 0 ? configLoader(paths, flags.role) : undefined;
+  const load = paths.length > 0 ? configLoader(paths, flags.role, (line) => session.log(line)) : undefined;
   // A wrong path is bad usage. What is in the files may be mended while we run, and is published.
   configFiles(paths);
   const cluster = flags.cluster ? await openCluster(flags) : null;

@@ -1,13 +1,20 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { UNIT_FOLDER } from "../systemd/enablement.js";
+import { credentialId, keysIn } from "../host/accounts.js";
+import { hasInstallSection } from "../systemd/install.js";
+import { UNIT_FOLDER } from "../systemd/unit-files.js";
 import type { Config, ConfigFile } from "./merge.js";
 
 /** What a config says of one path. `empty` is an empty drop-in, and `unmasked` a bare `mask: false`. */
 export type ConfiguredPath =
   ({ kind: "file" } & ConfigFile) | { kind: "masked" | "unmasked" | "empty"; path: string };
 
-/** All that a check needs of a config. It holds no contents, and is part of the stored state. */
+const owner = z.object({ id: z.int().nullish(), name: z.string().nullish() });
+
+/**
+ * All that a check needs of a config. It holds no contents, and is part of the stored state. What is
+ * optional is absent from what version 0.1.0 stored, and is then not checked.
+ */
 export const expectationSchema = z.object({
   name: z.string(),
   image: z.string().nullable(),
@@ -18,6 +25,8 @@ export const expectationSchema = z.object({
         kind: z.literal("file"),
         path: z.string(),
         mode: z.int(),
+        user: owner.optional(),
+        group: owner.optional(),
         size: z.int(),
         sha256: z.string(),
       }),
@@ -25,6 +34,18 @@ export const expectationSchema = z.object({
     ]),
   ),
   units: z.array(z.object({ name: z.string(), enabled: z.boolean() })),
+  /** With it, each link of a unit is checked, and not only whether it is enabled. */
+  enablement: z
+    .array(z.object({ name: z.string(), enabled: z.boolean().nullable(), exclusive: z.boolean() }))
+    .optional(),
+  /** Of `core`, as digests. Null for what the config does not give. */
+  account: z
+    .object({
+      isNamed: z.boolean(),
+      keys: z.object({ ids: z.array(z.string()), digest: z.string() }).nullable(),
+      password: z.string().nullable(),
+    })
+    .optional(),
 });
 
 export type Expectation = z.infer<typeof expectationSchema>;
@@ -44,13 +65,36 @@ export function expectationOf(config: Config): Expectation {
     kernelArguments: config.kernelArguments,
     paths: checked.map((wanted) => {
       if (wanted.kind !== "file") return wanted;
-      const { kind, path, mode, content } = wanted;
-      return { kind, path, mode, size: content.length, sha256: sha256(content) };
+      const { kind, path, mode, user, group, content } = wanted;
+      return { kind, path, mode, user, group, size: content.length, sha256: sha256(content) };
     }),
     units: config.units.flatMap(({ name, enabled, mask }) =>
       typeof enabled === "boolean" && !mask ? [{ name, enabled }] : [],
     ),
+    enablement: config.units.flatMap(({ name, contents, enabled = null, mask, dropins }) => {
+      const exclusive =
+        Boolean(contents) || dropins.some((dropin) => hasInstallSection(dropin.contents ?? ""));
+      // A drop-in that only tunes a unit must not have the presets switch it off.
+      return !mask && (exclusive || enabled !== null) ? [{ name, enabled, exclusive }] : [];
+    }),
+    account: {
+      isNamed: config.core !== undefined,
+      keys: givesKeys(config)
+        ? { ids: keysIn(config.sshKeys.join("\n")).map(credentialId), digest: keysDigest(config.sshKeys) }
+        : null,
+      password: config.passwordHash === null ? null : credentialId(config.passwordHash),
+    },
   };
+}
+
+/** Whether the config says which keys `core` has, even if that is none. */
+export function givesKeys({ sshKeys, core }: Config): boolean {
+  return sshKeys.length > 0 || core?.emptiesKeys === true;
+}
+
+/** Of the lines with their options, in any order. */
+export function keysDigest(texts: string[]): string {
+  return sha256([...new Set(keysIn(texts.join("\n")))].sort().join("\n"));
 }
 
 /** The config's files, then its drop-ins and units, which win over a file at the same path. */
@@ -72,9 +116,9 @@ export function configuredPaths({ files, units }: Config): ConfiguredPath[] {
   return [...new Map(all.map((wanted) => [wanted.path, wanted])).values()];
 }
 
-export function digestOf(config: Config): string {
+export function digestOf({ core, ...config }: Config): string {
   const files = config.files.map(({ content, ...rest }) => [rest, sha256(content)]);
-  return sha256(JSON.stringify({ ...config, files }));
+  return sha256(JSON.stringify({ ...config, files, emptiesKeys: core?.emptiesKeys || undefined }));
 }
 
 export function sha256(data: Buffer | string): string {

@@ -88,10 +88,12 @@ function translateUnit(versions: Versions<typeof unit2>): z.infer<typeof unit> {
 
 function translateUser(versions: Versions<typeof user>): z.infer<typeof user> {
   const [{ name, passwordHash, ...others }] = versions;
+  // A list that is not given must not become an empty one, which revokes the host's keys.
+  const hasKeys = versions.some((version) => version.sshAuthorizedKeys);
   return {
     ...Object.fromEntries(Object.entries(others).filter(([, value]) => value !== "" && value !== false)),
     name,
     passwordHash,
-    sshAuthorizedKeys: versions.flatMap((version) => version.sshAuthorizedKeys ?? []),
+    sshAuthorizedKeys: hasKeys ? versions.flatMap((version) => version.sshAuthorizedKeys ?? []) : undefined,
   };
 }

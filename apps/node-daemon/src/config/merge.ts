@@ -1,4 +1,5 @@
 import { groupBy } from "../group-by.js";
+import { NO_PASSWORD } from "../host/accounts.js";
 import { splitArguments } from "../host/kernel-arguments.js";
 import type { MachineConfig } from "./schema.js";
 
@@ -14,6 +15,11 @@ export interface Config {
   units: Unit[];
   sshKeys: string[];
   passwordHash: string | null;
+  /** Present if the configs name `core`. `emptiesKeys` when its list of keys is given, and is empty. */
+  core?: { emptiesKeys: boolean };
+  /** Neither can be installed, so the host must have them already. Absent for the default. */
+  kernelType?: string;
+  extensions?: string[];
   /** The fields that ask for something which cannot be applied to a running host. */
   unsupported: string[];
 }
@@ -51,6 +57,9 @@ export function mergeConfigs(configs: MachineConfig[]): Config {
     .flatMap(({ config }) => config?.passwd?.users ?? [])
     .filter(({ name }) => name === "core");
   const kernelType = specs.findLast((spec) => spec.kernelType && spec.kernelType !== "default")?.kernelType;
+  const extensions = [...new Set(specs.flatMap((spec) => spec.extensions ?? []))];
+  const sshKeys = [...new Set(core.flatMap((user) => user.sshAuthorizedKeys ?? []))];
+  const passwordHash = last(core, "passwordHash") ?? null;
   return {
     name: nameOf(sorted),
     image: specs.findLast((spec) => spec.osImageURL)?.osImageURL ?? null,
@@ -73,9 +82,14 @@ export function mergeConfigs(configs: MachineConfig[]): Config {
         "name",
       ).map(([dropin, versions]) => ({ name: dropin, contents: last(versions, "contents") })),
     })),
-    sshKeys: [...new Set(core.flatMap((user) => user.sshAuthorizedKeys ?? []))],
-    passwordHash: last(core, "passwordHash") || null,
-    unsupported: [...(kernelType ? [`kernelType ${kernelType}`] : []), ...sorted.flatMap(unsupportedIn)],
+    sshKeys,
+    passwordHash: passwordHash === "" ? NO_PASSWORD : passwordHash,
+    ...(core.length > 0 && {
+      core: { emptiesKeys: sshKeys.length === 0 && core.some((user) => user.sshAuthorizedKeys) },
+    }),
+    ...(kernelType && { kernelType }),
+    ...(extensions.length > 0 && { extensions }),
+    unsupported: sorted.flatMap(unsupportedIn),
   };
 }
 
@@ -92,7 +106,6 @@ function unsupportedIn({ metadata, spec }: MachineConfig): string[] {
   const { storage, passwd, ignition, kernelArguments } = spec.config ?? {};
   const { files, ...devices } = storage ?? {};
   const lists = {
-    extensions: spec.extensions,
     ...Object.fromEntries(Object.entries(devices).map(([key, list]) => [`storage.${key}`, list])),
     "passwd.groups": passwd?.groups,
     "ignition.config.merge": ignition?.config?.merge,

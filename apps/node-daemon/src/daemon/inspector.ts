@@ -5,9 +5,11 @@ import { UNDO_LOG } from "../apply/transaction.js";
 import { type Survey, surveyHost, verdictOn } from "../check/check.js";
 import { CURRENT_CONFIG } from "../cluster/operator.js";
 import type { Expectation } from "../config/expectation.js";
+import { SHADOW, SSH_FOLDER, SSH_FRAGMENTS } from "../host/accounts.js";
 import type { Host } from "../host/host.js";
 import { hostJournal } from "../journal/journalctl.js";
-import { dependencyFolders, UNIT_FOLDER } from "../systemd/enablement.js";
+import { dependencyFolders } from "../systemd/enablement.js";
+import { UNIT_FOLDER } from "../systemd/unit-files.js";
 import type { Watcher } from "./watcher.js";
 
 /** Checks the host again and again: its files every time, and what takes programs once an interval. */
@@ -27,19 +29,21 @@ export class Inspector {
   }
 
   watch(expected: Expectation | null): void {
-    const { paths = [], units = [] } = expected ?? {};
-    const folders = units.length > 0 ? [UNIT_FOLDER, ...dependencyFolders(this.host.tree)] : [];
+    const { paths = [], units = [], enablement = units } = expected ?? {};
+    const unitFolders = enablement.length > 0 ? [UNIT_FOLDER, ...dependencyFolders(this.host.tree)] : [];
+    const folders = [...unitFolders, SSH_FOLDER, SSH_FRAGMENTS];
     const watched = [...paths.map(({ path }) => path), ...folders.map((folder) => `${folder}/*`)];
-    this.watcher.follow([...watched, FORCE_FILE, STATE_FILE, UNDO_LOG, CURRENT_CONFIG], this.configs);
+    this.watcher.follow([...watched, SHADOW, FORCE_FILE, STATE_FILE, UNDO_LOG, CURRENT_CONFIG], this.configs);
   }
 
   async inspect(expected: Expectation | null): Promise<Envelope | null> {
     const { host } = this;
+    const state = peekState(host.tree);
     // A timer may fire a moment early.
     if (!this.last || this.dueIn < 5 || !isDeepStrictEqual(expected, this.last.expected)) {
-      const survey = await surveyHost(host, hostJournal(host), expected, peekState(host.tree));
+      const survey = await surveyHost(host, hostJournal(host), expected, state);
       this.last = { at: performance.now(), expected, survey };
     }
-    return verdictOn(host, expected, this.last.survey);
+    return verdictOn(host, expected, this.last.survey, state);
   }
 }

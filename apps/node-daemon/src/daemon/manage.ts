@@ -1,13 +1,12 @@
-import { InputError } from "@failform/cli-kit";
 import { type Envelope, Failure, summarize, toEnvelope } from "@failform/error-envelope";
 import type { Cluster } from "@failform/kubernetes";
 import { assess } from "../apply/assess.js";
 import { carryOut, consumeForceFile, hasForceFile, rebootHost } from "../apply/carry-out.js";
 import { withLock } from "../apply/lock.js";
-import { describePlan, isDisruptive } from "../apply/plan.js";
-import { peekState } from "../apply/state.js";
+import { describePlan, describeSkipped, isDisruptive } from "../apply/plan.js";
+import { hasApplied, peekState } from "../apply/state.js";
 import { UNDO_LOG } from "../apply/transaction.js";
-import { hasOperator } from "../cluster/operator.js";
+import { hasOperator, refuseBesideOperator } from "../cluster/operator.js";
 import { type Host, systemdOf } from "../host/host.js";
 import type { Loaded } from "./config-files.js";
 import type { Daemon, Turn } from "./loop.js";
@@ -68,6 +67,7 @@ export function manager(
       if (waiting) return wait(waiting, failure);
       await announcer.announce(busy(`applying ${config.name}`, failure));
     }
+    if (next === "change") for (const unit of plan.skipped) log(describeSkipped(unit));
     const needsReboot = next === "change" && (await carryOut(host, config, assessment, options));
     consumeForceFile(host);
     return needsReboot ? reboot(failure) : undefined;
@@ -118,10 +118,7 @@ export function manager(
   }
 
   return async () => {
-    if (hasOperator(host.tree, announcer.node)) {
-      const message = "the machine-config operator manages this node, and two managers would fight";
-      throw new InputError(message, { name: "OperatorPresent", hint: "leave out --manage, to only observe" });
-    }
+    refuseBesideOperator(host.tree, announcer.node, "leave out --manage, to only observe");
     if (await isStillBooting(host)) return "soon";
     const step = await advance().catch(async (error: unknown): Promise<Step | undefined> => {
       const failure = error instanceof Failure ? error : undefined;
@@ -145,7 +142,13 @@ function busy(note: string, failure: Envelope | null): Step {
 /** Once a config is applied and verified, it is only checked: drift must not lead to drains and reboots. */
 function isSettled(host: Host, { digest }: Loaded): boolean {
   const state = peekState(host.tree);
-  return state?.digest === digest && !state.update && !hasForceFile(host) && !host.tree.lstat(UNDO_LOG);
+  return (
+    state !== undefined &&
+    hasApplied(state, digest) &&
+    !state.update &&
+    !hasForceFile(host) &&
+    !host.tree.lstat(UNDO_LOG)
+  );
 }
 
 /** Units that an update broke have not all failed until the boot is over. */

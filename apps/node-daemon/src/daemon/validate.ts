@@ -15,9 +15,12 @@ export function validateBeforeUpdate({ tree }: Host, { applied, update }: State,
   const subjectOf = ({ details }: Envelope): unknown => details?.path ?? details?.unit;
   const settled = new Set<unknown>([
     ...next.paths.map(({ path }) => path),
-    ...next.units.map(({ name }) => name),
+    ...(next.enablement ?? []).map(({ name }) => name),
   ]);
-  for (const mismatch of checkDrift(tree, next)) settled.delete(subjectOf(mismatch));
-  const errors = checkDrift(tree, applied).filter((mismatch) => !settled.has(subjectOf(mismatch)));
+  for (const mismatch of checkDrift(tree, next, undefined)) settled.delete(subjectOf(mismatch));
+  // Nor must a key that someone has planted hold up a revocation. Without the state, labels do not count either.
+  const errors = checkDrift(tree, { ...applied, account: undefined }, undefined).filter(
+    (mismatch) => !settled.has(subjectOf(mismatch)),
+  );
   if (errors.length > 0) throw toError({ ...unexpectedState(applied, errors), hint: FORCE_HINT });
 }

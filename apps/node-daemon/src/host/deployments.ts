@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { Host } from "./host.js";
+import { composefsOrigin, mayRunBootc } from "./bootc.js";
+import type { Host, Programs } from "./host.js";
 import { bootedArguments } from "./kernel-arguments.js";
 import type { Tree } from "./tree.js";
 
@@ -25,6 +26,8 @@ const rpmOstreeStatus = z.object({
       "container-image-reference-digest": optionalText,
       "custom-origin": z.array(z.string()).nullish(),
       origin: optionalText,
+      packages: z.array(z.string()).nullish(),
+      "requested-packages": z.array(z.string()).nullish(),
     }),
   ),
 });
@@ -38,23 +41,36 @@ const bootcStatus = z.object({
 export async function bootedImage(host: Host): Promise<BootedImage | undefined> {
   const { programs, tree } = host;
   if (programs?.has("rpm-ostree")) {
-    const status = rpmOstreeStatus.parse(JSON.parse(await programs.run("rpm-ostree", ["status", "--json"])));
-    const booted = status.deployments.find((deployment) => deployment.booted);
+    const booted = await rpmOstreeDeployment(programs);
     const reference =
       booted?.["container-image-reference"] ?? booted?.["custom-origin"]?.[0] ?? booted?.origin;
     return imageOf(reference, booted?.["container-image-reference-digest"]);
   }
-  if (programs?.has("bootc")) {
+  if (programs?.has("bootc") && mayRunBootc()) {
     const { status } = bootcStatus.parse(JSON.parse(await programs.run("bootc", ["status", "--json"])));
     if (status.booted?.image)
       return imageOf(status.booted.image.image.image, status.booted.image.imageDigest);
   }
   const deployment = await bootedDeployment(host);
-  const origin = (deployment && tree.text(`${deployment.path}.origin`)) ?? "";
-  const [reference] = ["container-image-reference", "custom-url", "baserefspec", "refspec"].flatMap(
-    (key) => new RegExp(`^${key}=(.+)`, "m").exec(origin)?.[1] ?? [],
-  );
-  return imageOf(reference);
+  const origin = (deployment ? tree.text(`${deployment.path}.origin`) : composefsOrigin(tree)) ?? "";
+  const stated = (key: string): string | undefined => new RegExp(`^${key} *= *(.+)`, "m").exec(origin)?.[1];
+  const image = stated("container-image-reference");
+  if (!image) return imageOf(stated("custom-url") ?? stated("baserefspec") ?? stated("refspec"));
+  if (!deployment || !programs?.has("ostree")) return imageOf(image, stated("manifest_digest"));
+  const show = ["show", "--repo=/ostree/repo", "--print-metadata-key=ostree.manifest-digest"];
+  return imageOf(image, /'(.+)'/.exec(await programs.run("ostree", [...show, deployment.checksum]))?.[1]);
+}
+
+export async function layeredPackages(programs: Programs): Promise<string[]> {
+  const booted = await rpmOstreeDeployment(programs);
+  return [...(booted?.packages ?? []), ...(booted?.["requested-packages"] ?? [])];
+}
+
+async function rpmOstreeDeployment(
+  programs: Programs,
+): Promise<z.infer<typeof rpmOstreeStatus>["deployments"][number] | undefined> {
+  const status = rpmOstreeStatus.parse(JSON.parse(await programs.run("rpm-ostree", ["status", "--json"])));
+  return status.deployments.find((deployment) => deployment.booted);
 }
 
 export async function bootedDeployment({ programs, tree }: Host): Promise<Deployment | undefined> {

@@ -51,3 +51,8 @@ export function listing(root, folder = "") {
       return [`${path} ${mode} ${readFileSync(root + path, "utf8")}`];
     });
 }
+
+/** Options for `onRoot` that kill the daemon, or fail its change, at a step: see sabotage.mjs. */
+export const sabotage = (how) => ({
+  env: { SABOTAGE: how, NODE_OPTIONS: `--import=${new URL("sabotage.mjs", import.meta.url)}` },
+});

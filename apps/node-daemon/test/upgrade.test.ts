@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { listing, messagesOf, onRoot } from "./support/configs.js";
+import { releasedHost } from "./support/released.js";
+
+const STALE = "/etc/systemd/system/one.target.wants/a.service";
+const KEYS = "/home/core/.ssh/authorized_keys.d/ignition";
+
+test("a host that 0.1.0 applied to loses its old link, and then all that the config drops", async () => {
+  const { root, config } = releasedHost("applied");
+  expect(messagesOf(await onRoot("check", root, config))).toEqual([expect.stringContaining(STALE)]);
+  expect(await onRoot("apply", root, config)).toMatchObject({ state: "Done", changes: [`remove ${STALE}`] });
+  expect(listing(root, "/var/lib").join()).not.toMatch(/AAAA|\$6\$/);
+  await onRoot("apply", root, {});
+  expect(listing(root).filter((line) => !/\/ \d+$|passwd|^\/usr/.test(line))).toEqual([
+    "/etc/motd 644 original",
+    "/etc/shadow 600 core:*:2:\n",
+    // It was the host's, and differs from the config's. The presets disable it.
+    expect.stringMatching(/^\/etc\/systemd\/system\/a.service 644 .*one.target/s),
+  ]);
+});
+
+test("the first config after the upgrade can revoke what 0.1.0 set", async () => {
+  const { root } = releasedHost("applied");
+  expect((await onRoot("apply", root, {})).state).toBe("Done");
+  expect(listing(root).join()).not.toMatch(/AAAA|\$6\$|->/);
+});
+
+test("keys that 0.1.0 gave back are revoked", async () => {
+  const { root, config } = releasedHost("dropped");
+  expect((await onRoot("apply", root, config)).changes).toEqual([`remove ${KEYS}`]);
+});
