@@ -166,6 +166,19 @@ test("check notices a changed label or owner, and apply puts them back; restorec
   });
 });
 
+test("the owner of a copied folder stands for root, and no one else does", async () => {
+  const root = scratch({ a: "", b: "", c: "" });
+  for (const [path, uid, gid] of [
+    ["", 1000, 0],
+    ["a", 1000, 1000],
+    ["b", 1001, 0],
+    ["c", 0, 1000],
+  ])
+    chownSync(join(root, path), uid, gid);
+  const { error } = await onRoot("check", root, { files: ["/a", "/b", "/c"].map((path) => file(path, "")) });
+  expect(error.errors.map(({ details }) => details.path)).toEqual(["/b", "/c"]);
+});
+
 test("the labels that version 0.1.0 lost are noticed and put right", async () => {
   const { root, config } = releasedHost("applied");
   withPolicy(root);

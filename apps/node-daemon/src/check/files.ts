@@ -77,10 +77,10 @@ export function checkLabel(tree: Tree, policy: Policy, path: string, expected: s
 
 function checkOwner(tree: Tree, { path, user, group = {} }: ExpectedFile, found: Ids): Envelope[] {
   if (!user) return [];
-  // In a folder that an ordinary user has filled or copied, that user stands for root.
-  const standIns = tree.root === "/" ? [] : [SELF, tree.stat("/") ?? SELF];
-  const root = (id: keyof Ids): number => standIns.find((one) => one[id] === found[id])?.[id] ?? 0;
-  const ids = idsOf(tree, user, group, { uid: root("uid"), gid: root("gid") });
+  // In a folder that an ordinary user has filled or copied, that user stands for root, in any group.
+  const standIns = tree.root === "/" ? [] : [SELF.uid, tree.stat("/")?.uid];
+  const isStandIn = found.uid !== 0 && standIns.includes(found.uid);
+  const ids = idsOf(tree, user, group, isStandIn ? found : { uid: 0, gid: 0 });
   if (typeof ids !== "string" && ids.uid === found.uid && ids.gid === found.gid) return [];
   const detail =
     typeof ids === "string" ? ids : `expected: ${ids.uid}:${ids.gid}; received: ${found.uid}:${found.gid}`;
