@@ -90,6 +90,47 @@ test("why prints each cause once, on stdout", async () => {
   });
 });
 
+test("why files each cause as a report of its own", async () => {
+  const { kube, folder } = await kubeWith(
+    "too-big",
+    "missing-image",
+    "job-missing-image",
+    "silent-task",
+    "held-pod",
+  );
+  const reports = join(folder, "reports.jsonl");
+  const { exitCode, stdout } = await kube(
+    "why",
+    "-A",
+    "--json",
+    "--report",
+    `file:${reports}`,
+    "--report-timeout",
+    "30",
+  );
+  expect([exitCode, JSON.parse(stdout).error.name]).toEqual([1, "ProblemsFound"]);
+  const filed = readFileSync(reports, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(filed.map(({ error, subject }) => [error.name, subject]).sort()).toEqual([
+    ["ContainerFailed", "default/pod/silent-task"],
+    ["ErrImagePull", "default"],
+    ["FailedScheduling", "default/deployment/too-big"],
+    ["StuckTerminating", "default/statefulset/held"],
+  ]);
+});
+
+test("why does not say that nothing is wrong while something is unfinished", async () => {
+  const { api, kube } = await kubeWith();
+  for (const object of recording("gate-closed", 0).objects) api.put(object);
+  const { exitCode, stdout } = await kube("why");
+  expect(exitCode).toBe(0);
+  expect(stdout).toMatch(
+    /^found no failure in .*, but not all is up or done\n[\s\S]*waiting for readiness gate/,
+  );
+});
+
 test("a cluster that refuses or is away fails the work, with no stack", async () => {
   const { api, kube } = await kubeWith();
   api.intercept = (_, response) => refuse(response, 401, "Unauthorized");

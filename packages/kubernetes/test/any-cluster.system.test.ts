@@ -3,7 +3,7 @@ import { afterAll, describe, expect, test, vi } from "vitest";
 import { startCluster } from "../../../e2e/support/cluster.js";
 import { waitFor, why } from "../src/index.js";
 import { startWait, waitUntil } from "./support/expect-ending.js";
-import { situations } from "./support/situations.js";
+import { situations, untilStopped } from "./support/situations.js";
 import { openStage } from "./support/stage.js";
 
 const { FAILFORM_TEST_KUBECONFIG, FAILFORM_TEST_IMAGE } = process.env;
@@ -57,11 +57,7 @@ describe.concurrent("a wait", () => {
   });
 
   test("lets a container that crashes once come up", async () => {
-    const fields = {
-      ...m.sh("[ -e /state/ran ] && exec sleep 3600; touch /state/ran; exit 1"),
-      volumeMounts: [{ name: "state", mountPath: "/state" }],
-      spec: { volumes: [{ name: "state", emptyDir: {} }] },
-    };
+    const fields = m.twoRuns("exit 1", "exec sleep 3600");
     const target = await stage.apply(m.deployment("second-try", fields));
     expect(await errorOf(target, { settleMs: 5000 })).toBeNull();
     await vi.waitFor(
@@ -95,6 +91,7 @@ describe.concurrent("a wait", () => {
     await stage.apply(m.statefulSet("stuck"));
     const wait = startWait(cluster, target, { settleMs: 200 });
     await wait.seen(/old pod stuck-0 is not ready/);
+    expect((await why(cluster, target)).error).toMatchObject({ name: "RolloutBlocked" });
     await cluster.delete({ ...target, apiVersion: "v1", kind: "Pod", name: "stuck-0" });
     expect((await wait.result).error).toBeNull();
     expect(wait.progress.filter(({ problem }) => problem)).toEqual([]);
@@ -123,9 +120,7 @@ describe.concurrent("a wait", () => {
     ["PodDeleted", (target) => cluster.delete(target, { gracePeriodSeconds: 5 })],
     ["Evicted", (target) => cluster.evict(target)],
   ])("ends as %s, though the task then exits 0", async ([name, remove]) => {
-    const target = await stage.apply(
-      m.task(name.toLowerCase(), m.sh("trap 'exit 0' TERM; sleep 3600 & wait")),
-    );
+    const target = await stage.apply(m.task(name.toLowerCase(), m.sh(untilStopped)));
     const wait = startWait(cluster, target);
     await wait.seen(/running/);
     await remove(target);
@@ -145,6 +140,98 @@ describe.concurrent("a wait", () => {
     );
     await cluster.evict(metadata);
     expect((await wait.result).error).toBeNull();
+  });
+
+  test("names the readiness gate that it waits for, until that opens", async () => {
+    const type = "example.com/in-service";
+    const target = await stage.apply(
+      m.deployment("gated", { spec: { readinessGates: [{ conditionType: type }] } }),
+    );
+    const wait = startWait(cluster, target, { graceMs: 0, settleMs: 200 });
+    await wait.seen(/waiting for readiness gate "example.com\/in-service"/);
+    await stage.record("gate-closed", target);
+    expect(await errorOf(target, { timeoutMs: 300 })).toMatchObject({ name: "ReadinessGatesNotReady" });
+    const [{ metadata }] = await podsOf(target);
+    await cluster.patch(
+      { apiVersion: "v1", kind: "Pod", ...metadata, subresource: "status" },
+      { status: { conditions: [{ type, status: "True" }] } },
+      { type: "strategic" },
+    );
+    expect((await wait.result).error).toBeNull();
+  });
+
+  test("does not take a clean exit on SIGTERM for a crash", async () => {
+    const target = await stage.apply(m.pod("renewed", m.sh(untilStopped)));
+    expect(await errorOf(target, { settleMs: 2000 })).toBeNull();
+    const stop = new AbortController();
+    const wait = startWait(cluster, target, { settleMs: 3_600_000, signal: stop.signal });
+    await wait.seen(/ready/);
+    // A new image has the kubelet stop the container, even if it is the same one by its digest.
+    const { imageID } = (await cluster.get(target)).status.containerStatuses[0];
+    await cluster.patch(target, [{ op: "replace", path: "/spec/containers/0/image", value: imageID }], {
+      type: "json",
+    });
+    await vi.waitUntil(async () => {
+      const [{ restartCount, ready }] = (await cluster.get(target)).status.containerStatuses;
+      return restartCount === 1 && ready;
+    }, patiently);
+    await stage.record("renewed", target);
+    expect((await why(cluster, target)).error).toBeNull();
+    stop.abort();
+    await expect(wait.result).rejects.toThrow();
+    expect(wait.progress.filter(({ problem }) => problem)).toEqual([]);
+  });
+
+  test("names the finalizer that keeps a StatefulSet's old pod in the way", async () => {
+    const target = await stage.apply(m.statefulSet("held", m.sh(untilStopped)));
+    expect(await errorOf(target)).toBeNull();
+    const pod = { ...target, apiVersion: "v1", kind: "Pod", name: "held-0" };
+    await cluster.patch(pod, { metadata: { finalizers: ["example.com/hold"] } });
+    await stage.apply(m.statefulSet("held"));
+    await vi.waitUntil(
+      async () => (await cluster.get(pod)).metadata.deletionGracePeriodSeconds === 0,
+      patiently,
+    );
+    await stage.record("held-pod", target);
+    expect(await errorOf(target, { timeoutMs: 300, graceMs: 0 })).toMatchObject({
+      name: "Timeout",
+      message: expect.stringContaining(
+        "pod held-0 to terminate (it is held by the finalizer example.com/hold)",
+      ),
+    });
+    await cluster.patch(pod, { metadata: { finalizers: null } });
+    expect(await errorOf(target)).toBeNull();
+  });
+
+  test("does not fail on a crash from before the fix", async () => {
+    const settings = (mode) => ({
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name: "mended" },
+      data: { mode },
+    });
+    await stage.apply(settings("bad"));
+    const fields = {
+      ...m.sh("[ $mode = good ] && exec sleep 3600"),
+      envFrom: [{ configMapRef: { name: "mended" } }],
+    };
+    const target = await stage.apply(m.deployment("mended", fields));
+    expect(await errorOf(target, { settleMs: 60_000 })).toMatchObject({ name: "CrashLoopBackOff" });
+    await stage.apply(settings("good"));
+    expect(await errorOf(target)).toBeNull();
+  });
+
+  test("does not fail on a refusal from before the policy changed", async () => {
+    const label = "pod-security.kubernetes.io/enforce";
+    const name = await stage.namespace({ labels: { [label]: "restricted" } });
+    const target = await stage.apply(m.deployment("admitted"), name);
+    expect(await errorOf(target)).toMatchObject({ name: "FailedCreate" });
+    expect(await errorOf(target)).toMatchObject({ name: "FailedCreate" });
+    await cluster.patch(
+      { apiVersion: "v1", kind: "Namespace", name },
+      { metadata: { labels: { [label]: null } } },
+    );
+    expect(await errorOf(target)).toBeNull();
   });
 
   test("ends when the workload is deleted", async () => {

@@ -1,6 +1,6 @@
 import { fingerprint } from "@failform/error-envelope";
 import { envelopeSchema } from "@failform/error-envelope/schema";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { diagnosePod } from "../src/index.js";
 import { recording } from "./support/recordings.js";
 
@@ -56,6 +56,58 @@ test.for([
   ["SignatureValidationFailed", "Source image rejected: A signature was required", "ErrImagePull"],
 ])("a container that waits with %s is named", ([reason, message, name]) => {
   expect(diagnosePod(waiting(reason, message))).toMatchObject({ name, message });
+});
+
+describe("CRI-O", () => {
+  const image = recording("missing-image").pod.spec.containers[0].image;
+  const unsigned = "Source image rejected: A signature was required, but no signature exists";
+  const refused =
+    "pinging container registry localhost:5000: dial tcp 127.0.0.1:5000: connect: connection refused";
+  const rejected = `image pull failed for ${image} because the signature validation failed`;
+  const away = `image pull failed for ${image} because the registry is unavailable`;
+
+  test.for([
+    ["SignatureValidationFailed", `${rejected}: ${unsigned}`, { retryable: false, fault: "user" }],
+    ["SignatureValidationFailed", rejected, { retryable: false, fault: "user" }],
+    ["SignatureValidationFailed", `${rejected}: ${refused}`, { retryable: true, fault: "infrastructure" }],
+    ["RegistryUnavailable", `${away}: ${refused}`, { retryable: true, fault: "infrastructure" }],
+    ["RegistryUnavailable", away, { retryable: true, fault: "infrastructure" }],
+  ])("failing with %s: %s, is the same while the kubelet backs off", ([reason, message, facts]) => {
+    const first = diagnosePod(waiting(reason, message));
+    expect(first).toMatchObject({ name: "ErrImagePull", message, ...facts });
+    expect(
+      diagnosePod(waiting("ImagePullBackOff", `Back-off pulling image "${image}": ${reason}: ${message}`)),
+    ).toEqual(first);
+  });
+
+  test.for([
+    ["short name mode is enforcing, but image name web:1 returns ambiguous list", false, "user"],
+    [
+      'short-name "web:1" did not resolve to an alias and no unqualified-search registries are defined',
+      false,
+      "user",
+    ],
+    ["layer not known", true, "infrastructure"],
+  ])("cannot inspect an image: %s", ([words, retryable, fault]) => {
+    const message = `Failed to inspect image "": rpc error: code = Unknown desc = ${words}`;
+    expect(diagnosePod(waiting("ImageInspectError", message))).toMatchObject({
+      name: "ImageInspectError",
+      phase: "pull",
+      retryable,
+      fault,
+    });
+  });
+
+  test.for([
+    "container create failed: executable file `nonesuch` not found in $PATH: No such file or directory",
+    'container create failed: runc create failed: unable to start container process: exec: "nonesuch": executable file not found in $PATH',
+  ])("misses the command as it creates the container: %s", (message) => {
+    expect(diagnosePod(waiting("CreateContainerError", message))).toMatchObject({
+      name: "StartError",
+      retryable: false,
+      fault: "user",
+    });
+  });
 });
 
 test("events about another pod are not blamed", () => {

@@ -8,8 +8,8 @@ import { afterAll, describe, expect, test, vi } from "vitest";
 import { startCluster } from "../../../e2e/support/cluster.js";
 import { connect, waitFor, why } from "../src/index.js";
 import { kubeconfigFor } from "./support/api-server.js";
-import { startWait } from "./support/expect-ending.js";
-import { registrySituations, situations } from "./support/situations.js";
+import { startWait, waitUntil } from "./support/expect-ending.js";
+import { registrySituations, ruleSituations, situations } from "./support/situations.js";
 import { openStage } from "./support/stage.js";
 import { startTunnel } from "./support/tunnel.js";
 
@@ -41,6 +41,21 @@ async function connectAs(name, rules, server = lab.server) {
   });
   const token = await lab.kubectl(["create", "token", name, "-n", stage.home]);
   return connect({ server, token, caFile: lab.caFile });
+}
+
+/** Writes an event, as an autoscaler or a provisioner would. */
+async function announce(target, reason, message, type = "Normal") {
+  const { uid } = (await cluster.get(target)).metadata;
+  await cluster.create({
+    apiVersion: "v1",
+    kind: "Event",
+    metadata: { generateName: `${target.name}.`, namespace: target.namespace },
+    involvedObject: { ...target, uid },
+    lastTimestamp: new Date().toISOString(),
+    type,
+    reason,
+    message,
+  });
 }
 
 const readAll = (...resources) => [{ apiGroups: ["", "apps"], resources, verbs: ["get", "list", "watch"] }];
@@ -91,6 +106,82 @@ describe.concurrent("a wait", () => {
     stage.provoke(name, registrySituations[name]),
   );
 
+  test.for(Object.keys(ruleSituations))("knows %s", (name) => stage.provoke(name, ruleSituations[name]));
+
+  test("does not fail on a pull from before the image was pushed, or on the deadline that it overran", async () => {
+    const fields = { image: "localhost:5000/late:1" };
+    const target = await stage.apply(m.deployment("pushed-late", fields, { progressDeadlineSeconds: 10 }));
+    await vi.waitUntil(
+      async () =>
+        (await cluster.get(target)).status.conditions?.some(
+          ({ reason }) => reason === "ProgressDeadlineExceeded",
+        ),
+      patiently,
+    );
+    await lab.push("late:1", ["sh"]);
+    expect((await waitFor(cluster, target, { settleMs: 200 })).error).toBeNull();
+  });
+
+  test.for([
+    ["TriggeredScaleUp", "pod triggered scale-up: [{workers 1->2 (max: 5)}]"],
+    ["Nominated", "Pod should schedule on: nodeclaim/default-x59ct"],
+  ])("outlasts the grace period for the node that %s announces", async ([reason, message]) => {
+    const name = reason.toLowerCase();
+    const label = `example.com/${name}`;
+    const target = await stage.apply(
+      m.task(name, { ...m.sh("true"), spec: { nodeSelector: { [label]: "new" } } }),
+    );
+    await waitUntil(cluster, target, /FailedScheduling/);
+    await announce(target, reason, message);
+    const wait = startWait(cluster, target, { graceMs: 1500 });
+    await wait.seen(/waiting for a node/);
+    expect(await why(cluster, target)).toMatchObject({
+      error: null,
+      pending: [expect.stringContaining(message)],
+    });
+    expect((await waitFor(cluster, target, { graceMs: 1500, timeoutMs: 3000 })).error).toMatchObject({
+      cause: { name: "NodeNotArrived" },
+      details: { timedOut: true },
+    });
+    await cluster.patch(node, { metadata: { labels: { [label]: "new" } } });
+    expect((await wait.result).error).toBeNull();
+  });
+
+  test("gives the autoscaler's reason for adding no node", async () => {
+    const target = await stage.apply(m.task("unhelped", { resources: { requests: { cpu: "4000" } } }));
+    const message = "pod didn't trigger scale-up: 1 max node group size reached";
+    await announce(target, "NotTriggerScaleUp", message);
+    const error = { name: "FailedScheduling", cause: { name: "NotTriggerScaleUp", message } };
+    expect((await waitFor(cluster, target, { graceMs: 1500 })).error).toMatchObject(error);
+    expect((await why(cluster, target)).error).toMatchObject(error);
+  });
+
+  test.for(["Immediate", "WaitForFirstConsumer"])(
+    "waits for a volume that is being made, until its provisioner fails (%s)",
+    async (volumeBindingMode) => {
+      const name = volumeBindingMode.toLowerCase();
+      const storage = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata: { name } };
+      await stage.apply({ ...storage, provisioner: "example.com/disk", volumeBindingMode }, null);
+      const target = await stage.apply(m.task(name, m.claiming(name)));
+      await waitUntil(cluster, target, /waiting for a volume from provisioner "example.com\/disk"/);
+      expect((await waitFor(cluster, target, { graceMs: 1500, timeoutMs: 3000 })).error).toMatchObject({
+        cause: { name: "VolumeNotProvisioned" },
+        details: { timedOut: true },
+      });
+      const claim = { ...target, kind: "PersistentVolumeClaim", name: `${name}-data` };
+      await announce(
+        claim,
+        "ProvisioningFailed",
+        "rpc error: code = ResourceExhausted desc = no disks left",
+        "Warning",
+      );
+      expect((await waitFor(cluster, target, { graceMs: 1500 })).error).toMatchObject({
+        fault: "infrastructure",
+        cause: { name: "ProvisioningFailed", message: "no disks left" },
+      });
+    },
+  );
+
   test("succeeds when the registry comes back within the grace period", async () => {
     const wait = startWait(
       cluster,
@@ -105,7 +196,7 @@ describe.concurrent("a wait", () => {
     expect(result.error).toBeNull();
   });
 
-  test("ends as Preempted when a more important pod takes its place", async () => {
+  test("ends as Preempted when a more important pod takes its place, which waits for it to stop", async () => {
     await cluster.patch(
       { ...node, subresource: "status" },
       { status: { capacity: { "example.com/slot": "1" } } },
@@ -115,10 +206,16 @@ describe.concurrent("a wait", () => {
       null,
     );
     const resources = { limits: { "example.com/slot": "1" } };
-    const wait = startWait(cluster, await stage.apply(m.task("humble", { resources })));
+    const slowToStop = { resources, spec: { terminationGracePeriodSeconds: 12 } };
+    const wait = startWait(cluster, await stage.apply(m.task("humble", slowToStop)));
     await wait.seen(/running/);
-    await stage.apply(m.task("proud", { ...m.sh("true"), resources, spec: { priorityClassName: "high" } }));
+    const proud = await stage.apply(
+      m.task("proud", { ...m.sh("true"), resources, spec: { priorityClassName: "high" } }),
+    );
+    const nominated = startWait(cluster, proud, { graceMs: 6000 });
     expect((await wait.result).error).toMatchObject({ name: "Preempted", code: "PreemptionByScheduler" });
+    await nominated.seen(/waiting for a node \(nominated for node lab-node\)/);
+    expect((await nominated.result).error).toBeNull();
   });
 
   test("ends as PodRejected when the kubelet will not have it", async () => {

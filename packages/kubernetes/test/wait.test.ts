@@ -3,7 +3,7 @@ import { waitFor } from "../src/index.js";
 import { refuse, startApiServer } from "./support/api-server.js";
 import { expectEnding, startWait } from "./support/expect-ending.js";
 import { recording } from "./support/recordings.js";
-import { registrySituations, situations } from "./support/situations.js";
+import { registrySituations, ruleSituations, situations } from "./support/situations.js";
 
 const soon = { timeout: 30_000, interval: 10 };
 
@@ -26,7 +26,7 @@ const justStarted = ({ pod }) => {
   pod.status.containerStatuses[0].state = { waiting: { reason: "ContainerCreating" } };
 };
 
-test.for(Object.entries({ ...situations, ...registrySituations }))(
+test.for(Object.entries({ ...situations, ...registrySituations, ...ruleSituations }))(
   "knows the recording of %s",
   async ([name, situation]) => {
     const { api, target } = await replay(name);

@@ -3,7 +3,7 @@ import { why } from "../src/index.js";
 import { refuse, startApiServer } from "./support/api-server.js";
 import { matching } from "./support/expect-ending.js";
 import { recording } from "./support/recordings.js";
-import { registrySituations, situations } from "./support/situations.js";
+import { registrySituations, ruleSituations, situations } from "./support/situations.js";
 
 const together = (...recordings) => ({
   objects: recordings.flatMap(({ objects }) => objects),
@@ -15,7 +15,7 @@ const copies = (pod, count, namespace = "default") =>
     return { ...pod, metadata: { ...pod.metadata, name, uid: name, namespace } };
   });
 
-test.for(Object.entries({ ...situations, ...registrySituations }))(
+test.for(Object.entries({ ...situations, ...registrySituations, ...ruleSituations }))(
   "agrees with a wait on %s",
   async ([name, { error }]) => {
     const recorded = recording(name);
@@ -58,7 +58,7 @@ test("5,000 crashed pods cost pages and a bounded number of logs", async () => {
   const { causes, notes } = await why(api.cluster);
   expect(causes).toMatchObject([{ name: "ContainerFailed", details: { count: 5000 } }]);
   expect(notes).toEqual(["read the logs of 25 of 5000 crashing workloads"]);
-  expect(api.calls.filter(({ log }) => !log)).toHaveLength(19);
+  expect(api.calls.filter(({ log }) => !log)).toHaveLength(24);
   expect(api.calls.filter(({ log }) => log).length).toBeLessThanOrEqual(50);
 });
 
@@ -75,11 +75,15 @@ test("a CronJob's failure is history once a later run has completed", async () =
 });
 
 test("what is only slow is listed as pending", async () => {
-  const recorded = recording("no-progress");
+  const recorded = recording("no-progress", 0);
   recorded.workload.status.conditions = [];
   expect(await why((await startApiServer(recorded)).cluster)).toMatchObject({
     error: null,
-    pending: ["deployment/no-progress in default: 0 of 1 new pod is ready"],
+    pending: [
+      expect.stringMatching(
+        /^deployment\/no-progress in default: 0 of 1 new pod is ready; .*scheduling gates/,
+      ),
+    ],
   });
 });
 

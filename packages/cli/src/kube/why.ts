@@ -1,4 +1,5 @@
 import type { Session } from "@failform/cli-kit";
+import type { Envelope } from "@failform/error-envelope";
 import { type ConnectOptions, why } from "@failform/kubernetes";
 import { misuse, openCluster, parseTarget } from "./target.js";
 
@@ -27,16 +28,34 @@ export async function explain(
   }
   const workload = target && `${target.kind.toLowerCase()}/${target.name}`;
   const scope = workload ?? (namespace === undefined ? "the cluster" : `namespace "${namespace}"`);
+  const subject = [namespace, workload].filter(Boolean).join("/") || cluster.server;
+  // The overview is for whoever runs this. Each cause is a report, so that it is grouped and routed as itself.
+  const [widest, ...others] = isOverview ? causes : [];
   await session.finish({
-    error,
-    subject: [namespace, workload].filter(Boolean).join("/") || cluster.server,
+    error: widest ?? error,
+    subject: (widest && subjectOf(widest)) ?? subject,
     show: isOverview ? "nowhere" : causes.length > 0 ? "stdout" : "stderr",
-    text: `found nothing wrong with ${scope}`,
-    fields: { causes, pending, notes },
+    text:
+      pending.length > 0
+        ? `found no failure in ${scope}, but not all is up or done`
+        : `found nothing wrong with ${scope}`,
+    fields: { error, causes, pending, notes },
   });
+  for (const cause of others) await session.report(cause, { subject: subjectOf(cause) ?? subject });
 
+  printPending(pending, session);
+  for (const note of notes) session.log(`note: ${note}`);
+}
+
+function printPending(pending: string[], session: Session): void {
   if (pending.length > 0) session.print("\nStill in progress:");
   for (const line of pending.slice(0, PENDING_SHOWN)) session.print(`  ${line}`);
   if (pending.length > PENDING_SHOWN) session.print(`  and ${pending.length - PENDING_SHOWN} more`);
-  for (const note of notes) session.log(`note: ${note}`);
+}
+
+/** As a wait names it: `shop/deployment/web`. A cause that several share has what they have in common. */
+function subjectOf({ details = {} }: Envelope): string | undefined {
+  const { namespace, namespaces, workload, pod, pods } = details;
+  if (namespaces) return undefined;
+  return [namespace, workload ?? (pod && !pods && `pod/${pod}`)].filter(Boolean).join("/") || undefined;
 }

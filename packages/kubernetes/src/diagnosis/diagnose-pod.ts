@@ -1,18 +1,33 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import type { Event, Pod } from "../api/objects.js";
 import { problemOfPod } from "./pod.js";
+import { isPending } from "./problem.js";
+import { CLAIM_KIND, claimsOf } from "./rules/claim.js";
+import { podTerminating } from "./terminating.js";
 
 /**
  * What is wrong with a pod, or null. It reads no log. Takes objects as kubectl prints them, or as
- * @kubernetes/client-node returns them. Events about other objects are ignored.
+ * @kubernetes/client-node returns them. Events that are not about the pod or its volume claims are ignored.
  */
 export function diagnosePod(
   pod: { metadata?: { uid?: string }; spec?: object; status?: object },
   events: readonly { involvedObject?: { uid?: string } }[] = [],
 ): Envelope | null {
+  const claims = events.filter(({ involvedObject }) => Object(involvedObject).kind === CLAIM_KIND);
   const own = events.filter(
     ({ involvedObject }) => involvedObject && involvedObject.uid === pod.metadata?.uid,
   );
   // Through JSON, which turns that library's dates back into the API's strings.
-  const problem = problemOfPod({ ...JSON.parse(JSON.stringify({ pod, events: own })), now: Date.now() });
+  const given: { pod: Pod; events: Event[]; claims: Event[] } = JSON.parse(
+    JSON.stringify({ pod, events: own, claims }),
+  );
+  const claimEvents = given.claims.filter(
+    ({ involvedObject: { name = "", namespace } }) =>
+      namespace === given.pod.metadata?.namespace && claimsOf(given.pod).includes(name),
+  );
+  const snapshot = { ...given, claimEvents, now: Date.now() };
+  const problem = [podTerminating(snapshot), problemOfPod(snapshot)].find(
+    (found) => found && !isPending(found, snapshot.now),
+  );
   return problem ? toEnvelope(problem.failure) : null;
 }

@@ -10,10 +10,11 @@ export function groupByCause(problems: readonly Problem[]): Envelope[] {
     const workloads = new Set(group.flatMap(({ subject }) => subject?.workload ?? []));
     const pods = new Set(group.flatMap(({ subject }) => subject?.pod ?? []));
     const namespaces = new Set(group.flatMap(({ subject }) => subject?.namespace ?? []));
+    const isOneWorkload = workloads.size === 1 && group.every(({ subject }) => subject?.workload);
     return withDetails(failure, {
       count: group.length,
       pods: several(pods),
-      workload: workloads.size === 1 ? [...workloads][0] : undefined,
+      workload: isOneWorkload ? [...workloads][0] : undefined,
       workloads: several(workloads),
       namespaces: several(namespaces),
     });

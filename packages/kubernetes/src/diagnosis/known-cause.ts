@@ -30,6 +30,11 @@ export function knowledgeOf(words: string): Pick<Envelope, "cause" | "code" | "h
   };
 }
 
+/** A component's words, without what the event recorder and gRPC wrap them in. */
+export function plainWords(message = ""): string {
+  return message.replace(/^\(combined from similar events\): |rpc error: code = \w+ desc = /g, "");
+}
+
 /** Line numbers count from the start of a piece of text that the reader never sees. */
 export function withoutLine({ details: { line: _, ...details } = {}, ...level }: Envelope): Envelope {
   return {

@@ -1,15 +1,23 @@
 import { type Container, type ContainerStatus, controllerOf, type Event, type Pod } from "../api/objects.js";
+import type { ScaleUp } from "./autoscalers.js";
 import { byUrgency, type Problem, withDetails } from "./problem.js";
+import { unboundClaim } from "./rules/claim.js";
 import { crashed } from "./rules/crash.js";
+import { gateClosed } from "./rules/gate.js";
 import { badReference, imagePull } from "./rules/image.js";
 import { nodeSilent, podLost } from "./rules/loss.js";
 import { probeFailing } from "./rules/probe.js";
-import { cannotCreate, noSandbox, unschedulable } from "./rules/start.js";
+import { unschedulable } from "./rules/schedule.js";
+import { cannotCreate, noSandbox } from "./rules/start.js";
 
 export interface PodSnapshot {
   pod: Pod;
   /** The pod's own. */
   events: readonly Event[];
+  /** Those of the volume claims that it mounts. */
+  claimEvents?: readonly Event[];
+  /** A node that is on its way for another pod of the same controller. */
+  siblingScaleUp?: ScaleUp;
   now: number;
   /** The containers that do the work. The rest are sidecars, and count only while they hold these back. */
   judged?: readonly string[];
@@ -21,7 +29,7 @@ export interface ContainerSnapshot extends PodSnapshot {
   isInit: boolean;
 }
 
-const podRules = [podLost, nodeSilent, unschedulable, noSandbox];
+const podRules = [podLost, nodeSilent, unboundClaim, unschedulable, noSandbox, gateClosed];
 const containerRules = [badReference, imagePull, cannotCreate, crashed, probeFailing];
 
 /** The most urgent thing that is wrong with a pod. */

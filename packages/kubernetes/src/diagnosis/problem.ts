@@ -1,5 +1,6 @@
 import type { Envelope } from "@failform/error-envelope";
 import type { Terminated } from "../api/objects.js";
+import type { Retry } from "./retry.js";
 
 /** When a problem ends a wait, soonest first. */
 export const PATIENCE = ["now", "restarts", "grace", "deadline"] as const;
@@ -8,6 +9,15 @@ export const PATIENCE = ["now", "restarts", "grace", "deadline"] as const;
 export interface Problem {
   failure: Envelope;
   ends: (typeof PATIENCE)[number];
+  /** It is a step of a healthy start or stop, unless it lasts past `until`. */
+  pending?: {
+    /** Follows "waiting for". */
+    what: string;
+    until: number;
+    /** Until then, not even a deadline is put down to it. */
+    isBlameless?: boolean;
+  };
+  retry?: Retry;
   /** How often the container has been restarted so far. */
   restarts?: number;
   /** Set when the pod was taken away. It may say when, in milliseconds. */
@@ -36,8 +46,22 @@ export function withDetails(envelope: Envelope, more: NonNullable<Facts["details
   return { ...envelope, details };
 }
 
+export function isPending({ pending }: Problem, now: number): boolean {
+  return pending !== undefined && now < pending.until;
+}
+
+/** What the problems that are only pending wait for, each once. */
+export function awaitedIn(problems: readonly Problem[], now: number): string[] {
+  const pending = problems.filter((problem) => isPending(problem, now));
+  // Replicas wait for the same thing under different names.
+  const kinds = new Map(
+    pending.map((problem) => [problem.failure.name, `waiting for ${problem.pending?.what}`]),
+  );
+  return [...kinds.values()];
+}
+
 export function byUrgency(a: Problem, b: Problem): number {
-  const rank = ({ ends, lost }: Problem): number =>
-    PATIENCE.indexOf(ends) + (lost && ends !== "now" ? 0.5 : 0);
+  const rank = ({ ends, lost, pending }: Problem): number =>
+    PATIENCE.indexOf(ends) + (pending ? 0.75 : lost && ends !== "now" ? 0.5 : 0);
   return rank(a) - rank(b);
 }

@@ -2,6 +2,7 @@ import type { Envelope } from "@failform/error-envelope";
 import type { Cluster } from "../api/cluster.js";
 import type { Event, Pod, ReplicaSet } from "../api/objects.js";
 import { whenDue } from "../api/pause.js";
+import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
 import { readDependents } from "../evidence/dependents.js";
 import { isTelling } from "../evidence/events.js";
 import { Surroundings } from "../workloads/assessment.js";
@@ -65,7 +66,8 @@ export class Observer {
         },
       },
     );
-    const fieldSelector = kind === "Pod" && isAlone ? `involvedObject.uid=${uid}` : undefined;
+    const hasClaims = claimsOf(workload).length > 0;
+    const fieldSelector = kind === "Pod" && isAlone && !hasClaims ? `involvedObject.uid=${uid}` : undefined;
     this.events = eventWatches.join(
       cluster,
       { ...EVENTS, namespace },
@@ -73,7 +75,9 @@ export class Observer {
       {
         ...listener,
         onChange: (event) => {
-          if (isTelling(event) && (kind !== "Pod" || event.involvedObject.uid === uid)) this.notify();
+          const about = event.involvedObject;
+          const isOurs = kind !== "Pod" || about.uid === uid || (hasClaims && about.kind === CLAIM_KIND);
+          if (isOurs && isTelling(event)) this.notify();
         },
       },
     );

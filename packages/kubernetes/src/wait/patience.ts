@@ -1,5 +1,7 @@
-import { byUrgency, type Problem } from "../diagnosis/problem.js";
+import { byUrgency, isPending, type Problem } from "../diagnosis/problem.js";
 import type { Assessment } from "../workloads/assessment.js";
+import { UNOBSERVED } from "../workloads/rollout.js";
+import { Leftovers } from "./leftovers.js";
 
 export interface Limits {
   graceMs: number;
@@ -11,10 +13,25 @@ export interface Decision {
   outcome?: "succeeded" | "failed";
   /** Those that end the wait come first. */
   problems: Problem[];
+  /** Those that would end the wait, were they not from before it. */
+  untried?: Problem[];
   /** The outcome rests on nothing having changed, or on several watches agreeing, so is worth a direct read. */
   inferred: boolean;
   /** When the outcome may change even if the cluster does not. */
   dueAt: number;
+}
+
+/** One moment: on the steady clock that limits are counted on, and as a date, to compare with the cluster's. */
+export interface Moment {
+  now: number;
+  date: number;
+}
+
+interface Timed {
+  problem: Problem;
+  /** When it ends the wait. */
+  dueAt: number;
+  isUntried: boolean;
 }
 
 const MAX_EXTRA_SETTLE_MS = 60_000;
@@ -23,17 +40,26 @@ const MAX_EXTRA_SETTLE_MS = 60_000;
 export class Patience {
   private seen = new Map<string, { since: number; problem: Problem }>();
   private steady?: { runs: string; until: number };
+  private leftovers?: Leftovers;
+  /** Set while the controller's verdict is one from before the wait. */
+  private oldVerdict?: { quietSince?: number };
 
   constructor(private readonly limits: Limits) {}
 
-  decide({ problems: found, finished, up, gaveUp }: Assessment, now: number): Decision {
-    if (finished) return { outcome: "succeeded", problems: [], inferred: false, dueAt: now };
-    const timed = this.remember(found, now).sort((a, b) => byUrgency(a.problem, b.problem));
+  decide(assessment: Assessment, moment: Moment): Decision {
+    const { now, date } = moment;
+    if (assessment.finished) return { outcome: "succeeded", problems: [], inferred: false, dueAt: now };
+    if (!this.leftovers && assessment !== UNOBSERVED) {
+      this.leftovers = new Leftovers(assessment, date);
+      this.oldVerdict = {};
+    }
+    const timed = this.remember(assessment.problems, moment).sort((a, b) => byUrgency(a.problem, b.problem));
     const ending = timed.filter(({ dueAt }) => dueAt <= now).map(({ problem }) => problem);
     const others = timed.filter(({ dueAt }) => dueAt > now);
     const problems = [...ending, ...others.map(({ problem }) => problem)];
     const [first] = ending;
-    if (first || gaveUp) {
+    const verdictAt = this.verdictAt(assessment, timed, now);
+    if (first || verdictAt <= now) {
       return {
         outcome: "failed",
         problems,
@@ -42,32 +68,59 @@ export class Patience {
       };
     }
 
-    const settledAt = this.settledAt(up, now);
+    const settledAt = this.settledAt(assessment.up, now);
     if (settledAt <= now) return { outcome: "succeeded", problems: [], inferred: true, dueAt: now };
+    const changesAt = ({ problem, dueAt }: Timed): number =>
+      problem.pending && isPending(problem, date) ? now + problem.pending.until - date : dueAt;
     return {
       problems,
+      untried: others.filter(({ isUntried }) => isUntried).map(({ problem }) => problem),
       inferred: false,
-      dueAt: others.reduce((soonest, { dueAt }) => Math.min(soonest, dueAt), settledAt),
+      dueAt: others.reduce(
+        (soonest, each) => Math.min(soonest, changesAt(each)),
+        Math.min(settledAt, verdictAt),
+      ),
     };
   }
 
   /** Keeps the problems that are still there, and forgets the rest. */
-  private remember(problems: Problem[], now: number): { problem: Problem; dueAt: number }[] {
+  private remember(problems: Problem[], { now, date }: Moment): Timed[] {
     const before = this.seen;
     this.seen = new Map();
     return problems.map((current) => {
-      const key = `${current.subject?.uid} ${current.failure.name}`;
+      // The time that a pod spent waiting for a node is not taken from its grace period.
+      const key = `${current.subject?.uid} ${current.failure.name} ${Boolean(current.pending)}`;
       const earlier = before.get(key);
-      const problem = current.vague && earlier ? earlier.problem : current;
+      const problem = current.vague && earlier ? { ...earlier.problem, retry: current.retry } : current;
       const since = earlier?.since ?? now;
       this.seen.set(key, { since, problem });
-      return { problem, dueAt: this.dueAt(problem, since) };
+      const dueAt = this.dueAt(problem, since);
+      const nextTryAt = problem.retry?.isUnderway
+        ? Infinity
+        : now + (this.leftovers?.nextTryAt(problem) ?? -Infinity) - date;
+      const isUntried = nextTryAt > Math.max(now, dueAt);
+      return { problem, dueAt: Math.max(dueAt, nextTryAt), isUntried };
     });
   }
 
   private dueAt({ ends, restarts = 0 }: Problem, since: number): number {
     if (ends === "now" || (ends === "restarts" && restarts >= this.limits.maxRestarts)) return since;
     return ends === "grace" ? since + this.limits.graceMs : Infinity;
+  }
+
+  /**
+   * When the controller's giving up ends the wait. A Deployment that was past its deadline already says so
+   * until a pod is ready, so it gets that time again, from when no problem is left to decide the wait.
+   */
+  private verdictAt({ gaveUp, progressMs }: Assessment, timed: Timed[], now: number): number {
+    if (!gaveUp) {
+      this.oldVerdict = undefined;
+      return Infinity;
+    }
+    if (!this.oldVerdict || progressMs === undefined) return now;
+    const isUndecided = timed.some(({ dueAt, isUntried }) => isUntried || dueAt < Infinity);
+    this.oldVerdict.quietSince = isUndecided ? undefined : (this.oldVerdict.quietSince ?? now);
+    return (this.oldVerdict.quietSince ?? Infinity) + progressMs;
   }
 
   private settledAt(up: Assessment["up"], now: number): number {

@@ -13,6 +13,7 @@ export interface Progress {
 export class Narrator {
   private state?: string;
   private problems = new Map<string, Envelope>();
+  private awaited = new Set<string>();
   private readonly notes = new Set<string>();
 
   constructor(
@@ -20,7 +21,7 @@ export class Narrator {
     private readonly options: { onProgress?(progress: Progress): void; secrets?: string[] },
   ) {}
 
-  tell(state: string, failures: Envelope[], notes: string[]): void {
+  tell(state: string, failures: Envelope[], notes: string[], awaited: string[]): void {
     if (!this.options.onProgress) return;
     const before = this.problems;
     this.problems = new Map(failures.map((failure) => [causeKey(failure), failure]));
@@ -41,6 +42,9 @@ export class Narrator {
       const masked = toEnvelope(failure, { secrets: this.options.secrets });
       this.say(`${summarize(masked)}${count > 1 ? ` (${count} pods)` : ""}`, masked);
     }
+    const told = this.awaited;
+    this.awaited = new Set(awaited);
+    for (const line of this.awaited) if (!told.has(line)) this.say(line, worst);
   }
 
   private say(text: string, problem: Envelope | null): void {

@@ -2,7 +2,7 @@ import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import type { Cluster } from "../api/cluster.js";
 import { MIN_REFUSAL_MS } from "../api/refusal.js";
 import { groupByCause } from "../diagnosis/group.js";
-import { withDetails } from "../diagnosis/problem.js";
+import { awaitedIn, isPending, type Problem, withDetails } from "../diagnosis/problem.js";
 import { LogReader } from "../evidence/logs.js";
 import { noteOn, withNotes } from "../evidence/notes.js";
 import type { Assessment } from "../workloads/assessment.js";
@@ -34,6 +34,8 @@ export class Wait {
   private causes: Envelope[] = [];
   /** The last causes that there were. A Job that gives up deletes the pods that showed them. */
   private lastCauses: Envelope[] = [];
+  /** The causes that are more than a step of a healthy start, and what else there is to tell. */
+  private news: { causes: Envelope[]; lines: string[] } = { causes: [], lines: [] };
   private readFailure: Envelope | null = null;
   private refusedSince?: number;
   private wasInterrupted = false;
@@ -55,16 +57,23 @@ export class Wait {
     for (;;) {
       const isLast = performance.now() >= deadline;
       const decision = await this.decide(isLast);
-      if (decision) this.causes = groupByCause(await this.logs.explain(decision.problems));
+      if (decision) await this.explain(decision);
       if (this.causes.length > 0) this.lastCauses = this.causes;
       if (decision?.outcome) return this.conclude(decision);
 
       const outage = this.observer.outage ?? this.readFailure;
       const refusalEndsAt = this.refusalEndsAt(outage);
       if (refusalEndsAt <= performance.now()) return this.fail(outage);
-      const causes = outage ? [...this.causes, outage] : this.causes;
-      if (isLast) return this.expire(causes);
-      if (decision || outage) this.narrator.tell(this.assessment.state, causes, this.notes());
+      const outages = outage ? [outage] : [];
+      if (isLast) return this.expire([...this.causes, ...outages]);
+      if (decision || outage) {
+        this.narrator.tell(
+          this.assessment.state,
+          [...this.news.causes, ...outages],
+          this.notes(),
+          this.news.lines,
+        );
+      }
       const retryAt = this.readFailure ? performance.now() + READ_RETRY_MS : Infinity;
       await this.observer.news(
         Math.min(deadline, decision?.dueAt ?? retryAt, refusalEndsAt) - performance.now(),
@@ -90,7 +99,23 @@ export class Wait {
 
   private judge({ workload, gone, around }: Sight): Decision {
     this.assessment = assessSight(this.target, workload, around, gone);
-    return this.patience.decide(this.assessment, performance.now());
+    return this.patience.decide(this.assessment, { now: performance.now(), date: around.now });
+  }
+
+  private async explain({ problems: found, untried = [] }: Decision): Promise<void> {
+    const problems = await this.logs.explain(found);
+    const now = Date.now();
+    const awaitingTry = ({ failure, retry }: Problem): string =>
+      retry?.isUnderway
+        ? "the image is being pulled again"
+        : `${failure.name} is from before this wait, so the cluster's next try decides`;
+    this.causes = groupByCause(
+      problems.filter((problem) => !(problem.pending?.isBlameless && isPending(problem, now))),
+    );
+    this.news = {
+      causes: groupByCause(problems.filter((problem) => !isPending(problem, now))),
+      lines: [...awaitedIn(problems, now), ...untried.map(awaitingTry)],
+    };
   }
 
   /** An outage is sat out until the deadline, as the work goes on without us. A refusal is not. */
@@ -117,7 +142,9 @@ export class Wait {
   }
 
   private expire(causes: Envelope[]): WaitResult {
-    const error = blameFor(causes) ?? timedOut(this.target, this.assessment, this.settings.timeoutMs);
+    const error =
+      blameFor(causes, this.assessment.gaveUp) ??
+      timedOut(this.target, this.assessment, this.settings.timeoutMs);
     return this.fail(withDetails(error, { timedOut: true, state: this.assessment.state }));
   }
 

@@ -1,11 +1,15 @@
 import type { Envelope } from "@failform/error-envelope";
-import { conditionOf, controllerOf, type Node } from "../api/objects.js";
+import { type Condition, conditionOf, controllerOf, type Node } from "../api/objects.js";
+import type { KubeObject } from "../api/reference.js";
+import { createdAt } from "../diagnosis/age.js";
 import { groupBy } from "../diagnosis/group.js";
-import { failure, type Problem, withDetails } from "../diagnosis/problem.js";
+import { awaitedIn, failure, isPending, type Problem, withDetails } from "../diagnosis/problem.js";
+import { podTerminating, terminating } from "../diagnosis/terminating.js";
 import type { Assessment, Surroundings } from "../workloads/assessment.js";
 import { KINDS, titleOf, type Workload } from "../workloads/kinds.js";
-import { createdAt, isLive } from "../workloads/rollout.js";
+import { isLeaving, isLive } from "../workloads/rollout.js";
 import type { Target, WorkloadKind } from "../workloads/target.js";
+import { stuckIn } from "./stuck.js";
 
 export interface Findings {
   problems: Problem[];
@@ -18,18 +22,29 @@ interface Listed {
   workload: Workload;
 }
 
+export type Namespace = KubeObject & { status?: { conditions?: Condition[] } };
+
+// A namespace or a workload goes only after its pods, each of which has a grace period.
+const DELETION_MS = 300_000;
+
 export const CONTROLLERS: WorkloadKind[] = ["Job", "Deployment", "StatefulSet", "DaemonSet"];
 
 export function findInWorkload(target: Target, workload: Workload, around: Surroundings): Findings {
   return findingsOf(
     { kind: target.kind, workload },
     KINDS[target.kind].assess(workload, around, target.container),
+    around,
   );
 }
 
 /** Each controller speaks for its current pods, and every other pod that is not history for itself. */
 export function findInAll(
-  { pods, nodes, workloads }: { pods: Workload[]; nodes: Node[]; workloads: Listed[] },
+  {
+    pods,
+    nodes,
+    namespaces,
+    workloads,
+  }: { pods: Workload[]; nodes: Node[]; namespaces: Namespace[]; workloads: Listed[] },
   around: Surroundings,
 ): Findings {
   const assess = (listed: Listed): [Listed, Assessment] => [
@@ -37,35 +52,63 @@ export function findInAll(
     KINDS[listed.kind].assess(listed.workload, around),
   ];
   const controllers = workloads.map(assess);
-  const spokenFor = new Set(controllers.flatMap(([, assessment]) => assessment.pods));
-  const others = pods.filter((pod) => !spokenFor.has(pod) && (isLive(pod) || !controllerOf(pod)));
+  const spokenFor = new Set(controllers.flatMap(([, { pods, leaving = [] }]) => [...pods, ...leaving]));
+  const others = pods.filter(
+    (pod) => !spokenFor.has(pod) && (isLive(pod) || isLeaving(pod) || !controllerOf(pod)),
+  );
   const superseded = supersededJobs(workloads);
 
-  const findings = [...controllers, ...others.map((workload) => assess({ kind: "Pod", workload }))]
-    .filter(([{ workload }]) => !workload.metadata?.deletionTimestamp && !superseded.has(workload))
-    .map(([listed, assessment]) => {
-      const { problems, pending, gaveUp } = findingsOf(listed, assessment);
+  const findings = [...controllers, ...others.map((workload) => assess({ kind: "Pod", workload }))].map(
+    ([listed, assessment]) => {
+      const isHistory = isLeaving(listed.workload) || superseded.has(listed.workload);
+      const { problems, pending, gaveUp } = findingsOf(
+        listed,
+        isHistory
+          ? { state: "deleted", problems: [], pods: [], leaving: assessment.leaving, finished: true }
+          : assessment,
+        around,
+      );
       const standsAlone = gaveUp && (problems.length === 0 || gaveUp.name === "DeadlineExceeded");
       return {
         pending,
         problems: standsAlone ? [attributed({ ends: "now", failure: gaveUp }, listed)] : problems,
       };
-    });
+    },
+  );
   return {
     problems: [
       ...nodes.flatMap((node) => nodeNotReady(node) ?? []),
+      ...namespaces.flatMap((namespace) => namespaceStuck(namespace, around.now) ?? []),
       ...findings.flatMap(({ problems }) => problems),
     ],
     pending: findings.flatMap(({ pending }) => pending),
   };
 }
 
-function findingsOf(listed: Listed, { problems, state, up, finished, gaveUp }: Assessment): Findings {
-  const { name, namespace } = listed.workload.metadata ?? {};
-  const isPending = problems.length === 0 && !up && !finished && !gaveUp;
+function findingsOf(listed: Listed, assessment: Assessment, around: Surroundings): Findings {
+  const { kind, workload } = listed;
+  const { state, laggard, up, finished, gaveUp, leaving = [] } = assessment;
+  const { name, namespace } = workload.metadata ?? {};
+  const deletions = [
+    ...leaving.map((pod) => podTerminating(around.snapshotOf(pod))),
+    kind === "Pod" ? undefined : terminating(workload, kind.toLowerCase(), undefined, DELETION_MS),
+  ].flatMap((problem) => problem ?? []);
+  const isOverdue = (problem: Problem): boolean => !isPending(problem, around.now);
+  const stuck = new Set(deletions.filter(isOverdue).map(({ subject }) => subject?.uid));
+  const found = [
+    // That a pod will not go says more than that it was deleted.
+    ...assessment.problems.filter(({ subject }) => !stuck.has(subject?.uid)),
+    ...(gaveUp || finished ? [] : stuckIn(workload, assessment, around)),
+    ...deletions,
+  ];
+  // Once the controller has given up, nothing is only pending.
+  const problems = found.filter((problem) => isOverdue(problem) || (gaveUp && !deletions.includes(problem)));
+  const awaited = awaitedIn(found, around.now);
+  const isMoving = problems.length === 0 && !gaveUp && (awaited.length > 0 || !(up || finished));
+  const doing = [state, ...(awaited.length > 0 ? awaited : [laggard])].filter(Boolean).join("; ");
   return {
     problems: problems.map((problem) => attributed(problem, listed)),
-    pending: isPending ? [`${titleOf({ kind: listed.kind, name })} in ${namespace}: ${state}`] : [],
+    pending: isMoving ? [`${titleOf({ kind, name })} in ${namespace}: ${doing}`] : [],
     gaveUp,
   };
 }
@@ -98,6 +141,24 @@ function supersededJobs(workloads: Listed[]): Set<Workload> {
       return runs.filter((job) => conditionOf(job, "Failed") && createdAt(job) < lastGoodAt);
     }),
   );
+}
+
+function namespaceStuck(namespace: Namespace, now: number): Problem | undefined {
+  const words = (namespace.status?.conditions ?? []).flatMap(
+    ({ status, message }) => (status === "True" && message) || [],
+  );
+  const hold = {
+    why: `it is not empty yet${words.length > 0 ? `: ${words.join("; ")}` : ""}`,
+    hint: "check the controllers of what is left in it, and any API service that is unavailable",
+  };
+  const problem = terminating(namespace, "namespace", hold, DELETION_MS);
+  if (!problem || isPending(problem, now)) return undefined;
+  const name = namespace.metadata?.name;
+  return {
+    ...problem,
+    failure: withDetails(problem.failure, { namespace: name }),
+    subject: { namespace: name },
+  };
 }
 
 function nodeNotReady(node: Node): Problem | undefined {

@@ -8,7 +8,7 @@ import { noteOn } from "../evidence/notes.js";
 import { Surroundings } from "../workloads/assessment.js";
 import { collectionOf, notFound, PODS, REPLICA_SETS, refTo, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";
-import { CONTROLLERS, type Findings, findInAll, findInWorkload } from "./findings.js";
+import { CONTROLLERS, type Findings, findInAll, findInWorkload, type Namespace } from "./findings.js";
 
 /** Reads what `why` looks at. How many lists that takes does not depend on what is in them. */
 export class Survey {
@@ -52,13 +52,13 @@ export class Survey {
         : [],
       ...controllers,
     ]);
-    if (namespace !== undefined && pods.length === 0) await this.checkExists(namespace);
+    const namespaces = await this.namespaces(namespace, pods.length > 0);
     // Only its ReplicaSets say which pods are a Deployment's.
     const judged = workloads
       .flat()
       .filter(({ kind }) => kind !== "Deployment" || !this.forbidden.has("ReplicaSets"));
     return findInAll(
-      { pods, nodes, workloads: judged },
+      { pods, nodes, namespaces, workloads: judged },
       new Surroundings({ pods, replicaSets, events }, Date.now()),
     );
   }
@@ -73,14 +73,18 @@ export class Survey {
     }
   }
 
-  /** The API lists a mistyped namespace as an empty one, which would read as good news. */
-  private async checkExists(name: string): Promise<void> {
+  /** Few roles may read namespaces, and little is lost without them, so that gets no note. */
+  private async namespaces(name: string | undefined, hasPods: boolean): Promise<Namespace[]> {
+    const ref = { apiVersion: "v1", kind: "Namespace", name };
     try {
-      if (await this.cluster.get({ apiVersion: "v1", kind: "Namespace", name }, this.options)) return;
+      if (name === undefined) return await this.cluster.list<Namespace>(ref, this.options);
+      const found = await this.cluster.get<Namespace>(ref, this.options);
+      if (found || hasPods) return found ? [found] : [];
     } catch (error) {
-      if (statusOf(error) === 403) return;
+      if (statusOf(error) === 403) return [];
       throw error;
     }
+    // The API lists a mistyped namespace as an empty one, which would read as good news.
     throw new Failure("NotFound", `namespace "${name}" was not found`, { fault: "user", retryable: false });
   }
 }

@@ -2,8 +2,11 @@ import type { Envelope } from "@failform/error-envelope";
 import type { Event, Pod, ReplicaSet } from "../api/objects.js";
 import { controllerOf } from "../api/objects.js";
 import type { KubeObject } from "../api/reference.js";
+import { type ScaleUp, scaleUpIn } from "../diagnosis/autoscalers.js";
 import { groupBy } from "../diagnosis/group.js";
+import type { PodSnapshot } from "../diagnosis/pod.js";
 import type { Problem } from "../diagnosis/problem.js";
+import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
 
 /** How a workload stands at one moment. */
 export interface Assessment {
@@ -14,20 +17,28 @@ export interface Assessment {
   problems: Problem[];
   /** The pods that were judged. */
   pods: Pod[];
+  /** Its pods, of any revision, that were deleted and are still there. */
+  leaving?: Pod[];
+  /** An old pod that has to be ready before the controller will replace it. */
+  blocker?: Pod;
   /** The work is complete. */
   finished?: boolean;
   /** Everything is up. It has stayed up for as long as `runs` is the same. */
   up?: { runs: string; extraSettleMs: number };
   /** The controller has given up. A specific problem says why better than this does. */
   gaveUp?: Envelope;
+  /** The controller carries on after giving up, which it did after this long without progress. */
+  progressMs?: number;
   exit?: { code: number; message?: string };
 }
 
-/** The objects around workloads, indexed by whom they belong to. Names get reused, so only by uid. */
+/** The objects around workloads, indexed by whom they belong to. Names get reused, so by uid where one is given. */
 export class Surroundings {
   private readonly pods: Map<string | undefined, Pod[]>;
   private readonly replicaSets: Map<string | undefined, ReplicaSet[]>;
   private readonly events: Map<string | undefined, Event[]>;
+  private readonly claimEvents: Map<string, Event[]>;
+  private readonly scaleUps = new Map<string, ScaleUp | undefined>();
 
   constructor(
     {
@@ -40,6 +51,23 @@ export class Surroundings {
     this.pods = groupBy(pods, (pod) => controllerOf(pod)?.uid);
     this.replicaSets = groupBy(replicaSets, (set) => controllerOf(set)?.uid);
     this.events = groupBy(events, (event) => event.involvedObject.uid);
+    this.claimEvents = groupBy(
+      events.filter(({ involvedObject }) => involvedObject.kind === CLAIM_KIND),
+      ({ involvedObject: { namespace, name } }) => `${namespace}/${name}`,
+    );
+  }
+
+  snapshotOf(pod: Pod): PodSnapshot {
+    const owner = controllerOf(pod)?.uid;
+    return {
+      pod,
+      events: this.eventsOf(pod),
+      claimEvents: claimsOf(pod).flatMap(
+        (name) => this.claimEvents.get(`${pod.metadata?.namespace}/${name}`) ?? [],
+      ),
+      siblingScaleUp: owner && !pod.spec?.nodeName ? this.scaleUpFor(owner) : undefined,
+      now: this.now,
+    };
   }
 
   podsOf(owner: KubeObject): Pod[] {
@@ -52,5 +80,13 @@ export class Surroundings {
 
   eventsOf(object: KubeObject): Event[] {
     return this.events.get(object.metadata?.uid) ?? [];
+  }
+
+  private scaleUpFor(owner: string): ScaleUp | undefined {
+    if (!this.scaleUps.has(owner)) {
+      const all = (this.pods.get(owner) ?? []).flatMap((pod) => scaleUpIn(this.eventsOf(pod)) ?? []);
+      this.scaleUps.set(owner, all.sort((a, b) => b.since - a.since)[0]);
+    }
+    return this.scaleUps.get(owner);
   }
 }

@@ -24,6 +24,7 @@ export function assessDaemonSet(set: DaemonSet, around: Surroundings): Assessmen
   return assessRollout(
     {
       pods,
+      all,
       wanted,
       outstanding: oldPodsLeft(old) ?? (unavailable ? "not all count as available yet" : undefined),
       held: onDelete ? "its strategy is OnDelete, so old pods stay until they are deleted" : undefined,

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Condition, conditionOf, type Deployment, type ReplicaSet } from "../api/objects.js";
+import { type Condition, conditionOf, type Deployment, type ReplicaSet, timeOf } from "../api/objects.js";
+import { createdAt } from "../diagnosis/age.js";
 import { failure } from "../diagnosis/problem.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusal } from "./refused.js";
-import { assessRollout, createdAt, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
+import { assessRollout, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
 
 export function assessDeployment(deployment: Deployment, around: Surroundings): Assessment {
   if (!isObserved(deployment)) return UNOBSERVED;
-  const { replicas: wanted = 1, paused, progressDeadlineSeconds } = deployment.spec ?? {};
+  const { replicas: wanted = 1, paused, progressDeadlineSeconds = 600 } = deployment.spec ?? {};
   const { replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = deployment.status ?? {};
   // By template, as the controller does. The revision annotation lags while old pods are stopped first.
   const [current] = around
@@ -27,10 +28,13 @@ export function assessDeployment(deployment: Deployment, around: Surroundings): 
   const assessment = assessRollout(
     {
       pods: current ? around.podsOf(current) : [],
+      all: around.replicaSetsOf(deployment).flatMap((set) => around.podsOf(set)),
       wanted,
       outstanding: oldPodsLeft(replicas - updatedReplicas) ?? unavailable,
       held: paused ? "the deployment is paused" : undefined,
-      refused: refused?.message ? refusal(refused.message, deployment) : undefined,
+      refused: refused?.message
+        ? refusal(refused.message, current ?? deployment, around, timeOf(refused.lastTransitionTime))
+        : undefined,
     },
     around,
   );
@@ -38,8 +42,13 @@ export function assessDeployment(deployment: Deployment, around: Surroundings): 
     stalled?.reason === "ProgressDeadlineExceeded" &&
     stalled.message?.includes(`"${current?.metadata?.name}"`);
   if (!isOverdue || assessment.up) return assessment;
-  const message = `the rollout made no progress for ${progressDeadlineSeconds} s: ${assessment.state}`;
-  return { ...assessment, gaveUp: failure("ProgressDeadlineExceeded", message, { phase: "wait" }) };
+  const last = [assessment.state, assessment.laggard].filter(Boolean).join("; ");
+  const message = `the rollout made no progress for ${progressDeadlineSeconds} s: ${last}`;
+  return {
+    ...assessment,
+    gaveUp: failure("ProgressDeadlineExceeded", message, { phase: "wait" }),
+    progressMs: progressDeadlineSeconds * 1000,
+  };
 }
 
 function replicaFailure(set: ReplicaSet): Condition | undefined {

@@ -1,10 +1,12 @@
 import type { Envelope } from "@failform/error-envelope";
 import { type Condition, conditionOf, type Job, type Pod } from "../api/objects.js";
+import { createdAt } from "../diagnosis/age.js";
 import { problemOfPod } from "../diagnosis/pod.js";
 import { failure, type Problem } from "../diagnosis/problem.js";
+import { finalExitCode } from "../diagnosis/restart.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusalInEvents } from "./refused.js";
-import { createdAt, isLive, laggardOf } from "./rollout.js";
+import { isLeaving, isLive, laggardOf } from "./rollout.js";
 
 export function assessJob(job: Job, around: Surroundings): Assessment {
   const { completions = 1, parallelism = 1, suspend } = job.spec ?? {};
@@ -14,31 +16,32 @@ export function assessJob(job: Job, around: Surroundings): Assessment {
   const isHeldOpen = (pod: Pod): boolean =>
     isLive(pod) &&
     (pod.spec?.containers.length ?? 0) > judged.length &&
-    judged.every((name) => exitCodeOf(pod, name) !== undefined);
+    judged.every((name) => finalExitCode(pod, name) !== undefined);
   const heldOpen = pods.filter(
-    (pod) => isHeldOpen(pod) && judged.every((name) => exitCodeOf(pod, name) === 0),
+    (pod) => isHeldOpen(pod) && judged.every((name) => finalExitCode(pod, name) === 0),
   );
 
   const { succeeded: counted = 0, failed = 0 } = job.status ?? {};
   const succeeded = counted + heldOpen.length;
   const notes = [failed > 0 && `${failed} failed`, suspend && "the job is suspended"].filter(Boolean);
   const state = [`${succeeded} of ${completions} completed`, ...notes].join("; ");
+  const leaving = pods.filter(isLeaving);
   const verdict = conditionOf(job, "Failed") ?? conditionOf(job, "FailureTarget");
   if (conditionOf(job, "Complete") || (!verdict && heldOpen.length > 0 && succeeded >= completions)) {
-    return { state, problems: [], pods, finished: true };
+    return { state, problems: [], pods, leaving, finished: true };
   }
 
   const problems = pods.flatMap((pod): Problem | [] => {
-    const problem = problemOfPod({ pod, events: around.eventsOf(pod), now: around.now, judged });
+    const problem = problemOfPod({ ...around.snapshotOf(pod), judged });
     if (!problem || problem.failure.name === "PodDeleted") return [];
     const hasRun = problem.restarts !== undefined && problem.failure.name !== "StartError";
-    // Only a sidecar restarts in such a pod, and the Job does not count that.
+    // Only a sidecar, or a container with rules of its own, restarts in such a pod, and the Job does not count that.
     const isUncounted = problem.ends === "restarts" && pod.spec?.restartPolicy === "Never";
     // The Job decides how often to retry what ran. It would wait for ever on what cannot start.
     if (!problem.lost && (!hasRun || isUncounted)) return problem;
     return {
       ...problem,
-      ends: isHeldOpen(pod) && pod.spec?.restartPolicy === "Never" ? "grace" : "deadline",
+      ends: isHeldOpen(pod) ? "grace" : "deadline",
     };
   });
   const lacksPods =
@@ -49,6 +52,7 @@ export function assessJob(job: Job, around: Surroundings): Assessment {
     laggard: laggardOf(pods.find(isLive), around),
     problems: refused ? [...problems, refused] : problems,
     pods,
+    leaving,
     gaveUp: verdict && gaveUp(job, verdict),
   };
 }
@@ -63,8 +67,4 @@ function gaveUp(job: Job, { reason, message }: Condition): Envelope {
     fault: "user",
     hint: "raise activeDeadlineSeconds, or find what makes it slow",
   });
-}
-
-function exitCodeOf(pod: Pod, container: string): number | undefined {
-  return pod.status?.containerStatuses?.find(({ name }) => name === container)?.state?.terminated?.exitCode;
 }

@@ -3,8 +3,9 @@ import { conditionOf, type Pod, timeOf } from "../api/objects.js";
 import { aboutPod, type PodSnapshot, problemOfContainers, problemOfPod } from "../diagnosis/pod.js";
 import { stateOf } from "../diagnosis/pod-state.js";
 import { failure, type Problem } from "../diagnosis/problem.js";
+import { finalExitCode, restartPolicyOf } from "../diagnosis/restart.js";
 import type { Assessment, Surroundings } from "./assessment.js";
-import { isLive, runsOf } from "./rollout.js";
+import { isLeaving, isLive, runsOf } from "./rollout.js";
 
 // Injectors that may put their container first.
 const SIDECARS = [
@@ -16,15 +17,22 @@ const SIDECARS = [
   "vault-agent",
 ];
 
-/** A pod that restarts always is a service, and has to be ready. Any other is a task, and has to finish. */
+/** A pod whose main container restarts always is a service, and has to be ready. Any other is a task, and has to finish. */
 export function assessPod(pod: Pod, around: Surroundings, container?: string): Assessment {
-  const snapshot = { pod, events: around.eventsOf(pod), now: around.now };
+  const snapshot = around.snapshotOf(pod);
   const task = taskContainerOf(pod, container);
-  if ((pod.spec?.restartPolicy ?? "Always") !== "Always")
-    return assessTask({ ...snapshot, judged: [task] }, task);
+  const leaving = [pod].filter(isLeaving);
+  if (
+    restartPolicyOf(
+      pod,
+      pod.spec?.containers.find(({ name }) => name === task),
+    ) !== "Always"
+  )
+    return { ...assessTask({ ...snapshot, judged: [task] }, task), leaving };
   const isReady = isLive(pod) && conditionOf(pod, "Ready");
   return {
     ...standing(pod, problemOfPod(snapshot), stateOf(pod, snapshot.events)),
+    leaving,
     up: isReady ? runsOf([pod], around) : undefined,
   };
 }
@@ -35,13 +43,17 @@ function assessTask(snapshot: PodSnapshot, task: string): Assessment {
   const ended = pod.status?.containerStatuses?.find(({ name }) => name === task)?.state?.terminated;
   // A container that is told to stop may exit with any code, 0 included.
   const endedByItself =
-    ended && (!problem?.lost || (timeOf(ended.finishedAt) || Infinity) <= (problem.lost.at ?? 0));
+    ended &&
+    finalExitCode(pod, task) !== undefined &&
+    (!problem?.lost || (timeOf(ended.finishedAt) || Infinity) <= (problem.lost.at ?? 0));
   if (!endedByItself) {
     if (!problem && pod.status?.phase === "Succeeded")
       return { ...standing(pod, problem, "completed"), finished: true };
-    // Nobody asks a task to be ready.
-    const matters = problem?.failure.name !== "ProbeFailed" || problem.restarts !== undefined;
-    return standing(pod, matters ? problem : undefined, stateOf(pod, snapshot.events));
+    const standsAt = standing(pod, problem, stateOf(pod, snapshot.events));
+    // One that is to be restarted has an exit too, which counts if the wait ends there.
+    return ended?.exitCode && !problem?.lost
+      ? { ...standsAt, exit: { code: ended.exitCode, message: ended.message } }
+      : standsAt;
   }
   const exit = { code: ended.exitCode, message: ended.message };
   if (exit.code === 0) return { state: "completed", problems: [], pods: [pod], finished: true, exit };

@@ -1,32 +1,59 @@
-import { type DaemonSet, type Job, lastSeen, latest, type StatefulSet, timeOf } from "../api/objects.js";
+import {
+  type DaemonSet,
+  type Event,
+  type Job,
+  lastSeen,
+  latest,
+  type StatefulSet,
+  timeOf,
+} from "../api/objects.js";
 import type { KubeObject } from "../api/reference.js";
+import { createdAt, firstSeen } from "../diagnosis/age.js";
 import { failedCreate } from "../diagnosis/failed-create.js";
 import type { Problem } from "../diagnosis/problem.js";
+import { retryAfter } from "../diagnosis/retry.js";
 import type { Surroundings } from "./assessment.js";
-import { createdAt } from "./rollout.js";
+
+// The longest that a controller's queue puts off what keeps failing.
+const CONTROLLER_BACK_OFF_MS = 1_000_000;
 
 /** For a controller that lacks pods and tells of a refusal only in events, which outlive what they say. */
 export function refusalInEvents(
   workload: Job | StatefulSet | DaemonSet,
   around: Surroundings,
 ): Problem | undefined {
-  const event = latest(around.eventsOf(workload), ({ reason }) => reason === "FailedCreate");
+  const event = latest(around.eventsOf(workload), isRefusal);
   if (!event?.message) return undefined;
   const seenAt = lastSeen(event);
-  const specChanges = (workload.metadata?.managedFields ?? []).filter(
-    ({ fieldsV1, subresource }) => !subresource && fieldsV1?.["f:spec"],
-  );
   const isStale =
-    specChanges.some(({ time }) => timeOf(time) > seenAt) ||
-    around.podsOf(workload).some((pod) => createdAt(pod) >= seenAt);
-  return isStale ? undefined : refusal(event.message, workload);
+    specChangedAt(workload) > seenAt || around.podsOf(workload).some((pod) => createdAt(pod) >= seenAt);
+  return isStale
+    ? undefined
+    : refusal(event.message, workload, around, firstSeen(around.eventsOf(workload).filter(isRefusal)));
 }
 
-export function refusal(words: string, { metadata }: KubeObject): Problem {
+/** `since` is when `controller` was first refused. */
+export function refusal(words: string, controller: KubeObject, around: Surroundings, since: number): Problem {
   const failure = failedCreate(words);
+  const events = around.eventsOf(controller).filter(isRefusal);
+  const last = latest(events, isRefusal);
+  const backOff = { since, longestMs: CONTROLLER_BACK_OFF_MS, failedAt: last && lastSeen(last), events };
   return {
     failure,
     ends: failure.retryable ? "grace" : "now",
-    subject: { uid: metadata?.uid, namespace: metadata?.namespace },
+    retry: retryAfter(backOff, around.now),
+    subject: { uid: controller.metadata?.uid, namespace: controller.metadata?.namespace },
   };
+}
+
+/** 0 if the object does not say. */
+export function specChangedAt({ metadata }: Pick<Job, "metadata">): number {
+  const changes = (metadata?.managedFields ?? []).filter(
+    ({ fieldsV1, subresource }) => !subresource && fieldsV1?.["f:spec"],
+  );
+  return Math.max(0, ...changes.map(({ time }) => timeOf(time)));
+}
+
+function isRefusal({ reason }: Event): boolean {
+  return reason === "FailedCreate";
 }

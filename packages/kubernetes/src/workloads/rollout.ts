@@ -1,15 +1,19 @@
 // What Deployments, StatefulSets and DaemonSets have in common.
-import { conditionOf, type Pod, timeOf } from "../api/objects.js";
+import { conditionOf, type Pod } from "../api/objects.js";
 import type { KubeObject } from "../api/reference.js";
+import { createdAt } from "../diagnosis/age.js";
 import { containersOf, problemOfPod } from "../diagnosis/pod.js";
 import { stateOf } from "../diagnosis/pod-state.js";
-import type { Problem } from "../diagnosis/problem.js";
+import { isPending, type Problem } from "../diagnosis/problem.js";
 import { unprovenMs } from "../diagnosis/rules/crash.js";
+import { podTerminating } from "../diagnosis/terminating.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 
 export interface Rollout {
   /** Those of the current revision. */
   pods: Pod[];
+  /** Those of every revision. */
+  all: Pod[];
   wanted: number;
   /** What the controller still waits for, once the pods are ready. */
   outstanding?: string;
@@ -18,6 +22,9 @@ export interface Rollout {
   refused?: Problem;
 }
 
+const NO_ROOM =
+  /Insufficient |Too many pods|anti-affinity|free ports|ReadWriteOncePod|exceeded quota|Multi-Attach/;
+
 export const UNOBSERVED: Assessment = {
   state: "the controller has yet to see the change",
   problems: [],
@@ -25,7 +32,7 @@ export const UNOBSERVED: Assessment = {
 };
 
 export function assessRollout(
-  { pods, wanted, outstanding, held, refused }: Rollout,
+  { pods, all, wanted, outstanding, held, refused }: Rollout,
   around: Surroundings,
 ): Assessment {
   const live = pods.filter(isLive);
@@ -33,13 +40,16 @@ export function assessRollout(
   const lastReadyAt = ready.reduce((last, pod) => Math.max(last, createdAt(pod)), 0);
 
   const problems = pods.flatMap((pod): Problem | [] => {
-    const problem = problemOfPod({ pod, events: around.eventsOf(pod), now: around.now });
-    if (!problem?.lost) return problem ?? [];
-    // The controller replaces a lost pod, so it matters only while no replacement has come up.
+    const problem = problemOfPod(around.snapshotOf(pod));
+    if (!problem || (isLive(pod) && !problem.lost)) return problem ?? [];
+    // The controller replaces a pod that is lost or has ended, so it matters only while no replacement has come up.
     const isReplaced = ready.length >= wanted || (!isLive(pod) && lastReadyAt > createdAt(pod));
-    return isReplaced || problem.failure.name === "PodDeleted" ? [] : { ...problem, ends: "deadline" };
+    return isReplaced || problem.failure.name === "PodDeleted"
+      ? []
+      : { ...problem, ends: problem.lost ? "deadline" : "grace" };
   });
   if (refused) problems.push(refused);
+  const leaving = all.filter(isLeaving);
 
   const allReady = ready.length >= wanted && live.length === ready.length;
   const isUp = allReady && !outstanding;
@@ -49,12 +59,33 @@ export function assessRollout(
     live.find((pod) => !conditionOf(pod, "Ready")),
     around,
   );
-  return { state, laggard, problems, pods, up: isUp ? runsOf(ready, around) : undefined };
+  return {
+    state,
+    laggard,
+    problems: behindLeavingPods(problems, leaving, around),
+    pods,
+    leaving,
+    up: isUp ? runsOf(ready, around) : undefined,
+  };
+}
+
+/** A pod keeps its place on a node, its share of a quota and its volumes for as long as it takes to stop. */
+function behindLeavingPods(problems: Problem[], leaving: Pod[], around: Surroundings): Problem[] {
+  const pending = leaving
+    .filter((pod) => pod.spec?.nodeName)
+    .map((pod) => podTerminating(around.snapshotOf(pod)))
+    .find((problem) => problem && isPending(problem, around.now))?.pending;
+  if (!pending) return problems;
+  return problems.map((problem) =>
+    problem.ends === "grace" && NO_ROOM.test(problem.failure.message)
+      ? { ...problem, ends: "deadline", pending: { ...pending, isBlameless: false } }
+      : problem,
+  );
 }
 
 /** A container that has crashed before has to outlive its last run as well. */
-export function runsOf(pods: Pod[], { now }: Surroundings): Assessment["up"] {
-  const containers = pods.flatMap((pod) => containersOf({ pod, events: [], now }));
+export function runsOf(pods: Pod[], around: Surroundings): Assessment["up"] {
+  const containers = pods.flatMap((pod) => containersOf(around.snapshotOf(pod)));
   const readySince = pods.map(
     (pod) => `${pod.metadata?.uid} ${conditionOf(pod, "Ready")?.lastTransitionTime}`,
   );
@@ -79,8 +110,8 @@ export function isLive({ metadata, status }: Pod): boolean {
   return !metadata?.deletionTimestamp && status?.phase !== "Failed" && status?.phase !== "Succeeded";
 }
 
-export function createdAt({ metadata }: KubeObject): number {
-  return timeOf(metadata?.creationTimestamp);
+export function isLeaving({ metadata }: Pod): boolean {
+  return Boolean(metadata?.deletionTimestamp);
 }
 
 export function oldPodsLeft(count: number): string | undefined {

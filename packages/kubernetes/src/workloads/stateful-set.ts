@@ -5,7 +5,7 @@ import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./ro
 
 export function assessStatefulSet(set: StatefulSet, around: Surroundings): Assessment {
   if (!isObserved(set)) return UNOBSERVED;
-  const { replicas: wanted = 1, updateStrategy, ordinals } = set.spec ?? {};
+  const { replicas: wanted = 1, updateStrategy, ordinals, podManagementPolicy } = set.spec ?? {};
   const { updateRevision, availableReplicas = 0 } = set.status ?? {};
   const first = ordinals?.start ?? 0;
   const partition = updateStrategy?.rollingUpdate?.partition ?? 0;
@@ -20,20 +20,24 @@ export function assessStatefulSet(set: StatefulSet, around: Surroundings): Asses
 
   const all = around.podsOf(set);
   const old = all.filter((pod) => isLive(pod) && !isCurrent(pod));
-  const blocker = old.find((pod) => !conditionOf(pod, "Ready"))?.metadata?.name;
   const onDelete = old.length > 0 && updateStrategy?.type === "OnDelete";
-  return assessRollout(
+  const isInOrder = !onDelete && podManagementPolicy !== "Parallel";
+  const blocker = isInOrder ? old.find((pod) => !conditionOf(pod, "Ready")) : undefined;
+  const assessment = assessRollout(
     {
       pods: all.filter(isCurrent),
+      all,
       wanted,
       outstanding:
         oldPodsLeft(old.length) ??
         (availableReplicas < wanted ? "not all count as available yet" : undefined),
       held: onDelete
         ? "its strategy is OnDelete, so old pods stay until they are deleted"
-        : blocker && `old pod ${blocker} is not ready, which holds the update back until it is deleted`,
+        : blocker &&
+          `old pod ${blocker.metadata?.name} is not ready, which holds the update back until it is deleted`,
       refused: all.length < wanted ? refusalInEvents(set, around) : undefined,
     },
     around,
   );
+  return { ...assessment, blocker };
 }

@@ -38,6 +38,22 @@ export function manifests(image) {
     missing: image.replace(/(:[^:/]+)?$/, ":no-such-tag"),
     sh,
     container,
+    sidecar: (fields) => container("proxy", { restartPolicy: "Always", ...fields }),
+    /** Runs one script the first time, and another after a restart. */
+    twoRuns: (first, later) => ({
+      ...sh(`if [ -e /state/ran ]; then ${later}; else touch /state/ran; ${first}; fi`),
+      volumeMounts: [{ name: "state", mountPath: "/state" }],
+      spec: { volumes: [{ name: "state", emptyDir: {} }] },
+    }),
+    /** A claim of the pod's own. */
+    claiming: (storageClassName) => {
+      const spec = {
+        storageClassName,
+        accessModes: ["ReadWriteOnce"],
+        resources: { requests: { storage: "1Mi" } },
+      };
+      return { spec: { volumes: [{ name: "data", ephemeral: { volumeClaimTemplate: { spec } } }] } };
+    },
     pod,
     task: (name, fields) => pod(name, once(fields)),
     deployment: controller("Deployment"),

@@ -1,11 +1,22 @@
 import { readFileSync, writeFileSync } from "node:fs";
 
-const API_VERSIONS = { Pod: "v1", Event: "v1", Job: "batch/v1" };
+const API_VERSIONS = { Pod: "v1", Event: "v1", PersistentVolumeClaim: "v1", Job: "batch/v1" };
+const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g;
+const DAY = 86_400_000;
+const shifted = (text, ms) =>
+  text.replace(TIME, (time) => new Date(Date.parse(`${time}Z`) + ms).toISOString().slice(0, 19));
 const fileOf = (name) => new URL(`../fixtures/${name}.json`, import.meta.url);
 
-/** What a real cluster said of one workload: `objects`, the workload first, and its pods' `logs`. */
-export function recording(name) {
-  const { objects, logs } = JSON.parse(readFileSync(fileOf(name), "utf8"));
+/**
+ * What a real cluster said of one workload: `objects`, the workload first, and its pods' `logs`.
+ * With `agoMs`, its times are moved so that the last of them is that long ago.
+ */
+export function recording(name, agoMs) {
+  const text = readFileSync(fileOf(name), "utf8");
+  const lastAt = Math.max(...text.match(TIME).map((time) => Date.parse(`${time}Z`)));
+  const { objects, logs } = JSON.parse(
+    agoMs === undefined ? text : shifted(text, Date.now() - agoMs - lastAt),
+  );
   const all = (kind) => objects.filter((object) => object.kind === kind);
   const [workload] = objects;
   const target = { kind: workload.kind, name: workload.metadata.name };
@@ -27,13 +38,14 @@ export async function recordIfAsked(cluster, name, target) {
   }
   const lines = objects.map((object) => JSON.stringify(object)).join(",\n");
   const text = `{"logs": ${JSON.stringify(logs)},\n"objects": [\n${lines}\n]}\n`;
-  writeFileSync(fileOf(name), text.replaceAll(target.namespace, "default"));
+  // A wait would hold on for the next try at a failure that is fresh, and a recording makes none.
+  writeFileSync(fileOf(name), shifted(text, -DAY).replaceAll(target.namespace, "default"));
 }
 
 async function familyOf(cluster, target) {
   const family = [];
   const isKnown = ({ uid }) => family.some(({ metadata }) => metadata.uid === uid);
-  for (const kind of new Set([target.kind, "ReplicaSet", "Pod", "Event"])) {
+  for (const kind of new Set([target.kind, "ReplicaSet", "Pod", "PersistentVolumeClaim", "Event"])) {
     const items = await cluster.list({
       apiVersion: API_VERSIONS[kind] ?? "apps/v1",
       kind,

@@ -5,6 +5,7 @@ const restricted = { labels: { "pod-security.kubernetes.io/enforce": "restricted
 const noPods = { quota: { pods: "0" } };
 const traceback = String.raw`printf 'starting\nTraceback (most recent call last):\n  File "app.py", line 3, in <module>\n    port = os.environ["PORT"]\nKeyError: PORT\n'; exit 1`;
 const hungry = (m) => ({ ...m.sh("exec tail /dev/zero"), resources: { limits: { memory: "24Mi" } } });
+export const untilStopped = "trap 'exit 0' TERM; sleep 3600 & wait";
 const said = { name: "ConnectorFailed", message: "no such device", phase: "provision", cause: null };
 
 export const situations = {
@@ -98,6 +99,28 @@ export const situations = {
       retryable: true,
     },
   },
+  "missing-class": {
+    make: (m, name) => m.deployment(name, m.claiming("nonesuch")),
+    ends: "grace",
+    error: {
+      name: "FailedScheduling",
+      message: /^volume claim "missing-class-\S+-data" is not bound$/,
+      fault: "user",
+      cause: { name: "StorageClassNotFound", message: 'storage class "nonesuch" does not exist' },
+    },
+  },
+  "no-class": {
+    make: (m, name) => m.task(name, m.claiming("")),
+    ends: "grace",
+    error: {
+      name: "FailedScheduling",
+      message: 'volume claim "no-class-data" is not bound',
+      cause: {
+        name: "FailedBinding",
+        message: "no persistent volumes available for this claim and no storage class is set",
+      },
+    },
+  },
   "over-quota": {
     make: (m, name) => m.deployment(name),
     namespace: noPods,
@@ -180,8 +203,7 @@ export const situations = {
     error: { name: "Evicted", message: /ephemeral.* 1Mi/, fault: "user", retryable: false },
   },
   "pod-deadline": {
-    make: (m, name) =>
-      m.task(name, { ...m.sh("trap 'exit 0' TERM; sleep 3600 & wait"), spec: { activeDeadlineSeconds: 8 } }),
+    make: (m, name) => m.task(name, { ...m.sh(untilStopped), spec: { activeDeadlineSeconds: 8 } }),
     ends: "now",
     error: { name: "DeadlineExceeded", message: /deadline of 8 s/ },
   },
@@ -226,6 +248,14 @@ export const situations = {
     ends: "now",
     error: { name: "CrashLoopBackOff", message: /^init container "proxy"/ },
   },
+  "sidecar-never-starts": {
+    make: (m, name) => {
+      const startupProbe = { tcpSocket: { port: 81 }, periodSeconds: 1, failureThreshold: 999 };
+      return m.task(name, { spec: { initContainers: [m.sidecar({ startupProbe })] } });
+    },
+    ends: "deadline",
+    error: { name: "ProbeFailed", message: /^Startup probe failed/, details: { container: "proxy" } },
+  },
   "job-deadline": {
     make: (m, name) => m.job(name, {}, { activeDeadlineSeconds: 2 }),
     ends: "now",
@@ -249,6 +279,11 @@ export const situations = {
     make: (m, name) => m.job(name, m.sh("true"), { completions: 2, parallelism: 2 }),
     error: null,
   },
+  "good-task-with-native-sidecar": {
+    make: (m, name) =>
+      m.task(name, { ...m.sh("true"), spec: { initContainers: [m.sidecar(m.sh(untilStopped))] } }),
+    error: null,
+  },
   "good-pod": { make: (m, name) => m.pod(name), error: null },
   "good-deployment": { make: (m, name) => m.deployment(name, {}, { replicas: 2 }), error: null },
   "good-empty-deployment": {
@@ -257,6 +292,38 @@ export const situations = {
   },
   "good-statefulset": { make: (m, name) => m.statefulSet(name, {}, { replicas: 2 }), error: null },
   "good-daemonset": { make: (m, name) => m.daemonSet(name), error: null },
+};
+
+const restartOn = (operator, ...values) => ({
+  restartPolicy: "Never",
+  restartPolicyRules: [{ action: "Restart", exitCodes: { operator, values } }],
+});
+
+/** These need the feature gate ContainerRestartRules, which the lab has. */
+export const ruleSituations = {
+  "good-ruled-task": {
+    make: (m, name) => m.task(name, { ...m.twoRuns("exit 42", "sleep 2"), ...restartOn("In", 42) }),
+    error: null,
+  },
+  "unruled-exit": {
+    make: (m, name) => m.task(name, { ...m.twoRuns("exit 0", "sleep 2; exit 3"), ...restartOn("NotIn", 3) }),
+    ends: "now",
+    error: { name: "ContainerFailed", details: { exitCode: 3 } },
+  },
+  "good-task-by-own-policy": {
+    make: (m, name) => m.pod(name, { ...m.sh("true"), restartPolicy: "Never" }),
+    error: null,
+  },
+  "ended-for-good": {
+    make: (m, name) =>
+      m.deployment(name, {
+        spec: {
+          containers: [m.container("app"), m.container("once", { ...m.sh("true"), restartPolicy: "Never" })],
+        },
+      }),
+    ends: "now",
+    error: { name: "ContainerFailed", message: /"once" exited with code 0 and is not restarted/ },
+  },
 };
 
 const pulledFrom = (port, image) => (m, name) => m.task(name, { image: `localhost:${port}/${image}:1` });

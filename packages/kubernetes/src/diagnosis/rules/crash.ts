@@ -1,46 +1,94 @@
 import type { Envelope } from "@failform/error-envelope";
-import { lastSeen, latest, type Terminated, timeOf } from "../../api/objects.js";
+import { type Event, lastSeen, latest, type Terminated, timeOf } from "../../api/objects.js";
 import { causeInMessage } from "../exit-cause.js";
 import { knowledgeOf } from "../known-cause.js";
 import type { ContainerSnapshot } from "../pod.js";
 import { failure, type Problem, withDetails } from "../problem.js";
+import { isRestartingAll, isWindingDown, restartPolicyOf, restartsAfter } from "../restart.js";
+import { KUBELET_BACK_OFF_MS, retryAfter } from "../retry.js";
 import { isAbout, killedByProbe } from "./probe.js";
 
 // After a run this long, the kubelet too forgets that a container has crashed.
 const HEALTHY_RUN_MS = 600_000;
 const MARGIN_MS = 5000;
+// How a program that is asked to stop exits: with 0, or as SIGTERM would have ended it.
+const CLEAN_CODES = [0, 143];
+// The kubelet's reasons for a kill that are not the container's fault: a new image, size or sandbox.
+const ORDERLY_STOP = /definition changed|resize requires restart|^Stopping container/;
 
 /** A run that ended badly: the current one, or the last one while the next has yet to do better. */
 export function crashed(container: ContainerSnapshot): Problem | undefined {
-  const { state, lastState, restartCount } = container.status;
+  const { pod, spec, status, isInit, now } = container;
+  const { state, lastState, restartCount } = status;
   const run = state?.terminated ?? lastState?.terminated;
   if (!run) {
     return state?.waiting?.reason === "RunContainerError" ? startError(state.waiting.message) : undefined;
   }
-  const policy = restartPolicyOf(container);
-  if (run.exitCode === 0 && policy !== "Always") return undefined;
-  // Sidecars are stopped when the work is done.
-  if (container.pod.status?.phase === "Succeeded") return undefined;
-  if (state?.running && unprovenMs(container) === 0) return undefined;
+  const isMeantToRun = restartPolicyOf(pod, spec) === "Always";
+  const restarts = restartsAfter(run.exitCode, pod, spec);
+  if (pod.status?.phase === "Succeeded" || (isInit && isMeantToRun && isWindingDown(pod))) return undefined;
+  if (run.exitCode === 0 && !isMeantToRun) return restarts ? undefined : endedForGood(container);
+  if (state?.running ? unprovenMs(container) === 0 : isRoutineEnd(run, container)) return undefined;
 
-  const problem = problemOfRun(run, container, policy !== "Never");
+  const problem = problemOfRun(run, container, restarts);
+  const backOff = { since: timeOf(pod.status?.startTime), longestMs: KUBELET_BACK_OFF_MS, events: [] };
   return {
     ...problem,
     ends: state?.running ? "deadline" : problem.ends,
     restarts: restartCount,
+    retry: restarts ? retryAfter({ ...backOff, failedAt: timeOf(run.finishedAt) }, now) : undefined,
     failure: withDetails(problem.failure, {
       exitCode: run.exitCode,
-      restarts: policy === "Never" ? undefined : restartCount,
+      restarts: restarts ? restartCount : undefined,
     }),
   };
 }
 
-/** How long the run before this one lasted, while this one has not clearly outlived it. Else 0. */
-export function unprovenMs({ status: { state, lastState }, now }: ContainerSnapshot): number {
+/** How long the run before this one lasted, if it crashed and this one has not clearly outlived it. Else 0. */
+export function unprovenMs(container: ContainerSnapshot): number {
+  const { state, lastState } = container.status;
   const before = lastState?.terminated;
-  if (!state?.running || !before) return 0;
-  const lasted = Math.max(timeOf(before.finishedAt) - timeOf(before.startedAt), 1);
-  return lasted < HEALTHY_RUN_MS && now - timeOf(state.running.startedAt) < lasted + MARGIN_MS ? lasted : 0;
+  if (!state?.running || !before || isRoutineEnd(before, container)) return 0;
+  const lasted = Math.max(lengthOf(before), 1);
+  const isOutlived = container.now - timeOf(state.running.startedAt) >= lasted + MARGIN_MS;
+  return lasted < HEALTHY_RUN_MS && !isOutlived ? lasted : 0;
+}
+
+/** The run was told to stop, or stopped cleanly and not as one of a series, and another takes its place. */
+function isRoutineEnd(run: Terminated, container: ContainerSnapshot): boolean {
+  const { pod, spec, status } = container;
+  if (run.reason === "RestartingAllContainers" || isRestartingAll(pod)) return true;
+  if (run.reason === "OOMKilled" || !restartsAfter(run.exitCode, pod, spec)) return false;
+  const since = (reason: string): Event | undefined =>
+    latest(
+      container.events,
+      (event) =>
+        event.reason === reason && isAbout(event, container) && lastSeen(event) >= timeOf(run.startedAt),
+    );
+  const kill = since("Killing");
+  // One in the second that the run began in was meant for the run before.
+  const isOwn = kill && lastSeen(kill) > timeOf(run.startedAt) && lastSeen(kill) <= timeOf(run.finishedAt);
+  if (isOwn && ORDERLY_STOP.test(kill.message ?? "")) return true;
+  if (!CLEAN_CODES.includes(run.exitCode) || killedByProbe(container, run) || failedHook(container, run))
+    return false;
+  return lengthOf(run) >= HEALTHY_RUN_MS || (status.state?.running !== undefined && !since("BackOff"));
+}
+
+/** A pod is ready only while all of its containers run. */
+function endedForGood(container: ContainerSnapshot): Problem | undefined {
+  const { pod, status, isInit, judged } = container;
+  const isService = pod.spec?.containers.some((each) => restartPolicyOf(pod, each) === "Always");
+  if (isInit || judged || !isService || !status.state?.terminated) return undefined;
+  const message = `${titleOf(container)} exited with code 0 and is not restarted, so the pod cannot be ready`;
+  return {
+    ends: "now",
+    failure: failure("ContainerFailed", message, {
+      phase: "run",
+      fault: "user",
+      hint: "make it an init container, or give it restartPolicy: Always",
+      details: { exitCode: 0 },
+    }),
+  };
 }
 
 function problemOfRun(run: Terminated, container: ContainerSnapshot, restarts: boolean): Problem {
@@ -84,7 +132,7 @@ function outOfMemory(container: ContainerSnapshot): Problem {
   };
 }
 
-function startError(words = "the container could not be started"): Problem {
+export function startError(words = "the container could not be started"): Problem {
   // The runtime's layers each add a clause before the one that matters.
   const message = words.replace(
     /^.*unable to start container process: (?:error during container init: )?|: unknown$/g,
@@ -114,9 +162,8 @@ function failedHook(container: ContainerSnapshot, run: Terminated): Envelope | u
   });
 }
 
-function restartPolicyOf({ pod, spec, isInit }: ContainerSnapshot): string {
-  const policy = pod.spec?.restartPolicy ?? "Always";
-  return spec.restartPolicy ?? (isInit && policy === "Always" ? "OnFailure" : policy);
+function lengthOf({ startedAt, finishedAt }: Terminated): number {
+  return timeOf(finishedAt) - timeOf(startedAt);
 }
 
 function titleOf({ spec, isInit }: ContainerSnapshot): string {

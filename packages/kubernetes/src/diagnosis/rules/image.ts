@@ -1,50 +1,87 @@
-import { latest } from "../../api/objects.js";
-import { knownCause } from "../known-cause.js";
+import { controllerOf, type Event, lastSeen, latest, timeOf } from "../../api/objects.js";
+import { knownCause, plainWords } from "../known-cause.js";
 import type { ContainerSnapshot } from "../pod.js";
 import { failure, type Problem } from "../problem.js";
+import { KUBELET_BACK_OFF_MS, type Retry, retryAfter } from "../retry.js";
+import { isAbout } from "./probe.js";
 
-const PULL_REASONS = ["ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "SignatureValidationFailed"];
+// CRI-O names two kinds of failure itself, and the kubelet makes those names the reason.
+const FAILURES = ["ErrImagePull", "RegistryUnavailable", "SignatureValidationFailed"];
+const NAMED = new RegExp(`^(${FAILURES.join("|")}): `);
+// What is not backed off from is tried at each look that the kubelet takes.
+const NEXT_LOOK_MS = 15_000;
 
 export function imagePull(container: ContainerSnapshot): Problem | undefined {
   const { reason = "", message = "" } = container.status.state?.waiting ?? {};
-  if (!PULL_REASONS.includes(reason)) return undefined;
-  const words = reason === "ImagePullBackOff" ? wordsBehindBackOff(message, container) : message;
-  const cause = words ? knownCause(`Failed to pull image "${container.spec.image}": ${words}`) : null;
-  const retryable = cause?.retryable !== false;
-  const said = words?.replace(/^rpc error: code = \w+ desc = /, "");
+  if (reason !== "ImagePullBackOff" && !FAILURES.includes(reason)) return undefined;
+  const prefix = `Failed to pull image "${container.spec.image}": `;
+  const failed = latest(container.events, (event) => plainWords(event.message).startsWith(prefix));
+  // Recent kubelets repeat the last error after their back-off notice. With older ones, only an event has it.
+  const said = plainWords(
+    reason === "ImagePullBackOff"
+      ? (/^Back-off pulling image "[^"]*": (.+)/s.exec(message)?.[1] ??
+          plainWords(failed?.message).slice(prefix.length))
+      : message,
+  );
+  const kind = NAMED.exec(said)?.[1] ?? reason;
+  const words = said.replace(NAMED, "");
+  const cause = words ? knownCause(prefix + words) : null;
+  const isAway = kind === "RegistryUnavailable";
+  // A signature that could not be fetched may be fine.
+  const retryable = isAway || (cause?.retryable ?? kind !== "SignatureValidationFailed");
   return {
     ends: retryable ? "grace" : "now",
     vague: !words,
-    failure: failure("ErrImagePull", said || `cannot pull image "${container.spec.image}"`, {
+    retry: { ...retryOf(container, failed, KUBELET_BACK_OFF_MS), isUnderway: isPullingAgain(container) },
+    failure: failure("ErrImagePull", words || `cannot pull image "${container.spec.image}"`, {
       phase: "pull",
       cause,
       retryable,
-      fault: cause?.fault,
+      fault: cause?.fault ?? (isAway ? "infrastructure" : retryable ? undefined : "user"),
     }),
   };
 }
 
-export function badReference({ status, spec }: ContainerSnapshot): Problem | undefined {
-  const { reason, message } = status.state?.waiting ?? {};
-  if (reason !== "InvalidImageName" && reason !== "ErrImageNeverPull") return undefined;
-  const words = message || `cannot use image "${spec.image}"`;
+/** The kubelet cannot get as far as a pull. CRI-O refuses an ambiguous short name when asked to inspect it. */
+export function badReference(container: ContainerSnapshot): Problem | undefined {
+  const { pod, status, spec, events } = container;
+  const { reason = "", message } = status.state?.waiting ?? {};
+  if (!["InvalidImageName", "ErrImageNeverPull", "ImageInspectError"].includes(reason)) return undefined;
+  const words = plainWords(message) || `cannot use image "${spec.image}"`;
+  const cause = knownCause(words);
+  // Otherwise it is the runtime or its store that failed.
+  const retryable = reason === "ImageInspectError" && cause?.retryable !== false;
+  const failed = latest(
+    events,
+    (event) => isAbout(event, container) && /^(?:InspectFailed|ErrImageNeverPull)$/.test(event.reason ?? ""),
+  );
+  // A controller mends a name with a new pod.
+  const isFinal = reason === "InvalidImageName" && controllerOf(pod);
   return {
-    ends: "now",
+    ends: retryable ? "grace" : "now",
+    retry: isFinal ? undefined : retryOf(container, failed, NEXT_LOOK_MS),
     failure: failure(reason, words, {
       phase: "pull",
-      cause: knownCause(words),
-      retryable: false,
-      fault: "user",
+      cause,
+      retryable,
+      fault: reason === "ImageInspectError" ? (cause?.fault ?? "infrastructure") : "user",
     }),
   };
 }
 
-/** Recent kubelets repeat the last error after their back-off notice. With older ones, only an event has it. */
-function wordsBehindBackOff(message: string, { events, spec }: ContainerSnapshot): string | undefined {
-  const repeated = /^Back-off pulling image "[^"]*": (?:ErrImagePull: )?(.+)/s.exec(message)?.[1];
-  const prefix = `Failed to pull image "${spec.image}": `;
-  return (
-    repeated ??
-    latest(events, (event) => event.message?.startsWith(prefix) === true)?.message?.slice(prefix.length)
-  );
+function retryOf(
+  { pod, events, now }: ContainerSnapshot,
+  failed: Event | undefined,
+  longestMs: number,
+): Retry {
+  const since = timeOf(pod.status?.startTime);
+  return retryAfter({ since, longestMs, failedAt: failed && lastSeen(failed), events }, now);
+}
+
+/** The status keeps the last failure until the next pull has finished, however long that takes. */
+function isPullingAgain(container: ContainerSnapshot): boolean {
+  const own = container.events.filter((event) => isAbout(event, container));
+  const pull = latest(own, ({ reason }) => reason === "Pulling");
+  const setback = latest(own, ({ reason }) => reason === "Failed" || reason === "BackOff");
+  return Boolean(pull && setback && lastSeen(pull) > lastSeen(setback));
 }

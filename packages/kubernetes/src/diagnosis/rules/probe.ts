@@ -7,10 +7,12 @@ const HINT = "check the probe's port, path or command, and give a slow start mor
 
 /** The container runs, and a probe keeps it from being ready. */
 export function probeFailing(container: ContainerSnapshot): Problem | undefined {
-  const { status, spec, now } = container;
+  const { status, spec, now, judged, isInit } = container;
   const kind = status.started === false && spec.startupProbe ? "Startup" : "Readiness";
   const probe = kind === "Startup" ? spec.startupProbe : spec.readinessProbe;
   if (!status.state?.running || status.ready || !probe) return undefined;
+  // Nobody asks a task to be ready, but it does not begin until its sidecars have started.
+  if (judged && !(isInit && kind === "Startup")) return undefined;
 
   const event = lastFailure(container, kind);
   if (event) return { ends: "deadline", failure: probeFailure(event.message, container) };

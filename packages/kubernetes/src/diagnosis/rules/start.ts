@@ -1,7 +1,10 @@
 import { conditionOf, type Event, lastSeen, latest } from "../../api/objects.js";
-import { knowledgeOf } from "../known-cause.js";
+import { firstSeen } from "../age.js";
+import { knowledgeOf, plainWords } from "../known-cause.js";
 import type { ContainerSnapshot, PodSnapshot } from "../pod.js";
 import { failure, type Problem } from "../problem.js";
+import { retryAfter } from "../retry.js";
+import { startError } from "./crash.js";
 
 // By the reason of the event.
 const SANDBOX_FAILURES = new Map([
@@ -11,25 +14,19 @@ const SANDBOX_FAILURES = new Map([
   ["FailedCreatePodSandBox", "FailedCreatePodSandBox"],
   ["NetworkNotReady", "FailedCreatePodSandBox"],
 ]);
+const MOUNT_BACK_OFF_MS = 122_000;
 
-export function unschedulable({ pod }: PodSnapshot): Problem | undefined {
-  const condition = conditionOf(pod, "PodScheduled", "False");
-  if (!condition || condition.reason === "SchedulingGated") return undefined;
-  // What follows the reasons is the same for nearly every pod, and buries them.
-  const [reasons] = (condition.message ?? "").split(/,? (?:no new claims to deallocate|preemption:)/);
-  const words = reasons || "no node fits the pod";
-  return {
-    ends: "grace",
-    failure: failure("FailedScheduling", words, {
-      phase: "schedule",
-      retryable: true,
-      ...knowledgeOf(words),
-    }),
-  };
-}
+const CREATE_FAILURES = [
+  "CreateContainerConfigError",
+  "CreateContainerError",
+  "PreCreateHookError",
+  "PreStartHookError",
+];
+// CRI-O looks for the command as it creates the container, where containerd does as it starts it.
+const NO_COMMAND = /executable file .*not found|exec: "[^"]*": /;
 
 /** Volumes and the network come before any container, and only events tell of them. */
-export function noSandbox({ pod, events }: PodSnapshot): Problem | undefined {
+export function noSandbox({ pod, events, now }: PodSnapshot): Problem | undefined {
   const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   const isPast =
     pod.status?.phase !== "Pending" ||
@@ -51,21 +48,32 @@ export function noSandbox({ pod, events }: PodSnapshot): Problem | undefined {
       (each) => isFailure(each) && !each.message?.includes("timed out waiting for the condition"),
     ) ?? last;
   const name = SANDBOX_FAILURES.get(event.reason ?? "") ?? "FailedMount";
-  const words =
-    event.message?.replace(/^\(combined from similar events\): |rpc error: code = \w+ desc = /g, "") || name;
+  const words = plainWords(event.message) || name;
   const fault =
     name === "FailedMount" && /not found|non-existent|type check failed/.test(words) ? "user" : undefined;
   return {
     ends: "grace",
+    retry:
+      name === "FailedMount"
+        ? retryAfter(
+            {
+              since: firstSeen(events.filter(isFailure)),
+              longestMs: MOUNT_BACK_OFF_MS,
+              failedAt: lastSeen(last),
+              events,
+            },
+            now,
+          )
+        : undefined,
     failure: failure(name, words, { phase: "start", retryable: true, fault, ...knowledgeOf(words) }),
   };
 }
 
 export function cannotCreate({ status }: ContainerSnapshot): Problem | undefined {
   const { reason = "", message } = status.state?.waiting ?? {};
-  if (!["CreateContainerConfigError", "CreateContainerError", "ImageInspectError"].includes(reason))
-    return undefined;
+  if (!CREATE_FAILURES.includes(reason)) return undefined;
   const words = message || `cannot create container "${status.name}"`;
+  if (reason === "CreateContainerError" && NO_COMMAND.test(words)) return startError(words);
   const isConfig = reason === "CreateContainerConfigError";
   return {
     ends: "grace",

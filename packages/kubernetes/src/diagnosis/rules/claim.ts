@@ -1,0 +1,131 @@
+import { type Event, lastSeen, latest, type Pod } from "../../api/objects.js";
+import { createdAt, firstSeen } from "../age.js";
+import { groupBy } from "../group.js";
+import { plainWords } from "../known-cause.js";
+import type { PodSnapshot } from "../pod.js";
+import { byUrgency, type Facts, failure, type Problem } from "../problem.js";
+import { schedulersWords } from "./schedule.js";
+
+export const CLAIM_KIND = "PersistentVolumeClaim";
+
+const ABOUT_VOLUMES =
+  /unbound .*PersistentVolumeClaims|available persistent volumes|VolumeBinding|non-existent persistentvolume/;
+const MISSING_CLASS = /storageclass\S* "([^"]+)" not found/;
+// How a CSI driver answers while a slow volume is still being made.
+const STILL_WORKING = /DeadlineExceeded|deadline exceeded|code = Aborted/;
+// The controller repeats itself every 15 s for as long as a claim is unbound, and says nothing when it binds.
+const REPEATED_MS = 30_000;
+const PICK_UP_MS = 60_000;
+const PROVISIONING_MS = 600_000;
+
+/** The scheduler says only that some claim is unbound, or nothing. The claim's own events say why. */
+export function unboundClaim(snapshot: PodSnapshot): Problem | undefined {
+  const { pod, claimEvents = [] } = snapshot;
+  const words = schedulersWords(pod);
+  if (pod.spec?.nodeName || pod.spec?.schedulingGates?.length || (words && !ABOUT_VOLUMES.test(words)))
+    return undefined;
+  const newestAt = Math.max(...claimEvents.map(lastSeen));
+  const problems = [...groupBy(claimEvents, ({ involvedObject }) => involvedObject.name)].flatMap(
+    ([claim = "", events]) => {
+      const last = latest(events, () => true);
+      // A pod that the scheduler has yet to judge may have a claim that was bound long ago.
+      if (!last || lastSeen(last) < Math.max(newestAt, words ? 0 : createdAt(pod)) - REPEATED_MS) return [];
+      // A claim that was made again keeps its name.
+      const own = events.filter(({ involvedObject }) => involvedObject.uid === last.involvedObject.uid);
+      const reason = reasonIn(own);
+      if (!reason) return [];
+      const { cause, ...timing } = reason;
+      return {
+        ...timing,
+        failure: failure("FailedScheduling", `volume claim "${claim}" is not bound`, {
+          phase: "schedule",
+          fault: cause.fault,
+          retryable: cause.retryable,
+          cause,
+          details: { claim },
+        }),
+      };
+    },
+  );
+  return problems.sort(byUrgency)[0];
+}
+
+/** The names of the claims that a pod mounts, with those that are made for it. */
+export function claimsOf({ metadata, spec }: Pod): string[] {
+  return (spec?.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
+    ephemeral ? `${metadata?.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
+  );
+}
+
+type Reason = Pick<Problem, "ends" | "pending"> & { cause: Problem["failure"] };
+
+function reasonIn(events: Event[]): Reason | undefined {
+  const withReason = (...reasons: string[]): Event | undefined =>
+    latest(events, ({ reason = "" }) => reasons.includes(reason));
+  if (withReason("ProvisioningSucceeded")) return undefined;
+  const asked = withReason("ExternalProvisioning", "Provisioning");
+  const deferred = withReason("WaitForFirstConsumer", "WaitForPodScheduled");
+  const refusal = latest(events, ({ type, reason }) => type === "Warning" || reason === "FailedBinding");
+  const words = plainWords(refusal?.message);
+  const missingClass = MISSING_CLASS.exec(words)?.[1];
+  const hasNoClass = words.includes("no storage class is set");
+  // Either of those later events shows that the claim has a class by now.
+  const isMended =
+    refusal &&
+    (missingClass || hasNoClass) &&
+    [asked, deferred].some((event) => event && lastSeen(event) >= lastSeen(refusal));
+
+  if (!refusal || isMended || STILL_WORKING.test(refusal.message ?? "")) {
+    return asked && provisioning(asked, events, withReason("Provisioning") !== undefined);
+  }
+  if (missingClass) {
+    return refused("StorageClassNotFound", `storage class "${missingClass}" does not exist`, {
+      fault: "user",
+      retryable: false,
+      hint: "create the class, or make the claim again with one from `kubectl get storageclass`",
+    });
+  }
+  if (refusal.reason === "ProvisioningFailed") {
+    return refused("ProvisioningFailed", words, {
+      fault: "infrastructure",
+      retryable: true,
+      hint: "check the storage class's parameters, and the log and quota of its provisioner",
+    });
+  }
+  return refused("FailedBinding", words || "no volume fits the claim", {
+    fault: "user",
+    retryable: true,
+    hint: hasNoClass
+      ? "set storageClassName in the claim, mark a class as the default, or create a volume that fits"
+      : "compare the claim with `kubectl get persistentvolumes`",
+  });
+}
+
+function refused(name: string, message: string, facts: Omit<Facts, "phase">): Reason {
+  return { ends: "grace", cause: failure(name, message, { phase: "schedule", ...facts }) };
+}
+
+function provisioning(asked: Event, events: Event[], isPickedUp: boolean): Reason {
+  const since = firstSeen(events.filter(({ reason }) => reason === asked.reason));
+  const named = events
+    .map(({ message = "" }) => /external provisioner ['"]([^'"]+)/.exec(message)?.[1])
+    .find(Boolean);
+  const provisioner = named ? `provisioner "${named}"` : "the provisioner";
+  return {
+    ends: "deadline",
+    pending: {
+      what: `a volume from ${provisioner}`,
+      until: since + (isPickedUp ? PROVISIONING_MS : PICK_UP_MS),
+    },
+    cause: failure(
+      "VolumeNotProvisioned",
+      `${provisioner} has not ${isPickedUp ? "finished" : "begun"} making the volume`,
+      {
+        phase: "schedule",
+        fault: "infrastructure",
+        retryable: true,
+        hint: "check that the provisioner is installed and running, and read its log",
+      },
+    ),
+  };
+}

@@ -1,0 +1,91 @@
+import type { Envelope } from "@failform/error-envelope";
+import { conditionOf, type Event, type Pod, timeOf } from "../../api/objects.js";
+import { createdAt } from "../age.js";
+import { refusalToScaleIn, type ScaleUp, scaleUpIn } from "../autoscalers.js";
+import { knowledgeOf, plainWords } from "../known-cause.js";
+import type { PodSnapshot } from "../pod.js";
+import { failure, type Problem } from "../problem.js";
+
+// After this long, both autoscalers give up on a node.
+const NEW_NODE_MS = 900_000;
+
+/** No node fits, though one may be on its way. */
+export function unschedulable(snapshot: PodSnapshot): Problem | undefined {
+  const { pod, events } = snapshot;
+  const words = schedulersWords(pod);
+  if (words === undefined) return undefined;
+  const refusal = refusalToScaleIn(events);
+  const coming = scaleUpIn(events) ?? nomination(pod) ?? (refusal ? undefined : sharedScaleUp(snapshot));
+  const facts = { phase: "schedule", retryable: true };
+  if (coming) {
+    return {
+      ends: "deadline",
+      pending: { what: `a node (${coming.words})`, until: coming.since + NEW_NODE_MS },
+      failure: failure("FailedScheduling", words, {
+        ...facts,
+        fault: "infrastructure",
+        cause: failure("NodeNotArrived", "the node that the pod waits for has not become available", {
+          ...facts,
+          fault: "infrastructure",
+          hint: "see why the node has not joined, or why the pods that must make room on it have not stopped",
+          details: { awaited: coming.words },
+        }),
+      }),
+    };
+  }
+  const known = knowledgeOf(words);
+  const cause = refusal && noScaleUp(refusal);
+  return {
+    ends: "grace",
+    failure: failure("FailedScheduling", words, {
+      ...facts,
+      ...known,
+      ...(cause && { cause, fault: cause.fault ?? known.fault }),
+    }),
+  };
+}
+
+/** Why the scheduler has turned the pod down, if it has. */
+export function schedulersWords(pod: Pod): string | undefined {
+  const condition = conditionOf(pod, "PodScheduled", "False");
+  if (!condition || condition.reason === "SchedulingGated") return undefined;
+  // What follows the reasons is the same for nearly every pod, and buries them.
+  const [reasons] = (condition.message ?? "").split(
+    /,? (?:no new claims to deallocate|preemption:)|(?<=\.) not found$/,
+  );
+  return reasons || "no node fits the pod";
+}
+
+/** The scheduler has preempted pods for it, and they are stopping. */
+function nomination(pod: Pod): ScaleUp | undefined {
+  const node = pod.status?.nominatedNodeName;
+  const since = timeOf(conditionOf(pod, "PodScheduled", "False")?.lastTransitionTime) || createdAt(pod);
+  return node ? { words: `nominated for node ${node}`, since } : undefined;
+}
+
+/** Karpenter drops events past a few a second, and the autoscaler writes none for a pod that fits a coming node. */
+function sharedScaleUp({ siblingScaleUp, now }: PodSnapshot): ScaleUp | undefined {
+  return siblingScaleUp && now < siblingScaleUp.since + NEW_NODE_MS ? siblingScaleUp : undefined;
+}
+
+function noScaleUp({ reason, message }: Event): Envelope {
+  const said = plainWords(message).replace(/:\s*$/, "") || "no node is being added for the pod";
+  // The autoscaler lists its reasons in a new order each time, which would make one cause look like several.
+  const words = said.replace(/(?<=: )\d+ .*/, (reasons) =>
+    reason === "NotTriggerScaleUp"
+      ? reasons
+          .split(/, (?=\d+ )/)
+          .sort()
+          .join(", ")
+      : reasons,
+  );
+  const isLimit =
+    reason === "FailedScaleUp" || /max .*(?:reached|limit)|limit.* reached|backoff|exceed limits/.test(words);
+  return failure(reason === "FailedScaleUp" ? reason : "NotTriggerScaleUp", words, {
+    phase: "schedule",
+    fault: isLimit ? "infrastructure" : undefined,
+    hint: isLimit
+      ? "the autoscaler cannot add a node: check its limits, and the cloud's quota and capacity"
+      : "no node that the autoscaler can add would fit: compare the pod's requests, selectors and tolerations with its node pools",
+  });
+}

@@ -1,0 +1,59 @@
+import { type Event, latest, type Pod, timeOf } from "../api/objects.js";
+import type { KubeObject } from "../api/reference.js";
+import { plainWords } from "./known-cause.js";
+import { aboutPod, type PodSnapshot } from "./pod.js";
+import { type Facts, failure, type Problem } from "./problem.js";
+
+// After a pod's grace period, its network and volumes are still to be taken down.
+const CLEAN_UP_MS = 30_000;
+
+/** A pod that was deleted and is still there. That is only pending until its grace period is well past. */
+export function podTerminating({ pod, events }: PodSnapshot): Problem | undefined {
+  const problem = terminating(pod, "pod", heldByNode(pod, events));
+  return problem && aboutPod(problem, pod);
+}
+
+type Hold = { why: string } & Pick<Facts, "fault" | "hint">;
+
+export function terminating(
+  { metadata }: KubeObject & { metadata?: { finalizers?: string[] } },
+  kind: string,
+  hold = heldByFinalizers(metadata?.finalizers),
+  allowedMs = CLEAN_UP_MS,
+): Problem | undefined {
+  if (!metadata?.deletionTimestamp) return undefined;
+  const { why, ...facts } = hold;
+  return {
+    ends: "deadline",
+    pending: {
+      what: `${kind} ${metadata.name} to terminate (${why})`,
+      isBlameless: true,
+      until: timeOf(metadata.deletionTimestamp) + allowedMs,
+    },
+    failure: failure("StuckTerminating", `the ${kind} was deleted, but ${why}`, {
+      phase: "cleanup",
+      ...facts,
+      details: { since: metadata.deletionTimestamp },
+    }),
+  };
+}
+
+function heldByFinalizers(finalizers: string[] = []): Hold {
+  if (finalizers.length === 0) return { why: "it is still there" };
+  return {
+    why: `it is held by the ${finalizers.length === 1 ? "finalizer" : "finalizers"} ${finalizers.join(", ")}`,
+    hint: "check the controller that owns the finalizer; if it is gone for good, remove the finalizer",
+  };
+}
+
+/** The kubelet sets the grace period to 0 once it has stopped the pod. Only finalizers hold it after that. */
+function heldByNode({ metadata, spec }: Pod, events: readonly Event[]): Hold | undefined {
+  if (!spec?.nodeName || (!metadata?.deletionGracePeriodSeconds && metadata?.finalizers?.length))
+    return undefined;
+  const words = plainWords(latest(events, ({ reason }) => reason === "FailedKillPod")?.message);
+  return {
+    why: `node "${spec.nodeName}" has not stopped it${words && `: ${words}`}`,
+    fault: "infrastructure",
+    hint: "check the node and its kubelet; force the deletion only once the pod is sure not to be running",
+  };
+}
