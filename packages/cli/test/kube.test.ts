@@ -113,7 +113,7 @@ test("why files each cause as a report of its own", async () => {
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
-  expect(filed.map(({ error, subject }) => [error.name, subject]).sort()).toEqual([
+  expect(filed.map(({ data, subject }) => [data.name, subject]).sort()).toEqual([
     ["ContainerFailed", "default/pod/silent-task"],
     ["ErrImagePull", "default"],
     ["FailedScheduling", "default/deployment/too-big"],

@@ -58,6 +58,10 @@ test.for([
   expect(diagnosePod(waiting(reason, message))).toMatchObject({ name, message });
 });
 
+test("a start that fails on a noexec mount is not put down to the command", () => {
+  expect(diagnosePod(waiting("RunContainerError", "cannot remount with noexec set")).fault).toBeUndefined();
+});
+
 describe("CRI-O", () => {
   const image = recording("missing-image").pod.spec.containers[0].image;
   const unsigned = "Source image rejected: A signature was required, but no signature exists";

@@ -293,6 +293,13 @@ describe("a run that was stopped", () => {
     expect(stoppedWith(code, ...said)).toBe(name);
   });
 
+  test("is blamed on the probe that had it killed, whatever the container is called", () => {
+    const { pod, events } = recording("never-live");
+    for (const event of events)
+      event.message = event.message.replace("Container app", "Container startup-api");
+    expect(diagnosePod(pod, events).message).toMatch(/^Liveness probe failed/);
+  });
+
   test("does not make a wait outlast it", async () => {
     const { start } = await replay("renewed", 0, ({ pod }) => {
       pod.status.containerStatuses[0].lastState.terminated.startedAt = ago(5 * MINUTE);

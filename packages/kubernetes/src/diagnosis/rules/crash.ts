@@ -143,7 +143,7 @@ export function startError(words = "the container could not be started"): Proble
     failure: failure("StartError", message, {
       phase: "start",
       retryable: false,
-      fault: /exec:? /.test(message) ? "user" : undefined,
+      fault: /\bexec:? |executable file/.test(message) ? "user" : undefined,
       excerpt: message === words ? undefined : words,
       ...knowledgeOf(message),
     }),

@@ -35,7 +35,10 @@ export function killedByProbe(container: ContainerSnapshot, run: Terminated): En
   // The kubelet drops events when a pod has many, so a stop by signal also counts after an earlier kill.
   if (!kill || (lastSeen(kill) < timeOf(run.startedAt) && ![0, 137, 143].includes(run.exitCode)))
     return undefined;
-  const event = lastFailure(container, kill.message?.includes("startup") ? "Startup" : "Liveness");
+  const event = lastFailure(
+    container,
+    kill.message?.includes("failed startup probe") ? "Startup" : "Liveness",
+  );
   return probeFailure((event ?? kill).message, container);
 }
 
