@@ -123,7 +123,7 @@ test("why files each cause as a report of its own", async () => {
 
 test("why does not say that nothing is wrong while something is unfinished", async () => {
   const { api, kube } = await kubeWith();
-  for (const object of recording("gate-closed", 0).objects) api.put(object);
+  for (const object of recording("gate-closed", { agoMs: 0 }).objects) api.put(object);
   const { exitCode, stdout } = await kube("why");
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(

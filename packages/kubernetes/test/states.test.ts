@@ -26,7 +26,7 @@ function eventOn({ kind, metadata: { name, namespace, uid } }, reason, message, 
 
 /** A recording that ended `agoMs` ago, on a stand-in server. `edit` may change it, and give more objects. */
 async function replay(name, agoMs, edit) {
-  const recorded = recording(name, agoMs);
+  const recorded = recording(name, { agoMs });
   const more = edit?.(recorded) ?? [];
   const api = await startApiServer({ ...recorded, objects: [...recorded.objects, ...more] });
   const { target } = recorded;
@@ -66,19 +66,19 @@ describe("a pod that no node fits", () => {
     [[triggered, failed], "FailedScaleUp"],
     [[nominated, declined], "NotTriggerScaleUp"],
   ])("after %j has the cause %s", ([said, name]) => {
-    const { pod } = recording("too-big", 0);
+    const { pod } = recording("too-big", { agoMs: 0 });
     const events = said.map((words, index) => eventOn(pod, ...words, 20_000 - index * 10_000));
-    expect(diagnosePod(pod, events)?.cause ?? null).toEqual(
-      name && expect.objectContaining({ name, message: said[1][1] }),
+    expect(diagnosePod(pod, events)).toEqual(
+      name && expect.objectContaining({ cause: expect.objectContaining({ name, message: said[1][1] }) }),
     );
   });
 
   test("has one cause, whatever the order of the autoscaler's reasons", () => {
-    const { pod } = recording("too-big", 0);
+    const { pod } = recording("too-big", { agoMs: 0 });
     const causeOf = (...reasons) =>
       diagnosePod(pod, [
         eventOn(pod, "NotTriggerScaleUp", `pod didn't trigger scale-up: ${reasons.join(", ")}`),
-      ]).cause;
+      ]).cause.message;
     expect(causeOf("2 Insufficient cpu", "1 Too many pods")).toEqual(
       causeOf("1 Too many pods", "2 Insufficient cpu"),
     );
@@ -125,7 +125,7 @@ describe("a pod that no node fits", () => {
   test("waits for the room of an old pod that is still within its grace period", async () => {
     const { impatiently, why } = await replay("too-big", 0, ({ pod }) => {
       const metadata = { ...pod.metadata, name: "old", uid: "old", deletionTimestamp: ago(-2 * MINUTE) };
-      return [{ ...recording("good-pod", 0).pod, metadata }];
+      return [{ ...recording("good-pod", { agoMs: 0 }).pod, metadata }];
     });
     expect(await impatiently()).toMatchObject({ name: "FailedScheduling", details: { timedOut: true } });
     expect((await why()).error).toBeNull();
@@ -208,7 +208,7 @@ describe("an unbound claim", () => {
       undefined,
     ],
   ])("is judged rightly with %s", ([, said, name]) => {
-    const { pod } = recording("no-class", 0);
+    const { pod } = recording("no-class", { agoMs: 0 });
     pod.spec.volumes = ["data", "logs"].map((name) => ({ name, persistentVolumeClaim: { claimName: name } }));
     const events = said.map(([object, words, seconds]) => eventOn(object, ...words, seconds * 1000));
     const found = diagnosePod(pod, events);
@@ -216,7 +216,7 @@ describe("an unbound claim", () => {
   });
 
   test("is not blamed when the scheduler has another reason", () => {
-    const { pod } = recording("too-big", 0);
+    const { pod } = recording("too-big", { agoMs: 0 });
     pod.spec.volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
     expect(diagnosePod(pod, [eventOn(data, ...full)]).code).toBe("INSUFFICIENT_RESOURCES");
   });
@@ -272,7 +272,7 @@ describe("a failure from before the wait", () => {
 
 describe("a run that was stopped", () => {
   const stoppedWith = (exitCode, ...said) => {
-    const { pod } = recording("renewed", 0);
+    const { pod } = recording("renewed", { agoMs: 0 });
     const [status] = pod.status.containerStatuses;
     status.state.running.startedAt = ago(1000);
     status.lastState.terminated = { exitCode, startedAt: ago(MINUTE), finishedAt: ago(2000) };
@@ -340,7 +340,7 @@ describe("a run that was stopped", () => {
 
 test("a Job is not blamed for a readiness probe, or said to wait for a sidecar that has started", async () => {
   const { why } = await replay("job-deadline", MINUTE, (recorded) => {
-    const { pod } = recording("never-ready", MINUTE);
+    const { pod } = recording("never-ready", { agoMs: MINUTE });
     recorded.workload.status = { active: 1 };
     pod.metadata.ownerReferences = [{ uid: recorded.workload.metadata.uid, controller: true }];
     recorded.objects.splice(1);

@@ -306,6 +306,16 @@ describe("the server", () => {
     expect((await wait.result).error).toBeNull();
   });
 
+  test("that throttles the first read is waited for until the deadline", async () => {
+    fakeClock();
+    const { api, errorOf } = await replay("good-task");
+    api.intercept = (_, response) =>
+      api.calls.length === 1 && refuse(response.setHeader("retry-after", "45"), 429, "TooManyRequests");
+    const error = errorOf();
+    await vi.waitUntil(() => vi.advanceTimersByTime(500) && api.calls.length > 1, soon);
+    expect(await error).toBeNull();
+  });
+
   test("is not polled", async () => {
     const { api, pod, start } = await replay("missing-image", justStarted);
     const wait = start();

@@ -75,7 +75,7 @@ test("a CronJob's failure is history once a later run has completed", async () =
 });
 
 test("what is only slow is listed as pending", async () => {
-  const recorded = recording("no-progress", 0);
+  const recorded = recording("no-progress", { agoMs: 0 });
   recorded.workload.status.conditions = [];
   expect(await why((await startApiServer(recorded)).cluster)).toMatchObject({
     error: null,

@@ -55,6 +55,7 @@ export async function waitFor(
       timeoutMs: Math.min(Math.max(timeoutMs, MIN_READ_MS), 30_000),
       // A server that has never answered is more likely the wrong one than one that is restarting.
       retryForMs: cluster.reached ? timeoutMs : 0,
+      throttledForMs: timeoutMs,
     });
     if (!found) throw notFound(target);
     result = await new Wait(cluster, target, found, { ...options, ...limits, signal: stop.signal }).run();

@@ -11,7 +11,7 @@ const fileOf = (name) => new URL(`../fixtures/${name}.json`, import.meta.url);
  * What a real cluster said of one workload: `objects`, the workload first, and its pods' `logs`.
  * With `agoMs`, its times are moved so that the last of them is that long ago.
  */
-export function recording(name, agoMs) {
+export function recording(name, { agoMs } = {}) {
   const text = readFileSync(fileOf(name), "utf8");
   const lastAt = Math.max(...text.match(TIME).map((time) => Date.parse(`${time}Z`)));
   const { objects, logs } = JSON.parse(
