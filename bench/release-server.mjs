@@ -1,14 +1,16 @@
 // What the release API's benchmarks share.
+import { randomBytes } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { figure, race } from "./measure.mjs";
 
 const bin = fileURLToPath(new URL("../apps/release-api/bin/failform-release-api.js", import.meta.url));
+const key = randomBytes(32).toString("hex");
 
 /** The real executable, with an administrator and an app named shop. */
 export async function startShop(flags, env = {}) {
   const child = execa(process.execPath, [bin, "--port", "0", ...flags], {
-    env: { FAILFORM_REPORT: "", ...env },
+    env: { FAILFORM_REPORT: "", FAILFORM_ENCRYPTION_KEY: key, ...env },
   });
   const url = await new Promise((resolve, reject) => {
     child.stdout.once("data", (line) => resolve(/listening on (\S+)/.exec(line)[1]));
@@ -45,8 +47,8 @@ export async function comparePages(name, emptyDatabase, execute) {
       await execute(
         url,
         `with recursive numbers (n) as (select 3 union all select n + 1 from numbers where n < ${size})
-         insert into release_releases (uuid, app, owner, created, version, kind, summary, status, error, config, build, updated)
-         select uuid || n, app, owner, created, n, kind, summary, status, error, config, build, updated
+         insert into release_releases (uuid, app, owner, created, version, kind, status, config, build, updated, key_id, sealed)
+         select uuid || n, app, owner, created, n, kind, status, config, build, updated, key_id, sealed
          from numbers join release_releases on version = 2 - n % 2`,
       );
     }

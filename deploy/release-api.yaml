@@ -2,7 +2,10 @@
 #
 #   kubectl -n failform-releases create secret generic release-api \
 #     --from-literal=database=postgres://USER:PASSWORD@HOST/DATABASE \
+#     --from-literal=encryption-key="$(openssl rand -hex 32)" \
 #     --from-literal=bootstrap-secret="$(openssl rand -hex 16)"
+#
+# Keep a copy of the key, apart from the database's backups: they cannot be read without it.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -127,6 +130,9 @@ spec:
             - name: FAILFORM_DATABASE
               valueFrom:
                 secretKeyRef: { name: release-api, key: database }
+            - name: FAILFORM_ENCRYPTION_KEY
+              valueFrom:
+                secretKeyRef: { name: release-api, key: encryption-key }
             - name: FAILFORM_BOOTSTRAP_SECRET
               valueFrom:
                 secretKeyRef: { name: release-api, key: bootstrap-secret, optional: true }

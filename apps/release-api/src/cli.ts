@@ -4,6 +4,10 @@ import manifest from "../package.json" with { type: "json" };
 import { SCHEDULER_NAMES } from "./schedulers/table.js";
 
 const description = "Serves the Deis v2 API for image deploys. Every failed release keeps its reason.";
+const ENVIRONMENT = `
+Off loopback, the first user must know the secret in FAILFORM_BOOTSTRAP_SECRET.
+Config is encrypted with the key in FAILFORM_ENCRYPTION_KEY, which PostgreSQL
+needs. Without it, SQLite's key is made on the first start, in PATH.key.`;
 
 await runCli({ name: "failform-release-api", description, version: manifest.version }, (program, session) => {
   program
@@ -28,8 +32,13 @@ await runCli({ name: "failform-release-api", description, version: manifest.vers
       "--allow-remote-commands",
       "let the local scheduler serve off loopback: users can run anything here",
     )
-    .addHelpText("after", "\nOff loopback, the first user must know the secret in FAILFORM_BOOTSTRAP_SECRET.")
-    .action(async (flags) => (await import("./serve.js")).serve(flags, session));
+    .option("--rotate-key", "encrypt the database under a new key, and exit")
+    .addHelpText("after", ENVIRONMENT)
+    .action(async (flags) =>
+      flags.rotateKey
+        ? (await import("./rotate-key.js")).rotateKey(flags.database || undefined, session)
+        : (await import("./serve.js")).serve(flags, session),
+    );
 });
 
 function timeOption<Usage extends string>(

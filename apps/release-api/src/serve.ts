@@ -1,6 +1,6 @@
 import { InputError, type Session } from "@failform/cli-kit";
 import { isLoopback, serveUntilStopped } from "@failform/cli-kit/server";
-import { Failure } from "@failform/error-envelope";
+import { blameInput } from "./blame-input.js";
 import { createServer } from "./http/server.js";
 import { openJournal } from "./journal.js";
 import { HOSTNAME } from "./model/sections.js";
@@ -10,7 +10,10 @@ import { resumeAbandoned, startApps } from "./rollout/recovery.js";
 import { LONGEST_WAIT_MS } from "./schedulers/scheduler.js";
 import { type SchedulerName, schedulers } from "./schedulers/table.js";
 import { allApps } from "./store/apps.js";
-import { openStore, type Store } from "./store/schema.js";
+import { openStore } from "./store/open.js";
+import { eraseLeftovers, finishRotation } from "./store/rotation.js";
+import type { Store } from "./store/schema.js";
+import { encryptionOf } from "./store/sealed.js";
 import { hasUsers } from "./store/users.js";
 
 export interface Flags {
@@ -35,7 +38,7 @@ export async function serve(flags: Flags, session: Session): Promise<void> {
   const scheduler = await schedulers[flags.scheduler]({ ...journal, graceMs, settleMs, domain }).catch(
     blameInput,
   );
-  const store = await openStore(flags.database || undefined).catch(blameInput);
+  const store = await openStore(flags.database || undefined, journal.log).catch(blameInput);
   const leases = new Leases(store);
   const controller: Controller = { store, scheduler, schedulerName: flags.scheduler, leases, journal };
   const { signal } = session;
@@ -45,6 +48,7 @@ export async function serve(flags: Flags, session: Session): Promise<void> {
 
   try {
     await checkScheduler(store, flags.scheduler);
+    await tidyEncryption(controller);
     const secret = process.env.FAILFORM_BOOTSTRAP_SECRET || undefined;
     const registration = {
       isOpen: flags.openRegistration === true,
@@ -85,12 +89,6 @@ function checkFlags({ scheduler, host, allowRemoteCommands, domain, grace, settl
   if (Math.max(grace, settle) > LONGEST_WAIT_MS) throw usage("--grace and --settle can be 20m at most");
 }
 
-function blameInput(error: unknown): never {
-  if (!(error instanceof Failure && ["InvalidDatabaseUrl", "InvalidKubeconfig"].includes(error.name)))
-    throw error;
-  throw new InputError(error.message, { name: error.name, hint: error.hint, cause: error.cause });
-}
-
 /** The default scheduler, given a cluster's database by mistake, would run all its commands here. */
 async function checkScheduler(store: Store, scheduler: string): Promise<void> {
   const other = (await allApps(store.db)).find((app) => app.scheduler !== scheduler);
@@ -99,4 +97,15 @@ async function checkScheduler(store: Store, scheduler: string): Promise<void> {
     name: "InvalidUsage",
     hint: `pass --scheduler ${other.scheduler}, or use another --database`,
   });
+}
+
+/** Ends what a migration or a killed rotation left. Every row opens meanwhile, so failing keeps no app down. */
+async function tidyEncryption({ store, journal }: Controller): Promise<void> {
+  try {
+    if (await finishRotation(store)) journal.log("finished an interrupted rotation of the key");
+    await eraseLeftovers(store);
+    store.keys.noteUnusedKey((await encryptionOf(store)).key_id);
+  } catch (error) {
+    journal.warn(error, store.label);
+  }
 }

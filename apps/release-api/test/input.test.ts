@@ -4,8 +4,8 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run, scratch, serve } from "../../../e2e/support/executables.js";
-import { openStore } from "../src/store/schema.js";
 import { client, login, PASSWORD, startController, startShop } from "./support/controller.js";
+import { query } from "./support/database.js";
 import { PATIENT } from "./support/processes.js";
 
 const BLANK = ["This field may not be blank."];
@@ -190,9 +190,7 @@ test("tags that cannot be checked against the cluster leave a failed release", a
   const local = await startShop(database);
   local.child.kill();
   await local.child;
-  const store = await openStore(database);
-  await store.db.updateTable("release_apps").set({ scheduler: "kubernetes" }).execute();
-  await store.close();
+  await query(database, "update release_apps set scheduler = 'kubernetes'");
 
   const { options } = await clusterThatIsDown();
   const { admin } = await startController(database, { ...options, token: local.admin.token });

@@ -1,10 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { startPostgres } from "../../../e2e/support/postgres.js";
 import { runSuiteOn } from "./suite/index.js";
-import { eventually, startShop } from "./support/controller.js";
+import { eventually, runOn, startController, startShop } from "./support/controller.js";
+import { fixture, loadFixture, query } from "./support/database.js";
 import { PATIENT, tracked } from "./support/processes.js";
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
@@ -14,6 +16,38 @@ beforeAll(async () => {
 afterAll(() => postgres?.stop());
 
 runSuiteOn(() => postgres.createDatabase());
+
+test("without a key nothing is migrated; with one, no kind of backup holds a password", async () => {
+  const database = await loadFixture(
+    await postgres.createDatabase(),
+    "v1.sql",
+    "update release_configs set sections = replace(sections, 'example-password', 'only-in-this-test')",
+    "analyze",
+  );
+  const dump = async () => (await execa("pg_dump", [database])).stdout.replace(/^\\(un)?restrict .*/gm, "");
+  const baseBackup = async () => {
+    const args = ["-d", database, "-D", "-", "-Ft", "-X", "fetch", "--checkpoint", "fast"];
+    return Buffer.from(
+      (await execa("pg_basebackup", args, { encoding: "buffer", maxBuffer: 2 ** 30 })).stdout,
+    );
+  };
+  const before = await dump();
+  expect(before).toContain("only-in-this-test");
+  expect((await baseBackup()).includes("only-in-this-test")).toBe(true);
+  expect(await runOn(database, [], { FAILFORM_ENCRYPTION_KEY: "" })).toMatchObject({
+    exitCode: 2,
+    said: expect.stringContaining("FAILFORM_ENCRYPTION_KEY is not set"),
+  });
+  expect(await dump()).toBe(before);
+
+  const { token } = JSON.parse(fixture("v1.answers.json"));
+  const replicas = await Promise.all([1, 2].map(() => startController(database, { token })));
+  for (const { admin } of replicas)
+    expect((await admin.get("apps/shop/config")).registry.password).toBe("only-in-this-test");
+  expect(await dump()).not.toContain("only-in-this-test");
+  expect((await baseBackup()).includes("only-in-this-test")).toBe(false);
+  expect(await query(database, "select needs_scrub from release_encryption")).toEqual([{ needs_scrub: 0 }]);
+});
 
 test("a release that fails while the database is down still gets its reason", async () => {
   const { url, admin, output } = await startShop(await postgres.createDatabase(), { settle: PATIENT });

@@ -1,9 +1,12 @@
 import { Failure, toEnvelope } from "@failform/error-envelope";
-import { type Kysely, sql } from "kysely";
+import { type Kysely, type QueryExecutorProvider, sql } from "kysely";
 import type { Dialect } from "./location.js";
 
+/** SQL, or code for what SQL cannot do. A `Failure` that the code throws is passed on as it is. */
+export type Statement = string | ((transaction: QueryExecutorProvider) => Promise<void>);
+
 /** The statements of one step, which may differ by dialect. */
-export type Migration = (dialect: Dialect) => string[];
+export type Migration = (dialect: Dialect) => Statement[];
 
 interface Plan {
   app: string;
@@ -31,8 +34,12 @@ export async function migrate<Tables>(db: Kysely<Tables>, plan: Plan): Promise<v
     for (const [index, migration] of migrations.slice(stored).entries()) {
       const version = stored + index + 1;
       try {
-        for (const statement of migration(dialect)) await sql.raw(statement).execute(transaction);
+        for (const statement of migration(dialect))
+          await (typeof statement === "string"
+            ? sql.raw(statement).execute(transaction)
+            : statement(transaction));
       } catch (error) {
+        if (error instanceof Failure) throw error;
         throw new Failure("MigrationFailed", `cannot bring ${label} to version ${version} of ${app}`, {
           phase: "start",
           cause: toEnvelope(error, { stack: false }),

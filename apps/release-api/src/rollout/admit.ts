@@ -5,7 +5,7 @@ import type { AppRef } from "../model/workload.js";
 import { LONGEST_RESTORE_MS } from "../schedulers/scheduler.js";
 import { changingApp } from "../store/apps.js";
 import { type Intent, intentOf } from "../store/operations.js";
-import type { Db } from "../store/schema.js";
+import type { Store } from "../store/schema.js";
 import type { Controller } from "./controller.js";
 
 const RESTORE_PATIENCE_MS = LONGEST_RESTORE_MS + 30_000;
@@ -17,15 +17,15 @@ const RESTORE_PATIENCE_MS = LONGEST_RESTORE_MS + 30_000;
 export async function admit<Result>(
   { store, leases }: Controller,
   target: AppRef,
-  decide: (db: Db, app: App, busy: Failure | undefined) => Promise<Result>,
+  decide: (tx: Store, app: App, busy: Failure | undefined) => Promise<Result>,
 ): Promise<Result> {
   const deadline = performance.now() + RESTORE_PATIENCE_MS;
   for (;;) {
     leases.signal.throwIfAborted();
-    const decided = await changingApp(store, target, async (db, app) => {
-      const intent = await intentOf(db, app.id);
+    const decided = await changingApp(store, target, async (tx, app) => {
+      const intent = await intentOf(tx.db, app.id);
       if (intent?.kind === "restore" && performance.now() < deadline) return undefined;
-      return { result: await decide(db, app, intent && inProgress(app, intent)) };
+      return { result: await decide(tx, app, intent && inProgress(app, intent)) };
     });
     if (decided) return decided.result;
     await setTimeout(200);

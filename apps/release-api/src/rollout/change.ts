@@ -17,16 +17,16 @@ export async function makeRelease(
   drafter: Drafter,
   obstacle?: unknown,
 ): Promise<Snapshot> {
-  const { snapshot, operation } = await admit(controller, target, async (db, app, busy) => {
-    const current = await currentOf(db, app.id);
-    const draft = await drafter(db, current);
+  const { snapshot, operation } = await admit(controller, target, async (tx, app, busy) => {
+    const current = await currentOf(tx, app.id);
+    const draft = await drafter(tx, current);
     const cause = busy ?? obstacle;
-    if (cause) return { snapshot: await recordRelease(db, draft, { cause }) };
-    if (!draft.build) return { snapshot: await recordRelease(db, draft, "succeeded") };
-    const pending = await recordRelease(db, draft, "pending");
+    if (cause) return { snapshot: await recordRelease(tx, draft, { cause }) };
+    if (!draft.build) return { snapshot: await recordRelease(tx, draft, "succeeded") };
+    const pending = await recordRelease(tx, draft, "pending");
     const structure = structureFor(app.structure, current.build?.procfile, draft.build.procfile);
     const intent = { kind: "release", version: pending.release.version, structure } as const;
-    return { snapshot: pending, operation: await openOperation(controller.store, db, app.id, intent) };
+    return { snapshot: pending, operation: await openOperation(tx, app.id, intent) };
   });
   if (operation) return { ...snapshot, release: await rollOut(controller, operation) };
   controller.journal.released(snapshot.release);
@@ -40,13 +40,13 @@ export async function scale(
   user: string,
   counts: Structure,
 ): Promise<Release> {
-  const admitted = await admit(controller, target, async (db, app, busy) => {
-    const current = await currentOf(db, app.id);
+  const admitted = await admit(controller, target, async (tx, app, busy) => {
+    const current = await currentOf(tx, app.id);
     const { procfile } = requireBuild(current);
     const unknown = Object.keys(counts).find((type) => !hasType(procfile, type));
     if (unknown) throw notFound(`Container type ${unknown} does not exist in application`);
-    if (busy) return recordFailedScale(db, current, { user, counts }, busy);
-    return openOperation(controller.store, db, app.id, { kind: "scale", user, counts });
+    if (busy) return recordFailedScale(tx, current, { user, counts }, busy);
+    return openOperation(tx, app.id, { kind: "scale", user, counts });
   });
   if ("intent" in admitted) return rollOut(controller, admitted);
   controller.journal.released(admitted);

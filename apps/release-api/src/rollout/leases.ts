@@ -5,7 +5,7 @@ import { Failure } from "@failform/error-envelope";
 import type { App } from "../model/records.js";
 import { changingApp, getApp } from "../store/apps.js";
 import { closeOperation, handOver, LEASE_MS, type Operation, renewLease } from "../store/operations.js";
-import type { Db, Store } from "../store/schema.js";
+import type { Store } from "../store/schema.js";
 
 /** An operation, while this server holds it. */
 export interface Lease {
@@ -13,7 +13,7 @@ export interface Lease {
   /** Aborts when the operation is no longer ours. Another server, or the next, then resumes it. */
   signal: AbortSignal;
   /** Stores the outcome and ends the operation, at once and only if it is still ours. */
-  finish<Result>(record: (db: Db) => Promise<Result>): Promise<Result>;
+  finish<Result>(record: (tx: Store) => Promise<Result>): Promise<Result>;
 }
 
 /** Keeps this server's operations alive, whatever becomes of the requests that began them. */
@@ -74,9 +74,9 @@ export class Leases {
       const app = await getApp(store.db, operation.app);
       const finish: Lease["finish"] = (record) =>
         throughOutages(signal, () =>
-          changingApp(store, app, async (db) => {
-            if (!(await closeOperation(db, operation))) throw handedOver("another server took over");
-            return record(db);
+          changingApp(store, app, async (tx) => {
+            if (!(await closeOperation(tx.db, operation))) throw handedOver("another server took over");
+            return record(tx);
           }),
         );
       return await work({ app, signal, finish });

@@ -7,7 +7,7 @@ import { invalid, refuse } from "../refusal.js";
 import { deleteApp, insertApp, insertDomain } from "../store/apps.js";
 import { type Operation, openOperation } from "../store/operations.js";
 import { insertConfig } from "../store/releases.js";
-import { now, stamp } from "../store/schema.js";
+import { inTransaction, now, stamp } from "../store/schema.js";
 import { admit } from "./admit.js";
 import type { Controller } from "./controller.js";
 import { recordRelease } from "./record.js";
@@ -18,16 +18,16 @@ export async function createApp(controller: Controller, id: string, owner: strin
   const created = now();
   const settings = { routable: true, label: {} };
   const app = { id, uuid: randomUUID(), owner, structure: {}, settings, created, updated: created };
-  const operation = await store.db.transaction().execute(async (db) => {
-    if (!(await insertApp(db, app, schedulerName)))
+  const operation = await inTransaction(store, async (tx) => {
+    if (!(await insertApp(tx.db, app, schedulerName)))
       throw invalid("id", "Application with this id already exists.");
-    if (!(await insertDomain(db, { ...stamp(id, owner), domain: id })))
+    if (!(await insertDomain(tx.db, { ...stamp(id, owner), domain: id })))
       throw refuse(409, `${id} is already a domain of another app`);
     const config = { ...stamp(id, owner), sections: EMPTY_SECTIONS };
-    await insertConfig(db, config);
+    await insertConfig(tx, config);
     const summary = `${owner} created initial release`;
-    await recordRelease(db, { kind: "initial", owner, summary, config, build: null }, "succeeded");
-    return openOperation(store, db, id, { kind: "create" });
+    await recordRelease(tx, { kind: "initial", owner, summary, config, build: null }, "succeeded");
+    return openOperation(tx, id, { kind: "create" });
   });
   await setUp(controller, operation);
   return app;
@@ -44,7 +44,7 @@ export function setUp({ leases, scheduler, journal }: Controller, operation: Ope
         () => undefined,
         (error: unknown) => [error],
       );
-      await finish((db) => deleteApp(db, app.id));
+      await finish((tx) => deleteApp(tx.db, app.id));
       throw new Failure("CreateFailed", `${app.id} could not be created`, {
         phase: "create",
         cause,
@@ -68,7 +68,7 @@ export function tearDown({ leases, scheduler, journal }: Controller, operation: 
       await finish(async () => {});
       throw new Failure("DestroyFailed", `${app.id} could not be destroyed`, { phase: "destroy", cause });
     }
-    await finish((db) => deleteApp(db, app.id));
+    await finish((tx) => deleteApp(tx.db, app.id));
     journal.log(`${app.id}: destroyed`);
   });
 }
@@ -79,8 +79,8 @@ export function occupy(
   target: AppRef,
   kind: "destroy" | "restart",
 ): Promise<Operation> {
-  return admit(controller, target, (db, app, busy) => {
+  return admit(controller, target, (tx, app, busy) => {
     if (busy) throw refuse(409, busy.message);
-    return openOperation(controller.store, db, app.id, { kind });
+    return openOperation(tx, app.id, { kind });
   });
 }

@@ -21,7 +21,7 @@ export async function listPods(
   app: App,
   { type, name }: Selection,
 ): Promise<Pod[]> {
-  const { release } = await currentOf(store.db, app.id);
+  const { release } = await currentOf(store, app.id);
   return (await scheduler.pods(app))
     .filter((pod) => pod.version === release.version)
     .filter((pod) => (name === undefined ? type === undefined || pod.type === type : pod.name === name))
@@ -31,9 +31,9 @@ export async function listPods(
 /** The app's last lines, safe for a terminal and with its secrets masked. */
 export async function readLogs({ store, scheduler }: Controller, app: App, count: number): Promise<string> {
   const lines = await scheduler.logs(app, count);
-  const { config } = await currentOf(store.db, app.id);
+  const { config } = await currentOf(store, app.id);
   // Pods of a replaced or failed release take a while to stop, and know that release's secrets.
-  const configs = [config.sections, ...(await recentConfigs(store.db, app.id, 20))];
+  const configs = [config.sections, ...(await recentConfigs(store, app.id, 20))];
   return sanitize(lines.map((line) => `${line}\n`).join(""), new Set(configs.flatMap(secretsOf)));
 }
 
@@ -44,7 +44,7 @@ export async function restartPods(controller: Controller, target: App, selection
   return leases.hold(await occupy(controller, target, "restart"), async ({ app, signal, finish }) => {
     try {
       const pods = await listPods(controller, app, selection);
-      const current = await currentOf(store.db, app.id);
+      const current = await currentOf(store, app.id);
       const types = { ...current.build?.procfile, ...app.structure };
       if (pods.length === 0 && type !== undefined && (name !== undefined || !Object.hasOwn(types, type)))
         throw refuse(400, `${name ?? type} does not exist in application`);
@@ -69,7 +69,7 @@ export async function runOnce(
   app: App,
   command: string,
 ): ReturnType<Scheduler["run"]> {
-  const current = await currentOf(store.db, app.id);
+  const current = await currentOf(store, app.id);
   requireBuild(current);
   const workload = workloadOf(app, current);
   return scheduler.run(workload, command, leases.signal).catch((cause: unknown) => {

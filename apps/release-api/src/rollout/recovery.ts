@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { databaseFailure } from "@failform/database";
 import { Failure } from "@failform/error-envelope";
+import type { App } from "../model/records.js";
 import { workloadOf } from "../model/workload.js";
 import { allApps } from "../store/apps.js";
 import { claimAbandoned, type Operation } from "../store/operations.js";
@@ -33,19 +34,21 @@ export async function resumeAbandoned(controller: Controller, signal: AbortSigna
 }
 
 /** Starts each app's last good release. Resolves once all are under way, ahead of any later change. */
-export async function startApps({ store, scheduler, leases, journal }: Controller): Promise<void> {
-  for (const app of await allApps(store.db)) {
-    let current = await currentOf(store.db, app.id);
-    if (current.release.status === "pending")
-      current = await currentOf(store.db, app.id, current.release.version);
-    const workload = workloadOf(app, current);
-    scheduler.deploy(workload, { signal: leases.signal, reason: "restore" }).catch((cause: unknown) => {
-      if (leases.signal.aborted) return;
-      const message = `${app.id} v${workload.version} could not be restored`;
-      const failure = new Failure("RestoreFailed", message, { phase: "start", cause });
-      journal.warn(failure, `${app.id}/v${workload.version}`, workload.secrets);
-    });
-  }
+export async function startApps(controller: Controller): Promise<void> {
+  for (const app of await allApps(controller.store.db))
+    await startApp(controller, app).catch((error: unknown) => controller.journal.warn(error, app.id));
+}
+
+async function startApp({ store, scheduler, leases, journal }: Controller, app: App): Promise<void> {
+  let current = await currentOf(store, app.id);
+  if (current.release.status === "pending") current = await currentOf(store, app.id, current.release.version);
+  const workload = workloadOf(app, current);
+  scheduler.deploy(workload, { signal: leases.signal, reason: "restore" }).catch((cause: unknown) => {
+    if (leases.signal.aborted) return;
+    const message = `${app.id} v${workload.version} could not be restored`;
+    const failure = new Failure("RestoreFailed", message, { phase: "start", cause });
+    journal.warn(failure, `${app.id}/v${workload.version}`, workload.secrets);
+  });
 }
 
 function resume(controller: Controller, operation: Operation): Promise<unknown> {

@@ -39,7 +39,7 @@ export function restore(controller: Controller, operation: Operation<"restore">)
   const { version, types } = operation.intent;
   return leases.hold(operation, async ({ app, signal, finish }) => {
     const failed = await snapshotAt(controller, app.id, version);
-    const workload = workloadOf(app, await currentOf(store.db, app.id));
+    const workload = workloadOf(app, await currentOf(store, app.id));
     const { release } = failed;
     try {
       await scheduler.deploy(workload, { signal, reason: "restore", types });
@@ -52,7 +52,7 @@ export function restore(controller: Controller, operation: Operation<"restore">)
       release.error = toEnvelope({ ...release.error, suppressed: [second] }, { secrets, stack: false });
       journal.warn(second, `${app.id}/v${workload.version}`, secrets);
     }
-    await finish((db) => updateRelease(db, release));
+    await finish((tx) => updateRelease(tx, release));
     return release;
   });
 }
@@ -65,7 +65,7 @@ async function attempt(
   const { store, scheduler, journal } = controller;
   const isScale = intent.kind === "scale";
   // Nothing newer can be current: whatever came during this operation has failed.
-  const snapshot = await currentOf(store.db, app.id);
+  const snapshot = await currentOf(store, app.id);
   const structure = isScale ? { ...app.structure, ...intent.counts } : intent.structure;
   const types = isScale ? Object.keys(intent.counts) : undefined;
   const workload = workloadOf(app, snapshot, structure);
@@ -78,22 +78,22 @@ async function attempt(
     await scheduler.deploy(workload, { signal, reason: intent.kind, types });
   } catch (cause) {
     signal.throwIfAborted();
-    const outcome = await finish(async (db) => {
+    const outcome = await finish(async (tx) => {
       const release = isScale
-        ? await recordFailedScale(db, snapshot, intent, cause)
+        ? await recordFailedScale(tx, snapshot, intent, cause)
         : { ...snapshot.release, ...failedWith(snapshot.release, cause, workload.secrets) };
-      await updateRelease(db, release);
+      await updateRelease(tx, release);
       const next = { kind: "restore", version: release.version, types } as const;
-      return { release, restoration: await openOperation(store, db, app.id, next) };
+      return { release, restoration: await openOperation(tx, app.id, next) };
     });
     journal.released(outcome.release);
     return outcome;
   }
 
   const release: Release = { ...snapshot.release, status: "succeeded" };
-  await finish(async (db) => {
-    await updateApp(db, app.id, { structure });
-    if (!isScale) await updateRelease(db, release);
+  await finish(async (tx) => {
+    await updateApp(tx.db, app.id, { structure });
+    if (!isScale) await updateRelease(tx, release);
   });
   if (isScale)
     journal.log(`${app.id} v${release.version}: ${intent.user} scaled ${describeCounts(intent.counts)}`);
@@ -102,9 +102,9 @@ async function attempt(
 }
 
 async function snapshotAt({ store }: Controller, app: string, version: number): Promise<Snapshot> {
-  const release = await findRelease(store.db, app, version);
+  const release = await findRelease(store, app, version);
   if (!release) throw new Error(`the database has no v${version} of ${app}`);
-  return snapshotOf(store.db, release);
+  return snapshotOf(store, release);
 }
 
 function interrupted(takeovers: number): Failure {

@@ -3,22 +3,22 @@ import type { App, Domain, User } from "../model/records.js";
 import type { AppRef } from "../model/workload.js";
 import { notFound } from "../refusal.js";
 import { type Page, pageOf, type Range } from "./page.js";
-import { type Db, now, type Store, type Tables } from "./schema.js";
+import { type Db, inTransaction, now, type Store, type Tables } from "./schema.js";
 
 /** A transaction that holds the app's row, so that its changes happen one after another. */
 export function changingApp<Result>(
   store: Store,
   { id, uuid }: AppRef,
-  work: (db: Db, app: App) => Promise<Result>,
+  work: (tx: Store, app: App) => Promise<Result>,
 ): Promise<Result> {
-  return store.db.transaction().execute(async (db) => {
-    const row = await db
+  return inTransaction(store, async (tx) => {
+    const row = await tx.db
       .updateTable("release_apps")
       .set({ updated: sql`updated` })
       .where("uuid", "=", uuid)
       .returningAll()
       .executeTakeFirst();
-    return work(db, found(id, row));
+    return work(tx, found(id, row));
   });
 }
 

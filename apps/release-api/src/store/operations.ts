@@ -31,14 +31,13 @@ export async function intentOf(db: Db, app: string): Promise<Intent | undefined>
 }
 
 export async function openOperation<Kind extends Intent["kind"]>(
-  store: Store,
-  db: Db,
+  tx: Store,
   app: string,
   intent: Intent & { kind: Kind },
 ): Promise<Operation<Kind>> {
   const row = { app, holder: randomUUID(), takeovers: 0 };
-  const lease = { intent: JSON.stringify(intent), expires: clock(store, LEASE_MS) };
-  await db
+  const lease = { intent: JSON.stringify(intent), expires: clock(tx, LEASE_MS) };
+  await tx.db
     .insertInto("release_operations")
     .values({ ...row, ...lease })
     .execute();

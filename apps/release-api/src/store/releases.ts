@@ -3,9 +3,15 @@ import { type SelectQueryBuilder, sql } from "kysely";
 import type { Build, Config, Procfile, Release, Snapshot } from "../model/records.js";
 import { notFound } from "../refusal.js";
 import type { Page, Range } from "./page.js";
-import { type Db, now, type Tables } from "./schema.js";
+import { type Db, now, type Store, type Tables } from "./schema.js";
+import { sealValue, unsealValue } from "./sealed.js";
 
-export async function listReleases(db: Db, app: string, { limit, offset }: Range): Promise<Page<Release>> {
+export async function listReleases(
+  store: Store,
+  app: string,
+  { limit, offset }: Range,
+): Promise<Page<Release>> {
+  const { db } = store;
   const count = await lastVersion(db, app);
   const rows = await db
     .selectFrom("release_releases")
@@ -15,7 +21,7 @@ export async function listReleases(db: Db, app: string, { limit, offset }: Range
     .orderBy("version", "desc")
     .limit(limit)
     .execute();
-  return { count, results: rows.map(toRelease) };
+  return { count, results: await Promise.all(rows.map((row) => toRelease(store, row))) };
 }
 
 export async function listBuilds(db: Db, app: string, { limit, offset }: Range): Promise<Page<Build>> {
@@ -36,31 +42,36 @@ export async function lastVersion(db: Db, app: string): Promise<number> {
   return (await newest.orderBy("version", "desc").limit(1).executeTakeFirst())?.version ?? 0;
 }
 
-export async function findRelease(db: Db, app: string, version: number): Promise<Release | undefined> {
-  const query = db
+export async function findRelease(store: Store, app: string, version: number): Promise<Release | undefined> {
+  const query = store.db
     .selectFrom("release_releases")
     .selectAll()
     .where("app", "=", app)
     .where("version", "=", version);
   const row = await query.executeTakeFirst();
-  return row && toRelease(row);
+  return row && toRelease(store, row);
 }
 
 /** The newest release that has not failed, even in mid-rollout; or the newest such before a version. */
-export async function currentOf(db: Db, app: string, before?: number): Promise<Snapshot> {
-  const current = newestUnfailed(db, app).selectAll();
+export async function currentOf(store: Store, app: string, before?: number): Promise<Snapshot> {
+  const current = newestUnfailed(store.db, app).selectAll();
   const row = await (before ? current.where("version", "<", before) : current).executeTakeFirst();
   // Every app has a first release, until it is destroyed.
   if (!row) throw notFound(`There is no app named ${app}.`);
-  return snapshotOf(db, toRelease(row));
+  return snapshotOf(store, await toRelease(store, row));
 }
 
 /** The configs of the newest releases, failed ones too. */
-export async function recentConfigs(db: Db, app: string, releases: number): Promise<Config["sections"][]> {
+export async function recentConfigs(
+  store: Store,
+  app: string,
+  releases: number,
+): Promise<Config["sections"][]> {
+  const { db } = store;
   const newest = db.selectFrom("release_releases").select("config").where("app", "=", app);
-  const configs = db.selectFrom("release_configs").select("sections").where("app", "=", app);
+  const configs = db.selectFrom("release_configs").selectAll().where("app", "=", app);
   const rows = await configs.where("uuid", "in", newest.orderBy("version", "desc").limit(releases)).execute();
-  return rows.map(({ sections }) => JSON.parse(sections));
+  return Promise.all(rows.map(async (row) => (await toConfig(store, row)).sections));
 }
 
 export async function currentProcfile(db: Db, app: string): Promise<Procfile> {
@@ -69,37 +80,44 @@ export async function currentProcfile(db: Db, app: string): Promise<Procfile> {
   return row ? JSON.parse(row.procfile) : {};
 }
 
-export async function snapshotOf(db: Db, release: Release): Promise<Snapshot> {
+export async function snapshotOf(store: Store, release: Release): Promise<Snapshot> {
+  const { db } = store;
   const configs = db.selectFrom("release_configs").selectAll();
   const config = await configs.where("uuid", "=", release.config).executeTakeFirstOrThrow();
   const builds = db.selectFrom("release_builds").selectAll();
   const build = release.build && (await builds.where("uuid", "=", release.build).executeTakeFirstOrThrow());
   return {
     release,
-    config: { ...config, sections: JSON.parse(config.sections) },
+    config: await toConfig(store, config),
     build: build ? toBuild(build) : null,
   };
 }
 
-export async function insertRelease(db: Db, release: Release): Promise<void> {
-  await db
+export async function insertRelease(tx: Store, { summary, error, ...columns }: Release): Promise<void> {
+  const sealed = await sealValue(tx, columns.app, { summary, error });
+  await tx.db
     .insertInto("release_releases")
-    .values({ ...release, error: release.error && JSON.stringify(release.error) })
+    .values({ ...columns, ...sealed })
     .execute();
 }
 
-export async function updateRelease(db: Db, { uuid, status, summary, error }: Release): Promise<void> {
-  await db
+export async function updateRelease(
+  tx: Store,
+  { uuid, app, status, summary, error }: Release,
+): Promise<void> {
+  const sealed = await sealValue(tx, app, { summary, error });
+  await tx.db
     .updateTable("release_releases")
-    .set({ status, summary, error: error && JSON.stringify(error), updated: now() })
+    .set({ status, ...sealed, updated: now() })
     .where("uuid", "=", uuid)
     .execute();
 }
 
-export async function insertConfig(db: Db, config: Config): Promise<void> {
-  await db
+export async function insertConfig(tx: Store, { sections, ...columns }: Config): Promise<void> {
+  const sealed = await sealValue(tx, columns.app, sections);
+  await tx.db
     .insertInto("release_configs")
-    .values({ ...config, sections: JSON.stringify(config.sections) })
+    .values({ ...columns, ...sealed })
     .execute();
 }
 
@@ -122,8 +140,14 @@ async function lastBuildNumber(db: Db, app: string): Promise<number> {
   return (await newest.orderBy("number", "desc").limit(1).executeTakeFirst())?.number ?? 0;
 }
 
-function toRelease(row: Tables["release_releases"]): Release {
-  return { ...row, error: row.error === null ? null : JSON.parse(row.error) };
+async function toRelease(store: Store, row: Tables["release_releases"]): Promise<Release> {
+  const { key_id, sealed, ...columns } = row;
+  return { ...columns, ...(await unsealValue<Pick<Release, "summary" | "error">>(store, row)) };
+}
+
+async function toConfig(store: Store, row: Tables["release_configs"]): Promise<Config> {
+  const { key_id, sealed, ...columns } = row;
+  return { ...columns, sections: await unsealValue(store, row) };
 }
 
 function toBuild({ number: _, ...row }: Tables["release_builds"]): Build {

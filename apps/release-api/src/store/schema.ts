@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { type Database, type Migration, openDatabase } from "@failform/database";
+import type { Database } from "@failform/database";
 import type { Kysely } from "kysely";
+import type { Sealed } from "../encryption/cipher.js";
+import type { Keyring } from "../encryption/keyring.js";
 import type { Build, Domain, Release, Stamp } from "../model/records.js";
 
 /** Objects are stored as JSON text, and times as ISO text or, where they are compared, milliseconds. */
@@ -22,53 +24,25 @@ export interface Tables {
   release_collaborators: { app: string; username: string };
   release_domains: Domain;
   release_builds: Omit<Build, "procfile"> & { number: number; procfile: string };
-  release_configs: Stamp & { sections: string };
-  release_releases: Omit<Release, "error"> & { error: string | null };
+  /** Its sections are sealed. */
+  release_configs: Stamp & Sealed;
+  /** Its summary and error are sealed, as they quote what the app printed, which may be its config. */
+  release_releases: Omit<Release, "summary" | "error"> & Sealed;
+  /** One row. `former_key_id` is set until a rotation has reached every row. */
+  release_encryption: { key_id: string; former_key_id: string | null; needs_scrub: number };
   release_operations: { app: string; intent: string; holder: string; expires: number; takeovers: number };
 }
 
-export type Store = Database<Tables>;
 /** The database, or a transaction on it. */
 export type Db = Kysely<Tables>;
 
-const APP = "app text not null references release_apps (id) on delete cascade";
-const USER = "username text not null references release_users (username) on delete cascade";
-const STAMP = `uuid text not null unique, ${APP}, owner text not null, created text not null`;
+/** A `Db`, with the keys to what is sealed in it. */
+export interface Store extends Database<Tables> {
+  keys: Keyring;
+}
 
-// A released migration never changes, and neither do the fragments above.
-const migrations: Migration[] = [
-  (dialect) => {
-    // So that names sort alike in both databases.
-    const name = dialect === "postgres" ? 'text collate "C"' : "text";
-    return [
-      `create table release_users (username ${name} not null primary key, email text not null,
-        first_name text not null, last_name text not null, password text not null,
-        is_admin integer not null, last_login text, joined text not null)`,
-      `create table release_tokens (hash text not null primary key, ${USER}, created text not null)`,
-      "create index release_tokens_by_user on release_tokens (username, created)",
-      `create table release_attempts (subject text not null primary key, attempts integer not null,
-        expires bigint not null)`,
-      `create table release_apps (id ${name} not null primary key, uuid text not null unique,
-        owner text not null references release_users (username), scheduler text not null,
-        structure text not null, settings text not null, created text not null, updated text not null)`,
-      `create table release_collaborators (${APP}, ${USER}, primary key (app, username))`,
-      `create table release_domains (domain text not null primary key, ${STAMP})`,
-      "create index release_domains_by_app on release_domains (app, created)",
-      `create table release_builds (${STAMP}, number integer not null, image text not null, sha text not null,
-        dockerfile text not null, procfile text not null, primary key (app, number))`,
-      `create table release_configs (${STAMP}, sections text not null, primary key (app, uuid))`,
-      `create table release_releases (${STAMP}, version integer not null, kind text not null,
-        summary text not null, status text not null, error text, config text not null, build text,
-        updated text not null, primary key (app, version))`,
-      "create index release_releases_unfailed on release_releases (app, version) where status <> 'failed'",
-      `create table release_operations (${APP} primary key, intent text not null, holder text not null,
-        expires bigint not null, takeovers integer not null)`,
-    ];
-  },
-];
-
-export function openStore(url: string | undefined): Promise<Store> {
-  return openDatabase<Tables>({ url, app: "release-api", migrations });
+export function inTransaction<Result>(store: Store, work: (tx: Store) => Promise<Result>): Promise<Result> {
+  return store.db.transaction().execute((db) => work({ ...store, db }));
 }
 
 export function stamp(app: string, owner: string): Stamp {

@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { serve } from "../../../../e2e/support/executables.js";
-import { client, login, PASSWORD, startController, startShop } from "../support/controller.js";
+import { client, keyFor, login, PASSWORD, startController, startShop } from "../support/controller.js";
 
 export function accountTests(emptyDatabase) {
   test("of several who register at once, only one becomes the administrator", async () => {
-    const flags = ["--port", "0", "--database", await emptyDatabase(), "--open-registration"];
-    const anyone = client((await serve("release-api", flags)).url);
+    const database = await emptyDatabase();
+    const flags = ["--port", "0", "--database", database, "--open-registration"];
+    const anyone = client((await serve("release-api", flags, { env: keyFor(database) })).url);
     const register = (username) => anyone.post("auth/register", { username, password: PASSWORD });
     const answers = await Promise.all(["ann", "bob", "cy"].map(register));
     expect(answers.map(({ status }) => status)).toEqual([201, 201, 201]);

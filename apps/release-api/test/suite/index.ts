@@ -1,9 +1,11 @@
 import { accountTests } from "./accounts.js";
+import { encryptionTests } from "./encryption.js";
 import { releaseTests } from "./releases.js";
 import { replicaTests } from "./replicas.js";
 import { storedFormatTests } from "./stored-format.js";
 
 /** What holds on both databases. `emptyDatabase` gives a URL. */
 export function runSuiteOn(emptyDatabase) {
-  for (const tests of [accountTests, releaseTests, replicaTests, storedFormatTests]) tests(emptyDatabase);
+  for (const tests of [accountTests, encryptionTests, releaseTests, replicaTests, storedFormatTests])
+    tests(emptyDatabase);
 }

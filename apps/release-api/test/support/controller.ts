@@ -1,7 +1,11 @@
 import { expect, vi } from "vitest";
-import { root, serve } from "../../../../e2e/support/executables.js";
+import { root, run, serve } from "../../../../e2e/support/executables.js";
 
 export const PASSWORD = "correct horse";
+export const KEY = "5e".repeat(32);
+
+/** PostgreSQL must be given a key. SQLite makes its own. */
+export const keyFor = (database) => ({ FAILFORM_ENCRYPTION_KEY: database.startsWith("sqlite:") ? "" : KEY });
 
 /** Speaks as the Deis CLI does: lower-case `token`, a trailing slash, and a JSON type even with no body. */
 export function client(url, token?) {
@@ -54,12 +58,19 @@ export async function startController(
   { flags = [], env = {}, token = undefined, settle = "0.2" } = {},
 ) {
   const args = ["--port", "0", "--database", database, "--settle", settle, ...flags];
-  const server = await serve("release-api", args, { env, cwd: root });
+  const server = await serve("release-api", args, { env: { ...keyFor(database), ...env }, cwd: root });
   const admin = token ? client(server.url, token) : await client(server.url).addUser("admin");
   return { ...server, admin };
 }
 
-/** The same, with an app named shop. */
+/** Runs the executable to its end. `said` is all that it printed, unwrapped. */
+export async function runOn(database, flags = [], env = {}) {
+  const args = ["--port", "0", "--database", database, ...flags];
+  const result = await run("release-api", args, { env: { ...keyFor(database), ...env }, all: true });
+  return { ...result, said: result.all.replace(/\s+/g, " ") };
+}
+
+/** `startController`, with an app named shop. */
 export async function startShop(database, options = {}) {
   const server = await startController(database, options);
   await server.admin.ok("POST", "apps", { id: "shop" });

@@ -31,7 +31,7 @@ export function configRoutes(api: Api, controller: Controller): void {
       "x-access": "collaborator",
       response: { 200: configSchema },
     },
-    handler: async ({ app }) => view((await currentOf(store.db, app.id)).config),
+    handler: async ({ app }) => view((await currentOf(store, app.id)).config),
   });
 
   api.post(`${APP}/config`, {
@@ -45,7 +45,7 @@ export function configRoutes(api: Api, controller: Controller): void {
       // A cluster that cannot be asked fails the change, which must leave a release like any other failure.
       let obstacle: unknown;
       if (Object.values(body.tags ?? {}).some((value) => value !== null)) {
-        const tags = mergeMap("tags", (await currentOf(store.db, app.id)).config.sections.tags, body.tags);
+        const tags = mergeMap("tags", (await currentOf(store, app.id)).config.sections.tags, body.tags);
         const labels = Object.entries(tags).map((tag) => tag.join("="));
         const canPlace = await scheduler.canPlace(tags).catch((error: unknown) => {
           obstacle = error;

@@ -39,7 +39,7 @@ const version = z
   .pipe(z.int32(NOT_A_VERSION));
 
 export function releaseRoutes(api: Api, controller: Controller): void {
-  const { db } = controller.store;
+  const { store } = controller;
 
   api.get(`${APP}/builds`, {
     schema: {
@@ -49,7 +49,7 @@ export function releaseRoutes(api: Api, controller: Controller): void {
       response: { 200: paged(buildSchema) },
     },
     handler: async (request) =>
-      linked(request, await listBuilds(db, request.app.id, request.query), buildView),
+      linked(request, await listBuilds(store.db, request.app.id, request.query), buildView),
   });
 
   api.post(`${APP}/builds`, {
@@ -74,7 +74,7 @@ export function releaseRoutes(api: Api, controller: Controller): void {
       response: { 200: paged(releaseSchema) },
     },
     handler: async (request) =>
-      linked(request, await listReleases(db, request.app.id, request.query), releaseView),
+      linked(request, await listReleases(store, request.app.id, request.query), releaseView),
   });
 
   api.get(`${APP}/releases/v:version`, {
@@ -86,7 +86,7 @@ export function releaseRoutes(api: Api, controller: Controller): void {
     },
     async handler({ app, params }) {
       const release =
-        /^\d{1,9}$/.test(params.version) && (await findRelease(db, app.id, Number(params.version)));
+        /^\d{1,9}$/.test(params.version) && (await findRelease(store, app.id, Number(params.version)));
       if (!release) throw notFound(`${app.id} has no release v${params.version}.`);
       return releaseView(release);
     },

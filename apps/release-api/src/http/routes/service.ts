@@ -1,6 +1,6 @@
-import { sql } from "kysely";
 import type { Registry } from "prom-client";
 import type { Controller } from "../../rollout/controller.js";
+import { checkKeys } from "../../store/sealed.js";
 import type { Api } from "../api.js";
 
 export function serviceRoutes(api: Api, { store }: Controller, metrics: Registry): void {
@@ -10,10 +10,14 @@ export function serviceRoutes(api: Api, { store }: Controller, metrics: Registry
 
   api.get("/healthz", open("Whether the server is alive"), async () => "OK");
 
-  api.get("/readiness", open("Whether the server can reach its database"), async () => {
-    await sql`select 1`.execute(store.db);
-    return "OK";
-  });
+  api.get(
+    "/readiness",
+    open("Whether the server can reach its database, and has the key to it"),
+    async () => {
+      await checkKeys(store);
+      return "OK";
+    },
+  );
 
   api.get("/metrics", open("Prometheus metrics"), async (_, reply) =>
     reply.type(metrics.contentType).send(await metrics.metrics()),

@@ -44,7 +44,7 @@ export function settingsRoutes(api: Api, controller: Controller): void {
       response: { 201: settingsSchema },
     },
     async handler({ app, user, body }, reply) {
-      const { before, settings } = await changingApp(store, app, async (db, { settings: before }) => {
+      const { before, settings } = await changingApp(store, app, async ({ db }, { settings: before }) => {
         const label = mergeMap("label", before.label, body.label ?? {});
         const settings = { routable: body.routable ?? before.routable, label };
         if (isDeepStrictEqual(settings, before)) throw refuse(409, `${user.username} changed nothing`);

@@ -1,0 +1,16 @@
+import { InputError } from "@failform/cli-kit";
+import { Failure } from "@failform/error-envelope";
+
+const BAD_SETTINGS = [
+  "InvalidDatabaseUrl",
+  "InvalidKubeconfig",
+  "EncryptionKeyInvalid",
+  "EncryptionKeyMissing",
+  "EncryptionKeyWrong",
+];
+
+/** Rethrows. At the start, these failures mean that the server was given something wrong. */
+export function blameInput(error: unknown): never {
+  if (!(error instanceof Failure && BAD_SETTINGS.includes(error.name))) throw error;
+  throw new InputError(error.message, { name: error.name, hint: error.hint, cause: error.cause });
+}

@@ -1,0 +1,89 @@
+import { randomBytes } from "node:crypto";
+import type { Location } from "@failform/database";
+import { Failure } from "@failform/error-envelope";
+import { KEY_BYTES, type Key, keyOf } from "./cipher.js";
+import { readKeyFile, writeKeyFile } from "./key-file.js";
+
+const VARIABLE = "FAILFORM_ENCRYPTION_KEY";
+const HOW_TO_MAKE = "make one with `openssl rand -hex 32`";
+
+/** The keys that this server has, newest first. Which of them a row needs, the database says. */
+export class Keyring {
+  /** Where they come from, for messages. */
+  readonly source: string;
+  private readonly file: string | undefined;
+  private keys: Key[];
+
+  constructor(
+    private readonly database: Location,
+    private readonly log: (line: string) => void,
+  ) {
+    this.keys = parseKeys(process.env[VARIABLE] ?? "", VARIABLE);
+    if (database.target === ":memory:") this.keys.push(keyOf(randomBytes(KEY_BYTES)));
+    if (this.keys.length === 0 && database.dialect === "sqlite") this.file = `${database.target}.key`;
+    this.source = this.file ?? VARIABLE;
+  }
+
+  async get(id: string): Promise<Key> {
+    const find = (keys: Key[]): Key | undefined => keys.find((key) => key.id === id);
+    // A rotation may have added it to the file since.
+    const key = find(this.keys) ?? find(await this.load());
+    if (key) return key;
+    const hint = this.file
+      ? `put back the key file that belongs to this database, or give its key in ${VARIABLE}`
+      : `add that key to ${VARIABLE}, with a comma between keys`;
+    const has = this.keys.map((other) => other.id).join(", ");
+    const needs = `${this.database.label} needs key ${id}`;
+    if (has === "")
+      throw failure("EncryptionKeyMissing", `${needs}, and ${this.source} is missing or empty`, hint);
+    throw failure("EncryptionKeyWrong", `${needs}, and ${this.source} has only ${has}`, hint);
+  }
+
+  /** Giving a new key does not rotate to it, which is easy to miss. */
+  noteUnusedKey(current: string): void {
+    if (!this.file && this.keys[0]?.id !== current)
+      this.log(`the first key in ${VARIABLE} is not in use; once every replica has it, run --rotate-key`);
+  }
+
+  /** The key for a database that has none yet. The caller holds the database's write lock. */
+  async first(): Promise<Key> {
+    return (await this.load())[0] ?? this.next();
+  }
+
+  /** The key to rotate to: a new one in the file, or the first that was given. Also under the write lock. */
+  async next(): Promise<Key> {
+    if (this.file) {
+      // The old ones stay: the database needs them until the rotation ends, and its backups for longer.
+      const keys = [keyOf(randomBytes(KEY_BYTES)), ...(await this.load())];
+      await writeKeyFile(this.file, keys.map(({ bytes }) => `${bytes.toString("hex")}\n`).join(""));
+      this.keys = keys;
+      this.log(`made a key in ${this.file}; keep a copy of that file, apart from the database's backups`);
+    }
+    const [key] = this.keys;
+    if (key) return key;
+    const message = `${this.database.label} needs a key to encrypt config with, and ${VARIABLE} is not set`;
+    throw failure("EncryptionKeyMissing", message, `${HOW_TO_MAKE}, and give every replica the same`);
+  }
+
+  private async load(): Promise<Key[]> {
+    if (this.file) this.keys = parseKeys(await readKeyFile(this.file), this.file);
+    return this.keys;
+  }
+}
+
+function parseKeys(text: string, source: string): Key[] {
+  return (text.match(/[^\s,]+/g) ?? []).map((word, index) => {
+    if (/^[\da-f]{64}$/i.test(word)) return keyOf(Buffer.from(word, "hex"));
+    if (/^[\w+/-]{43}=?$/.test(word)) return keyOf(Buffer.from(word, "base64"));
+    const message = `key ${index + 1} in ${source} is not 32 bytes in hex or base64`;
+    throw failure(
+      "EncryptionKeyInvalid",
+      message,
+      `check that it was copied whole; for a new database, ${HOW_TO_MAKE}`,
+    );
+  });
+}
+
+function failure(name: string, message: string, hint: string): Failure {
+  return new Failure(name, message, { phase: "store", fault: "user", retryable: false, hint });
+}
