@@ -30,7 +30,7 @@ await runCli({ name: "failform-release-api", description, version: manifest.vers
     .option("--open-registration", "let anyone register, not only administrators")
     .option(
       "--allow-remote-commands",
-      "let the local scheduler serve off loopback: users can run anything here",
+      "let the local scheduler serve off loopback: administrators can run anything here",
     )
     .option("--rotate-key", "encrypt the database under a new key, and exit")
     .addHelpText("after", ENVIRONMENT)

@@ -80,8 +80,8 @@ function checkFlags({ scheduler, host, allowRemoteCommands, domain, grace, settl
     new InputError(message, { name: "InvalidUsage", hint });
   if (scheduler === "local" && !isLoopback(host) && !allowRemoteCommands) {
     throw usage(
-      `the local scheduler runs users' commands on this machine, so it does not listen on ${host}`,
-      "use --scheduler kubernetes, or add --allow-remote-commands if you trust every user",
+      `the local scheduler runs administrators' commands on this machine, so it does not listen on ${host}`,
+      "use --scheduler kubernetes, or add --allow-remote-commands if you trust every administrator with it",
     );
   }
   if (domain !== undefined && !new RegExp(`^${HOSTNAME}$`).test(domain))

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { root, scratch } from "../../../e2e/support/executables.js";
 import { eventually, startController, startShop } from "./support/controller.js";
-import { isAlive, PATIENT, tracked } from "./support/processes.js";
+import { isAlive, PATIENT, SLEEPER, tracked } from "./support/processes.js";
 
 const emptyDatabase = () => `sqlite:${scratch()}/releases.db`;
 const SHOP = `"${process.execPath}" ${join(root, "examples/release-api/shop.mjs")}`;
@@ -161,4 +161,48 @@ test("a rollout that outlasts a stopping server is resumed by the next", async (
   await eventually(async () =>
     expect((await next.releases())[0]).toMatchObject({ version: 2, status: "succeeded" }),
   );
+});
+
+test("only administrators start or change processes, even an app's own", async () => {
+  const database = emptyDatabase();
+  const { url, admin, child } = await startController(database);
+  const [ann, bob] = await Promise.all([admin.addUser("ann"), admin.addUser("bob")]);
+  await ann.ok("POST", "apps", { id: "shop" });
+  await ann.ok("POST", "apps/shop/perms", { username: "bob" });
+  // Before any build too: bash would run this file for the administrator's first deploy.
+  expect((await ann.post("apps/shop/config", { values: { BASH_ENV: "/tmp/mine" } })).status).toBe(403);
+  await admin.ok("POST", "apps/shop/builds", SLEEPER);
+  const pods = await ann.pods();
+  const changes = {
+    builds: SLEEPER,
+    "releases/rollback": { version: 2 },
+    config: { values: { A: "1" } },
+    scale: { web: 2 },
+    "pods/restart": {},
+    "pods/web/restart": {},
+    [`pods/web/${pods[0].name}/restart`]: {},
+    run: { command: "true" },
+  };
+  for (const user of [ann, bob]) {
+    for (const [path, body] of Object.entries(changes))
+      expect(await user.post(`apps/shop/${path}`, body), path).toMatchObject({
+        status: 403,
+        body: { detail: "The local scheduler cannot keep users apart, so only administrators may do this." },
+      });
+  }
+  expect([await bob.pods(), (await bob.releases()).length]).toEqual([pods, 2]);
+  // A new route that writes has to be judged here.
+  const { paths } = await (await fetch(`${url}/openapi.json`)).json();
+  const open = Object.keys(paths).filter((path) => /collaborator|owner/.test(paths[path].post?.["x-access"]));
+  expect(open.sort()).toEqual(["", "/domains", "/perms", "/settings"].map((path) => `/v2/apps/{id}${path}`));
+
+  await admin.ok("POST", "admin/perms", { username: "ann" });
+  await ann.ok("POST", "apps/shop/builds", SLEEPER);
+  await admin.ok("DELETE", "admin/perms/ann");
+  expect((await ann.post("apps/shop/run", changes.run)).status).toBe(403);
+  child.kill();
+  await child;
+  const next = await startController(database, { token: admin.token });
+  await eventually(async () => expect(await next.admin.pods()).toMatchObject([{ release: "v3" }]));
+  expect(next.output()).toContain("shop v3: review what ann set to run");
 });

@@ -1,15 +1,16 @@
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { type Refusal, refuse } from "../refusal.js";
+import type { Controller } from "../rollout/controller.js";
 import { collaboratorsOf, getApp } from "../store/apps.js";
-import type { Store } from "../store/schema.js";
 import { userOfToken } from "../store/tokens.js";
 import type { Api } from "./api.js";
 
 const appParams = z.object({ id: z.string() });
 
 /** Checks the caller before the body is read. A route that does not say who may call it cannot be added. */
-export function guardRoutes(api: Api, { db }: Store): void {
+export function guardRoutes(api: Api, { store, scheduler, schedulerName }: Controller): void {
+  const { db } = store;
   api.decorateRequest("user");
   api.decorateRequest("app");
   api.addHook("onRoute", ({ url, schema }) => {
@@ -25,8 +26,15 @@ export function guardRoutes(api: Api, { db }: Store): void {
     request.user = user;
     if (access === "user") return;
     if (access !== "admin") request.app = await getApp(db, appParams.parse(request.params).id);
-    if (user.isAdmin || (access !== "admin" && request.app.owner === user.username)) return;
-    if (access !== "collaborator" || !(await collaboratorsOf(db, request.app.id)).includes(user.username))
+    if (user.isAdmin) return;
+    if (access === "admin") throw forbidden();
+    if (access === "deployer" && !scheduler.keepsAppsApart)
+      throw refuse(
+        403,
+        `The ${schedulerName} scheduler cannot keep users apart, so only administrators may do this.`,
+      );
+    if (request.app.owner === user.username) return;
+    if (access === "owner" || !(await collaboratorsOf(db, request.app.id)).includes(user.username))
       throw forbidden();
   });
 }

@@ -16,8 +16,11 @@ export type Api = FastifyInstance<
   ZodTypeProvider
 >;
 
-/** Who may call a route. The last two are about the app in its path; an administrator is always allowed. */
-export type Access = "anyone" | "user" | "admin" | "collaborator" | "owner";
+/**
+ * Who may call a route. The last three are about the app in its path; an administrator is always allowed.
+ * A deployer is a collaborator, if the scheduler keeps apps apart.
+ */
+export type Access = "anyone" | "user" | "admin" | "collaborator" | "deployer" | "owner";
 
 declare module "fastify" {
   interface FastifySchema {
@@ -27,7 +30,7 @@ declare module "fastify" {
   interface FastifyRequest {
     /** Set unless the route is for anyone. */
     user: User;
-    /** Set if the route is for collaborators or the owner. */
+    /** Set if the route is for collaborators, deployers or the owner. */
     app: App;
   }
 }

@@ -53,7 +53,7 @@ export async function createServer(controller: Controller, options: ServerOption
     },
   });
   readInput(api);
-  guardRoutes(api, controller.store);
+  guardRoutes(api, controller);
   answerFailures(api, controller.journal);
 
   serviceRoutes(api, controller, options.metrics);

@@ -1,11 +1,14 @@
 import { setTimeout } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { databaseFailure } from "@failform/database";
 import { Failure } from "@failform/error-envelope";
 import type { App } from "../model/records.js";
+import { EMPTY_SECTIONS } from "../model/sections.js";
 import { workloadOf } from "../model/workload.js";
 import { allApps } from "../store/apps.js";
 import { claimAbandoned, type Operation } from "../store/operations.js";
 import { currentOf } from "../store/releases.js";
+import { isAdmin } from "../store/users.js";
 import type { Controller } from "./controller.js";
 import { setUp, tearDown } from "./lifecycle.js";
 import { restore, rollOut } from "./roll-out.js";
@@ -43,6 +46,16 @@ async function startApp({ store, scheduler, leases, journal }: Controller, app: 
   let current = await currentOf(store, app.id);
   if (current.release.status === "pending") current = await currentOf(store, app.id, current.release.version);
   const workload = workloadOf(app, current);
+  if (!scheduler.keepsAppsApart && current.build) {
+    // They were allowed to at the time, and a restart must not become an outage.
+    const hasConfig = !isDeepStrictEqual(current.config.sections, EMPTY_SECTIONS);
+    for (const author of new Set([current.build.owner, ...(hasConfig ? [current.config.owner] : [])])) {
+      if (!(await isAdmin(store.db, author)))
+        journal.log(
+          `${app.id} v${workload.version}: review what ${author} set to run, as they are no administrator`,
+        );
+    }
+  }
   scheduler.deploy(workload, { signal: leases.signal, reason: "restore" }).catch((cause: unknown) => {
     if (leases.signal.aborted) return;
     const message = `${app.id} v${workload.version} could not be restored`;

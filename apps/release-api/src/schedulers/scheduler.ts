@@ -39,6 +39,8 @@ export interface SchedulerOptions {
 export interface Scheduler {
   /** Whether the processes end with the server, and so must be started with it. */
   readonly isEmbedded: boolean;
+  /** Whether an app's processes are kept from other apps' secrets. If not, only administrators deploy. */
+  readonly keepsAppsApart: boolean;
   create(app: AppRef, signal: AbortSignal): Promise<void>;
   destroy(app: AppRef, signal: AbortSignal): Promise<void>;
   /** The sections of this config that it would ignore. */

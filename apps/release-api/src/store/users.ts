@@ -40,6 +40,11 @@ export async function getUser(db: Db, username: string): Promise<User> {
   return toUser(row);
 }
 
+export async function isAdmin(db: Db, username: string): Promise<boolean> {
+  const query = db.selectFrom("release_users").select("is_admin").where("username", "=", username);
+  return (await query.executeTakeFirst())?.is_admin === 1;
+}
+
 export async function passwordHashOf(db: Db, username: string): Promise<string | undefined> {
   const query = db.selectFrom("release_users").select("password").where("username", "=", username);
   return (await query.executeTakeFirst())?.password;

@@ -72,7 +72,7 @@ export function accountTests(emptyDatabase) {
       ["blog"],
     ]);
     expect(await bob.get("apps/blog/perms")).toEqual({ users: ["admin", "bob"] });
-    expect((await bob.ok("POST", "apps/blog/config", { values: { A: "1" } })).owner).toBe("bob");
+    expect((await bob.ok("POST", "apps/blog/domains", { domain: "blog.example.com" })).owner).toBe("bob");
     for (const [method, path, body] of [
       ["DELETE", "apps/blog"],
       ["POST", "apps/blog", { owner: "bob" }],

@@ -37,7 +37,7 @@ export function configRoutes(api: Api, controller: Controller): void {
   api.post(`${APP}/config`, {
     schema: {
       summary: "Change the config, and wait for the rollout",
-      "x-access": "collaborator",
+      "x-access": "deployer",
       body: configPatch,
       response: { 201: configSchema, 400: failedRelease, 409: failedRelease },
     },

@@ -29,7 +29,7 @@ export function processRoutes(api: Api, controller: Controller): void {
   api.post(`${APP}/scale`, {
     schema: {
       summary: "Set how many processes of each type run, and wait for them",
-      "x-access": "collaborator",
+      "x-access": "deployer",
       body: counts,
       response: { 204: empty, 409: failedRelease, 503: failedRelease },
     },
@@ -57,7 +57,7 @@ export function processRoutes(api: Api, controller: Controller): void {
     api.post(`${APP}/pods${path}/restart`, {
       schema: {
         summary: "Replace pods, and wait for the new ones",
-        "x-access": "collaborator",
+        "x-access": "deployer",
         params,
         response: { 200: z.array(podSchema) },
       },
@@ -68,7 +68,7 @@ export function processRoutes(api: Api, controller: Controller): void {
   api.post(`${APP}/run`, {
     schema: {
       summary: "Run a command once, with the current build and config",
-      "x-access": "collaborator",
+      "x-access": "deployer",
       body: z.object({ command: filled }),
       response: { 200: z.object({ exit_code: z.int(), output: z.string() }) },
     },

@@ -55,7 +55,7 @@ export function releaseRoutes(api: Api, controller: Controller): void {
   api.post(`${APP}/builds`, {
     schema: {
       summary: "Deploy an image, and wait for the rollout",
-      "x-access": "collaborator",
+      "x-access": "deployer",
       body: buildSource,
       response: { 201: buildSchema, 400: failedRelease },
     },
@@ -95,7 +95,7 @@ export function releaseRoutes(api: Api, controller: Controller): void {
   api.post(`${APP}/releases/rollback`, {
     schema: {
       summary: "Release an earlier build and config again; by default the previous that succeeded",
-      "x-access": "collaborator",
+      "x-access": "deployer",
       body: z.strictObject({ version: version.nullish() }),
       response: { 201: z.object({ version: z.int() }), 400: failedRelease, 409: failedRelease },
     },

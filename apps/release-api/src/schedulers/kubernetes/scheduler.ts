@@ -19,6 +19,7 @@ export async function kubernetesScheduler(options: SchedulerOptions): Promise<Sc
   options.log(`deploying to the cluster at ${cluster.server}`);
   return {
     isEmbedded: false,
+    keepsAppsApart: true,
     async create(app, signal) {
       await claimNamespace(cluster, app, { signal });
       await apply(cluster, serviceOf(app), { signal });

@@ -31,6 +31,7 @@ const CLOSE_MS = 5000;
 /** Runs Procfile commands as children of the server. */
 export class LocalScheduler implements Scheduler {
   readonly isEmbedded = true;
+  readonly keepsAppsApart = false;
   private readonly groups = new Map<string, Group>();
   private readonly watchdog = new Watchdog();
 
