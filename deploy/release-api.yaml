@@ -136,6 +136,9 @@ spec:
             - name: FAILFORM_BOOTSTRAP_SECRET
               valueFrom:
                 secretKeyRef: { name: release-api, key: bootstrap-secret, optional: true }
+            # Behind an ingress, its addresses. Not the whole pod network, where the apps run too.
+            - name: FAILFORM_TRUST_PROXY
+              value: ""
             - name: FAILFORM_ERROR_FILE
               value: /dev/termination-log
             # Holds reports that FAILFORM_REPORT's destinations have yet to take.

@@ -27,6 +27,12 @@ await runCli({ name: "failform-release-api", description, version: manifest.vers
     .addOption(timeOption("--grace <time>", "how long a problem that may clear can last in a cluster", "60s"))
     .addOption(timeOption("--settle <time>", "how long new processes must stay up", "3s"))
     .option("--domain <name>", "serve a domain without a dot, such as an app's id, under this one")
+    .addOption(
+      new Option(
+        "--trust-proxy <addresses>",
+        "believe X-Forwarded-For from these, such as 127.0.0.1,10.1.0.0/24",
+      ).env("FAILFORM_TRUST_PROXY"),
+    )
     .option("--open-registration", "let anyone register, not only administrators")
     .option(
       "--allow-remote-commands",

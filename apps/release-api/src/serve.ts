@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { InputError, type Session } from "@failform/cli-kit";
 import { isLoopback, serveUntilStopped } from "@failform/cli-kit/server";
 import { blameInput } from "./blame-input.js";
@@ -24,6 +25,7 @@ export interface Flags {
   grace: number;
   settle: number;
   domain?: string;
+  trustProxy?: string;
   openRegistration?: boolean;
   allowRemoteCommands?: boolean;
 }
@@ -33,6 +35,7 @@ const STOP_PATIENCE_MS = 10_000;
 
 export async function serve(flags: Flags, session: Session): Promise<void> {
   checkFlags(flags);
+  const proxies = parseProxies(flags.trustProxy);
   const { journal, metrics } = openJournal(session);
   const { grace: graceMs, settle: settleMs, domain } = flags;
   const scheduler = await schedulers[flags.scheduler]({ ...journal, graceMs, settleMs, domain }).catch(
@@ -57,7 +60,7 @@ export async function serve(flags: Flags, session: Session): Promise<void> {
     };
     if (registration.needsSecret && !secret && !(await hasUsers(store.db)))
       journal.log("nobody can register until the server is started with FAILFORM_BOOTSTRAP_SECRET");
-    const app = await createServer(controller, { registration, metrics, domain });
+    const app = await createServer(controller, { registration, metrics, domain, proxies });
     let started = Promise.resolve();
     app.addHook("onRequest", () => started);
     const takeCharge = async (): Promise<void> => {
@@ -76,8 +79,6 @@ export async function serve(flags: Flags, session: Session): Promise<void> {
 }
 
 function checkFlags({ scheduler, host, allowRemoteCommands, domain, grace, settle }: Flags): void {
-  const usage = (message: string, hint?: string): InputError =>
-    new InputError(message, { name: "InvalidUsage", hint });
   if (scheduler === "local" && !isLoopback(host) && !allowRemoteCommands) {
     throw usage(
       `the local scheduler runs administrators' commands on this machine, so it does not listen on ${host}`,
@@ -87,6 +88,22 @@ function checkFlags({ scheduler, host, allowRemoteCommands, domain, grace, settl
   if (domain !== undefined && !new RegExp(`^${HOSTNAME}$`).test(domain))
     throw usage("--domain must be a host name in lower case, such as apps.example.com");
   if (Math.max(grace, settle) > LONGEST_WAIT_MS) throw usage("--grace and --settle can be 20m at most");
+}
+
+function parseProxies(list = ""): string[] {
+  const proxies = list.split(/[\s,]+/).filter(Boolean);
+  for (const proxy of proxies) {
+    const [, address = "", bits] = /^([^/%]+)(?:\/([1-9]\d*))?$/.exec(proxy) ?? [];
+    if (isIP(address) && Number(bits ?? 0) <= (isIP(address) === 4 ? 32 : 128)) continue;
+    const hint =
+      "give the proxies' own addresses, such as 127.0.0.1,10.1.0.0/24: whoever is trusted can pose as any client";
+    throw usage(`--trust-proxy cannot take ${proxy}`, hint);
+  }
+  return proxies;
+}
+
+function usage(message: string, hint?: string): InputError {
+  return new InputError(message, { name: "InvalidUsage", hint });
 }
 
 /** The default scheduler, given a cluster's database by mistake, would run all its commands here. */

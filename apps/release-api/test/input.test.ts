@@ -217,6 +217,8 @@ test.each([
   [["--scheduler", "nomad"], "local, kubernetes"],
   [["--database", "mysql://me:hunter22@localhost/db"], "neither sqlite: nor postgres://"],
   [["--domain", "Not A Domain"], "--domain must be a host name"],
+  [["--trust-proxy", "::1,proxy.example.com"], "cannot take proxy.example.com"],
+  [["--trust-proxy", "0.0.0.0/0"], "cannot take 0.0.0.0/0"],
   [["--settle", "1h"], "20m at most"],
   [["--scheduler", "kubernetes"], "does not exist"],
 ])("%j is refused at the start", async (args, expected) => {

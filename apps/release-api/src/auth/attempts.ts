@@ -1,9 +1,17 @@
+import { createHash } from "node:crypto";
 import { sql } from "kysely";
-import { Refusal } from "../refusal.js";
+import { Refusal, refuse } from "../refusal.js";
+import { isKnownPlace } from "../store/places.js";
 import type { Db } from "../store/schema.js";
+import type { Client } from "./client.js";
 
-const LIMIT = 10;
 const WINDOW_MS = 5 * 60_000;
+// Each client's attempts wait in a line of their own. These bound the memory, and the hashes at once.
+const MAX_LINES = 64;
+const MAX_WAITING = 100;
+
+/** No username has a space. */
+export const BOOTSTRAP = "the bootstrap secret";
 
 export class TooManyAttempts extends Refusal {
   constructor(readonly seconds: number) {
@@ -13,21 +21,92 @@ export class TooManyAttempts extends Refusal {
 
 type Check = () => boolean | Promise<boolean>;
 
-const queues = new Map<string, Promise<unknown>>();
+/** How many wrong guesses may be counted against a subject in one window. */
+interface Limit {
+  subject: string;
+  most: number;
+}
 
-/** Checks a secret, unless too many guesses at it have failed. Many right ones at once do not add up. */
-export function limitingAttempts(db: Db, subject: string, isRight: Check): Promise<boolean> {
-  const verdict = (queues.get(subject) ?? Promise.resolve()).then(() => attempt(db, subject, isRight));
-  const done: Promise<unknown> = verdict
-    .catch(() => {})
-    .then(() => queues.get(subject) === done && queues.delete(subject));
-  queues.set(subject, done);
-  return verdict;
+const lines = new Map<string, { last: Promise<unknown>; waiting: number }>();
+
+/**
+ * Checks a user's secret, unless too many guesses have failed. A place that the user has logged in from
+ * answers only for its own guesses, so no number of strangers can lock it out.
+ */
+export async function limitingAttempts(
+  db: Db,
+  username: string,
+  client: Client,
+  isRight: Check,
+): Promise<boolean> {
+  const { network, site, place } = client;
+  if (await isKnownPlace(db, username, place)) {
+    const own = limit(10, "known", username, place);
+    return inLine(own.subject, () => attempt(db, own, [], isRight));
+  }
+  if (lines.size >= MAX_LINES && !lines.has(site ?? network)) throw busy();
+  const shared = [
+    limit(100, "network", network),
+    ...(site ? [limit(30, "site", username, site)] : []),
+    limit(100, "user", username),
+  ];
+  const own = limit(10, "new", username, network);
+  return inLine(site ?? network, () => attempt(db, own, shared, isRight));
+}
+
+/** Hashed, as people type their password for their name. */
+function limit(most: number, ...names: string[]): Limit {
+  return { most, subject: createHash("sha256").update(JSON.stringify(names)).digest("base64url") };
+}
+
+/** One after another, so that many right ones at once do not add up. */
+async function inLine(name: string, work: () => Promise<boolean>): Promise<boolean> {
+  const line = lines.get(name) ?? { last: Promise.resolve(), waiting: 0 };
+  if (line.waiting >= MAX_WAITING) throw busy();
+  lines.set(name, line);
+  line.waiting++;
+  const verdict = line.last.then(work);
+  line.last = verdict.catch(() => {});
+  try {
+    return await verdict;
+  } finally {
+    if (--line.waiting === 0) lines.delete(name);
+  }
 }
 
 /** Counted before it is made, and in the database, so that other replicas give no more guesses. */
-async function attempt(db: Db, subject: string, isRight: Check): Promise<boolean> {
+async function attempt(db: Db, own: Limit, shared: Limit[], isRight: Check): Promise<boolean> {
+  const limits = [own, ...shared];
+  // One that is refused counts for nothing, or one client could use up what all of them share.
+  await requireRoom(db, limits);
   await db.deleteFrom("release_attempts").where("expires", "<=", Date.now()).execute();
+  for (const each of limits) await count(db, each);
+  if (!(await isRight())) return false;
+
+  await db.deleteFrom("release_attempts").where("subject", "=", own.subject).execute();
+  // Only this attempt is taken back: logging in to one's own account must not buy guesses at another.
+  const takeBack = db
+    .updateTable("release_attempts")
+    .set({ attempts: sql`attempts - 1` })
+    .where("attempts", ">", 0);
+  for (const { subject } of shared) await takeBack.where("subject", "=", subject).execute();
+  return true;
+}
+
+async function requireRoom(db: Db, limits: Limit[]): Promise<void> {
+  const full = await db
+    .selectFrom("release_attempts")
+    .select("expires")
+    .where((is) =>
+      is.or(limits.map(({ subject, most }) => is("subject", "=", subject).and("attempts", ">=", most))),
+    )
+    .where("expires", ">", Date.now())
+    .orderBy("expires", "desc")
+    .executeTakeFirst();
+  if (full) throw tooManyUntil(full.expires);
+}
+
+async function count(db: Db, { subject, most }: Limit): Promise<void> {
   const { attempts, expires } = await db
     .insertInto("release_attempts")
     .values({ subject, attempts: 1, expires: Date.now() + WINDOW_MS })
@@ -36,8 +115,13 @@ async function attempt(db: Db, subject: string, isRight: Check): Promise<boolean
     )
     .returningAll()
     .executeTakeFirstOrThrow();
-  if (attempts > LIMIT) throw new TooManyAttempts(Math.max(1, Math.ceil((expires - Date.now()) / 1000)));
-  if (!(await isRight())) return false;
-  await db.deleteFrom("release_attempts").where("subject", "=", subject).execute();
-  return true;
+  if (attempts > most) throw tooManyUntil(expires);
+}
+
+function tooManyUntil(expires: number): TooManyAttempts {
+  return new TooManyAttempts(Math.max(1, Math.ceil((expires - Date.now()) / 1000)));
+}
+
+function busy(): Refusal {
+  return refuse(429, "Too many logins are waiting. Try again in a moment.");
 }

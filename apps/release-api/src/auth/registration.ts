@@ -2,7 +2,8 @@ import type { User } from "../model/records.js";
 import { invalid, refuse } from "../refusal.js";
 import type { Store, Tables } from "../store/schema.js";
 import { changingUsers, hasUsers, insertUser } from "../store/users.js";
-import { limitingAttempts } from "./attempts.js";
+import { BOOTSTRAP, limitingAttempts } from "./attempts.js";
+import type { Client } from "./client.js";
 import { hashPassword, isSameSecret } from "./passwords.js";
 
 export interface RegistrationPolicy {
@@ -20,11 +21,12 @@ export async function register(
   store: Store,
   policy: RegistrationPolicy,
   application: Application,
-  caller: { user: User | null; token: string },
+  caller: { user: User | null; token: string; client: Client },
 ): Promise<User> {
   const mayBeLater = policy.isOpen || caller.user?.isAdmin === true;
   const mayBeFirst =
-    !(await hasUsers(store.db)) && (await knowsSecret(store, policy, [caller.token, application.password]));
+    !(await hasUsers(store.db)) &&
+    (await knowsSecret(store, policy, caller.client, [caller.token, application.password]));
   const check = (isFirst: boolean): void => {
     if (isFirst && !mayBeFirst)
       throw refuse(403, "The first user must give FAILFORM_BOOTSTRAP_SECRET as their token or password.");
@@ -43,8 +45,13 @@ export async function register(
 }
 
 /** The Deis CLI has no way to send a token here, so the password counts too. */
-async function knowsSecret({ db }: Store, policy: RegistrationPolicy, offers: string[]): Promise<boolean> {
+async function knowsSecret(
+  { db }: Store,
+  policy: RegistrationPolicy,
+  client: Client,
+  offers: string[],
+): Promise<boolean> {
   const { needsSecret, secret } = policy;
   if (secret === undefined) return !needsSecret;
-  return limitingAttempts(db, "bootstrap", () => offers.some((offer) => isSameSecret(offer, secret)));
+  return limitingAttempts(db, BOOTSTRAP, client, () => offers.some((offer) => isSameSecret(offer, secret)));
 }

@@ -4,13 +4,13 @@ import { type Refusal, refuse } from "../refusal.js";
 import type { Controller } from "../rollout/controller.js";
 import { collaboratorsOf, getApp } from "../store/apps.js";
 import { userOfToken } from "../store/tokens.js";
-import type { Api } from "./api.js";
+import type { Access, Api } from "./api.js";
 
 const appParams = z.object({ id: z.string() });
 
 /** Checks the caller before the body is read. A route that does not say who may call it cannot be added. */
-export function guardRoutes(api: Api, { store, scheduler, schedulerName }: Controller): void {
-  const { db } = store;
+export function guardRoutes(api: Api, controller: Controller): void {
+  const { db } = controller.store;
   api.decorateRequest("user");
   api.decorateRequest("app");
   api.addHook("onRoute", ({ url, schema }) => {
@@ -26,17 +26,24 @@ export function guardRoutes(api: Api, { store, scheduler, schedulerName }: Contr
     request.user = user;
     if (access === "user") return;
     if (access !== "admin") request.app = await getApp(db, appParams.parse(request.params).id);
-    if (user.isAdmin) return;
-    if (access === "admin") throw forbidden();
-    if (access === "deployer" && !scheduler.keepsAppsApart)
-      throw refuse(
-        403,
-        `The ${schedulerName} scheduler cannot keep users apart, so only administrators may do this.`,
-      );
-    if (request.app.owner === user.username) return;
-    if (access === "owner" || !(await collaboratorsOf(db, request.app.id)).includes(user.username))
-      throw forbidden();
+    if (!user.isAdmin) await requireAccess(controller, access, request);
   });
+}
+
+async function requireAccess(
+  { store, scheduler, schedulerName }: Controller,
+  access: Access | undefined,
+  { user, app }: FastifyRequest,
+): Promise<void> {
+  if (access === "admin") throw forbidden();
+  if (access === "deployer" && !scheduler.keepsAppsApart)
+    throw refuse(
+      403,
+      `The ${schedulerName} scheduler cannot keep users apart, so only administrators may do this.`,
+    );
+  if (app.owner === user.username) return;
+  if (access === "owner" || !(await collaboratorsOf(store.db, app.id)).includes(user.username))
+    throw forbidden();
 }
 
 export function tokenOf({ headers }: FastifyRequest): string {

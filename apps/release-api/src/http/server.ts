@@ -23,6 +23,8 @@ export interface ServerOptions {
   registration: RegistrationPolicy;
   metrics: Registry;
   domain: string | undefined;
+  /** The addresses and ranges whose X-Forwarded-For is believed. */
+  proxies: string[];
 }
 
 // Clients compare the API version as text, and misbehave without it.
@@ -31,6 +33,7 @@ const VERSIONS = { DEIS_API_VERSION: "2.3", DEIS_PLATFORM_VERSION: "2.3.0" };
 export async function createServer(controller: Controller, options: ServerOptions): Promise<Api> {
   const api = Fastify({
     bodyLimit: BODY_LIMIT,
+    trustProxy: options.proxies,
     requestTimeout: 60_000,
     exposeHeadRoutes: false,
     return503OnClosing: false,

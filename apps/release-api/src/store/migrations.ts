@@ -5,7 +5,7 @@ import { type Key, seal } from "../encryption/cipher.js";
 import type { Keyring } from "../encryption/keyring.js";
 
 export function migrationsWith(keys: Keyring): Migration[] {
-  return [firstTables, encryption(keys)];
+  return [firstTables, encryption(keys), loginPlaces];
 }
 
 const APP = "app text not null references release_apps (id) on delete cascade";
@@ -74,6 +74,11 @@ function encryption(keys: Keyring): Migration {
     "create index release_releases_by_key on release_releases (key_id)",
   ];
 }
+
+const loginPlaces: Migration = () => [
+  `create table release_places (${USER}, place text not null, seen text not null, primary key (username, place))`,
+  "create index release_attempts_by_expiry on release_attempts (expires)",
+];
 
 type Row = Record<string, string | number | null>;
 

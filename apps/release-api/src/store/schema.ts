@@ -18,6 +18,7 @@ export interface Tables {
     joined: string;
   };
   release_tokens: { hash: string; username: string; created: string };
+  release_places: { username: string; place: string; seen: string };
   release_attempts: { subject: string; attempts: number; expires: number };
   release_apps: Omit<Stamp, "app"> &
     Record<"id" | "scheduler" | "structure" | "settings" | "updated", string>;

@@ -1,4 +1,5 @@
 import { accountTests } from "./accounts.js";
+import { attemptTests } from "./attempts.js";
 import { encryptionTests } from "./encryption.js";
 import { releaseTests } from "./releases.js";
 import { replicaTests } from "./replicas.js";
@@ -6,6 +7,13 @@ import { storedFormatTests } from "./stored-format.js";
 
 /** What holds on both databases. `emptyDatabase` gives a URL. */
 export function runSuiteOn(emptyDatabase) {
-  for (const tests of [accountTests, encryptionTests, releaseTests, replicaTests, storedFormatTests])
+  for (const tests of [
+    accountTests,
+    attemptTests,
+    encryptionTests,
+    releaseTests,
+    replicaTests,
+    storedFormatTests,
+  ])
     tests(emptyDatabase);
 }

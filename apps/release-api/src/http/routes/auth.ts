@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { limitingAttempts } from "../../auth/attempts.js";
+import { type Client, clientOf } from "../../auth/client.js";
 import { hashPassword, verifyPassword } from "../../auth/passwords.js";
 import { type RegistrationPolicy, register } from "../../auth/registration.js";
 import type { User } from "../../model/records.js";
 import { invalid, refuse } from "../../refusal.js";
 import type { Controller } from "../../rollout/controller.js";
+import { rememberPlace } from "../../store/places.js";
 import { now } from "../../store/schema.js";
 import { issueToken, revokeTokens, userOfToken } from "../../store/tokens.js";
 import { deleteUser, getUser, passwordHashOf, updateUser } from "../../store/users.js";
@@ -35,8 +37,8 @@ const registration = z.object({
 
 export function authRoutes(api: Api, { store }: Controller, policy: RegistrationPolicy): void {
   const { db } = store;
-  const isPasswordOf = (name: string, guess: string): Promise<boolean> =>
-    limitingAttempts(db, `user ${name}`, async () => verifyPassword(guess, await passwordHashOf(db, name)));
+  const isPasswordOf = (name: string, guess: string, client: Client): Promise<boolean> =>
+    limitingAttempts(db, name, client, async () => verifyPassword(guess, await passwordHashOf(db, name)));
 
   /** The caller, or the user whom an administrator names. */
   const subjectOf = async (caller: User, named: string): Promise<string> => {
@@ -53,7 +55,8 @@ export function authRoutes(api: Api, { store }: Controller, policy: Registration
       response: { 201: userSchema },
     },
     async handler(request, reply) {
-      const caller = { token: tokenOf(request), user: await userOfToken(db, tokenOf(request)) };
+      const [token, client] = [tokenOf(request), clientOf(request)];
+      const caller = { token, client, user: await userOfToken(db, token) };
       return reply.code(201).send(userView(await register(store, policy, request.body, caller)));
     },
   });
@@ -65,9 +68,11 @@ export function authRoutes(api: Api, { store }: Controller, policy: Registration
       body: z.object({ username, password }),
       response: { 200: token },
     },
-    async handler({ body }) {
-      if (!(await isPasswordOf(body.username, body.password)))
+    async handler(request) {
+      const [{ body }, client] = [request, clientOf(request)];
+      if (!(await isPasswordOf(body.username, body.password, client)))
         throw invalid("non_field_errors", "Unable to log in with provided credentials.");
+      await rememberPlace(db, body.username, client.place);
       await updateUser(db, body.username, { last_login: now() });
       return { token: await issueToken(db, body.username) };
     },
@@ -93,7 +98,7 @@ export function authRoutes(api: Api, { store }: Controller, policy: Registration
       const { user, body } = request;
       const name = await subjectOf(user, body.username);
       const isReset = user.isAdmin && body.username !== "" && body.password === "";
-      if (!isReset && name === user.username && !(await isPasswordOf(name, body.password)))
+      if (!isReset && name === user.username && !(await isPasswordOf(name, body.password, clientOf(request))))
         throw refuse(401, "Current password does not match");
       await updateUser(db, name, { password: await hashPassword(body.new_password) });
       await revokeTokens(db, name, tokenOf(request));
