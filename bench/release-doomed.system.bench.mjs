@@ -27,7 +27,8 @@ const lab = await startCluster();
 const watching = new AbortController();
 const shop = await startShop(["--database", "sqlite::memory:", "--scheduler", "kubernetes"], lab.env);
 try {
-  await shop.call("apps/shop/config", { memory: { web: "32M" } });
+  // With PORT it reads no registry: out here, localhost:5000 is not the lab's.
+  await shop.call("apps/shop/config", { values: { PORT: 5000 }, memory: { web: "32M" } });
   const good = await shop.call("apps/shop/builds", { image, procfile: { web: "httpd -f -p $PORT" } });
   if (good.status !== 201) throw new Error(`the good deploy failed: ${good.body.detail}`);
 

@@ -117,7 +117,7 @@ test("the inbox's manifest passes a server-side dry run as shipped, under the re
 
 test("the release API deploys through its pod's service account, and keeps a failure's reason", async () => {
   const admin = { username: "admin", password: "the-bootstrap-secret" };
-  const secret = { "bootstrap-secret": admin.password };
+  const secret = { "bootstrap-secret": admin.password, "encryption-key": "5e".repeat(32) };
   const [one, other] = await replicasOf("release-api.yaml", "failform-releases", "release-api", secret);
   await one("/v2/auth/register", "", admin);
   const token = `token ${(await other("/v2/auth/login", "", admin)).token}`;

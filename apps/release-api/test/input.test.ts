@@ -52,7 +52,6 @@ const REFUSED = [
   ["apps/shop/config", { cpu: { web: "-1" } }, { cpu: says("web: Give LIMIT") }],
   ["apps/shop/config", { tags: { a: "b,c" } }, { tags: says("label value") }],
   ["apps/shop/config", { registry: { email: "x" } }, { registry: says("The keys are") }],
-  ["apps/shop/config", { registry: { username: "x" } }, detail("PORT needs to be set")],
   ["apps/shop/config", probe({}), { healthcheck: says("exactly one of") }],
   ["apps/shop/config", probe({ tcpSocket: { port: "80" } }), { healthcheck: says("tcpSocket.port") }],
   ["apps/shop/config", probe({ httpGet: { port: 80, host: "x" } }), { healthcheck: says("host") }],

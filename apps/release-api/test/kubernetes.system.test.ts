@@ -1,12 +1,16 @@
 // The server holds only what deploy/release-api.yaml grants.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import https from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { startCluster } from "../../../e2e/support/cluster.js";
 import { root, scratch } from "../../../e2e/support/executables.js";
-import { eventually, startController } from "./support/controller.js";
+import { exposedPort } from "../src/registry/exposed-port.js";
+import { eventually } from "./support/controller.js";
+import { startInLab } from "./support/in-lab.js";
+import { basicAuth, LOGIN, pushExposing, startRegistry, tokenAuth } from "./support/registry.js";
 
 const MANIFEST = join(root, "deploy/release-api.yaml");
 const BUSYBOX = "localhost:5000/busybox:latest";
@@ -40,10 +44,9 @@ afterAll(async () => {
 
 function start({ database = `sqlite:${scratch()}/releases.db`, grace = "3", token = undefined } = {}) {
   const flags = ["--scheduler", "kubernetes", "--grace", grace, "--domain", "apps.example.com"];
-  return startController(database, {
-    flags,
+  return startInLab(lab, database, {
+    flags: [...flags, "--settle", "1"],
     token,
-    settle: "1",
     env: { KUBECONFIG: join(folder, "kubeconfig") },
   });
 }
@@ -172,6 +175,71 @@ test("an app's whole life, in an image that has no bash", async () => {
   await admin.ok("POST", "apps", { id: "shop" });
   expect(await names("shop", "deployments")).toEqual([]);
   expect(output().match(/could not be \w+|Warning/g)).toEqual(["could not be deployed"]);
+});
+
+test("a user's image deploys on the port that it exposes, read with the app's login", async () => {
+  const { admin, output } = await start();
+  const { architecture } = (await get("default", "node", "lab-node")).status.nodeInfo;
+  const command = SERVE.replace("-p $PORT", "-p 8080");
+  await pushExposing(lab, "exposing", command, { s390x: "9090/tcp", [architecture]: "8080/tcp" });
+  const registry = await startRegistry(lab, { auth: basicAuth(), inLab: true });
+  const ann = await admin.addUser("ann");
+  await ann.ok("POST", "apps", { id: "exposed" });
+  const build = { image: `${registry}/exposing:1` };
+  expect((await ann.post("apps/exposed/builds", build)).status).toBe(400);
+  expect(output()).toMatch(/exposed v2: trying port 5000: .*answered 401/);
+
+  await ann.ok("POST", "apps/exposed/config", { registry: LOGIN });
+  await ann.ok("POST", "apps/exposed/builds", build);
+  await eventually(async () => expect(await served("exposed")).toEqual(["v4"]));
+  // The tag moves on, and the build keeps its port.
+  await pushExposing(lab, "exposing", command, { [architecture]: "7070/tcp" });
+  await ann.ok("POST", "apps/exposed/config", {
+    values: { HEALTHCHECK_URL: "/", HEALTHCHECK_INITIAL_DELAY: 1, HEALTHCHECK_PERIOD_SECONDS: 2 },
+  });
+  await eventually(async () => expect(await served("exposed")).toEqual(["v5"]));
+  expect((await ann.ok("POST", "apps/exposed/run", { command: "echo $PORT" })).output).toBe("8080\n");
+  await ann.ok("DELETE", "apps/exposed");
+});
+
+test("an image that only the node can get is tried on 5000, and a failure says so", async () => {
+  const { admin } = await start();
+  await running(admin, "cached", { values: { DEIS_DEPLOY_TIMEOUT: 15 } });
+  // The node has the image by now.
+  const tag = join(lab.env.CLUSTER_DIR, "registry/docker/registry/v2/repositories/shop/_manifests/tags/1");
+  renameSync(tag, `${tag}-away`);
+  onTestFinished(() => renameSync(`${tag}-away`, tag));
+  await admin.ok("POST", "apps/cached/builds", { image });
+
+  const procfile = { cmd: SERVE.replace("-p $PORT", "-p 8080") };
+  expect((await admin.post("apps/cached/builds", { image, procfile })).body.hint).toBe(
+    "if the app listens on another port than 5000, set PORT in its config: the image's port could not be read, as localhost:5000 answered 404",
+  );
+  expect((await admin.releases("cached"))[0].error.cause).toMatchObject({
+    name: "ProbeFailed",
+    possibleCause: { name: "ImagePortUnknown" },
+  });
+  await admin.ok("DELETE", "apps/cached");
+});
+
+test("a port is read from a registry that wants TLS and a token", async () => {
+  await pushExposing(lab, "team/guarded", "true", { amd64: "81/tcp", arm64: "82/tcp" });
+  const tls = { certificate: lab.caFile, key: join(lab.env.CLUSTER_DIR, "tls.key") };
+  const image = `${await startRegistry(lab, { auth: await tokenAuth(lab), tls })}/team/guarded:1`;
+  const read = (login) =>
+    exposedPort({ image, login, architectures: ["arm64"], signal: new AbortController().signal });
+  await expect(read(LOGIN)).rejects.toMatchObject({ cause: { code: "DEPTH_ZERO_SELF_SIGNED_CERT" } });
+
+  // What NODE_EXTRA_CA_CERTS does for a new process.
+  const { get } = https;
+  const trusting = vi
+    .spyOn(https, "get")
+    .mockImplementation((url, options, done) => get(url, { ...options, ca: readFileSync(lab.caFile) }, done));
+  onTestFinished(() => trusting.mockRestore());
+  expect(await read(LOGIN)).toBe(82);
+  await expect(read({})).rejects.toMatchObject({
+    cause: { message: expect.stringContaining("answered 401") },
+  });
 });
 
 test("a scale beyond the cluster's CPU says Insufficient cpu, then and after a restart", async () => {

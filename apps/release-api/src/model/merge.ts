@@ -47,7 +47,7 @@ export function mergeMap<Value>(
   return Object.fromEntries(merged);
 }
 
-function checkValues({ values, registry }: Sections): void {
+function checkValues({ values }: Sections): void {
   for (const [key, [least, most]] of Object.entries(NUMBERS)) {
     const value = values[key];
     if (value !== undefined && !(/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most))
@@ -57,8 +57,6 @@ function checkValues({ values, registry }: Sections): void {
     throw invalid("values", "FAILFORM_ERROR_FILE: The server sets this for each process.");
   if (values.HEALTHCHECK_URL !== undefined && !/^\/[^\s?#]*$/.test(values.HEALTHCHECK_URL))
     throw invalid("values", "HEALTHCHECK_URL: Give only a path, such as /healthz.");
-  if (Object.keys(registry).length > 0 && values.PORT === undefined)
-    throw refuse(400, "PORT needs to be set in the config when using a private registry");
 }
 
 /** HEALTHCHECK_URL and its companions stand for both probes of `web/cmd`. */

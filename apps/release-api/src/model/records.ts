@@ -44,7 +44,11 @@ export interface BuildSource {
   procfile: Procfile;
 }
 
-export type Build = Stamp & BuildSource;
+export interface Build extends Stamp, BuildSource {
+  /** What its image exposes. Null until a release has read that and succeeded. */
+  port: number | null;
+}
+
 export type Config = Stamp & { sections: Sections };
 export type Domain = Stamp & { domain: string };
 

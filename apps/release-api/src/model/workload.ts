@@ -37,7 +37,7 @@ export interface Workload {
 export function workloadOf(app: App, snapshot: Snapshot, structure: Structure = app.structure): Workload {
   const { release, config, build } = snapshot;
   const { sections } = config;
-  const port = Number(sections.values.PORT ?? DEFAULT_PORT);
+  const port = Number(sections.values.PORT ?? build?.port ?? DEFAULT_PORT);
   const procfile = build?.procfile ?? {};
   const processes = Object.entries(build ? structure : {}).map(([type, replicas]): Process => {
     const isFront = type === frontType(procfile);
@@ -48,7 +48,7 @@ export function workloadOf(app: App, snapshot: Snapshot, structure: Structure = 
       isFront,
       memory: own(sections.memory, type),
       cpu: own(sections.cpu, type),
-      probes: probesOf(sections, type) ?? (isFront && app.settings.routable ? listensOn(port) : {}),
+      probes: probesOf(sections, type, port) ?? (isFront && app.settings.routable ? listensOn(port) : {}),
       postStart: own(sections.lifecycle_post_start, type),
       preStop: own(sections.lifecycle_pre_stop, type),
       graceSeconds: Number(own(sections.termination_grace_period, type) ?? 30),
@@ -68,10 +68,19 @@ export function workloadOf(app: App, snapshot: Snapshot, structure: Structure = 
   return { app, version, summary, image, env, port, processes, sections, secrets: secretsOf(sections) };
 }
 
-function probesOf({ healthcheck }: Sections, type: string): Probes | undefined {
-  const shared = type === "web" || type === "cmd" ? healthcheck["web/cmd"] : undefined;
-  const specific = own(healthcheck, type);
+function probesOf(sections: Sections, type: string, port: number): Probes | undefined {
+  const shared = type === "web" || type === "cmd" ? sharedProbesOf(sections, port) : undefined;
+  const specific = own(sections.healthcheck, type);
   return shared || specific ? { ...shared, ...specific } : undefined;
+}
+
+/** Those that HEALTHCHECK_URL stands for were stored before the image's port was known. */
+function sharedProbesOf({ healthcheck, values }: Sections, port: number): Probes | undefined {
+  const probes = structuredClone(healthcheck["web/cmd"]);
+  if (values.HEALTHCHECK_URL === undefined || values.PORT !== undefined) return probes;
+  for (const { httpGet } of Object.values(probes ?? {}))
+    if (httpGet?.path === values.HEALTHCHECK_URL && httpGet.port === DEFAULT_PORT) httpGet.port = port;
+  return probes;
 }
 
 function listensOn(port: number): Probes {

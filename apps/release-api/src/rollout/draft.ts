@@ -19,7 +19,7 @@ export type Drafter = (tx: Store, current: Snapshot) => Promise<Draft>;
 
 export function draftBuild(owner: string, source: BuildSource): Drafter {
   return async (tx, { release, config }) => {
-    const build = { ...stamp(release.app, owner), ...source };
+    const build = { ...stamp(release.app, owner), ...source, port: null };
     await insertBuild(tx.db, build);
     const summary = `${owner} deployed ${build.sha.slice(0, 7) || build.image}`;
     return { kind: "build", owner, summary, config, build };

@@ -7,9 +7,10 @@ import { describeCounts } from "../model/summary.js";
 import { workloadOf } from "../model/workload.js";
 import { updateApp } from "../store/apps.js";
 import { type Operation, openOperation } from "../store/operations.js";
-import { currentOf, findRelease, snapshotOf, updateRelease } from "../store/releases.js";
+import { currentOf, findRelease, snapshotOf, updateBuild, updateRelease } from "../store/releases.js";
 import type { Controller } from "./controller.js";
 import type { Lease } from "./leases.js";
+import { withImagePort } from "./port.js";
 import { recordFailedScale } from "./record.js";
 
 // Usually the previous release never stopped, and restoring it is instant. If not, the reason must not wait.
@@ -65,7 +66,11 @@ async function attempt(
   const { store, scheduler, journal } = controller;
   const isScale = intent.kind === "scale";
   // Nothing newer can be current: whatever came during this operation has failed.
-  const snapshot = await currentOf(store, app.id);
+  const current = await currentOf(store, app.id);
+  // A scale adds to what runs, so it keeps that port.
+  const { snapshot, portFailure } = isScale
+    ? { snapshot: current }
+    : await withImagePort(controller, current, signal);
   const structure = isScale ? { ...app.structure, ...intent.counts } : intent.structure;
   const types = isScale ? Object.keys(intent.counts) : undefined;
   const workload = workloadOf(app, snapshot, structure);
@@ -75,7 +80,7 @@ async function attempt(
 
   try {
     if (takeovers > MAX_TAKEOVERS) throw interrupted(takeovers);
-    await scheduler.deploy(workload, { signal, reason: intent.kind, types });
+    await scheduler.deploy(workload, { signal, reason: intent.kind, types, portFailure });
   } catch (cause) {
     signal.throwIfAborted();
     const outcome = await finish(async (tx) => {
@@ -93,7 +98,9 @@ async function attempt(
   const release: Release = { ...snapshot.release, status: "succeeded" };
   await finish(async (tx) => {
     await updateApp(tx.db, app.id, { structure });
-    if (!isScale) await updateRelease(tx, release);
+    if (isScale) return;
+    await updateRelease(tx, release);
+    if (snapshot.build) await updateBuild(tx.db, snapshot.build);
   });
   if (isScale)
     journal.log(`${app.id} v${release.version}: ${intent.user} scaled ${describeCounts(intent.counts)}`);

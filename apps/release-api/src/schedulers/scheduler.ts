@@ -1,3 +1,4 @@
+import type { Envelope } from "@failform/error-envelope";
 import type { Sections } from "../model/sections.js";
 import type { AppRef, Workload } from "../model/workload.js";
 
@@ -23,6 +24,8 @@ export interface Rollout {
   reason: "release" | "scale" | "restore";
   /** Only these types change; by default all. */
   types?: string[];
+  /** Why the workload's port is only a guess, if it is. */
+  portFailure?: Envelope;
 }
 
 export interface SchedulerOptions {
@@ -47,6 +50,8 @@ export interface Scheduler {
   unenforced(sections: Sections): string[];
   /** Whether some machine has all these tags. */
   canPlace(tags: Record<string, string>): Promise<boolean>;
+  /** Where an image listens, or null if this scheduler runs no images. */
+  portOf(image: string, sections: Sections, signal: AbortSignal): Promise<number | null>;
   /** Resolves once exactly this workload runs, and has settled. */
   deploy(workload: Workload, rollout: Rollout): Promise<void>;
   /** Sends exactly these domains to the app. */

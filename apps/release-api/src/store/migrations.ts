@@ -5,7 +5,7 @@ import { type Key, seal } from "../encryption/cipher.js";
 import type { Keyring } from "../encryption/keyring.js";
 
 export function migrationsWith(keys: Keyring): Migration[] {
-  return [firstTables, encryption(keys), loginPlaces];
+  return [firstTables, encryption(keys), loginPlaces, imagePorts];
 }
 
 const APP = "app text not null references release_apps (id) on delete cascade";
@@ -78,6 +78,12 @@ function encryption(keys: Keyring): Migration {
 const loginPlaces: Migration = () => [
   `create table release_places (${USER}, place text not null, seen text not null, primary key (username, place))`,
   "create index release_attempts_by_expiry on release_attempts (expires)",
+];
+
+// The builds that exist were deployed on 5000, and stay there.
+const imagePorts: Migration = () => [
+  "alter table release_builds add column port integer",
+  "update release_builds set port = 5000",
 ];
 
 type Row = Record<string, string | number | null>;

@@ -129,6 +129,10 @@ export async function insertBuild(db: Db, build: Build): Promise<void> {
     .execute();
 }
 
+export async function updateBuild(db: Db, { uuid, port }: Build): Promise<void> {
+  await db.updateTable("release_builds").set({ port }).where("uuid", "=", uuid).execute();
+}
+
 function newestUnfailed(db: Db, app: string): SelectQueryBuilder<Tables, "release_releases", object> {
   const releases = db.selectFrom("release_releases").where("app", "=", app);
   // A literal, or the partial index would not be used.

@@ -1,18 +1,15 @@
 import { setMaxListeners } from "node:events";
-import { Failure } from "@failform/error-envelope";
+import { type Envelope, Failure, rootCause } from "@failform/error-envelope";
 import { type CallOptions, type Target, waitFor } from "@failform/kubernetes";
-import { DEFAULT_PORT } from "../../model/merge.js";
 import type { Process, Workload } from "../../model/workload.js";
 import { LONGEST_RESTORE_MS, LONGEST_WAIT_MS, type Rollout } from "../scheduler.js";
 import { claimNamespace } from "./namespace.js";
 import { serviceOf } from "./network.js";
-import { apply, countNodes, labelsOf, refIn, selectorOf } from "./objects.js";
+import { apply, labelsOf, listNodes, refIn, selectorOf } from "./objects.js";
 import { prune } from "./prune.js";
 import type { Context } from "./scheduler.js";
 import { secretManifests } from "./secrets.js";
 import { deadlineOf, deploymentName, deploymentOf } from "./template.js";
-
-const DEFAULT_PORT_HINT = `check the healthcheck; if the app listens on another port than ${DEFAULT_PORT}, set PORT in its config`;
 
 export async function deploy(context: Context, workload: Workload, rollout: Rollout): Promise<void> {
   const { cluster, graceMs } = context;
@@ -23,7 +20,7 @@ export async function deploy(context: Context, workload: Workload, rollout: Roll
   const wanted = changed.filter(({ replicas }) => replicas > 0);
 
   await claimNamespace(cluster, app, calls);
-  const nodes = await countNodes(cluster, workload.sections.tags, calls);
+  const nodes = (await listNodes(cluster, workload.sections.tags, calls)).length;
   const applyAll = async (processes: Process[]): Promise<void> => {
     for (const process of processes) await apply(cluster, deploymentOf(workload, process, nodes), calls);
   };
@@ -42,7 +39,7 @@ export async function deploy(context: Context, workload: Workload, rollout: Roll
     target: { kind: "Deployment" as const, name: deploymentName(workload, process) },
     timeoutMs: Math.min(deadlineOf(workload, process, nodes) + settleMs, longestMs),
   }));
-  await waitForAll({ ...context, settleMs }, workload, waits, signal);
+  await waitForAll({ ...context, settleMs }, workload, waits, rollout);
   const front = workload.processes.find(({ isFront }) => isFront);
   await apply(cluster, serviceOf(app, front?.type, workload.port), calls);
   if (reason === "release") await retire();
@@ -58,10 +55,11 @@ export async function deploy(context: Context, workload: Workload, rollout: Roll
 /** Rejects with the first failure, and stops waiting for the rest. */
 export async function waitForAll(
   { cluster, graceMs, settleMs }: Context,
-  { app, secrets, sections }: Workload,
+  workload: Workload,
   waits: { target: Target; timeoutMs: number }[],
-  signal: AbortSignal,
+  { signal, portFailure }: Pick<Rollout, "signal" | "portFailure">,
 ): Promise<void> {
+  const { app, secrets } = workload;
   const over = new AbortController();
   // The second crash is when the cluster says CrashLoopBackOff. A third would add nothing.
   const maxRestarts = 1;
@@ -71,14 +69,20 @@ export async function waitForAll(
     await Promise.all(
       waits.map(async ({ target, timeoutMs }) => {
         const { error } = await waitFor(cluster, { ...target, namespace: app.id }, { ...options, timeoutMs });
-        if (error?.name === "ProbeFailed" && sections.values.PORT === undefined)
-          error.hint = DEFAULT_PORT_HINT;
-        if (error) throw error;
+        if (error) throw withPortAdvice(error, workload, portFailure);
       }),
     );
   } finally {
     over.abort();
   }
+}
+
+function withPortAdvice(error: Envelope, { port, sections }: Workload, portFailure?: Envelope): Envelope {
+  if (error.name !== "ProbeFailed" || sections.values.PORT !== undefined) return error;
+  const advice = `if the app listens on another port than ${port}, set PORT in its config`;
+  if (!portFailure) return { ...error, hint: `check the healthcheck; ${advice}` };
+  const hint = `${advice}: the image's port could not be read, as ${rootCause(portFailure).message}`;
+  return { ...error, hint, possibleCause: portFailure };
 }
 
 /** Such as one that a failed release or scale brought in. */

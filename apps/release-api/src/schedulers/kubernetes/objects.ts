@@ -47,11 +47,15 @@ export async function apply(cluster: Cluster, manifest: Manifest, options: CallO
   await cluster.patch(ref, manifest, { ...options, type: "apply" });
 }
 
-export async function countNodes(
+interface KubeNode extends KubeObject {
+  status?: { nodeInfo?: { architecture?: string } };
+}
+
+export function listNodes(
   cluster: Cluster,
   tags: Record<string, string>,
   options?: CallOptions,
-): Promise<number> {
+): Promise<KubeNode[]> {
   const labelSelector = selectorOf(tags) || undefined;
-  return (await cluster.list({ apiVersion: "v1", kind: "Node" }, { ...options, labelSelector })).length;
+  return cluster.list<KubeNode>({ apiVersion: "v1", kind: "Node" }, { ...options, labelSelector });
 }

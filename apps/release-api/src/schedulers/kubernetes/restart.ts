@@ -33,6 +33,6 @@ export async function restartPods(
     target: { kind: "Deployment" as const, name: deploymentName(workload, { type }) },
     timeoutMs: TIMEOUT_MS,
   }));
-  await waitForAll(context, workload, waits, signal);
+  await waitForAll(context, workload, waits, { signal });
   return newcomers();
 }

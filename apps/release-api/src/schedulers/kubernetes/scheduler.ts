@@ -1,9 +1,10 @@
 import { type Cluster, connect } from "@failform/kubernetes";
+import { exposedPort } from "../../registry/exposed-port.js";
 import type { Scheduler, SchedulerOptions } from "../scheduler.js";
 import { deploy } from "./deploy.js";
 import { claimNamespace, deleteNamespace, ownsNamespace, requireNamespace } from "./namespace.js";
 import { ingressOf, ingressRef, serviceOf } from "./network.js";
-import { apply, countNodes } from "./objects.js";
+import { apply, listNodes } from "./objects.js";
 import { listPods, readLogs } from "./pods.js";
 import { restartPods } from "./restart.js";
 import { runPod } from "./run.js";
@@ -26,7 +27,12 @@ export async function kubernetesScheduler(options: SchedulerOptions): Promise<Sc
     },
     destroy: (app, signal) => deleteNamespace(cluster, app, signal),
     unenforced: () => [],
-    canPlace: async (tags) => (await countNodes(cluster, tags)) > 0,
+    canPlace: async (tags) => (await listNodes(cluster, tags)).length > 0,
+    async portOf(image, { tags, registry }, signal) {
+      const nodes = await listNodes(cluster, tags, { signal });
+      const architectures = [...new Set(nodes.flatMap(({ status }) => status?.nodeInfo?.architecture ?? []))];
+      return exposedPort({ image, login: registry, architectures, signal });
+    },
     deploy: (workload, rollout) => deploy(context, workload, rollout),
     async route(app, domains) {
       await requireNamespace(cluster, app, {});

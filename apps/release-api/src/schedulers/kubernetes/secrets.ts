@@ -1,4 +1,5 @@
 import type { Workload } from "../../model/workload.js";
+import { registryNamedIn } from "../../registry/reference.js";
 import { headOf, type Manifest } from "./objects.js";
 
 export const PULL_SECRET = "private-registry";
@@ -49,9 +50,8 @@ function pullSecretOf({ app, image, sections }: Workload): Manifest {
   return { ...headOf(app, "Secret", PULL_SECRET), type: "kubernetes.io/dockerconfigjson", data };
 }
 
-/** As Docker reads a reference: its first part is a registry only if it looks like a host. */
 function registryOf(image: string): string {
-  const host = /^(localhost|[^/]*[.:][^/]*)\//.exec(image)?.[1];
+  const host = registryNamedIn(image);
   return host === undefined || host === "docker.io" ? "https://index.docker.io/v1/" : host;
 }
 

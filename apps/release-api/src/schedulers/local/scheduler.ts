@@ -57,6 +57,10 @@ export class LocalScheduler implements Scheduler {
     return true;
   }
 
+  async portOf(): Promise<null> {
+    return null;
+  }
+
   async deploy(workload: Workload, rollout: Rollout): Promise<void> {
     const group = this.groupOf(workload.app);
     const ignored = this.unenforced(workload.sections).join(", ");

@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { binOf, scratch } from "../../../../e2e/support/executables.js";
+import { client, eventually } from "./controller.js";
+
+/** As `startController`, but in the cluster's network, where localhost:5000 is the lab's registry. */
+export async function startInLab(lab, database, { flags, env, token }) {
+  const start = (command, options = {}) => {
+    const child = lab.run(command, { reject: false, all: true, ...options });
+    onTestFinished(async () => {
+      child.kill();
+      await child;
+    });
+    let text = "";
+    child.all.on("data", (chunk) => {
+      text += chunk;
+    });
+    const listening = eventually(
+      () => /listening on (\S+)/.exec(text)?.[1] ?? Promise.reject(new Error(text)),
+    );
+    return { child, output: () => text, listening };
+  };
+  // The lab's script sets KUBECONFIG for itself.
+  const settings = Object.entries({ XDG_STATE_HOME: scratch(), FAILFORM_REPORT: "", ...env }).map((pair) =>
+    pair.join("="),
+  );
+  const server = start([
+    "env",
+    ...settings,
+    process.execPath,
+    binOf("release-api"),
+    "--port",
+    "0",
+    "--database",
+    database,
+    ...flags,
+  ]);
+  const socket = join(scratch(), "api.sock");
+  const inside = `TCP:${new URL(await server.listening).host}`;
+  await start(["socat", "-d", "-d", `UNIX-LISTEN:${socket},fork`, inside]).listening;
+
+  const bridge = createServer((outer) => {
+    const inner = connect(socket).on("error", () => outer.destroy());
+    outer
+      .on("error", () => inner.destroy())
+      .pipe(inner)
+      .pipe(outer);
+  }).listen(0, "127.0.0.1");
+  await once(bridge, "listening");
+  onTestFinished(() => void bridge.close());
+  const url = `http://127.0.0.1:${bridge.address().port}`;
+  const admin = token ? client(url, token) : await client(url).addUser("admin");
+  return { url, admin, child: server.child, output: server.output };
+}
