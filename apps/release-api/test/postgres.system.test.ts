@@ -1,12 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { startPostgres } from "../../../e2e/support/postgres.js";
 import { runSuiteOn } from "./suite/index.js";
 import { eventually, runOn, startController, startShop } from "./support/controller.js";
-import { fixture, loadFixture, query } from "./support/database.js";
+import { bytesOnDisk, fixture, loadFixture, query } from "./support/database.js";
 import { PATIENT, tracked } from "./support/processes.js";
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
@@ -47,6 +48,20 @@ test("without a key nothing is migrated; with one, no kind of backup holds a pas
   expect(await dump()).not.toContain("only-in-this-test");
   expect((await baseBackup()).includes("only-in-this-test")).toBe(false);
   expect(await query(database, "select needs_scrub from release_encryption")).toEqual([{ needs_scrub: 0 }]);
+});
+
+test("clear text that an open snapshot keeps is reported, and erased by the next start", async () => {
+  const database = await loadFixture(await postgres.createDatabase(), "v1.sql", "analyze");
+  const { token } = JSON.parse(fixture("v1.answers.json"));
+  const reader = new pg.Client(database);
+  await reader.connect();
+  await reader.query("begin isolation level repeatable read; select 1");
+  const first = await startController(database, { token }).finally(() => reader.end());
+  expect(first.output()).toMatch(/may still hold earlier copies of config: .*another program is reading/);
+  expect((await bytesOnDisk(database)).includes("example-password")).toBe(true);
+
+  await startController(database, { token });
+  expect((await bytesOnDisk(database)).includes("example-password")).toBe(false);
 });
 
 test("a release that fails while the database is down still gets its reason", async () => {

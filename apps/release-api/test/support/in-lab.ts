@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -41,8 +41,12 @@ export async function startInLab(lab, database, { flags, env, token }) {
   const inside = `TCP:${new URL(await server.listening).host}`;
   await start(["socat", "-d", "-d", `UNIX-LISTEN:${socket},fork`, inside]).listening;
 
+  // socat has a child for each connection, and lasts as long as they do.
+  const ended = new AbortController();
+  setMaxListeners(0, ended.signal);
+  onTestFinished(() => ended.abort());
   const bridge = createServer((outer) => {
-    const inner = connect(socket).on("error", () => outer.destroy());
+    const inner = connect({ path: socket, signal: ended.signal }).on("error", () => outer.destroy());
     outer
       .on("error", () => inner.destroy())
       .pipe(inner)
