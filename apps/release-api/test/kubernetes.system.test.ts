@@ -174,7 +174,7 @@ test("an app's whole life, in an image that has no bash", async () => {
   await admin.ok("DELETE", "apps/shop");
   await admin.ok("POST", "apps", { id: "shop" });
   expect(await names("shop", "deployments")).toEqual([]);
-  expect(output().match(/could not be \w+|Warning/g)).toEqual(["could not be deployed"]);
+  expect(output().match(/could not be \w+|Warning/g)).toEqual(["could not be read", "could not be deployed"]);
 });
 
 test("a user's image deploys on the port that it exposes, read with the app's login", async () => {
