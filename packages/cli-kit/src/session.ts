@@ -22,6 +22,8 @@ export interface Outcome {
   error: unknown;
   /** What the work was about, for the report: the job, execution, node or release. */
   subject?: string;
+  /** What to report in place of `error`, when that only sums up failures that have nothing in common. */
+  reports?: { error: Envelope; subject: string }[];
   secrets?: string[];
   /** More fields for the `--json` line. */
   fields?: Record<string, unknown>;
@@ -102,16 +104,8 @@ export class Session {
   }
 
   /** Ends one piece of work: prints it, reports a failure, and lets the first failure set the exit code. */
-  async finish({
-    error,
-    subject,
-    secrets,
-    fields,
-    text,
-    show = "stderr",
-    exitCode,
-    crashed,
-  }: Outcome): Promise<void> {
+  async finish(outcome: Outcome): Promise<void> {
+    const { error, subject, reports, secrets, fields, text, show = "stderr", exitCode, crashed } = outcome;
     const isInput = error instanceof InputError;
     const envelope =
       error === null || error === undefined ? null : toEnvelope(error, { secrets, stack: !isInput });
@@ -130,7 +124,8 @@ export class Session {
         this.codeFor(isInput ? (envelope.name === "InvalidUsage" ? "usage" : "input") : "failure");
       this.tellParent(envelope);
     }
-    await this.report(envelope, { subject, crashed });
+    for (const report of reports ?? [{ error: envelope, subject }])
+      await this.report(report.error, { subject: report.subject, crashed });
   }
 
   async open(flags: SharedFlags): Promise<void> {

@@ -30,18 +30,18 @@ export async function explain(
   const scope = workload ?? (namespace === undefined ? "the cluster" : `namespace "${namespace}"`);
   const subject = [namespace, workload].filter(Boolean).join("/") || cluster.server;
   // The overview is for whoever runs this. Each cause is a report, so that it is grouped and routed as itself.
-  const [widest, ...others] = isOverview ? causes : [];
+  const reports = causes.map((cause) => ({ error: cause, subject: subjectOf(cause) ?? subject }));
   await session.finish({
-    error: widest ?? error,
-    subject: (widest && subjectOf(widest)) ?? subject,
+    error,
+    subject,
+    reports: isOverview ? reports : undefined,
     show: isOverview ? "nowhere" : causes.length > 0 ? "stdout" : "stderr",
     text:
       pending.length > 0
         ? `found no failure in ${scope}, but not all is up or done`
         : `found nothing wrong with ${scope}`,
-    fields: { error, causes, pending, notes },
+    fields: { causes, pending, notes },
   });
-  for (const cause of others) await session.report(cause, { subject: subjectOf(cause) ?? subject });
 
   printPending(pending, session);
   for (const note of notes) session.log(`note: ${note}`);
