@@ -19,7 +19,7 @@ const hostWith = (booted, kernelArguments = []) => ({ booted, kernelArguments, h
 
 test("any series of configs boots in order, and leaves the host's own arguments as they were", () => {
   const argument = fc.constantFrom(
-    ...words("a b c=1 c=2 hugepagesz=1G hugepagesz=2M hugepages=4 hugepages=8"),
+    ...words("a b c=1 c=2 default_hugepagesz=1G hugepagesz=1G hugepagesz=2M hugepages=4 hugepages=8"),
   );
   const list = fc.array(argument, { maxLength: 6 });
   const property = fc.property(list, fc.array(list, { maxLength: 4 }), (own, configs) => {
@@ -49,6 +49,12 @@ test.each([
     "hugepagesz=2M hugepages=8 hugepagesz=1G hugepages=8",
   ],
   [
+    "a count that 0.1.0 put behind the host's, where the kernel ignores it, is mended",
+    "hugepagesz=1G hugepages=4 quiet hugepages=8",
+    "hugepages=8",
+    "quiet hugepagesz=1G hugepages=8",
+  ],
+  [
     "what 0.1.0 put last is mended",
     "quiet hugepagesz=1G hugepagesz=2M hugepages=8",
     "hugepagesz=1G hugepagesz=2M hugepages=8",
@@ -57,4 +63,9 @@ test.each([
 ])("on a host with huge pages, %s", (_, booted, added, expected) => {
   const host = hostWith(words(booted), words(added));
   expect(boot(host, words("hugepagesz=1G hugepages=8")).booted).toEqual(words(expected));
+});
+
+test("a count of the host's keeps its page size when the config names only the size", () => {
+  const { booted } = boot(hostWith(words("hugepagesz=1G hugepages=4")), words("hugepagesz=1G nosmt"));
+  expect(booted).toEqual(words("hugepagesz=1G hugepages=4 hugepagesz=1G nosmt"));
 });

@@ -5,6 +5,7 @@ import {
   hasArgument,
   isInOrder,
   lastingArguments,
+  pageSizeSetBy,
   pageSizesOf,
   subtract,
   unquoted,
@@ -24,8 +25,7 @@ export function planArguments(
   const known = [...ours, ...state.hostArguments.map(({ argument }) => argument)];
   const own = restaged(booted, { add: [], remove: known, restore: state.hostArguments });
 
-  const wantedSettings = settingsOf(wanted);
-  const isTaken = settingsOf(own).map((setting) => wantedSettings.includes(setting));
+  const isTaken = takenBy(wanted, own);
   const touched = [...known, ...wanted, ...own.filter((_, index) => isTaken[index])];
   const hostArguments = own
     .map((argument, index) => ({ argument, index, taken: isTaken[index] === true }))
@@ -69,8 +69,15 @@ export function restaged(list: string[], { add, remove, restore }: Staging): str
   return [...kept, ...add];
 }
 
-/** What each argument sets. The kernel takes one count for a page size, so the config's replaces the host's. */
-function settingsOf(list: string[]): string[] {
-  const sizes = pageSizesOf(list);
-  return list.map((one, index) => (sizes[index] === undefined ? unquoted(one) : `\0${sizes[index]}`));
+/** For each of the host's arguments, whether one of the config's stands in for it. */
+function takenBy(wanted: string[], own: string[]): boolean[] {
+  const [wantedSizes, ownSizes] = [pageSizesOf(wanted), pageSizesOf(own)];
+  return own.map((one, index) => {
+    // The kernel takes one count for a page size, so the config's replaces the host's.
+    if (ownSizes[index] !== undefined) return wantedSizes.includes(ownSizes[index]);
+    // A count that stays must keep its page size before it.
+    const size = pageSizeSetBy(one);
+    const isNeeded = size !== undefined && ownSizes.includes(size) && !wantedSizes.includes(size);
+    return hasArgument(wanted, one) && !isNeeded;
+  });
 }

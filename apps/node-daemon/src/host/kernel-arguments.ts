@@ -38,9 +38,13 @@ export function subtract(list: readonly string[], others: readonly string[]): st
 export function pageSizesOf(list: readonly string[]): (string | undefined)[] {
   let size = "";
   return list.map(unquoted).map((one) => {
-    size = /^(?:default_)?hugepagesz=(.*)/.exec(one)?.[1] ?? size;
+    size = pageSizeSetBy(one) ?? size;
     return one.startsWith("hugepages=") ? size : undefined;
   });
+}
+
+export function pageSizeSetBy(argument: string): string | undefined {
+  return /^(?:default_)?hugepagesz=(.*)/.exec(unquoted(argument))?.[1];
 }
 
 /** Whether all of `wanted` is in `booted`, in order. Others may stand between, unless they change its meaning. */
@@ -52,5 +56,9 @@ export function isInOrder(booted: readonly string[], wanted: readonly string[]):
     if (next !== undefined && unquoted(one) === unquoted(next) && (!size || size === bootedSizes[index]))
       found++;
   }
-  return found === wanted.length;
+  // The kernel takes the first count for a page size, and ignores any other.
+  const counts = wantedSizes.flatMap(
+    (size) => (size !== undefined && booted[bootedSizes.indexOf(size)]) || [],
+  );
+  return found === wanted.length && counts.every((count) => hasArgument(wanted, count));
 }
