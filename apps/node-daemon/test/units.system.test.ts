@@ -136,6 +136,15 @@ test.each([
     },
   ],
   [
+    "an override that lacks the vendor's Also",
+    {
+      host: { ...vendor, [`${USR}/b.service`]: unit(TWO, "Also=a.service") },
+      before: ["enable b.service"],
+      units: [on("b.service", unit(TWO))],
+      judge: ["reenable b.service"],
+    },
+  ],
+  [
     "a link to the vendor's unit that someone added",
     { host: vendor, stale: true, units: [on("a.service")], judge: ["enable a.service"] },
   ],
@@ -306,6 +315,38 @@ test.each(["", "disable *"])(
     expect(unitsIn(root)).toEqual([]);
   },
 );
+
+test("the host's own unit is given back, even if a later config had its very contents", async () => {
+  const root = newHost({
+    host: { [PRESET]: "", [`${ETC}/a.service`]: unit(ONE) },
+    before: ["enable a.service"],
+  });
+  const before = unitsIn(root);
+  for (const units of [[on("a.service", unit(TWO))], [on("a.service", unit(ONE))], []])
+    expect((await onRoot("apply", root, { units })).state).toBe("Done");
+  expect(unitsIn(root)).toEqual(before);
+});
+
+test("a generated unit passes for enabled, and gets no link", async () => {
+  const root = newHost({ host: { "run/systemd/generator/a.service": unit(ONE) } });
+  const units = [on("a.service")];
+  expect([
+    systemctl(root, "is-enabled a.service").status,
+    systemctl(root, "enable a.service").status,
+  ]).toEqual([0, 1]);
+  expect((await onRoot("check", root, { units })).exitCode).toBe(0);
+  expect(await onRoot("apply", root, { units })).toMatchObject({ state: "Done", changes: [] });
+});
+
+test("on the operator's node, check lets pass the old links that the operator leaves", async () => {
+  const root = newHost({ host: { [`${ETC}/a.service`]: unit(ONE) }, before: ["enable a.service"] });
+  const units = [on("a.service", unit(TWO))];
+  writeUnits(root, units);
+  systemctl(root, "enable a.service");
+  expect((await onRoot("check", root, { units })).exitCode).toBe(1);
+  put(root, "etc/machine-config-daemon/currentconfig", "{}");
+  expect((await onRoot("check", root, { units })).exitCode).toBe(0);
+});
 
 test("a unit with no contents that the host lacks is skipped, and a drop-in alone switches nothing", async () => {
   const root = newHost({ host: vendor, before: ["enable a.service"] });

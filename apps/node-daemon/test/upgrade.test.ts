@@ -25,7 +25,9 @@ test("the first config after the upgrade can revoke what 0.1.0 set", async () =>
   expect(listing(root).join()).not.toMatch(/AAAA|\$6\$|->/);
 });
 
-test("keys that 0.1.0 gave back are revoked", async () => {
+test("an upgrade alone leaves the keys that 0.1.0 gave back, and an empty list revokes them", async () => {
   const { root, config } = releasedHost("dropped");
-  expect((await onRoot("apply", root, config)).changes).toEqual([`remove ${KEYS}`]);
+  expect(await onRoot("apply", root, config)).toMatchObject({ state: "Done", changes: [] });
+  const users = [{ name: "core", sshAuthorizedKeys: [] }];
+  expect((await onRoot("apply", root, { ...config, users })).changes).toEqual([`remove ${KEYS}`]);
 });

@@ -7,7 +7,7 @@ import { UNIT_FOLDER } from "../systemd/unit-files.js";
 import { type Change, Changes, isWithin } from "./changes.js";
 import { type Entry, readEntry, TEMPORARY, withoutXattrs } from "./entry.js";
 import { planAccount } from "./plan-accounts.js";
-import { FORCE_FILE, ORIGINALS, STATE_FOLDER, type State } from "./state.js";
+import { FORCE_FILE, isFromFirstVersion, ORIGINALS, STATE_FOLDER, type State } from "./state.js";
 import { type Targets, targetsOf } from "./targets.js";
 
 export interface FilePlan
@@ -108,7 +108,10 @@ function originalOf(
 ): Entry {
   if (isKeyFile(path)) return null;
   if (!isWithin(path, tree.resolve(UNIT_FOLDER)) || tree.lstat(`/usr${path}`)) return found;
-  const ours = state.paths.includes(path) ? applied.get(path) : sumOf(targets.get(path));
+  const isManaged = state.paths.includes(path);
+  // Only version 0.1.0 backed such a unit up. Any other backup is the host's, whatever a later config says.
+  if (isManaged && !isFromFirstVersion(state)) return found;
+  const ours = isManaged ? applied.get(path) : sumOf(targets.get(path));
   return ours !== undefined && ours === sumOf(found) ? null : found;
 }
 
@@ -123,8 +126,8 @@ function planUnits(
   const held = undecided.filter((name) =>
     targets.get(tree.resolve(`${UNIT_FOLDER}/${name}`, { followLast: false })),
   );
-  const released = undecided.filter((name) => !held.includes(name));
-  const links = planLinks(tree, enablement, released, planned);
+  const earlier = state.units.filter((name) => !held.includes(name));
+  const links = planLinks(tree, enablement, earlier, planned);
   for (const problem of links.problems) refuse(problem);
   for (const { path, target } of links.changes)
     changes.add(path, target === null ? null : { type: "link", target }, "config");

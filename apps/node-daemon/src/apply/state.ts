@@ -72,7 +72,7 @@ export type State = Required<z.infer<typeof stateSchema>>;
 export function readState(tree: Tree): State {
   const stored = readStored(tree, STATE_FILE, stateSchema);
   if (stored?.credentials) return { ...stored, credentials: stored.credentials };
-  if (stored) return upgraded(tree, stored, ORIGINALS);
+  if (stored) return upgraded(tree, stored);
   return {
     version: 1,
     applied: null,
@@ -92,7 +92,12 @@ export function readState(tree: Tree): State {
 
 /** What version 0.1.0 applied is planned once more, so that what it got wrong is mended. */
 export function hasApplied(state: State, digest: string): boolean {
-  return state.digest === digest && state.applied?.account !== undefined;
+  return state.digest === digest && !isFromFirstVersion(state);
+}
+
+/** Whether the last config was applied by version 0.1.0. */
+export function isFromFirstVersion({ applied }: State): boolean {
+  return applied !== null && applied.account === undefined;
 }
 
 /** For a check, which does without it: only root may read the state. */

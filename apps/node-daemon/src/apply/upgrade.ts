@@ -1,6 +1,6 @@
 // Version 0.1.0 stored less than a plan needs. The rest is worked out from the host.
 import { dirname } from "node:path";
-import { credentialId, keysIn, passwordOf, SHADOW, SSH_FRAGMENTS, SSH_KEYS } from "../host/accounts.js";
+import { credentialId, keysIn, passwordOf, SHADOW, SSH_KEYS } from "../host/accounts.js";
 import { isSameType, kindOf, policyOf, readLabel } from "../host/selinux.js";
 import type { Tree } from "../host/tree.js";
 import { UNIT_FOLDER } from "../systemd/unit-files.js";
@@ -8,7 +8,7 @@ import type { State } from "./state.js";
 
 type Stored = Omit<State, "credentials">;
 
-export function upgraded(tree: Tree, state: Stored, originals: string): State {
+export function upgraded(tree: Tree, state: Stored): State {
   const configured = state.applied?.paths.map(({ path }) => tree.resolve(path, { followLast: false })) ?? [];
   const unitFolder = tree.resolve(UNIT_FOLDER);
   // It kept the links that enable units among its paths, and would put back what stood there before.
@@ -20,19 +20,16 @@ export function upgraded(tree: Tree, state: Stored, originals: string): State {
     ...state,
     paths: state.paths.filter((path) => !links.includes(path)),
     units: [...new Set([...(state.applied?.units.map(({ name }) => name) ?? []), ...written])],
-    credentials: [...keysOf(tree, state, originals), ...passwordsOf(tree, state)].map(credentialId),
+    credentials: [...keysOf(tree, state), ...passwordsOf(tree, state)].map(credentialId),
     originalPassword: null,
     labels: lostLabels(tree, state),
   };
 }
 
-function keysOf(tree: Tree, { paths }: Stored, originals: string): string[] {
+/** Keys that it gave back are left alone: by now they may be the only way in. */
+function keysOf(tree: Tree, { paths }: Stored): string[] {
   const isManaged = paths.includes(tree.resolve(SSH_KEYS, { followLast: false }));
-  // The folder of a backup that is gone shows that it gave back keys which a config had revoked.
-  const backups = originals + tree.resolve(SSH_FRAGMENTS);
-  const wereGivenBack = tree.lstat(backups) !== undefined && tree.list(backups).length === 0;
-  const isFragmentOurs = paths.some((path) => dirname(path) === tree.resolve(SSH_FRAGMENTS));
-  return isManaged || (wereGivenBack && !isFragmentOurs) ? keysIn(tree.text(SSH_KEYS) ?? "") : [];
+  return isManaged ? keysIn(tree.text(SSH_KEYS) ?? "") : [];
 }
 
 function passwordsOf(tree: Tree, { originalPassword }: Stored): string[] {

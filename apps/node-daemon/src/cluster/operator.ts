@@ -34,6 +34,11 @@ export function refuseBesideOperator(tree: Tree, node: KubeNode | undefined, adv
   });
 }
 
+/** What can be expected of this host. The operator leaves old links, and follows presets only when a unit changes. */
+export function expectedOf(tree: Tree, node: KubeNode | undefined, expected: Expectation): Expectation {
+  return hasOperator(tree, node) ? { ...expected, enablement: undefined } : expected;
+}
+
 function signOfOperator(tree: Tree, node: KubeNode | undefined): string | undefined {
   const files = OPERATOR_FILES.filter((path) => tree.lstat(path));
   const keys = ["currentConfig", "desiredConfig"].filter((key) => said(node, key));
@@ -76,8 +81,7 @@ export class RenderedConfig {
       node,
       expected.name === said(node, "desiredConfig") ? "desiredImage" : "currentImage",
     );
-    // The operator leaves old links behind, and follows the presets only when a unit changes.
-    return { ...expected, enablement: undefined, image: layered ?? expected.image };
+    return { ...expected, image: layered ?? expected.image };
   }
 
   private readFile(): unknown {

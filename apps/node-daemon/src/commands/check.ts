@@ -2,6 +2,7 @@ import type { Session } from "@failform/cli-kit";
 import { peekState } from "../apply/state.js";
 import { surveyHost, verdictOn } from "../check/check.js";
 import type { Finalization } from "../check/finalization.js";
+import { expectedOf } from "../cluster/operator.js";
 import { expectationOf } from "../config/expectation.js";
 import { readConfig } from "../config/read.js";
 import { type HostFlags, nameOf, openHost } from "../host/host.js";
@@ -20,8 +21,8 @@ const NOTES: Partial<Record<Finalization["outcome"], string>> = {
 
 export async function check(paths: string[], flags: CheckFlags, session: Session): Promise<void> {
   const config = await readConfig(paths, flags.role, (line) => session.log(line));
-  const expected = expectationOf(config);
   const host = openHost(flags);
+  const expected = expectedOf(host.tree, undefined, expectationOf(config));
   const journal = flags.journal ? await readSavedJournal(flags.journal, host.bootId) : hostJournal(host);
   const unchecked = [
     ...(config.kernelType ? [`kernelType ${config.kernelType}`] : []),

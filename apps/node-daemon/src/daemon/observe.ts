@@ -1,6 +1,6 @@
 import { peekState } from "../apply/state.js";
 import { UNDO_LOG } from "../apply/transaction.js";
-import { hasOperator, isOperatorUpdating, RenderedConfig } from "../cluster/operator.js";
+import { expectedOf, hasOperator, isOperatorUpdating, RenderedConfig } from "../cluster/operator.js";
 import type { Expectation } from "../config/expectation.js";
 import type { Tree } from "../host/tree.js";
 import type { Daemon, Turn } from "./loop.js";
@@ -15,8 +15,9 @@ export function observer({ host, announcer, inspector, load }: Daemon): Turn {
   let wasQuiet = false;
 
   async function expectation(): Promise<Expectation | null> {
-    if (load) return (await load()).expected;
-    return (await rendered.load(announcer.node)) ?? peekState(host.tree)?.applied ?? null;
+    const given = load ? (await load()).expected : await rendered.load(announcer.node);
+    const expected = given ?? peekState(host.tree)?.applied;
+    return expected ? expectedOf(host.tree, announcer.node, expected) : null;
   }
 
   async function look(): Promise<Status> {

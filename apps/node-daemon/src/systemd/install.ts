@@ -24,8 +24,10 @@ export interface Install {
   problems: string[];
 }
 
-export function installOf(files: UnitFiles, { name, text }: UnitFile): Install {
-  const settings = installSettings([text ?? "", ...files.dropins(name)]);
+export function installOf(files: UnitFiles, { name, path, text }: UnitFile): Install {
+  // A generator links its units itself, and `systemctl` will not enable them.
+  const isGenerated = /^\/run\/systemd\/(?:generator|transient)/.test(path);
+  const settings = installSettings(isGenerated ? [] : [text ?? "", ...files.dropins(name)]);
   const [defaultInstance = ""] = settings.get("DefaultInstance")?.slice(-1) ?? [];
   const installedAs = withInstance(name, expand(defaultInstance, name, files.tree));
   const words = (key: string): string[] =>

@@ -35,13 +35,13 @@ export interface LinkPlan {
 type Member = UnitFile & Install;
 
 /**
- * The symlinks to make and to remove once `planned` is written. `released` are the units that a config
- * decided on before, and this one does not: they return to the host's presets.
+ * The symlinks to make and to remove once `planned` is written. `managed` are the units that the last
+ * config decided on: those that this one does not return to the host's presets.
  */
 export function planLinks(
   tree: Tree,
   units: Enablement[],
-  released: string[] = [],
+  managed: string[] = [],
   planned: ReadonlyMap<string, Planned> = new Map(),
 ): LinkPlan {
   const [before, after] = [new UnitFiles(tree), new UnitFiles(tree, planned)];
@@ -127,12 +127,13 @@ export function planLinks(
     enable(name, members, refuse);
   };
 
-  const named = [...released, ...units.map(({ name }) => name)];
-  const reachedIn = (files: UnitFiles): string[] =>
-    named.flatMap((name) => namesOf(name, membersOf(files, name)));
-  const reached = reachedIn(after);
-  // A unit that an `Also` brought in leaves the config with it.
-  const leaving = [...released, ...reachedIn(before).filter((name) => !reached.includes(name))];
+  const named = units.map(({ name }) => name);
+  const released = managed.filter((name) => !named.includes(name));
+  const reachedIn = (files: UnitFiles, names: string[]): string[] =>
+    names.flatMap((name) => namesOf(name, membersOf(files, name)));
+  const reached = reachedIn(after, [...released, ...named]);
+  // A unit that a config's `Also` brought in leaves the config with it.
+  const leaving = [...released, ...reachedIn(before, managed).filter((name) => !reached.includes(name))];
   for (const name of leaving) {
     removeOutdated({ name, exclusive: false });
     if (!after.find(name)) disable(name, [name]);
