@@ -1,4 +1,13 @@
-import { appendFileSync, chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
@@ -111,6 +120,17 @@ test("check notices a swapped key, its options, its file's mode and the password
   const result = await onRoot("check", root, granted);
   expect(namesOf(result)).toEqual(["FileModeMismatch", "SSHKeysMismatch", "PasswordMismatch"]);
   expect(result.stdout + result.stderr).not.toMatch(/AAAA|\$6\$/);
+});
+
+test("a key may move to a file of the config's, under either name of the home folder", async () => {
+  const root = provisioned();
+  mkdirSync(join(root, "var"));
+  renameSync(join(root, "home"), join(root, "var/home"));
+  symlinkSync("var/home", join(root, "home"));
+  await onRoot("apply", root, granted);
+  const files = [file(`/var/${SSH}/authorized_keys`, ANN)];
+  expect((await onRoot("apply", root, { files })).state).toBe("Done");
+  expect(read(root, `${SSH}/authorized_keys`)).toBe(ANN);
 });
 
 test("a check of only some configs takes nothing for revoked", async () => {

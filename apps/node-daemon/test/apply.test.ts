@@ -236,6 +236,13 @@ describe("the undo log", () => {
     expect(listing(root)).toEqual(before);
   });
 
+  test("undoes on a disk that had no /var, where its own state goes", async () => {
+    const [root, config] = [scratch(), { files: [file("/var/lib/kubelet/config.json", "{}")] }];
+    const { error } = await onRoot("apply", root, config, [], sabotage("fail:3"));
+    expect(error.message).toMatch(/config.json .*so every change was undone/);
+    expect((await onRoot("apply", root, config)).state).toBe("Done");
+  });
+
   test("finishing an undo does not forget the failed try", async () => {
     const root = newHost();
     await onRoot("apply", root, small, [], sabotage("fail:2"));

@@ -1,12 +1,12 @@
 // Real extended attributes and Debian's real SELinux policy, with libselinux as the judge. No kernel enforces it.
 import { execFileSync } from "node:child_process";
-import { chownSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, chownSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
+import { binOf, scratch } from "../../../e2e/support/executables.js";
 import { policyOf } from "../src/host/selinux.js";
 import { Tree } from "../src/host/tree.js";
-import { file, listing, messagesOf, onRoot, SERVICE, sabotage } from "./support/configs.js";
+import { file, listing, messagesOf, onRoot, SERVICE, sabotage, saved } from "./support/configs.js";
 import { releasedHost } from "./support/released.js";
 
 const FILES = "etc/selinux/default/contexts/files";
@@ -177,6 +177,26 @@ test("the owner of a copied folder stands for root, and no one else does", async
     chownSync(join(root, path), uid, gid);
   const { error } = await onRoot("check", root, { files: ["/a", "/b", "/c"].map((path) => file(path, "")) });
   expect(error.errors.map(({ details }) => details.path)).toEqual(["/b", "/c"]);
+});
+
+test("root's files are root's in any group of its own, and an ordinary user's in that user's folder", () => {
+  const files = [file("/a", ""), file("/b", "", { user: { name: "root" }, group: { id: 0 } })];
+  const config = saved({ files });
+  chmodSync(dirname(config), 0o755);
+  for (const [uid, gid, owner] of [
+    [0, 5, "0:0"],
+    [4242, 4243, "4242:4243"],
+  ]) {
+    const root = scratch();
+    chownSync(root, uid, gid);
+    for (const command of ["apply", "check"])
+      execFileSync(process.execPath, [binOf("node-daemon"), command, config, "--root", root], {
+        uid,
+        gid,
+        stdio: "pipe",
+      });
+    expect(sh(root, "stat -c %u:%g a b")).toBe(`${owner}\n${owner}`);
+  }
 });
 
 test("the labels that version 0.1.0 lost are noticed and put right", async () => {

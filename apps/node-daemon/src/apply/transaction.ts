@@ -2,6 +2,7 @@ import { Failure } from "@failform/error-envelope";
 import { z } from "zod";
 import { type Host, systemdOf } from "../host/host.js";
 import { readLabel } from "../host/selinux.js";
+import { isWithin } from "./changes.js";
 import { type Entry, entrySchema, readEntry, writeEntry } from "./entry.js";
 import { describeChange, type Plan, restages } from "./plan.js";
 import { awaitOstree, stage } from "./staging.js";
@@ -106,7 +107,11 @@ async function undo(host: Host, undoLog: UndoLog): Promise<Failure[]> {
   if (staging && bootId === host.bootId) {
     failures.push(...(await failuresOf("restore the staged deployment", () => stage(host, staging.before))));
   }
-  for (const { path, entry } of entries.toReversed()) failures.push(...(await restore(path, entry)));
+  for (const { path, entry } of entries.toReversed()) {
+    // A new folder that holds the log itself has to stay.
+    if (entry || !isWithin(host.tree.resolve(STATE_FOLDER), path))
+      failures.push(...(await restore(path, entry)));
+  }
   failures.push(...(await failuresOf("reload systemd", () => reload(host, undoLog))));
   return failures.length > 0 ? failures : restore(UNDO_LOG, null);
 }

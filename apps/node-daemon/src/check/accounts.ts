@@ -11,8 +11,9 @@ import { type Revocations, revocationsOf } from "./revocations.js";
 export function checkKeys(tree: Tree, expected: Expectation, state: State | undefined): Envelope[] {
   const keys = expected.account?.keys;
   const path = keyFileOf(tree);
+  const configured = [...(keys ? [path] : []), ...expected.paths.map((one) => one.path)];
   const isConfigured = (file: string): boolean =>
-    (keys && file === path) || expected.paths.some((one) => one.path === file);
+    configured.some((one) => tree.resolve(one, { followLast: false }) === tree.resolve(file));
   const revoked = filesWithKeys(tree, revokedFor(expected, state).ids)
     .filter((file) => !isConfigured(file))
     .map((file) =>

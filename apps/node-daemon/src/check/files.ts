@@ -3,7 +3,7 @@ import type { Envelope } from "@failform/error-envelope";
 import { hasDrifted } from "../apply/plan-xattrs.js";
 import { type Expectation, sha256 } from "../config/expectation.js";
 import type { Owner } from "../config/merge.js";
-import { type Ids, idsOf, SELF } from "../host/accounts.js";
+import { type Ids, idsOf, ROOT, SELF } from "../host/accounts.js";
 import { kindOf, type Policy, readLabel } from "../host/selinux.js";
 import type { Tree } from "../host/tree.js";
 import { mismatchAt } from "./finding.js";
@@ -80,7 +80,7 @@ function checkOwner(tree: Tree, { path, user, group = {} }: ExpectedFile, found:
   // In a folder that an ordinary user has filled or copied, that user stands for root, in any group.
   const standIns = tree.root === "/" ? [] : [SELF.uid, tree.stat("/")?.uid];
   const isStandIn = found.uid !== 0 && standIns.includes(found.uid);
-  const ids = idsOf(tree, user, group, isStandIn ? found : { uid: 0, gid: 0 });
+  const ids = idsOf(tree, user, group, isStandIn ? found : ROOT);
   if (typeof ids !== "string" && ids.uid === found.uid && ids.gid === found.gid) return [];
   const detail =
     typeof ids === "string" ? ids : `expected: ${ids.uid}:${ids.gid}; received: ${found.uid}:${found.gid}`;

@@ -17,15 +17,22 @@ export interface Ids {
   gid: number;
 }
 
+export const ROOT: Ids = { uid: 0, gid: 0 };
 /** Root, or the ordinary user who fills a folder with `--root`. */
-export const SELF: Ids = { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 };
+export const SELF: Ids = process.geteuid?.()
+  ? { uid: process.geteuid(), gid: process.getegid?.() ?? 0 }
+  : ROOT;
 
-/** The ids from the host's own tables, or what is missing from them. An id comes before a name. */
-export function idsOf(tree: Tree, user: Owner, group: Owner, otherwise = SELF): Ids | string {
-  const uid = user.id ?? (user.name ? lookUp(tree, "passwd", user.name)?.[0] : otherwise.uid);
-  const gid = group.id ?? (group.name ? lookUp(tree, "group", group.name)?.[0] : otherwise.gid);
+/**
+ * The ids from the host's own tables, or what is missing from them. An id comes before a name, and with
+ * neither the owner is root, for whom `root` stands.
+ */
+export function idsOf(tree: Tree, user: Owner, group: Owner, root = SELF): Ids | string {
+  const uid = user.id ?? lookUp(tree, "passwd", user.name || "root")?.[0];
+  const gid = group.id ?? lookUp(tree, "group", group.name || "root")?.[0];
   if (uid === undefined) return `the host has no user "${user.name}"`;
-  return gid === undefined ? `the host has no group "${group.name}"` : { uid, gid };
+  if (gid === undefined) return `the host has no group "${group.name}"`;
+  return { uid: uid || root.uid, gid: gid || root.gid };
 }
 
 export function coreIds(tree: Tree): Ids | string {
