@@ -64,6 +64,17 @@ test.for([
   expect((await connect({ kubeconfig: fileWith(save(text)) })).server).toBe(nowhere);
 });
 
+test("reads a kubeconfig whose many contexts share an anchor", async () => {
+  const contexts = Array.from({ length: 300 }, (_, index) => `- {name: c${index}, context: *shared}`);
+  const text = [
+    `clusters: [{name: a, cluster: {server: "${nowhere}"}}]`,
+    "contexts:",
+    "- {name: first, context: &shared {cluster: a}}",
+    ...contexts,
+  ].join("\n");
+  expect((await connect({ kubeconfig: fileWith(text), context: "c299" })).server).toBe(nowhere);
+});
+
 const bomb = Array.from(
   { length: 12 },
   (_, level) => `a${level + 1}: &a${level + 1} [${Array(9).fill(`*a${level}`)}]`,

@@ -270,6 +270,25 @@ describe("a failure from before the wait", () => {
   });
 });
 
+describe("a Deployment that was past its progress deadline before the wait", () => {
+  const overdue = (runAgoMs) =>
+    replay("no-progress", 5 * MINUTE, ({ workload, pod }) => {
+      const unready = recording("never-ready", { agoMs: runAgoMs }).pod;
+      Object.assign(pod, { spec: unready.spec, status: unready.status });
+      workload.spec.progressDeadlineSeconds = 600;
+    });
+
+  test("has only the grace period while the same runs are still not ready", async () => {
+    const error = await (await overdue(20 * MINUTE)).impatiently();
+    expect(error).toMatchObject({ name: "ProbeFailed", details: { reason: "ProgressDeadlineExceeded" } });
+    expect(error.details).not.toHaveProperty("timedOut");
+  });
+
+  test("has that time again for a run that began since", async () => {
+    expect((await (await overdue(MINUTE)).impatiently()).details.timedOut).toBe(true);
+  });
+});
+
 describe("a run that was stopped", () => {
   const stoppedWith = (exitCode, ...said) => {
     const { pod } = recording("renewed", { agoMs: 0 });
@@ -291,6 +310,16 @@ describe("a run that was stopped", () => {
     [0, [["Killing", "Container app failed liveness probe, will be restarted"]], "ProbeFailed"],
   ])("with code %i after %j is %s", ([code, said, name]) => {
     expect(stoppedWith(code, ...said)).toBe(name);
+  });
+
+  test("is one of a series if the kubelet paused after it, though no event says so", () => {
+    const { pod } = recording("renewed", { agoMs: 0 });
+    Object.assign(pod.status.containerStatuses[0], {
+      restartCount: 4,
+      state: { running: { startedAt: ago(1000) } },
+      lastState: { terminated: { exitCode: 0, startedAt: ago(2 * MINUTE), finishedAt: ago(MINUTE) } },
+    });
+    expect(diagnosePod(pod).message).toMatch(/exited with code 0, but is meant to keep running/);
   });
 
   test("is blamed on the probe that had it killed, whatever the container is called", () => {
@@ -363,6 +392,28 @@ test("a wait tells of a pod that holds it up once that is stuck terminating, and
   expect((await wait.result).error).toMatchObject({
     name: "StuckTerminating",
     details: { pod: "held-0", timedOut: true },
+  });
+});
+
+describe("a deleted pod that is still there", () => {
+  const deleted = (dueAgoMs) =>
+    replay("good-pod", 10 * MINUTE, ({ pod }) => {
+      Object.assign(pod.metadata, { deletionTimestamp: ago(dueAgoMs), deletionGracePeriodSeconds: 30 });
+    });
+
+  test("is not held against its node within its grace period", async () => {
+    const { why, impatiently } = await deleted(-20_000);
+    expect((await why({})).pending).toEqual([
+      expect.stringMatching(/waiting for pod good-pod to terminate$/),
+    ]);
+    expect(await impatiently()).not.toHaveProperty("suppressed");
+  });
+
+  test("ends a wait on it with what holds it, once that is overdue", async () => {
+    expect(await (await deleted(MINUTE)).impatiently()).toMatchObject({
+      name: "PodDeleted",
+      suppressed: [{ name: "StuckTerminating", fault: "infrastructure" }],
+    });
   });
 });
 

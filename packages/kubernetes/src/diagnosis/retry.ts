@@ -21,7 +21,7 @@ interface BackOff {
 }
 
 export const KUBELET_BACK_OFF_MS = 300_000;
-const FIRST_BACK_OFF_MS = 10_000;
+export const FIRST_BACK_OFF_MS = 10_000;
 // The kubelet looks at a failing pod every 10 to 15 s, and its status shows the look before.
 const LAG_MS = 30_000;
 // After a burst, a component writes only one event about an object in this time.

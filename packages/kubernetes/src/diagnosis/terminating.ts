@@ -26,7 +26,8 @@ export function terminating(
   return {
     ends: "deadline",
     pending: {
-      what: `${kind} ${metadata.name} to terminate (${why})`,
+      // A node is not at fault while the pod is within its grace period.
+      what: `${kind} ${metadata.name} to terminate${facts.fault ? "" : ` (${why})`}`,
       isBlameless: true,
       until: timeOf(metadata.deletionTimestamp) + allowedMs,
     },

@@ -111,8 +111,9 @@ export class Patience {
   /**
    * When the controller's giving up ends the wait. A Deployment that was past its deadline already says so
    * until a pod is ready, so it gets that time again, from when no problem is left to decide the wait.
+   * Pods that were running all along need only pass a probe, for which the grace period is enough.
    */
-  private verdictAt({ gaveUp, progressMs }: Assessment, timed: Timed[], now: number): number {
+  private verdictAt({ gaveUp, progressMs, isStagnant }: Assessment, timed: Timed[], now: number): number {
     if (!gaveUp) {
       this.oldVerdict = undefined;
       return Infinity;
@@ -120,7 +121,8 @@ export class Patience {
     if (!this.oldVerdict || progressMs === undefined) return now;
     const isUndecided = timed.some(({ dueAt, isUntried }) => isUntried || dueAt < Infinity);
     this.oldVerdict.quietSince = isUndecided ? undefined : (this.oldVerdict.quietSince ?? now);
-    return (this.oldVerdict.quietSince ?? Infinity) + progressMs;
+    const allowedMs = isStagnant ? Math.min(progressMs, this.limits.graceMs) : progressMs;
+    return (this.oldVerdict.quietSince ?? Infinity) + allowedMs;
   }
 
   private settledAt(up: Assessment["up"], now: number): number {

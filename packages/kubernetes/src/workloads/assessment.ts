@@ -29,6 +29,8 @@ export interface Assessment {
   gaveUp?: Envelope;
   /** The controller carries on after giving up, which it did after this long without progress. */
   progressMs?: number;
+  /** It waits on the very runs that it gave up on: nothing has been started since. */
+  isStagnant?: boolean;
   exit?: { code: number; message?: string };
 }
 

@@ -1,10 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Condition, conditionOf, type Deployment, type ReplicaSet, timeOf } from "../api/objects.js";
+import {
+  type Condition,
+  conditionOf,
+  type Deployment,
+  type Pod,
+  type ReplicaSet,
+  timeOf,
+} from "../api/objects.js";
 import { createdAt } from "../diagnosis/age.js";
 import { failure } from "../diagnosis/problem.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusal } from "./refused.js";
-import { assessRollout, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
+import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
 
 export function assessDeployment(deployment: Deployment, around: Surroundings): Assessment {
   if (!isObserved(deployment)) return UNOBSERVED;
@@ -42,13 +49,21 @@ export function assessDeployment(deployment: Deployment, around: Surroundings): 
     stalled?.reason === "ProgressDeadlineExceeded" &&
     stalled.message?.includes(`"${current?.metadata?.name}"`);
   if (!isOverdue || assessment.up) return assessment;
+  const awaited = assessment.pods.filter((pod) => isLive(pod) && !conditionOf(pod, "Ready"));
+  const gaveUpAt = timeOf(stalled.lastTransitionTime);
   const last = [assessment.state, assessment.laggard].filter(Boolean).join("; ");
   const message = `the rollout made no progress for ${progressDeadlineSeconds} s: ${last}`;
   return {
     ...assessment,
     gaveUp: failure("ProgressDeadlineExceeded", message, { phase: "wait" }),
     progressMs: progressDeadlineSeconds * 1000,
+    isStagnant: awaited.length > 0 && awaited.every((pod) => hasRunSince(pod, gaveUpAt)),
   };
+}
+
+function hasRunSince({ status }: Pod, time: number): boolean {
+  const runs = status?.containerStatuses?.map(({ state }) => state?.running) ?? [];
+  return runs.length > 0 && runs.every((run) => run && timeOf(run.startedAt) < time);
 }
 
 function replicaFailure(set: ReplicaSet): Condition | undefined {

@@ -19,7 +19,8 @@ export function assessSight(
   const assessment = KINDS[target.kind].assess(workload, around, target.container);
   const isOver =
     assessment.finished || assessment.gaveUp || assessment.problems.some(({ ends }) => ends === "now");
-  if (isOver) return assessment;
+  // That a pod was deleted does not say why it is still there.
+  if (isOver) return target.kind === "Pod" && !gone ? withLeavingPods(assessment, around) : assessment;
   if (!gone && !workload.metadata?.deletionTimestamp) return withLeavingPods(assessment, around);
   const deleted: Problem =
     target.kind === "Pod"

@@ -17,6 +17,8 @@ import { invalidConfig, readSetting } from "../access.js";
 import { Fields } from "./fields.js";
 
 const MAX_BYTES = 16 * 2 ** 20;
+// A generated file may share one anchor among all its contexts.
+const MAX_ALIASES = 100_000;
 const LOCK_TRIES = 20;
 
 export function readKubeconfigFile(file: string): Fields {
@@ -24,7 +26,7 @@ export function readKubeconfigFile(file: string): Fields {
   const [document] = parse(file);
   let content: unknown;
   try {
-    content = document?.toJS() ?? {};
+    content = document?.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
   } catch (error) {
     throw invalidConfig(`${source} is not valid YAML: ${toEnvelope(error).message}`);
   }

@@ -5,7 +5,7 @@ import { knowledgeOf } from "../known-cause.js";
 import type { ContainerSnapshot } from "../pod.js";
 import { failure, type Problem, withDetails } from "../problem.js";
 import { isRestartingAll, isWindingDown, restartPolicyOf, restartsAfter } from "../restart.js";
-import { KUBELET_BACK_OFF_MS, retryAfter } from "../retry.js";
+import { FIRST_BACK_OFF_MS, KUBELET_BACK_OFF_MS, retryAfter } from "../retry.js";
 import { isAbout, killedByProbe } from "./probe.js";
 
 // After a run this long, the kubelet too forgets that a container has crashed.
@@ -71,7 +71,11 @@ function isRoutineEnd(run: Terminated, container: ContainerSnapshot): boolean {
   if (isOwn && ORDERLY_STOP.test(kill.message ?? "")) return true;
   if (!CLEAN_CODES.includes(run.exitCode) || killedByProbe(container, run) || failedHook(container, run))
     return false;
-  return lengthOf(run) >= HEALTHY_RUN_MS || (status.state?.running !== undefined && !since("BackOff"));
+  if (lengthOf(run) >= HEALTHY_RUN_MS) return true;
+  const next = status.state?.running;
+  if (!next || since("BackOff")) return false;
+  // Events may be dropped or forbidden, and a back-off shows in the pause too.
+  return status.restartCount < 2 || timeOf(next.startedAt) - timeOf(run.finishedAt) < FIRST_BACK_OFF_MS;
 }
 
 /** A pod is ready only while all of its containers run. */
