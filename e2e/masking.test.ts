@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { render, toEnvelope } from "@failform/error-envelope";
 import { Masker, sanitize, secretsIn } from "@failform/error-envelope/text";
@@ -131,6 +131,24 @@ describe.each([
       expect(text).toContain("**");
       expect(text).not.toMatch(TRACES);
     }
+  });
+
+  test("leave a device connector masked", async () => {
+    const { command } = failing();
+    const cwd = scratch({
+      "device.json": JSON.stringify({ device_ip: "board", reboot_script: [command] }),
+      "job.json": JSON.stringify({ provision_data: { [printed]: 1 }, test_data: { secrets: VARIABLES } }),
+    });
+    symlinkSync("/bin/false", join(cwd, "ssh"));
+    const { stdout, stderr } = await run(
+      "device-agent",
+      ["connector", "noprovision", "provision", "--config", "device.json", "job.json", "--json"],
+      { cwd, env: { PATH: `${cwd}:${process.env.PATH}` } },
+    );
+    expectMasked({ json: stdout, log: stderr });
+    const native = readFileSync(join(cwd, "device-connector-error.json"), "utf8");
+    expect(native).toContain("***");
+    expect(native).not.toMatch(TRACES);
   });
 
   test("leave the release API masked", async () => {

@@ -102,6 +102,25 @@ test("the history loses a credential that only the run itself could tell", async
   expect(JSON.stringify(events)).not.toContain("swordfish");
 });
 
+test("masking the history again keeps a failure's fields, and text with line separators", async () => {
+  const Credentials = { password: "{% $lookup($states.input, 'wo' & 'rd') %}" };
+  const definition = machine(
+    {
+      Use: task("floe://log", { Credentials, Arguments: { Message: "hello" }, Next: "Stop" }),
+      Stop: { Type: "Fail", Error: "Stopped", Cause: "no such name" },
+    },
+    jsonata,
+  );
+  const text = "a\u2028b\u2029c";
+  const { history } = await runFile(definition, ["--input", JSON.stringify({ word: "name", text })]);
+  const events = readFileSync(history, "utf8")
+    .trim()
+    .split(/[\n\u2028\u2029]/)
+    .map(JSON.parse);
+  expect(events[0].input).toEqual({ word: "***", text });
+  expect(events.at(-1).error).toMatchObject({ name: "Stopped", message: "no such ***" });
+});
+
 test("a short password is masked in the result, and a short user name or a port is not", async () => {
   const credentials = JSON.stringify({ user: "admin", port: 5432, password: "abc12" });
   const { output } = await runFile(only({ Type: "Pass", InputPath: "$$.Credentials" }), ["-e", credentials]);

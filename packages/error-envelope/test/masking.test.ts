@@ -133,6 +133,9 @@ it("masks a literal secret in every field but the name, phase and fault, however
 it.each([
   ["abc", "abc, abcd, xabc, abc_1 and user:abc", "***, abcd, xabc, abc_1 and user:***"],
   ["4711", String.raw`pin%3D4711 ‘4711’ \n4711 47110`, String.raw`pin%3D*** ‘***’ \n*** 47110`],
+  // The start of another word's base64, and a longer password's.
+  ["hi", `aG ${btoa("me:hidden")} ${btoa("hi")}`, `aG ${btoa("me:hidden")} ***`],
+  ["key😀😀", String.raw`key\U0001f600\U0001f600`, "***"],
   ["a'b", `+ login 'a'\\''b'`, "+ login '***'"],
   ["hunter2\n", "hunter2!", "***!"],
   ["first\nsecond", "first\r\nsecond first%0Asecond, first", "*** ***, first"],
@@ -185,6 +188,10 @@ it.each([
     { DB_PASSWORD: "abc", PGPASSWORD_OLD: "def", SIM_PIN: "4711", API_KEY: "ghi" },
     ["abc", "def", "4711", "ghi"],
   ],
+  [
+    { SSHPASS: "abc", adminPass: "def", pwd: "ghi", BYPASS: "jkl", GIT_ASKPASS: "echo" },
+    ["abc", "def", "ghi"],
+  ],
   [{ STRIPE_KEY: "abcdef123", SORT_KEY: "name", SSH_KEY: "/home/lab/.ssh/id_ed25519" }, ["abcdef123"]],
   [{ DATABASE_URL: "postgres://app:p%40ss@db/shop", PORT: "5000", UNSET: undefined }, ["p%40ss", "p@ss"]],
   [{ SECRET_BACKEND: "vault", TOKEN_PREFIX: "app", PWD: "/srv", tlsSecret: "shop/certificate" }, []],
@@ -196,6 +203,17 @@ it("masks a literal secret in a text that passed before it was known", () => {
   expect(sanitize("login as correct-horse failed")).toBe("login as correct-horse failed");
   expect(sanitize("login as correct-horse failed", ["correct-horse"])).toBe("login as *** failed");
   expect(sanitize("login as correct-horse failed")).toBe("login as correct-horse failed");
+});
+
+it("masks only the secrets of this call, as their list grows and shrinks", () => {
+  const lists = [["first"], ["first", "second"], ["first"], [], ["second"]];
+  expect(lists.map((secrets) => sanitize("first second", secrets))).toEqual([
+    "*** second",
+    "*** ***",
+    "*** second",
+    "first second",
+    "first ***",
+  ]);
 });
 
 it("masks a field by its key", () => {

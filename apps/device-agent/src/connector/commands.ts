@@ -8,12 +8,12 @@ const KILL_AFTER_MS = 2000;
 
 /** Runs a program in the job's folder. Throws only when the connector is told to stop. */
 export async function attempt(
-  { folder, signal }: StageContext,
+  { folder, signal, secrets }: StageContext,
   [command = "", ...args]: readonly string[],
   options: CommandOptions = {},
 ): Promise<CommandResult> {
   const defaults = { cwd: folder, signal, timeoutMs: 120_000, killAfterMs: KILL_AFTER_MS };
-  const result = await runCommand(command, args, { ...defaults, ...options });
+  const result = await runCommand(command, args, { ...defaults, ...options, failureSecrets: secrets });
   signal.throwIfAborted();
   const { error, output } = result;
   // Even output that reads like no failure is all that the command had to say.

@@ -2,6 +2,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { InputError, type Session } from "@failform/cli-kit";
 import { readDocument, type Source } from "@failform/cli-kit/files";
 import { type Envelope, rootCause, summarize, toEnvelope } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
 import { z } from "zod";
 import { DEVICE_INFO_FILE, ERROR_FILE } from "../job/folder.js";
 import { RECOVERY_FAILED } from "../job/phases.js";
@@ -35,12 +36,13 @@ export async function connect(
     const job = await readDocument(jobFile);
     secrets = readSecrets(job);
     const log = (line: string): void =>
-      session.log(`${new Date().toISOString()} ${info.agent_name ?? type}: ${line}`);
+      session.log(`${new Date().toISOString()} ${info.agent_name ?? type}: ${sanitize(line, secrets)}`);
     const output = session.json ? process.stderr : process.stdout;
     const context = {
       device,
       job,
       folder: process.cwd(),
+      secrets,
       log,
       output,
       clock: systemClock,

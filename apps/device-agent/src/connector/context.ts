@@ -7,6 +7,8 @@ export interface StageContext extends Timing {
   job: Source;
   /** The job's folder. */
   folder: string;
+  /** The job's. Text loses them before it is cut, as half a secret is no longer found. */
+  secrets: string[];
   /** For the output of the user's tests. */
   output: NodeJS.WritableStream;
   /** A line of progress for the user's log. */

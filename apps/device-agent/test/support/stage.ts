@@ -33,6 +33,7 @@ export function bench(programs = {}, files = {}) {
         output: new Writable({ write }),
         log: (line) => write(`${line}\n`),
         signal: new AbortController().signal,
+        secrets: [],
         clock: {
           now: () => now,
           sleep: async (milliseconds) => {

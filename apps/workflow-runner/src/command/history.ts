@@ -38,7 +38,7 @@ export class History {
 
   write(event: WorkflowEvent): void {
     try {
-      if (!this.problem) writeFileSync(this.descriptor, `${JSON.stringify(event)}\n`);
+      if (!this.problem) writeFileSync(this.descriptor, lineOf(event));
     } catch (error) {
       this.problem = error;
     }
@@ -62,14 +62,21 @@ export class History {
   }
 }
 
+/** JSON leaves Unicode's line separators as they are, and Node.js 24 ends a line at them. */
+function lineOf(event: WorkflowEvent): string {
+  return `${JSON.stringify(event).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
+}
+
 async function maskAgain(path: string, learned: Secrets[]): Promise<void> {
   async function* maskedLines(): AsyncGenerator<string> {
     for await (const line of createInterface(createReadStream(path))) {
       const event = JSON.parse(line);
-      for (const secrets of learned)
-        for (const field of ["input", "output", "message", "error"])
+      for (const secrets of learned) {
+        for (const field of ["input", "output", "message"])
           if (field in event) event[field] = secrets.mask(event[field]);
-      yield `${JSON.stringify(event)}\n`;
+        if (event.error) event.error = toEnvelope(event.error, { secrets: secrets.values });
+      }
+      yield lineOf(event);
     }
   }
   const draft = `${path}.${process.pid}.tmp`;

@@ -18,7 +18,7 @@ export async function runProgram(task: Task): Promise<Json | undefined> {
   const { error, stdout, reported } = await runCommand(command, args, {
     env: { ...variables, _CREDENTIALS },
     signal: task.signal,
-    secrets: task.secrets.values,
+    failureSecrets: task.secrets.values,
     onOutput: task.heartbeat,
     mergeOutput: true,
     capture: "tail",

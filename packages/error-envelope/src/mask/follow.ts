@@ -9,7 +9,7 @@ export interface Trail {
 }
 
 /** Reads the text from `start` as that spelling, every way that it can be. */
-export function follow({ places, isWord }: Spelling, text: string, start: number): Trail {
+export function follow({ places, endsWord }: Spelling, text: string, start: number): Trail {
   let positions = [start];
   let isOpen = false;
   for (const forms of places) {
@@ -24,7 +24,7 @@ export function follow({ places, isWord }: Spelling, text: string, start: number
     if (next.length === 0) return { end: Math.max(...positions), isWhole: false, isOpen };
     positions = next;
   }
-  if (isWord) {
+  if (endsWord) {
     isOpen ||= positions.includes(text.length);
     positions = positions.filter((position) => !/\w/.test(text.charAt(position)));
   }

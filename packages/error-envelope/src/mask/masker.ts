@@ -61,7 +61,7 @@ export class Masker {
     const furthest = new Map<Spelling, Trail>();
     for (let start = openings.next(text, 0); start < text.length; start = openings.next(text, start + 1)) {
       for (const spelling of openings.at(text, start)) {
-        if (spelling.isWord && !startsWord(text, start, before)) continue;
+        if (spelling.startsWord && !startsWord(text, start, before)) continue;
         const trail = followOnce(spelling, text, start, furthest);
         if (trail?.isOpen) undecided = Math.min(undecided, start);
         if (trail?.isWhole) spans.push({ start, end: trail.end, secret: spelling.secret });

@@ -8,8 +8,8 @@ import { cover } from "./span.js";
 const harmless: string[][] = Array.from({ length: 64 }, () => []);
 
 const NO_SECRETS = new Masker();
-// It comes with the same secrets, too.
-let last: { secrets: string[]; masker: Masker } = { secrets: [], masker: NO_SECRETS };
+// It comes with the same secrets, too, or with those and a few more.
+let last: { secrets: string[]; masker: Masker } = { secrets: [], masker: new Masker() };
 
 /**
  * Strips escape codes and control characters, and masks `secrets` and whatever looks like one. The
@@ -20,13 +20,12 @@ export function sanitize(text: string, secrets?: Iterable<string>): string {
 }
 
 export function maskerOf(given: Iterable<string> | undefined): Masker {
-  if (!given) return NO_SECRETS;
-  const secrets = [...given];
-  if (
-    secrets.length !== last.secrets.length ||
-    secrets.some((secret, index) => secret !== last.secrets[index])
-  )
-    last = { secrets, masker: new Masker(secrets) };
+  const secrets = [...(given ?? [])];
+  if (secrets.length === 0) return NO_SECRETS;
+  if (last.secrets.some((secret, index) => secret !== secrets[index]))
+    last = { secrets: [], masker: new Masker() };
+  for (const secret of secrets.slice(last.secrets.length)) last.masker.add(secret);
+  last.secrets = secrets;
   return last.masker;
 }
 

@@ -16,8 +16,8 @@ const BEFORE_VALUE = [
   '"auth": ?(?=")',
   // Any other key is secret only when its value looks random: `STRIPE_KEY`, but not `SORT_KEY=name`.
   String.raw`[_?&]key=(?=["']?(?!/)(?=[\w+/=-]{0,40}\d)[\w+/=-]{16,}(?![\w.]))`,
-  // What makes a signed URL usable.
-  String.raw`[?&][\w-]{0,20}sig(?:nature)?=`,
+  // What makes a signed URL, or a webhook's, usable.
+  String.raw`[?&][\w-]{0,20}sig(?:nature)?=|hooks\.slack\.com/services/\w{1,20}/\w{1,20}/`,
   String.raw`\bcurl (?:.{0,200}? )?(?:-u|--user) ["']?[^\s:]{1,80}:(?!$|\s)`,
   `--[\\w-]{0,30}${KEY}(?: |["'], ?(?=["']))(?!["']?[-<])`,
 ].join("|");
@@ -30,6 +30,8 @@ const TOKENS = [
   /whsec_[\w+/=-]{16,}/,
   /SG\.[\w-]{16,}(?:\.[\w-]{16,})?/,
   /A[KS]IA[A-Z\d]{16}/,
+  // A Docker config in base64, as a pull Secret has it: `{"auths":`, on one line or as Docker writes it.
+  /(?:eyJhdXRocyI6|ewoJImF1dGhzIjo)[\w+/=]{16,}/,
   /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/,
 ];
 
@@ -56,7 +58,7 @@ const PATTERNS = [
 
 // Nearly all text has none of these, and is spared the patterns.
 const SUSPECT =
-  /pass|pwd|secret|token|credential|cookie|key|private|bearer|basic|auth"|@|sig|curl|slack|discord|gh._|pat[_-]|dop_|pypi-|xox|xapp|sk-|k_live|k_test|aiza|hvs\.|npm_|hf_|whsec|sg\.|a[ks]ia|eyj/i;
+  /pass|pwd|secret|token|credential|cookie|key|private|bearer|basic|auth"|@|sig|curl|slack|discord|gh._|pat[_-]|dop_|pypi-|xox|xapp|sk-|k_live|k_test|aiza|hvs\.|npm_|hf_|whsec|sg\.|a[ks]ia|eyj|ewoj/i;
 
 // Enough to see the whole of a key that a pattern matched by its ending.
 const KEY_START = 8;

@@ -3,7 +3,9 @@ import { findShapes } from "./shapes.js";
 import { DISTINCT_LENGTH } from "./spellings.js";
 
 // Too loose for running text, but as the whole ending of a variable's name these mean a secret.
-const PASSWORD_NAME = /(?:^|_)(?:pass|pw|pin|passcode)$/i;
+const PASSWORD_NAME = /(?:^|_)(?:(?:ssh|db|pg|user|admin|root)?pass|pw|pin|passcode)$/i;
+// In upper case, `PWD` is the working folder.
+const PASSWORD_FIELD = /^pwd$|[a-z](?:Pass|Pwd?|Pin)$/;
 const KEY_NAME = /(?:^|_)(?:key|salt|auth|dsn)$/i;
 // `SSH_KEY` often says where the key is.
 const PATH = /^[~.]{0,2}(?:\/[\w.@-]+)+$/;
@@ -22,7 +24,7 @@ export function secretsIn(variables: Record<string, string | undefined>): string
 }
 
 function holdsSecret(name: string, value: string): boolean {
-  if (PASSWORD_NAME.test(name)) return true;
+  if (PASSWORD_NAME.test(name) || PASSWORD_FIELD.test(name)) return true;
   if (value.length < DISTINCT_LENGTH) return isSecretKey(name) && NO_SETTING.test(name);
   return isSecretKey(name) ? !namesSecret(name, value) : KEY_NAME.test(name) && !PATH.test(value);
 }

@@ -1,4 +1,5 @@
 import { type Envelope, Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
 import type { CommandResult } from "@failform/exec";
 import { z } from "zod";
 import { attempts } from "../../time/attempts.js";
@@ -90,7 +91,7 @@ export class Maas {
       throw new Failure("ProvisioningError", message, {
         cause,
         fault: "infrastructure",
-        excerpt: stdout.slice(0, 500),
+        excerpt: sanitize(stdout, this.context.secrets).slice(0, 500),
       });
     }
   }

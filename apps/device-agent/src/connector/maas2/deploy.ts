@@ -114,10 +114,11 @@ async function latestLog(maas: Maas): Promise<number> {
 async function installationLog(maas: Maas, earlier: number): Promise<Envelope | undefined> {
   const id = await latestLog(maas);
   if (id <= earlier) return undefined;
-  const log = await maas.call(["node-script-result", "download", maas.node, String(id)]);
+  const raw = await maas.call(["node-script-result", "download", maas.node, String(id)]);
+  const log = sanitize(raw, maas.context.secrets);
   const artifacts = join(maas.context.folder, "artifacts");
   await makeFolder(artifacts);
-  await writeFile(join(artifacts, LOG_FILE), sanitize(log));
+  await writeFile(join(artifacts, LOG_FILE), log);
   maas.context.log(`the installation log is among the artifacts, as ${LOG_FILE}`);
   const found = explain(log);
   return found.name === "NoCauseFound" ? undefined : found;
