@@ -174,6 +174,16 @@ it.each(["a", "a-", "\\", "%25"])("ends on a secret and a text that both repeat 
   expect(masked).toMatch(/\*\*\* end$/);
 });
 
+it("finds each of many secrets that start alike, also in a stream", () => {
+  const secrets = Array.from({ length: 300 }, (_, index) => `tok/en--${index * 7919}!`);
+  const masker = new Masker(secrets);
+  const text = secrets.flatMap((secret) => [secret, encodeURIComponent(secret), btoa(secret)]).join(" ");
+  const masked = Array(900).fill("***").join(" ");
+  const stream = masker.stream();
+  expect(masker.mask(`${text} tok/en--5!`)).toBe(`${masked} tok/en--5!`);
+  expect(text.replace(/.{1,7}/g, (piece) => stream(piece)) + stream("", true)).toBe(masked);
+});
+
 it("holds back of a stream only what may be the start of a secret", () => {
   const stream = new Masker(["hunter2"]).stream();
   expect(["Password: ", "a hun", "gry one\n"].map((piece) => stream(piece))).toEqual([

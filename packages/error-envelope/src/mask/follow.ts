@@ -13,14 +13,8 @@ export function follow({ places, endsWord }: Spelling, text: string, start: numb
   let positions = [start];
   let isOpen = false;
   for (const forms of places) {
-    const next: number[] = [];
-    for (const position of positions) {
-      for (const form of forms) {
-        const end = position + form.length;
-        if (end > text.length) isOpen ||= form.startsWith(text.slice(position));
-        else if (text.startsWith(form, position) && !next.includes(end)) next.push(end);
-      }
-    }
+    const { next, isOpen: ranOut } = step(forms, text, positions);
+    isOpen ||= ranOut;
     if (next.length === 0) return { end: Math.max(...positions), isWhole: false, isOpen };
     positions = next;
   }
@@ -29,4 +23,22 @@ export function follow({ places, endsWord }: Spelling, text: string, start: numb
     positions = positions.filter((position) => !/\w/.test(text.charAt(position)));
   }
   return { end: Math.max(start, ...positions), isWhole: positions.length > 0, isOpen };
+}
+
+/** Where the text is after one place, and whether it ran out in one of that place's forms. */
+export function step(
+  forms: string[],
+  text: string,
+  positions: number[],
+): { next: number[]; isOpen: boolean } {
+  const next: number[] = [];
+  let isOpen = false;
+  for (const position of positions) {
+    for (const form of forms) {
+      const end = position + form.length;
+      if (end > text.length) isOpen ||= form.startsWith(text.slice(position));
+      else if (text.startsWith(form, position) && !next.includes(end)) next.push(end);
+    }
+  }
+  return { next, isOpen };
 }

@@ -1,3 +1,4 @@
+import { Branch } from "./branch.js";
 import type { Spelling } from "./spellings.js";
 
 const LONGEST = 6;
@@ -8,16 +9,21 @@ const MANY = 100;
 export class Openings {
   private readonly openings = new Set<string>();
   /** By their first two characters, and by their first for the end of a text. */
-  private readonly spellings = new Map<string, Set<Spelling>>();
+  private readonly spellings = new Map<string, Branch>();
   private pattern: RegExp | undefined;
 
   add(spelling: Spelling): void {
     const length = this.openings.size < MANY ? LONGEST : 2;
+    const keys = new Set<string>();
     for (const opening of openingsOf(spelling).map((whole) => whole.slice(0, length))) {
       if (!this.openings.has(opening)) this.pattern = undefined;
       this.openings.add(opening);
-      for (const key of [opening.slice(0, 1), opening.slice(0, 2)])
-        this.spellings.set(key, (this.spellings.get(key) ?? new Set()).add(spelling));
+      keys.add(opening.slice(0, 1)).add(opening.slice(0, 2));
+    }
+    for (const key of keys) {
+      const branch = this.spellings.get(key) ?? new Branch();
+      this.spellings.set(key, branch);
+      branch.add(spelling);
     }
   }
 
@@ -34,7 +40,7 @@ export class Openings {
   }
 
   at(text: string, start: number): Iterable<Spelling> {
-    return this.spellings.get(text.slice(start, start + 2)) ?? [];
+    return this.spellings.get(text.slice(start, start + 2))?.candidates(text, [start]) ?? [];
   }
 }
 
