@@ -1,4 +1,6 @@
 import {
+  chmodSync,
+  chownSync,
   copyFileSync,
   existsSync,
   lstatSync,
@@ -35,7 +37,7 @@ test("servers that start at once make one private key, which is never made again
     expect(said).toContain("releases.db.key is missing or empty");
     expect([exitCode, existsSync(keyFile)]).toEqual([2, false]);
   }
-  writeFileSync(keyFile, `\ufeff${key.trim().toUpperCase()}\r\n\r\n`);
+  writeFileSync(keyFile, `\ufeff"${key.trim().toUpperCase()}"\r\n\r\n`);
   await startShop(database);
 });
 
@@ -63,11 +65,45 @@ test("a rotation adds a key that a running server picks up, and older backups st
   expect((await restored.admin.get("apps/shop/config")).values).toEqual({ A: "1" });
 });
 
+test("the key is beside the database, and not beside a link to it", async () => {
+  const [{ path, database }, link] = [place(), place()];
+  symlinkSync(path, link.path);
+  const { token } = (await startShop(link.database)).admin;
+  expect(existsSync(link.keyFile)).toBe(false);
+  await (await startController(database, { token })).admin.get("apps/shop/config");
+});
+
+test("a link to a key that is not there yet is followed, and kept", async () => {
+  const { path, database, keyFile } = place();
+  symlinkSync("vault/key", keyFile);
+  expect((await runOn(database)).said).toContain("EncryptionKeyNotSaved");
+
+  mkdirSync(join(path, "../vault"));
+  await startShop(database);
+  expect(lstatSync(keyFile).isSymbolicLink()).toBe(true);
+  expect(readFileSync(join(path, "../vault/key"), "utf8")).toMatch(/^\w{64}\n$/);
+});
+
+test("a first key is for the database's owner alone, and a rotation keeps who may read it", async () => {
+  const { path, database, keyFile } = place();
+  await loadFixture(database, "v1.sql");
+  const owner = process.getuid() || 4711;
+  chownSync(path, owner, -1);
+  writeFileSync(keyFile, "", { mode: 0o644 });
+  await runOn(database, ["--rotate-key"]);
+  expect(statSync(keyFile)).toMatchObject({ uid: owner, mode: 0o100600 });
+
+  chownSync(keyFile, process.getuid(), -1);
+  chmodSync(keyFile, 0o440);
+  expect(await runOn(database, ["--rotate-key"])).toMatchObject({ exitCode: 0 });
+  expect(statSync(keyFile)).toMatchObject({ uid: process.getuid(), mode: 0o100440 });
+});
+
 test("a rotation makes no database at a mistyped path", async () => {
   const { path, database } = place();
   expect(await runOn(database, ["--rotate-key"])).toMatchObject({
     exitCode: 2,
-    said: expect.stringContaining("there is no database at"),
+    said: expect.stringContaining("there is no release-api database at"),
   });
   expect(existsSync(path)).toBe(false);
 });

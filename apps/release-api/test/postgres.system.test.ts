@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { startPostgres } from "../../../e2e/support/postgres.js";
 import { runSuiteOn } from "./suite/index.js";
-import { eventually, runOn, startController, startShop } from "./support/controller.js";
+import { eventually, KEY, runOn, startController, startShop } from "./support/controller.js";
 import { bytesOnDisk, fixture, loadFixture, query } from "./support/database.js";
 import { PATIENT, tracked } from "./support/processes.js";
 
@@ -48,6 +48,15 @@ test("without a key nothing is migrated; with one, no kind of backup holds a pas
   expect(await dump()).not.toContain("only-in-this-test");
   expect((await baseBackup()).includes("only-in-this-test")).toBe(false);
   expect(await query(database, "select needs_scrub from release_encryption")).toEqual([{ needs_scrub: 0 }]);
+});
+
+test("a database that is published for logical replication is scrubbed, and rotates", async () => {
+  const publish = "create publication everything for all tables";
+  const database = await loadFixture(await postgres.createDatabase(), "v1.sql", publish);
+  const keys = { FAILFORM_ENCRYPTION_KEY: `${"7a".repeat(32)},${KEY}` };
+  const { output } = await startController(database, { token: "unused" });
+  expect(output()).not.toContain("replica identity");
+  expect(await runOn(database, ["--rotate-key"], keys)).toMatchObject({ exitCode: 0 });
 });
 
 test("clear text that an open snapshot keeps is reported, and erased by the next start", async () => {

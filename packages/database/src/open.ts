@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
 import { Kysely, sql } from "kysely";
 import { databaseFailure } from "./failure.js";
@@ -11,6 +12,8 @@ export interface DatabaseOptions {
   app: string;
   /** The first is version 1. A released migration never changes. */
   migrations: readonly Migration[];
+  /** Refuses a database without the app's tables, as one at a mistyped URL is, and makes nothing. */
+  mustExist?: boolean;
 }
 
 export interface Database<Tables> {
@@ -30,19 +33,21 @@ const HINTS: Record<string, string> = {
 
 /** Opens the database and brings the app's tables up to date. Rejects with a `Failure`. */
 export async function openDatabase<Tables>(options: DatabaseOptions): Promise<Database<Tables>> {
-  const { app, migrations } = options;
+  const { app, migrations, mustExist } = options;
   const { dialect, target, label, secrets } = locate(options.url, app);
+  if (mustExist && dialect === "sqlite" && !existsSync(target)) throw absent(app, label);
   let db: Kysely<Tables> | undefined;
   try {
     db = new Kysely<Tables>({
       dialect:
         dialect === "sqlite"
-          ? (await import("./sqlite/dialect.js")).sqliteDialect(target)
+          ? await (await import("./sqlite/dialect.js")).sqliteDialect(target)
           : (await import("./postgres.js")).postgresDialect(target),
     });
     const plan = { app, dialect, label, migrations };
     // Read first, so that a newer database is refused before even its journal mode changes.
     const version = await storedVersion(db, plan);
+    if (mustExist && version === 0) throw absent(app, label);
     if (dialect === "sqlite") await sql`pragma journal_mode = wal`.execute(db);
     if (version < migrations.length) await migrate(db, plan);
     const opened = db;
@@ -58,4 +63,12 @@ export async function openDatabase<Tables>(options: DatabaseOptions): Promise<Da
       hint: HINTS[rootCause(cause).code ?? ""],
     });
   }
+}
+
+function absent(app: string, label: string): Failure {
+  return new Failure("InvalidDatabaseUrl", `there is no ${app} database at ${label}`, {
+    phase: "input",
+    fault: "user",
+    hint: "give the server's --database",
+  });
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { realpathSync } from "node:fs";
 import type { Location } from "@failform/database";
 import { Failure } from "@failform/error-envelope";
 import { KEY_BYTES, type Key, keyOf } from "./cipher.js";
@@ -9,9 +10,8 @@ const HOW_TO_MAKE = "make one with `openssl rand -hex 32`";
 
 /** The keys that this server has, newest first. Which of them a row needs, the database says. */
 export class Keyring {
-  /** Where they come from, for messages. */
-  readonly source: string;
-  private readonly file: string | undefined;
+  private readonly usesFile: boolean;
+  private path: string | undefined;
   private keys: Key[];
 
   constructor(
@@ -20,8 +20,18 @@ export class Keyring {
   ) {
     this.keys = parseKeys(process.env[VARIABLE] ?? "", VARIABLE);
     if (database.target === ":memory:") this.keys.push(keyOf(randomBytes(KEY_BYTES)));
-    if (this.keys.length === 0 && database.dialect === "sqlite") this.file = `${database.target}.key`;
-    this.source = this.file ?? VARIABLE;
+    this.usesFile = this.keys.length === 0 && database.dialect === "sqlite";
+  }
+
+  /** Where they come from, for messages. */
+  get source(): string {
+    return this.file ?? VARIABLE;
+  }
+
+  /** Beside the database itself, once that is open. A link to it may be in a folder that does not last. */
+  private get file(): string | undefined {
+    if (this.usesFile) this.path ??= `${realpathSync(this.database.target)}.key`;
+    return this.path;
   }
 
   async get(id: string): Promise<Key> {
@@ -55,7 +65,8 @@ export class Keyring {
     if (this.file) {
       // The old ones stay: the database needs them until the rotation ends, and its backups for longer.
       const keys = [keyOf(randomBytes(KEY_BYTES)), ...(await this.load())];
-      await writeKeyFile(this.file, keys.map(({ bytes }) => `${bytes.toString("hex")}\n`).join(""));
+      const text = keys.map(({ bytes }) => `${bytes.toString("hex")}\n`).join("");
+      await writeKeyFile(this.file, text, this.database.target);
       this.keys = keys;
       this.log(`made a key in ${this.file}; keep a copy of that file, apart from the database's backups`);
     }
@@ -71,15 +82,16 @@ export class Keyring {
   }
 }
 
+/** Quotes are dropped, as `docker run --env-file` leaves them in a value. */
 function parseKeys(text: string, source: string): Key[] {
-  return (text.match(/[^\s,]+/g) ?? []).map((word, index) => {
+  return (text.match(/[^\s,"']+/g) ?? []).map((word, index) => {
     if (/^[\da-f]{64}$/i.test(word)) return keyOf(Buffer.from(word, "hex"));
     if (/^[\w+/-]{43}=?$/.test(word)) return keyOf(Buffer.from(word, "base64"));
-    const message = `key ${index + 1} in ${source} is not 32 bytes in hex or base64`;
+    const message = `key ${index + 1} in ${source} is not 32 bytes in hex or base64: its length is ${word.length}`;
     throw failure(
       "EncryptionKeyInvalid",
       message,
-      `check that it was copied whole; for a new database, ${HOW_TO_MAKE}`,
+      `give each key whole, with no name or comment beside it; for a new database, ${HOW_TO_MAKE}`,
     );
   });
 }

@@ -52,7 +52,9 @@ function encryption(keys: Keyring): Migration {
     ...(dialect === "postgres" ? ["lock table release_apps, release_releases, release_configs"] : []),
     "alter table release_configs rename to release_clear_configs",
     "alter table release_releases rename to release_clear_releases",
-    "create table release_encryption (key_id text not null, former_key_id text, needs_scrub integer not null)",
+    // Under logical replication, PostgreSQL updates no table that lacks a primary key.
+    `create table release_encryption (key_id text not null primary key, former_key_id text,
+      needs_scrub integer not null)`,
     `create table release_configs (${STAMP}, ${sealed}, primary key (app, uuid))`,
     `create table release_releases (${STAMP}, version integer not null, kind text not null,
       status text not null, config text not null, build text, updated text not null, ${sealed},

@@ -94,8 +94,21 @@ export function encryptionTests(emptyDatabase) {
       expect(said).not.toContain(NEW_KEY);
     }
     expect(await stored()).toEqual(before);
-    const { admin } = await startController(database, { env: given(` ${KEY}\n`), token: first.admin.token });
+    const { admin } = await startController(database, {
+      env: given(` '${KEY}'\n`),
+      token: first.admin.token,
+    });
     expect((await admin.get("apps/shop/config")).values).toEqual({ A: "1" });
+  });
+
+  test("a rotation refuses a database that is not the server's, and makes no tables in it", async () => {
+    const database = await emptyDatabase();
+    await query(database, "create table other (id integer)");
+    expect(await runOn(database, ["--rotate-key"], given(NEW_KEY, KEY))).toMatchObject({
+      exitCode: 2,
+      said: expect.stringContaining("there is no release-api database at"),
+    });
+    await expect(query(database, "select * from release_apps")).rejects.toThrow("release_apps");
   });
 
   test("the key is rotated while a server writes, and the old one is then of no use", async () => {

@@ -3,8 +3,8 @@ import { Connection } from "./connection.js";
 import { createPrivately } from "./file.js";
 
 // Kysely's own driver begins deferred transactions, which fail when another process writes first.
-export function sqliteDialect(path: string): Dialect {
-  if (path !== ":memory:") createPrivately(path);
+export async function sqliteDialect(path: string): Promise<Dialect> {
+  if (path !== ":memory:") await createPrivately(path);
   return {
     createDriver: () => driverOf(new Connection(path)),
     createQueryCompiler: () => new SqliteQueryCompiler(),
