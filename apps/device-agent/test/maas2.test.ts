@@ -93,6 +93,18 @@ describe("the wait for a deployment", () => {
     expect(maas.read("artifacts/maas-installation.log")).toContain(log);
   });
 
+  test("keeps the job's secrets out of the log that it saves", async () => {
+    const maas = maasBench({
+      "machine-read-after-release": [machine("Ready")],
+      "machine-read-after-deploy": [failed],
+      "node-script-results-read": [[], [{ id: 9 }]],
+      "node-script-result-download": ["curtin: tried hunter2"],
+    });
+    const job = { provision_data: { distro: "jammy" }, test_data: { secrets: { WORD: "hunter2" } } };
+    await maas.connector("maas2", "provision", DEVICE, job);
+    expect(maas.read("artifacts/maas-installation.log")).toContain("curtin: tried ***");
+  });
+
   test("does not blame an earlier deployment's log", async () => {
     const maas = maasBench({
       ...after(machine("Broken", { error_description: "BMC is gone" })),
