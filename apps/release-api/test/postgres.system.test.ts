@@ -65,9 +65,14 @@ test("clear text that an open snapshot keeps is reported, and erased by the next
   const reader = new pg.Client(database);
   await reader.connect();
   await reader.query("begin isolation level repeatable read; select 1");
-  const first = await startController(database, { token }).finally(() => reader.end());
-  expect(first.output()).toMatch(/may still hold earlier copies of config: .*another program is reading/);
-  expect((await bytesOnDisk(database)).includes("example-password")).toBe(true);
+  try {
+    const first = await startController(database, { token });
+    expect(first.output()).toMatch(/may still hold earlier copies of config: .*another program is reading/);
+    // While the snapshot is open: afterwards, any read may prune the old rows.
+    expect((await bytesOnDisk(database)).includes("example-password")).toBe(true);
+  } finally {
+    await reader.end();
+  }
 
   await startController(database, { token });
   expect((await bytesOnDisk(database)).includes("example-password")).toBe(false);
