@@ -17,6 +17,13 @@ test("a pod that is well has no diagnosis, whatever its warnings", () => {
   expect(diagnosePod({})).toBeNull();
 });
 
+test("a claim says why it is unbound though the scheduler last looked before it was made", () => {
+  const { pod, events } = recording("missing-class");
+  pod.status.conditions.find(({ type }) => type === "PodScheduled").message =
+    '0/1 nodes are available: waiting for ephemeral volume controller to create the persistentvolumeclaim "data".';
+  expect(diagnosePod(pod, events)).toMatchObject({ fault: "user", cause: { name: "StorageClassNotFound" } });
+});
+
 test("a pull is the same failure in either of its states", () => {
   const first = diagnosePod(recording("missing-image").pod);
   const { pod } = recording("backing-off");

@@ -162,13 +162,18 @@ describe.concurrent("a wait", () => {
       const name = volumeBindingMode.toLowerCase();
       const storage = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata: { name } };
       await stage.apply({ ...storage, provisioner: "example.com/disk", volumeBindingMode }, null);
-      const target = await stage.apply(m.task(name, m.claiming(name)));
+      const { spec, ...fields } = m.claiming(name);
+      const schedulingGates = [{ name: "example.com/hold" }];
+      const target = await stage.apply(m.task(name, { ...fields, spec: { ...spec, schedulingGates } }));
+      const claim = { ...target, kind: "PersistentVolumeClaim", name: `${name}-data` };
+      // A scheduler that sees the pod before its claim may not look again for five minutes.
+      await vi.waitUntil(() => cluster.get(claim), patiently);
+      await release(target);
       await waitUntil(cluster, target, /waiting for a volume from provisioner "example.com\/disk"/);
       expect((await waitFor(cluster, target, { graceMs: 1500, timeoutMs: 3000 })).error).toMatchObject({
         cause: { name: "VolumeNotProvisioned" },
         details: { timedOut: true },
       });
-      const claim = { ...target, kind: "PersistentVolumeClaim", name: `${name}-data` };
       await announce(
         claim,
         "ProvisioningFailed",

@@ -9,7 +9,7 @@ import { schedulersWords } from "./schedule.js";
 export const CLAIM_KIND = "PersistentVolumeClaim";
 
 const ABOUT_VOLUMES =
-  /unbound .*PersistentVolumeClaims|available persistent volumes|VolumeBinding|non-existent persistentvolume/;
+  /unbound .*PersistentVolumeClaims|available persistent volumes|VolumeBinding|non-existent persistentvolume|ephemeral volume controller/;
 const MISSING_CLASS = /storageclass\S* "([^"]+)" not found/;
 // How a CSI driver answers while a slow volume is still being made.
 const STILL_WORKING = /DeadlineExceeded|deadline exceeded|code = Aborted/;
