@@ -77,6 +77,9 @@ describe("a credential plugin", () => {
   });
 
   test("that is not installed gives its installHint", async () => {
+    // With a folder on the PATH that this user cannot search, the system says "permission denied" instead.
+    vi.stubEnv("PATH", "/usr/bin:/bin");
+    onTestFinished(() => void vi.unstubAllEnvs());
     const { cluster } = await withPlugin("", { command: "nonesuch-login", installHint: "ask for it" });
     await expect(cluster.list(nodes)).rejects.toMatchObject({
       message: expect.stringContaining('"nonesuch-login" was not found'),
