@@ -132,8 +132,9 @@ test("finds failed units in a saved journal, unless they started again", async (
   expect(error.errors[0].cause.message).toContain("no luck");
 });
 
-test("reads a journal that is larger than a config may be", async () => {
-  const filler = JSON.stringify({ ...previous[0], UNIT: "other.service", MESSAGE: "x".repeat(2 ** 20) });
+test("reads a journal that is larger than a config may be, whose messages hold line separators", async () => {
+  const MESSAGE = `one\u2028two\u2029${"x".repeat(2 ** 20)}`;
+  const filler = JSON.stringify({ ...previous[0], UNIT: "other.service", MESSAGE });
   expect((await check([...Array(17).fill(filler), ...previous])).finalization).toBe("failed");
 });
 

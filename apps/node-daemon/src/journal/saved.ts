@@ -1,8 +1,9 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { createInterface } from "node:readline";
+import { pipeline } from "node:stream";
 import { InputError } from "@failform/cli-kit";
 import { readText } from "@failform/cli-kit/files";
+import split from "split2";
 import { type Entry, type Journal, type Match, parseEntry } from "./journal.js";
 
 // The limit of the shared reader. A whole journal is often larger, and is then streamed as UTF-8.
@@ -14,7 +15,7 @@ export async function readSavedJournal(file: string, bootId: string | null): Pro
     ({ size }) => size > LARGE,
     () => false,
   );
-  const lines = isLarge ? createInterface(createReadStream(file)) : (await readText(file)).split("\n");
+  const lines = isLarge ? streamLines(file) : (await readText(file)).split("\n");
   const boots = new Map<string | undefined, Entry[]>();
   let line = 0;
   for await (const text of lines) {
@@ -42,6 +43,12 @@ export async function readSavedJournal(file: string, bootId: string | null): Pro
         .filter((entry) => matches.some((match) => fits(entry, match)))
         .slice(-last),
   };
+}
+
+/** Not readline: from Node.js 24 it also ends a line at Unicode's separators, which a message may hold. */
+function streamLines(file: string): AsyncIterable<string> {
+  // An error reaches the loop that reads the lines.
+  return pipeline(createReadStream(file), split(), () => {});
 }
 
 function runsBackwards(entries: Entry[]): boolean {
