@@ -1,7 +1,7 @@
 import { type Container, type ContainerStatus, controllerOf, type Event, type Pod } from "../api/objects.js";
 import type { ScaleUp } from "./autoscalers.js";
 import { byUrgency, type Problem, withDetails } from "./problem.js";
-import { unboundClaim } from "./rules/claim.js";
+import { refusedClaim, unboundClaim } from "./rules/claim.js";
 import { crashed } from "./rules/crash.js";
 import { gateClosed } from "./rules/gate.js";
 import { badReference, imagePull } from "./rules/image.js";
@@ -29,7 +29,7 @@ export interface ContainerSnapshot extends PodSnapshot {
   isInit: boolean;
 }
 
-const podRules = [podLost, nodeSilent, unboundClaim, unschedulable, noSandbox, gateClosed];
+const podRules = [podLost, nodeSilent, unboundClaim, refusedClaim, unschedulable, noSandbox, gateClosed];
 const containerRules = [badReference, imagePull, cannotCreate, crashed, probeFailing];
 
 /** The most urgent thing that is wrong with a pod. */

@@ -121,6 +121,21 @@ export const situations = {
       },
     },
   },
+  "claim-over-quota": {
+    make: (m, name) => m.task(name, m.claiming("")),
+    namespace: { quota: { persistentvolumeclaims: "0" } },
+    ends: "grace",
+    error: {
+      name: "FailedScheduling",
+      message: 'volume claim "claim-over-quota-data" was not created',
+      fault: "user",
+      cause: {
+        name: "FailedCreate",
+        code: "QUOTA_EXCEEDED",
+        message: /^persistentvolumeclaims .*exceeded quota/,
+      },
+    },
+  },
   "over-quota": {
     make: (m, name) => m.deployment(name),
     namespace: noPods,

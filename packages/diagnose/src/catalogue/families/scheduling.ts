@@ -26,6 +26,13 @@ export const scheduling: Family = {
       hint: "Create the claim in the pod's namespace, or correct claimName.",
     },
     {
+      name: "VolumeClaimNotCreated",
+      match: /waiting for ephemeral volume controller to create/,
+      retryable: true,
+      fault: "infrastructure",
+      hint: "The claim of an ephemeral volume has not been made. If it was refused, `kubectl describe pod` shows why, as FailedBinding.",
+    },
+    {
       name: "NoMatchingNode",
       match: /node\(s\) (?:didn't (?:match|satisfy|have free ports)|had volume node affinity conflict)/,
       retryable: true,

@@ -1,5 +1,6 @@
 import { type Event, lastSeen, latest, type Pod } from "../../api/objects.js";
 import { createdAt, firstSeen } from "../age.js";
+import { failedCreate } from "../failed-create.js";
 import { groupBy } from "../group.js";
 import { plainWords } from "../known-cause.js";
 import type { PodSnapshot } from "../pod.js";
@@ -10,6 +11,7 @@ export const CLAIM_KIND = "PersistentVolumeClaim";
 
 const ABOUT_VOLUMES =
   /unbound .*PersistentVolumeClaims|available persistent volumes|VolumeBinding|non-existent persistentvolume|ephemeral volume controller/;
+const AWAITED_CLAIM = /ephemeral volume controller to create the persistentvolumeclaim "([^"]+)"/;
 const MISSING_CLASS = /storageclass\S* "([^"]+)" not found/;
 // How a CSI driver answers while a slow volume is still being made.
 const STILL_WORKING = /DeadlineExceeded|deadline exceeded|code = Aborted/;
@@ -48,6 +50,27 @@ export function unboundClaim(snapshot: PodSnapshot): Problem | undefined {
     },
   );
   return problems.sort(byUrgency)[0];
+}
+
+/** An ephemeral volume's claim that was refused has no events of its own: the pod has them. */
+export function refusedClaim({ pod, events }: PodSnapshot): Problem | undefined {
+  const claim = AWAITED_CLAIM.exec(schedulersWords(pod) ?? "")?.[1];
+  const refusal = latest(
+    events,
+    ({ reason, message = "" }) => reason === "FailedBinding" && message.includes(`PVC ${claim}: `),
+  );
+  if (!claim || !refusal) return undefined;
+  const cause = failedCreate(plainWords(refusal.message).replace(/^.*?create PVC \S+ /, ""));
+  return {
+    ends: "grace",
+    failure: failure("FailedScheduling", `volume claim "${claim}" was not created`, {
+      phase: "schedule",
+      fault: cause.fault,
+      retryable: cause.retryable,
+      cause,
+      details: { claim },
+    }),
+  };
 }
 
 /** The names of the claims that a pod mounts, with those that are made for it. */
