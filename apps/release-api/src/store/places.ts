@@ -1,4 +1,5 @@
 // Where each user has logged in from.
+import { keepNewest } from "./newest.js";
 import { type Db, now } from "./schema.js";
 
 const KEPT_PER_USER = 20;
@@ -16,15 +17,5 @@ export async function rememberPlace(db: Db, username: string, place: string): Pr
     .values({ username, place, seen })
     .onConflict((conflict) => conflict.columns(["username", "place"]).doUpdateSet({ seen }))
     .execute();
-  const newest = db
-    .selectFrom("release_places")
-    .select("place")
-    .where("username", "=", username)
-    .orderBy("seen", "desc")
-    .limit(KEPT_PER_USER);
-  await db
-    .deleteFrom("release_places")
-    .where("username", "=", username)
-    .where("place", "not in", newest)
-    .execute();
+  await keepNewest(db, "release_places", username, KEPT_PER_USER);
 }

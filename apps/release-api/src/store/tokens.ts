@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { User } from "../model/records.js";
+import { keepNewest } from "./newest.js";
 import { type Db, now } from "./schema.js";
 import { toUser } from "./users.js";
 
@@ -12,17 +13,7 @@ export async function issueToken(db: Db, username: string): Promise<string> {
     .insertInto("release_tokens")
     .values({ hash: hashOf(token), username, created: now() })
     .execute();
-  const newest = db
-    .selectFrom("release_tokens")
-    .select("hash")
-    .where("username", "=", username)
-    .orderBy("created", "desc")
-    .limit(KEPT_PER_USER);
-  await db
-    .deleteFrom("release_tokens")
-    .where("username", "=", username)
-    .where("hash", "not in", newest)
-    .execute();
+  await keepNewest(db, "release_tokens", username, KEPT_PER_USER);
   return token;
 }
 
