@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { coreIds, SELF, SSH_FOLDER } from "../host/accounts.js";
 import { labelIn, type Policy, policyOf } from "../host/selinux.js";
-import type { Tree } from "../host/tree.js";
+import { isWithin, type Tree } from "../host/tree.js";
 import { type Entry, readEntry, withoutXattrs } from "./entry.js";
 import { xattrsFor } from "./plan-xattrs.js";
 import { STATE_FOLDER, type State } from "./state.js";
@@ -79,8 +79,4 @@ export class Changes {
     const access = typeof core === "string" ? { mode: 0o755, ...SELF } : { mode: 0o700, ...core };
     this.add(path, { type: "directory", ...access }, purpose);
   }
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
 }

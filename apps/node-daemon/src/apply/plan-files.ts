@@ -1,10 +1,11 @@
-import { type Expectation, expectationOf, sha256 } from "../config/expectation.js";
+import { type Expectation, expectationOf } from "../config/expectation.js";
 import type { Config } from "../config/merge.js";
 import { isKeyFile, SHADOW, SSH_FOLDER } from "../host/accounts.js";
-import type { Tree } from "../host/tree.js";
+import { sha256 } from "../host/sha256.js";
+import { isWithin, type Tree } from "../host/tree.js";
 import { planLinks } from "../systemd/links.js";
 import { UNIT_FOLDER } from "../systemd/unit-files.js";
-import { type Change, Changes, isWithin } from "./changes.js";
+import { type Change, Changes } from "./changes.js";
 import { type Entry, readEntry, TEMPORARY, withoutXattrs } from "./entry.js";
 import { planAccount } from "./plan-accounts.js";
 import { FORCE_FILE, isFromFirstVersion, ORIGINALS, STATE_FOLDER, type State } from "./state.js";

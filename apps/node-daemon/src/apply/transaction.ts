@@ -2,7 +2,7 @@ import { Failure } from "@failform/error-envelope";
 import { z } from "zod";
 import { type Host, systemdOf } from "../host/host.js";
 import { readLabel } from "../host/selinux.js";
-import { isWithin } from "./changes.js";
+import { isWithin } from "../host/tree.js";
 import { type Entry, entrySchema, readEntry, writeEntry } from "./entry.js";
 import { describeChange, type Plan, restages } from "./plan.js";
 import { awaitOstree, stage } from "./staging.js";

@@ -1,10 +1,11 @@
 import type { Stats } from "node:fs";
 import type { Envelope } from "@failform/error-envelope";
 import { hasDrifted } from "../apply/plan-xattrs.js";
-import { type Expectation, sha256 } from "../config/expectation.js";
+import type { Expectation } from "../config/expectation.js";
 import type { Owner } from "../config/merge.js";
 import { type Ids, idsOf, ROOT, SELF } from "../host/accounts.js";
 import { kindOf, type Policy, readLabel } from "../host/selinux.js";
+import { sha256 } from "../host/sha256.js";
 import type { Tree } from "../host/tree.js";
 import { mismatchAt } from "./finding.js";
 

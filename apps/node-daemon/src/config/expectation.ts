@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { credentialId, keysIn } from "../host/accounts.js";
+import { sha256 } from "../host/sha256.js";
 import { hasInstallSection } from "../systemd/install.js";
 import { UNIT_FOLDER } from "../systemd/unit-files.js";
 import type { Config, ConfigFile } from "./merge.js";
@@ -119,8 +119,4 @@ export function configuredPaths({ files, units }: Config): ConfiguredPath[] {
 export function digestOf({ core, ...config }: Config): string {
   const files = config.files.map(({ content, ...rest }) => [rest, sha256(content)]);
   return sha256(JSON.stringify({ ...config, files, emptiesKeys: core?.emptiesKeys || undefined }));
-}
-
-export function sha256(data: Buffer | string): string {
-  return createHash("sha256").update(data).digest("hex");
 }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Owner } from "../config/merge.js";
 import { osRelease } from "./os-release.js";
+import { sha256 } from "./sha256.js";
 import type { Tree } from "./tree.js";
 
 export const SSH_FOLDER = "/home/core/.ssh";
@@ -67,7 +67,7 @@ export function keysIn(text: string): string[] {
 /** Tells a key or a password hash from any other without holding it. A key's options and comment do not count. */
 export function credentialId(line: string): string {
   const key = /(?:^|\s)(?:ssh|ecdsa|sk)-\S+\s+(AAAA\S*)/.exec(line)?.[1] ?? line.trim();
-  return createHash("sha256").update(key).digest("hex");
+  return sha256(key);
 }
 
 export function passwordOf(tree: Tree): string | undefined {

@@ -2,7 +2,7 @@
 // not booted, and lets a file have its label before it has its name.
 import type { Stats } from "node:fs";
 import { Failure } from "@failform/error-envelope";
-import type { Tree } from "./tree.js";
+import { isWithin, type Tree } from "./tree.js";
 import { readXattrs, type Xattrs } from "./xattrs.js";
 
 const LABEL = "security.selinux";
@@ -110,6 +110,6 @@ function matches(rule: Rule, path: string): boolean {
 }
 
 function substitute(path: string, rows: string[][]): string {
-  const [from, to] = rows.findLast(([folder]) => `${path}/`.startsWith(`${folder}/`)) ?? [];
+  const [from, to] = rows.findLast(([folder = ""]) => isWithin(path, folder)) ?? [];
   return from && to ? (to + path.slice(from.length)).replace(/^\/\//, "/") : path;
 }

@@ -12,7 +12,7 @@ import { join } from "node:path";
 import { Failure } from "@failform/error-envelope";
 
 // The kernel's own limit.
-const MAX_LINKS = 40;
+export const MAX_LINKS = 40;
 
 /** A host's files, under a folder of this machine. No path or symlink leads out of that folder. */
 export class Tree {
@@ -93,4 +93,8 @@ function lstatIfAny(path: string): Stats | undefined {
     if (error instanceof Error && "code" in error && error.code === "ENOTDIR") return undefined;
     throw error;
   }
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
 }

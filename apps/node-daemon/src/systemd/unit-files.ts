@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import type { Tree } from "../host/tree.js";
+import { MAX_LINKS, type Tree } from "../host/tree.js";
 
 export const UNIT_FOLDER = "/etc/systemd/system";
 export const RUNTIME_FOLDER = "/run/systemd/system";
@@ -18,7 +18,6 @@ const SEARCH_PATH = [
   "/lib/systemd/system",
   "/run/systemd/generator.late",
 ];
-const MAX_LINKS = 40;
 
 /** What is to stand at a path, in place of what does. */
 export type Planned =
