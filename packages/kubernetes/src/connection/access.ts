@@ -83,10 +83,14 @@ export function readSetting(file: string, what: string, source: string): Buffer 
   }
 }
 
+export function readPemBytes({ file, data = "" }: PemSource, what: string, source: string): Buffer {
+  return file ? readSetting(file, what, source) : Buffer.from(data, "base64");
+}
+
 /** An empty file counts as none. */
 export function readPem(pem: PemSource | undefined, what: string, source: string): string | undefined {
-  const { file, data = "" } = pem ?? {};
-  const text = (file ? readSetting(file, what, source) : Buffer.from(data, "base64")).toString();
+  const { file, data } = pem ?? {};
+  const text = readPemBytes({ file, data }, what, source).toString();
   if (text.includes("-----BEGIN ")) return text;
   if (!(file ? text : data)) return undefined;
   throw invalidConfig(

@@ -1,12 +1,12 @@
 import { conditionOf, type Event, latest, type Pod } from "../api/objects.js";
-import { restartPolicyOf } from "./restart.js";
+import { isService } from "./restart.js";
 
 /** What a pod is doing, in a few words. */
 export function stateOf(pod: Pod, events: readonly Event[]): string {
   const { phase = "Pending", initContainerStatuses = [] } = pod.status ?? {};
   if (phase !== "Pending" && phase !== "Running") return phase.toLowerCase();
   if (phase === "Running") {
-    if (!pod.spec?.containers.some((each) => restartPolicyOf(pod, each) === "Always")) return "running";
+    if (!isService(pod)) return "running";
     return conditionOf(pod, "Ready") ? "ready" : "running, but not ready";
   }
   const gates = pod.spec?.schedulingGates?.map(({ name }) => name).join(", ");

@@ -17,6 +17,11 @@ export function restartPolicyOf(pod: Pod, container?: Container): string {
   return container?.restartPolicy ?? (isInit && policy === "Always" ? "OnFailure" : policy);
 }
 
+/** Whether some container of the pod is meant to run for good. */
+export function isService(pod: Pod): boolean {
+  return pod.spec?.containers.some((each) => restartPolicyOf(pod, each) === "Always") ?? false;
+}
+
 /** The code that a container has ended with for good. */
 export function finalExitCode(pod: Pod, name: string): number | undefined {
   const { containers = [], initContainers = [] } = pod.spec ?? {};

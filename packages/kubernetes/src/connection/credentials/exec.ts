@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import { toEnvelope } from "@failform/error-envelope";
 import { parseDocument } from "yaml";
-import { type Access, type ExecSettings, readSetting } from "../access.js";
+import { type Access, type ExecSettings, readPemBytes } from "../access.js";
 import { runPlugin } from "./run-plugin.js";
 import {
   bearer,
@@ -35,8 +35,7 @@ export function execCredentials(exec: ExecSettings, access: Access): CredentialS
 }
 
 function clusterInfo({ cluster, source }: Access): object {
-  const { file, data = "" } = cluster.ca ?? {};
-  const ca = file ? readSetting(file, "certificate authority", source) : Buffer.from(data, "base64");
+  const ca = readPemBytes(cluster.ca ?? {}, "certificate authority", source);
   return {
     server: cluster.server,
     "tls-server-name": cluster.tlsServerName,

@@ -35,18 +35,7 @@ export function unboundClaim(snapshot: PodSnapshot): Problem | undefined {
       // A claim that was made again keeps its name.
       const own = events.filter(({ involvedObject }) => involvedObject.uid === last.involvedObject.uid);
       const reason = reasonIn(own);
-      if (!reason) return [];
-      const { cause, ...timing } = reason;
-      return {
-        ...timing,
-        failure: failure("FailedScheduling", `volume claim "${claim}" is not bound`, {
-          phase: "schedule",
-          fault: cause.fault,
-          retryable: cause.retryable,
-          cause,
-          details: { claim },
-        }),
-      };
+      return reason ? aboutClaim(claim, "is not bound", reason) : [];
     },
   );
   return problems.sort(byUrgency)[0];
@@ -55,22 +44,14 @@ export function unboundClaim(snapshot: PodSnapshot): Problem | undefined {
 /** An ephemeral volume's claim that was refused has no events of its own: the pod has them. */
 export function refusedClaim({ pod, events }: PodSnapshot): Problem | undefined {
   const claim = AWAITED_CLAIM.exec(schedulersWords(pod) ?? "")?.[1];
+  if (!claim) return undefined;
   const refusal = latest(
     events,
     ({ reason, message = "" }) => reason === "FailedBinding" && message.includes(`PVC ${claim}: `),
   );
-  if (!claim || !refusal) return undefined;
+  if (!refusal) return undefined;
   const cause = failedCreate(plainWords(refusal.message).replace(/^.*?create PVC \S+ /, ""));
-  return {
-    ends: "grace",
-    failure: failure("FailedScheduling", `volume claim "${claim}" was not created`, {
-      phase: "schedule",
-      fault: cause.fault,
-      retryable: cause.retryable,
-      cause,
-      details: { claim },
-    }),
-  };
+  return aboutClaim(claim, "was not created", { ends: "grace", cause });
 }
 
 /** The names of the claims that a pod mounts, with those that are made for it. */
@@ -81,6 +62,19 @@ export function claimsOf({ metadata, spec }: Pod): string[] {
 }
 
 type Reason = Pick<Problem, "ends" | "pending"> & { cause: Problem["failure"] };
+
+function aboutClaim(claim: string, state: string, { cause, ...timing }: Reason): Problem {
+  return {
+    ...timing,
+    failure: failure("FailedScheduling", `volume claim "${claim}" ${state}`, {
+      phase: "schedule",
+      fault: cause.fault,
+      retryable: cause.retryable,
+      cause,
+      details: { claim },
+    }),
+  };
+}
 
 function reasonIn(events: Event[]): Reason | undefined {
   const withReason = (...reasons: string[]): Event | undefined =>

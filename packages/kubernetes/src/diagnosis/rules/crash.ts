@@ -4,7 +4,7 @@ import { causeInMessage } from "../exit-cause.js";
 import { knowledgeOf } from "../known-cause.js";
 import type { ContainerSnapshot } from "../pod.js";
 import { failure, type Problem, withDetails } from "../problem.js";
-import { isRestartingAll, isWindingDown, restartPolicyOf, restartsAfter } from "../restart.js";
+import { isRestartingAll, isService, isWindingDown, restartPolicyOf, restartsAfter } from "../restart.js";
 import { FIRST_BACK_OFF_MS, KUBELET_BACK_OFF_MS, retryAfter } from "../retry.js";
 import { isAbout, killedByProbe } from "./probe.js";
 
@@ -81,8 +81,7 @@ function isRoutineEnd(run: Terminated, container: ContainerSnapshot): boolean {
 /** A pod is ready only while all of its containers run. */
 function endedForGood(container: ContainerSnapshot): Problem | undefined {
   const { pod, status, isInit, judged } = container;
-  const isService = pod.spec?.containers.some((each) => restartPolicyOf(pod, each) === "Always");
-  if (isInit || judged || !isService || !status.state?.terminated) return undefined;
+  if (isInit || judged || !isService(pod) || !status.state?.terminated) return undefined;
   const message = `${titleOf(container)} exited with code 0 and is not restarted, so the pod cannot be ready`;
   return {
     ends: "now",
