@@ -52,6 +52,14 @@ export async function startCluster() {
       execa(script, ["run", ...command], { ...options, env: { ...env, ...options.env } }),
     /** Kills the API server, keeps it away for whole `seconds`, and resolves when it is back. */
     restartApi: (seconds = 1) => lab("restart-api", String(seconds)),
+    /**
+     * Keeps the API server away for as long as `work` takes, and resolves when it is back.
+     * @param {() => Promise<unknown>} work
+     */
+    async withoutApi(work) {
+      await lab("stop-api");
+      await work().finally(() => lab("start-api"));
+    },
     stop: () => lab("down"),
   };
 }

@@ -116,11 +116,11 @@ describe("observing", () => {
     await until("watched", { state: "Degraded" });
     expect(await warnings(lab, "watched")).toHaveLength(1);
 
-    const outage = lab.restartApi(8);
-    await second.says(/^will keep trying: ClusterUnreachable/);
-    rmSync(second.app);
-    await second.says(/could not stat file/);
-    await outage;
+    await lab.withoutApi(async () => {
+      await second.says(/^will keep trying: ClusterUnreachable/);
+      rmSync(second.app);
+      await second.says(/could not stat file/);
+    });
     await until("watched", reason("could not stat file"));
     await eventually(async () => expect(await warnings(lab, "watched")).toHaveLength(2));
   });
