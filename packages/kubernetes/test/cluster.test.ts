@@ -90,24 +90,6 @@ test("retries an outage when asked to, and never a refusal", async () => {
   expect(api.calls).toHaveLength(3);
 });
 
-test("sits out a 403 only just after an outage, while the server loads its roles", async () => {
-  const api = await startApiServer();
-  const statuses = [403, 503, 403, 409];
-  api.intercept = (_, response) => refuse(response, statuses.shift(), "Refused");
-  for (const status of [403, 409])
-    await expect(api.cluster.get(web, { retryForMs: 50_000 })).rejects.toMatchObject({ details: { status } });
-});
-
-test("sits out a 403 after an outage that an earlier call met", async () => {
-  const api = await startApiServer();
-  const statuses = [503, 403, 409];
-  api.intercept = (_, response) => refuse(response, statuses.shift(), "Refused");
-  await expect(api.cluster.get(web)).rejects.toMatchObject({ details: { status: 503 } });
-  await expect(api.cluster.get(web, { retryForMs: 50_000 })).rejects.toMatchObject({
-    details: { status: 409 },
-  });
-});
-
 test("a server that is silent, or is not there, is unreachable", async () => {
   const api = await startApiServer();
   api.intercept = () => true;

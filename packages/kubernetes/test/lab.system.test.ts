@@ -363,6 +363,30 @@ test("a watch lists again when its version has been compacted away", async () =>
   tunnel.close();
 });
 
+test("calls across a restart of the API server are never told that their role is wanting", async () => {
+  const cluster = await connectAs("persistent", readAll("pods"));
+  const pods = { apiVersion: "v1", kind: "Pod", namespace: stage.home };
+  const read = () =>
+    cluster.list(pods).then(
+      () => "read",
+      ({ name }) => name,
+    );
+  await vi.waitFor(async () => expect(await read()).toBe("read"), patiently);
+  let isBack = false;
+  // Many at once, so that some arrive before the server has loaded its roles.
+  const readers = Array.from({ length: 10 }, async () => {
+    const outcomes = [];
+    while (!isBack) outcomes.push(await read());
+    return [...outcomes, await read()];
+  });
+  await lab.restartApi(2).finally(() => {
+    isBack = true;
+  });
+  const outcomes = new Set((await Promise.all(readers)).flat());
+  outcomes.delete("ClusterUnreachable");
+  expect([...outcomes]).toEqual(["read"]);
+});
+
 test("a wait outlasts a restart of the API server that is longer than the grace period", async () => {
   const target = await stage.apply(gated("survivor", "true"));
   const wait = startWait(await connectAs("steady", readAll("pods", "events")), target, { graceMs: 1000 });

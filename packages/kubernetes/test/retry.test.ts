@@ -118,6 +118,55 @@ test("reads again when an answer is cut short", async () => {
   expect(await cluster.list(pods)).toEqual([]);
 });
 
+/** Answers each call with the next of `steps`, and then with the last. */
+function inTurn(...steps) {
+  return (response) => {
+    const step = steps.length > 1 ? steps.shift() : steps[0];
+    if (step === "reset") return response.destroy();
+    return step === 200 ? response.end("{}") : refuse(response, step, "", "it cannot get resource pods");
+  };
+}
+
+test.for([401, 403])("sits out the %i of a server that has just restarted", async (status) => {
+  const { cluster } = await serverThat(inTurn(...Array(10).fill("reset"), status, status, 200));
+  expect(await cluster.list(pods)).toEqual([]);
+});
+
+test("repeats a write that is refused after an outage that an earlier call met", async () => {
+  const { cluster } = await serverThat(inTurn(503, 403, 200));
+  await expect(cluster.list(pods)).rejects.toMatchObject({ details: { status: 503 } });
+  expect(await cluster.evict(web)).toBe(true);
+});
+
+test.for([{}, { retryForMs: 600_000 }])(
+  "believes a refusal 15 s after an outage, given %j",
+  async (options) => {
+    const { cluster, pauses } = await serverThat(inTurn("reset", 403));
+    await expect(cluster.list(pods, options)).rejects.toMatchObject({ name: "Forbidden", retryable: false });
+    expect(pauses.slice(0, -1).reduce((sum, ms) => sum + ms)).toBeLessThan(15_000);
+  },
+);
+
+test("blames the outage, not the role, when a call cannot wait for the server to start", async () => {
+  const { cluster } = await serverThat(inTurn("reset", 403));
+  await expect(cluster.list(pods, { timeoutMs: 10_000 })).rejects.toMatchObject({
+    name: "ClusterUnreachable",
+    message: expect.stringContaining("may still be starting"),
+    excerpt: "it cannot get resource pods",
+    retryable: true,
+    fault: "infrastructure",
+  });
+});
+
+test.for([[[403]], [[429, 403]], [[500, 403]]])(
+  "believes a refusal at once from a server that was never away: %j",
+  async ([statuses]) => {
+    const { api, cluster } = await serverThat(inTurn(...statuses));
+    await expect(cluster.list(pods, { retryForMs: 50_000 })).rejects.toMatchObject({ name: "Forbidden" });
+    expect(api.calls).toHaveLength(statuses.length);
+  },
+);
+
 test.for([
   ["to another host", "list", (url) => `${url.replace("127.0.0.1", "localhost")}/login?state=abc`, 1],
   ["that would turn a write into a read", "create", (url) => `${url}/login?state=abc`, 1],

@@ -11,8 +11,9 @@ export interface CallOptions {
   /** For each try: 30 s by default. If given, it also bounds the tries that are made unasked. */
   timeoutMs?: number;
   /**
-   * How long to keep trying while the server is away, failing or throttling. Without it, only a throttled
-   * call or a read whose connection broke is tried again, up to 10 times in 2 minutes.
+   * How long to keep trying while the server is away, failing or throttling. Without it, a throttled call
+   * or a read whose connection broke is tried again up to 10 times in 2 minutes, and a call that is refused
+   * just after an outage for up to 15 s.
    */
   retryForMs?: number;
   /** How long to keep trying while the server throttles, though not while it is away. */

@@ -90,6 +90,18 @@ export function unreachable(server: string, error: unknown): Failure {
   });
 }
 
+/** A refusal that came too soon after an outage to be blamed on the caller's rights. */
+export function stillStarting(server: string, refusal: unknown): Failure {
+  const message = `the API server at ${server} was just away, and may still be starting`;
+  return new Failure("ClusterUnreachable", message, {
+    retryable: true,
+    fault: "infrastructure",
+    hint: "try again: a server that restarts refuses everything until it has loaded its roles",
+    excerpt: toEnvelope(refusal, { stack: false }).message,
+    details: { server },
+  });
+}
+
 export function statusOf(error: unknown): number | undefined {
   return error instanceof Failure && error.details?.status ? Number(error.details.status) : undefined;
 }

@@ -1,12 +1,20 @@
 import { rootCause, toEnvelope } from "@failform/error-envelope";
 import { backOff, pause } from "./pause.js";
-import { isOutage, retryAfterOf, statusOf } from "./refusal.js";
+import { isOutage, retryAfterOf, statusOf, stillStarting } from "./refusal.js";
 import type { Call, Transport } from "./transport.js";
 
 interface RetryLimits {
   timeoutMs?: number;
   retryForMs?: number;
   throttledForMs?: number;
+}
+
+interface FailedTry {
+  call: Call;
+  error: unknown;
+  failures: number;
+  /** Whether it was refused by a server that may still be starting. */
+  starting: boolean;
 }
 
 // As many as kubectl makes.
@@ -17,24 +25,34 @@ const UNASKED_MS = 120_000;
 export async function sendWithRetries(
   transport: Transport,
   call: Call,
-  { timeoutMs = UNASKED_MS, retryForMs = 0, throttledForMs = 0 }: RetryLimits,
+  limits: RetryLimits,
 ): Promise<string> {
   const startedAt = performance.now();
   for (let failures = 1; ; failures++) {
     try {
       return await transport.send(call);
     } catch (error) {
-      const throttled = isThrottled(call, error);
-      const limitMs = Math.max(
-        transport.mayClear(error) ? retryForMs : 0,
-        throttled ? throttledForMs : 0,
-        (throttled || isBrokenRead(call, error)) && failures <= UNASKED_RETRIES ? timeoutMs : 0,
-      );
-      const delay = Math.max(retryAfterOf(error) ?? 0, backOff(failures, retryForMs > 0 ? 2000 : 1000));
-      if (performance.now() + delay > startedAt + limitMs) throw error;
+      const starting = transport.mayBeStarting(error);
+      const delay = Math.max(retryAfterOf(error) ?? 0, backOff(failures, limits.retryForMs ? 2000 : 1000));
+      if (performance.now() + delay > startedAt + limitOf({ call, error, failures, starting }, limits))
+        throw starting ? stillStarting(transport.endpoint.server, error) : error;
       await pause(delay, call.signal);
     }
   }
+}
+
+/** How long after its first try a call that failed in this way may be sent again. */
+function limitOf(
+  { call, error, failures, starting }: FailedTry,
+  { timeoutMs = UNASKED_MS, retryForMs = 0, throttledForMs = 0 }: RetryLimits,
+): number {
+  if (starting) return Math.max(retryForMs, timeoutMs);
+  const throttled = isThrottled(call, error);
+  return Math.max(
+    isOutage(error) ? retryForMs : 0,
+    throttled ? throttledForMs : 0,
+    (throttled || isBrokenRead(call, error)) && failures <= UNASKED_RETRIES ? timeoutMs : 0,
+  );
 }
 
 function isThrottled({ path }: Call, error: unknown): boolean {

@@ -44,7 +44,7 @@ interface Answer {
 export class Transport {
   /** Whether the server has ever accepted a call. */
   reached = false;
-  /** When any call or watch last met an outage. */
+  /** When any call or watch last found the server away. */
   private awayAt = -Infinity;
 
   constructor(readonly endpoint: Endpoint) {}
@@ -53,15 +53,16 @@ export class Transport {
     try {
       return await this.attempt(call);
     } catch (error) {
-      if (isOutage(error)) this.awayAt = performance.now();
+      // A server that throttles, or fails one call, is still there.
+      if (isOutage(error) && ![429, 500].includes(statusOf(error) ?? 0)) this.awayAt = performance.now();
       throw error;
     }
   }
 
-  /** Whether a call met an outage, or was refused by a server that may still be starting after one. */
-  mayClear(error: unknown): boolean {
+  /** Whether a call was refused so soon after an outage that the server may still be starting. */
+  mayBeStarting(error: unknown): boolean {
     const isRefusal = [401, 403].includes(statusOf(error) ?? 0);
-    return isOutage(error) || (isRefusal && performance.now() < this.awayAt + MIN_REFUSAL_MS);
+    return isRefusal && performance.now() < this.awayAt + MIN_REFUSAL_MS;
   }
 
   private async attempt(call: Call): Promise<string> {
