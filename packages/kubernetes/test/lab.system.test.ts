@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { afterAll, describe, expect, test, vi } from "vitest";
@@ -391,8 +392,7 @@ test("a wait outlasts a restart of the API server that is longer than the grace 
   const target = await stage.apply(gated("survivor", "true"));
   const wait = startWait(await connectAs("steady", readAll("pods", "events")), target, { graceMs: 1000 });
   await wait.seen(/scheduling gates/);
-  await lab.restartApi(3);
-  await wait.seen(/ClusterUnreachable/);
+  await lab.withoutApi(() => Promise.all([wait.seen(/ClusterUnreachable/), setTimeout(3000)]));
   await release(target);
   expect((await wait.result).error).toBeNull();
 });
