@@ -138,7 +138,7 @@ test("repeats a write that is refused after an outage that an earlier call met",
   expect(await cluster.evict(web)).toBe(true);
 });
 
-test.for([{}, { retryForMs: 600_000 }])(
+test.for([{}, { retryForMs: 600_000 }, { timeoutMs: 10_000, retryForMs: 600_000 }])(
   "believes a refusal 15 s after an outage, given %j",
   async (options) => {
     const { cluster, pauses } = await serverThat(inTurn("reset", 403));
