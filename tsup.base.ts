@@ -10,5 +10,13 @@ export function library(entry: string[]): Options {
 
 /** Split into chunks, so that `--help` loads none of what a command imports lazily. */
 export function executable(): Options {
-  return { ...shared, entry: ["src/cli.ts"], outDir: "dist/cli", format: ["esm"], splitting: true };
+  const publicDir = "../../packages/cli-kit/launcher";
+  return {
+    ...shared,
+    entry: ["src/cli.ts"],
+    outDir: "dist/cli",
+    format: ["esm"],
+    splitting: true,
+    publicDir,
+  };
 }

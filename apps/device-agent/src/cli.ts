@@ -17,7 +17,6 @@ await runCli(about, (program, session) => {
     .action(async (flags, command) => {
       // As the default command, this one also gets a misspelt command's name.
       if (command.args.length > 0) command.error(`unknown command '${command.args[0]}'`);
-      // At once: without a listener, this signal opens Node.js's debugger.
       const restart = new AbortController();
       process.on("SIGUSR1", () => restart.abort());
       await preferSmallHeap();

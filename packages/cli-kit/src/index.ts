@@ -1,4 +1,5 @@
 export { hostOption, parseCount, parseDuration, parsePort, portOption, repeatable } from "./flags.js";
+export { splitAtNul } from "./inherited.js";
 export { InputError } from "./input-error.js";
 export { badDestination, reportingSettings } from "./reporting.js";
 export { type Program, runCli } from "./run-cli.js";

@@ -1,8 +1,11 @@
 import { Command, CommanderError, type CommandUnknownOpts, Option } from "@commander-js/extra-typings";
 import { Failure, toEnvelope } from "@failform/error-envelope";
 import { parseDuration, repeatable } from "./flags.js";
+import { takeInherited } from "./inherited.js";
 import { InputError } from "./input-error.js";
 import { Session, type SharedFlags } from "./session.js";
+import { ignoreSignals } from "./signals.js";
+import { StandardStreams } from "./standard-streams.js";
 
 export type Program = Command;
 
@@ -22,7 +25,9 @@ export async function runCli(
   about: About,
   define: (program: Program, session: Session) => void,
 ): Promise<never> {
-  const session = new Session(about.name);
+  const session = new Session(about.name, takeInherited());
+  ignoreSignals(session.inherited.ignoredSignals);
+  const streams = new StandardStreams();
   const program = new Command(about.name)
     .description(about.description)
     .version(about.version, about.versionFlags)
@@ -30,9 +35,9 @@ export async function runCli(
     .hook("preAction", async (_, command) => {
       session.command = command;
       await session.open(sharedFlagsOf(command));
+      // No earlier: Node.js makes a pipe non-blocking when it is first used, and `failform run` has to undo that.
+      streams.watch();
     });
-  // A reader such as `head` may leave early; the work still has to end properly.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const uncaught = new Promise<{ error: unknown }>((resolve) =>
     process.on("uncaughtException", (error) => resolve({ error })),
   );
@@ -43,12 +48,17 @@ export async function runCli(
     const crash = await Promise.race([program.parseAsync().then(() => undefined), uncaught]);
     if (crash) await session.finish({ error: blame(crash.error), crashed: true });
   } catch (error) {
+    streams.watch();
     await finishWith(error, session);
   }
+  const lost = await streams.flush();
+  if (lost) {
+    // The line that --json asks for is what could not be written.
+    session.flags.json = false;
+    await session.finish({ error: lost });
+  }
   await session.close();
-  await Promise.all(
-    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
-  );
+  await streams.flush();
   process.exit(session.exitCode);
 }
 

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import type { CommandUnknownOpts } from "@commander-js/extra-typings";
 import { type Envelope, render, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import type { Inherited } from "./inherited.js";
 import { InputError } from "./input-error.js";
 import { openReporting, type Reporting, type ReportingFlags } from "./reporting.js";
 import { abortOnSignals } from "./signals.js";
@@ -52,7 +53,10 @@ export class Session {
   private reporting?: Reporting;
   private failed = false;
 
-  constructor(private readonly name: string) {}
+  constructor(
+    private readonly name: string,
+    readonly inherited: Inherited,
+  ) {}
 
   get json(): boolean {
     return this.flags.json === true;
@@ -60,7 +64,7 @@ export class Session {
 
   /** Aborts on SIGINT, SIGTERM or SIGHUP. Until this is first read, those end the process as usual. */
   get signal(): AbortSignal {
-    this.stop ??= abortOnSignals();
+    this.stop ??= abortOnSignals(this.inherited.ignoredSignals);
     return this.stop;
   }
 

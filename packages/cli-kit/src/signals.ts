@@ -5,11 +5,21 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 // A terminal and a wrapper such as npm may each deliver the same Ctrl-C.
 const ECHO_MS = 500;
 
+/** Ignores the signal that would open Node.js's debugger and, under `nohup`, a hang-up. */
+export function ignoreSignals(ignoredAtStart: number[]): void {
+  process.on("SIGUSR1", () => {});
+  if (isUnderNohup(ignoredAtStart)) process.on("SIGHUP", () => {});
+  // One that came while Node.js was starting has opened it already.
+  const wasAskedFor = [...process.execArgv, process.env.NODE_OPTIONS].join().includes("--inspect");
+  if (process.features.inspector && !wasAskedFor) process.getBuiltinModule("node:inspector").close();
+}
+
 /** Aborts at the first request to stop, so that the work can clean up. A second request exits at once. */
-export function abortOnSignals(): AbortSignal {
+export function abortOnSignals(ignoredAtStart: number[]): AbortSignal {
   const controller = new AbortController();
   let firstAt = 0;
   for (const signal of STOP_SIGNALS) {
+    if (signal === "SIGHUP" && isUnderNohup(ignoredAtStart)) continue;
     process.on(signal, () => {
       if (controller.signal.aborted) {
         if (performance.now() - firstAt > ECHO_MS) process.exit(128 + constants.signals[signal]);
@@ -22,4 +32,8 @@ export function abortOnSignals(): AbortSignal {
     });
   }
   return controller.signal;
+}
+
+function isUnderNohup(ignoredAtStart: number[]): boolean {
+  return ignoredAtStart.includes(constants.signals.SIGHUP);
 }

@@ -3,7 +3,7 @@ import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import type { ErrorFile } from "./error-file.js";
 import type { CommandOptions } from "./options.js";
-import { describeStartFailure } from "./start-failure.js";
+import { describeStartFailure } from "./start/failure.js";
 import type { Ending } from "./supervise.js";
 
 export interface Evidence {
@@ -19,13 +19,25 @@ export type Verdict = Pick<Envelope, "name" | "message"> & Partial<Envelope>;
 
 const EXCERPT_LINES = 10;
 
+export function hasFailed(ending: Ending, output: string): boolean {
+  if (ending.stop || ending.output?.outlet.problem) return true;
+  return ending.exitCode !== 0 && !endedByClosedPipe(ending, output);
+}
+
+/** The closed pipe is ours: we close it when our own reader leaves, as `head` does, or cannot be written to. */
+function endedByClosedPipe({ output: streams, signal, exitCode }: Ending, output: string): boolean {
+  if (!streams?.outlet.hasClosed) return false;
+  // A shell passes the signal on as 141, and a program that ignores it says so as it gives up.
+  return signal === "SIGPIPE" || exitCode === 141 || /\b(?:broken ?pipe|EPIPE)/i.test(output.slice(-2000));
+}
+
 /** The envelope of a command that did not succeed, not yet masked or bounded. */
 export function describeFailure(evidence: Evidence): Envelope {
   const { command, args, options, ending, output, written } = evidence;
   const label = options.label ?? `"${command}"`;
   const verdict = ending.startError
     ? describeStartFailure(ending.startError, command, options, label)
-    : describeEnding(evidence, label);
+    : (describeLostOutput(evidence, label) ?? describeEnding(evidence, label));
   // Masked before it is quoted or cut, either of which would hide a secret from the mask.
   const words = [command, ...args].map((word) => sanitize(String(word), options.secrets));
   const details = {
@@ -37,6 +49,20 @@ export function describeFailure(evidence: Evidence): Envelope {
   };
   const excerpt = verdict.cause || verdict.possibleCause ? undefined : lastLines(output, options);
   return { cause: null, phase: null, excerpt, ...verdict, details };
+}
+
+/** The command was not told that its output was lost, so that comes before whatever it met later. */
+function describeLostOutput(evidence: Evidence, label: string): Verdict | undefined {
+  const { ending, output } = evidence;
+  const problem = ending.output?.outlet.problem;
+  if (!problem) return undefined;
+  const alsoFailed = ending.stop || (ending.exitCode !== 0 && !endedByClosedPipe(ending, output));
+  return {
+    name: "CommandOutputFailed",
+    message: `the output of ${label} could not be written to ${problem.stream}`,
+    cause: toEnvelope(problem.error, { stack: false }),
+    suppressed: alsoFailed ? [{ cause: null, phase: null, ...describeEnding(evidence, label) }] : undefined,
+  };
 }
 
 function describeEnding(evidence: Evidence, label: string): Verdict {
@@ -53,7 +79,7 @@ function describeEnding(evidence: Evidence, label: string): Verdict {
       return { name: "CommandSilent", message, possibleCause: explained(evidence), details: { silenceMs } };
     }
     case "cancel": {
-      const reason = toEnvelope(options.signal?.reason, { stack: false, secrets: options.secrets });
+      const reason = toEnvelope(ending.stop.reason, { stack: false, secrets: options.secrets });
       return {
         name: "CommandCancelled",
         message: `${label} was cancelled`,
@@ -71,7 +97,7 @@ function describeEnding(evidence: Evidence, label: string): Verdict {
   }
   return {
     name: "CommandKilled",
-    message: `${label} was killed by ${ending.signal}`,
+    message: `${label} was killed by ${ending.signal.replace(/^SIG(?=\d)/, "real-time signal ")}`,
     cause: written.envelope ?? null,
     possibleCause: written.envelope ? undefined : explained(evidence),
     hint:

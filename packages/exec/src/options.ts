@@ -43,10 +43,11 @@ export interface CommandOptions {
 }
 
 export interface CommandResult {
-  /** Null when it exited 0. */
+  /** Null when it exited 0, or with `passThrough` stopped because our own reader had left. */
   error: Envelope | null;
   /** Null when it never started, or a signal ended it. */
   exitCode: number | null;
+  /** A real-time signal goes by its number, as in `SIG34`. */
   signal: string | null;
   /** The end of both streams, with `secrets` masked. */
   output: string;

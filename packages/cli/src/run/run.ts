@@ -1,7 +1,10 @@
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
-import { InputError, type Session } from "@failform/cli-kit";
+import { InputError, type Session, splitAtNul } from "@failform/cli-kit";
 import { Masker, secretsIn } from "@failform/error-envelope/text";
-import { type CommandResult, runCommand } from "@failform/exec";
+import type { CommandResult } from "@failform/exec";
+import { runInForeground } from "@failform/exec/foreground";
 
 export interface RunFlags {
   phase?: string;
@@ -20,7 +23,10 @@ const EXIT_CODES: Record<string, number> = {
 };
 
 export async function run(command: string, args: string[], flags: RunFlags, session: Session): Promise<void> {
-  const result = await runCommand(command, args, {
+  const { variables, ...inherited } = session.inherited;
+  const rawVariables = [...ownList("environ"), ...variables].filter((entry) => !isUtf8(entry));
+  const [program = command, ...words] = asGiven([command, ...args]);
+  const result = await runInForeground(program, words, {
     phase: flags.phase,
     timeoutMs: flags.timeout,
     silenceMs: flags.silence,
@@ -28,17 +34,38 @@ export async function run(command: string, args: string[], flags: RunFlags, sess
     secrets: (flags.secretEnv ?? []).map((name) => secretNamed(name, session)),
     // The output is the command's own and stays whole; the failure travels, so it loses these too.
     failureSecrets: secretsIn(process.env),
-    signal: session.signal,
+    inheritance: { ...inherited, rawVariables },
     // With --json, stdout is for the result line alone.
-    passThrough: session.json ? "stderr" : true,
+    toStderr: session.json,
   });
   const { error, exitCode, signal, durationMs } = result;
   await session.finish({
     error,
     subject: flags.subject,
     fields: { exitCode, signal, durationMs },
-    exitCode: exitCodeOf(result),
   });
+  session.exitCode = exitCodeOf(result);
+  // After Ctrl-C, a shell goes on with its script unless the command died of that signal.
+  if (signal === "SIGINT" && error?.cause?.details?.toGroup)
+    process.once("exit", () => process.removeAllListeners("SIGINT").kill(process.pid, "SIGINT"));
+}
+
+/** The last of our own arguments, as bytes where they are not UTF-8: Node.js has put U+FFFD in those. */
+function asGiven(words: string[]): (string | Buffer)[] {
+  const given = ownList("cmdline").slice(-words.length);
+  return words.map((word, index) => {
+    if (!word.includes("\ufffd")) return word;
+    const bytes = given[index];
+    if (bytes?.toString() === word) return isUtf8(bytes) ? word : bytes;
+    throw new InputError(`"${word}" is not UTF-8, and this system does not show its bytes`, {
+      name: "InvalidUsage",
+    });
+  });
+}
+
+function ownList(name: "cmdline" | "environ"): Buffer[] {
+  const path = `/proc/self/${name}`;
+  return existsSync(path) ? splitAtNul(readFileSync(path)) : [];
 }
 
 function secretNamed(name: string, session: Session): string {
@@ -50,10 +77,12 @@ function secretNamed(name: string, session: Session): string {
   return value;
 }
 
-function exitCodeOf({ error, exitCode, signal }: CommandResult): number | undefined {
-  const known = EXIT_CODES[error?.name ?? ""];
+function exitCodeOf({ error, exitCode, signal }: CommandResult): number {
+  const known = EXIT_CODES[(error?.suppressed?.[0] ?? error)?.name ?? ""];
   if (known) return known;
+  // As most programs that cannot write exit, unless this one had a failure of its own.
+  if (error?.name === "CommandOutputFailed" && !error.suppressed) return 1;
   const ended = error?.name === "CommandCancelled" ? error.cause?.details?.signal : signal;
-  const number = Object.entries(constants.signals).find(([name]) => name === ended)?.[1];
-  return number ? 128 + number : exitCode || undefined;
+  if (typeof ended !== "string") return exitCode ?? 125;
+  return 128 + (Object(constants.signals)[ended] ?? Number(ended.replace("SIG", "")));
 }

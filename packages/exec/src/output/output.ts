@@ -3,15 +3,17 @@ import { StringDecoder } from "node:string_decoder";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { CommandOptions, StreamName } from "../options.js";
 import { maskBytes } from "./mask-bytes.js";
+import { destinationOf, Outlet } from "./outlet.js";
 import { Tail } from "./tail.js";
 
-// After the exit, a pipe that is still open is held by a grandchild, and is read only this much longer.
+// After the exit, a pipe that is still open is held by a grandchild, and we read it only this much longer.
 const DRAIN = { quietMs: 200, totalMs: 1000, bytes: 4 * 2 ** 20 };
 
 /** Reads a command's streams: masks them, passes them on and keeps their end. */
 export class Output {
   readonly tail: Tail;
   readonly captured: Tail;
+  readonly outlet = new Outlet();
   private lastAt = performance.now();
   private received = 0;
   private draining = false;
@@ -57,8 +59,8 @@ export class Output {
     this.streams.push({ stream, closed });
   }
 
-  /** Reads what is left once the command has exited, and closes the streams. */
-  async drain(): Promise<void> {
+  /** Reads what is left once the command has exited, and gives the streams that others still hold open. */
+  async drain(): Promise<Readable[]> {
     this.draining = true;
     for (const { stream } of this.streams) stream.resume();
     const closed = Promise.all(this.streams.map((entry) => entry.closed)).then(() => true);
@@ -69,8 +71,12 @@ export class Output {
       const now = performance.now();
       if (now - this.lastAt > DRAIN.quietMs || now > end.at || this.received > end.bytes) break;
     }
+    return this.streams.map(({ stream }) => stream).filter((stream) => !stream.destroyed);
+  }
+
+  async close(): Promise<void> {
     for (const { stream } of this.streams) stream.destroy();
-    await closed;
+    await Promise.all(this.streams.map(({ closed }) => closed));
   }
 
   /** Resolves when the readers have taken everything that they were given. */
@@ -85,13 +91,10 @@ export class Output {
     decode: (bytes: Buffer) => string,
   ): void {
     this.tail.push(bytes);
-    if (this.options.passThrough && bytes.length > 0) {
-      // When our own reader has left, closing the pipe lets the command learn of it by SIGPIPE.
-      const written = new Promise<void>((resolve) => {
-        process[this.options.passThrough === "stderr" ? "stderr" : name].write(bytes, (error) =>
-          resolve(error ? void stream.destroy() : undefined),
-        );
-      });
+    const destination = destinationOf(name, this.options);
+    if (destination && bytes.length > 0) {
+      // Closing the pipe lets the command learn by SIGPIPE that there is no use in writing.
+      const written = this.outlet.write(destination, bytes).then((isOpen) => isOpen || stream.destroy());
       this.holdUntil(written, stream);
     }
     try {

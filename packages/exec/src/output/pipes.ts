@@ -4,8 +4,10 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { promisify } from "node:util";
+import { toolEnvironment } from "../start/environment.js";
 
 export interface Pipe {
+  path: string;
   reader: Readable;
   /** The child's end. */
   descriptor: number;
@@ -25,13 +27,14 @@ export async function openPipes(folder: string, count: number): Promise<Pipe[]> 
   };
   try {
     await promisify(execFile)("mkfifo", ["-m", "600", ...paths], {
-      env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+      env: toolEnvironment(),
     });
     const ends = paths.map((path) => ({
+      path,
       fd: openEnd(path, constants.O_RDONLY | constants.O_NONBLOCK),
       descriptor: openEnd(path, constants.O_WRONLY),
     }));
-    return ends.map(({ fd, descriptor }) => ({ reader: new Socket({ fd, writable: false }), descriptor }));
+    return ends.map(({ fd, ...pipe }) => ({ ...pipe, reader: new Socket({ fd, writable: false }) }));
   } catch {
     for (const descriptor of opened) closeSync(descriptor);
     return [];

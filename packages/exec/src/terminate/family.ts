@@ -1,13 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-
-interface ProcessEntry {
-  pid: number;
-  parent: number;
-  group: number;
-  session: number;
-  startedAt: number;
-}
+import { kill, liveProcesses, type ProcessEntry, readProcess, refersTo } from "./processes.js";
 
 const running = new Set<Family>();
 
@@ -18,14 +10,15 @@ function killAllOnExit(): void {
 /** A command and everything that it started. */
 export class Family {
   /** Start times by pid, which tell a member from a later process that was given its number. */
-  private readonly known = new Map<number, number>();
+  private readonly known = new Map<number, number | undefined>();
 
-  /** `marker` is in the command's environment and in no other's. */
+  /** `folder` holds the command's error file and pipes, and no other's. */
   constructor(
     private readonly leader: number,
-    private readonly marker: string | undefined,
+    private readonly folder: string | undefined,
   ) {
-    // Being in a group of its own, it would otherwise outlive this process.
+    this.known.set(leader, readProcess(leader)?.startedAt);
+    // It would otherwise outlive this process.
     if (running.size === 0) process.on("exit", killAllOnExit);
     running.add(this);
   }
@@ -54,52 +47,24 @@ export class Family {
   send(...signals: NodeJS.Signals[]): boolean {
     const members = this.members();
     for (const signal of signals) {
-      kill(-this.leader, signal);
+      if (!kill(-this.leader, signal) && !members) kill(this.leader, signal);
       for (const { pid, group } of members ?? []) if (group !== this.leader) kill(pid, signal);
     }
-    return members ? members.length > 0 : kill(-this.leader, 0);
+    return members ? members.length > 0 : kill(-this.leader, 0) || kill(this.leader, 0);
   }
 
-  /** On Linux, also those that left the group: by descent, or by the marker once orphaned. */
-  private members(): ProcessEntry[] | undefined {
-    const table = processTable();
+  /** On Linux, also those outside its group: by descent, or once orphaned by what they still hold of it. */
+  members(): ProcessEntry[] | undefined {
+    const table = liveProcesses();
     const isMember = ({ pid, parent, session, startedAt }: ProcessEntry): boolean =>
       session === this.leader ||
       this.known.get(pid) === startedAt ||
-      (parent !== 0 && this.marker !== undefined && readProc(pid, "environ").includes(this.marker));
+      (parent !== 0 && this.folder !== undefined && refersTo(pid, this.folder));
     const members = new Set(table?.filter(isMember));
     for (const member of members) {
       this.known.set(member.pid, member.startedAt);
       for (const entry of table ?? []) if (entry.parent === member.pid) members.add(entry);
     }
     return table && [...members];
-  }
-}
-
-/** The live processes; zombies, which a container's init may never reap, do not count. */
-function processTable(): ProcessEntry[] | undefined {
-  if (process.platform !== "linux" || readProc(process.pid, "stat") === "") return undefined;
-  return readdirSync("/proc").flatMap((name) => {
-    const stat = /^\d+$/.test(name) ? readProc(Number(name), "stat") : "";
-    const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!state || state === "Z") return [];
-    const [parent = 0, group = 0, session = 0] = fields.map(Number);
-    return [{ pid: Number(name), parent, group, session, startedAt: Number(fields[18]) }];
-  });
-}
-
-function readProc(pid: number, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, "utf8");
-  } catch {
-    return "";
-  }
-}
-
-function kill(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
   }
 }

@@ -1,10 +1,13 @@
 import type { CommandOptions } from "../options.js";
 
 /** Why this process ended the command. */
-export type Stop = { kind: "timeout" | "silence" | "cancel" } | { kind: "output"; problem: unknown };
+export type Stop =
+  | { kind: "timeout" | "silence" }
+  | { kind: "cancel"; reason: unknown }
+  | { kind: "output"; problem: unknown };
 
 // Node.js fires a longer timer at once.
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Calls `stop` when a limit is passed. Returns the function that ends the watch. */
 export function watchLimits(
@@ -28,7 +31,7 @@ export function watchLimits(
         Math.min(total, silence, LONGEST_TIMER_MS),
       );
   }
-  const cancel = (): void => stop({ kind: "cancel" });
+  const cancel = (): void => stop({ kind: "cancel", reason: signal?.reason });
 
   check();
   if (signal?.aborted) cancel();

@@ -1,4 +1,4 @@
-import type { CommandOptions } from "./options.js";
+import type { CommandOptions } from "../options.js";
 
 // The parent reports for its children, and its credentials are not theirs.
 const PRIVATE = /^FAILFORM_(?:REPORT|DATABASE)/;
@@ -19,4 +19,9 @@ export function childEnvironment(
       environment[name] = value;
   }
   return environment;
+}
+
+/** For the system's own tools, which must be found whatever the PATH is. */
+export function toolEnvironment(): Record<string, string> {
+  return { PATH: `/usr/bin:/bin:${process.env.PATH}` };
 }

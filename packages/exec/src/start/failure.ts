@@ -1,9 +1,9 @@
-import { existsSync, type Stats, statSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+import { accessSync, constants, existsSync, type Stats, statSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
 import { rootCause, toEnvelope } from "@failform/error-envelope";
+import type { Verdict } from "../failure.js";
+import type { CommandOptions } from "../options.js";
 import { childEnvironment } from "./environment.js";
-import type { Verdict } from "./failure.js";
-import type { CommandOptions } from "./options.js";
 
 const REASONS = new Map<string | undefined, string>([
   ["E2BIG", "its arguments or environment are too large"],
@@ -32,7 +32,7 @@ export function describeStartFailure(
     return verdict("CommandNotStarted", `${label} cannot run in "${cwd}", which is not a folder that exists`);
   }
   const isBare = !command.includes("/");
-  const path = isBare ? onPath(command, options) : resolve(cwd ?? "", command);
+  const path = candidates(command, options).find((path) => !isBare || statOf(path)?.isFile());
   if (code === "ENOENT" && path && existsSync(path)) {
     const hint = "check its #! line, and that the file does not have Windows line ends";
     return verdict("CommandNotExecutable", `the interpreter of "${command}" was not found`, hint);
@@ -50,16 +50,30 @@ export function describeStartFailure(
           "give it the permission with `chmod +x`",
         );
   }
-  // Node.js quotes the argument or variable that it refuses, which may be a secret.
-  const reason = REASONS.get(code) ?? message.replace(/\. Received .*/s, "");
+  // Node.js and execa quote the argument or variable that they refuse, which may be a secret.
+  const reason = REASONS.get(code) ?? message.replace(/(?:\. Received | \("\\0"\): ).*/s, "");
   return verdict("CommandNotStarted", `${label} could not be started: ${reason}`);
 }
 
-function onPath(command: string, options: CommandOptions): string | undefined {
+/** Whether a command names a file that this user may execute. */
+export function isExecutable(command: string, options: CommandOptions): boolean {
+  return candidates(command, options).some((path) => {
+    try {
+      accessSync(path, constants.X_OK);
+      return statSync(path).isFile();
+    } catch {
+      return false;
+    }
+  });
+}
+
+/** The files that a command's name may mean, in the order in which they are tried. */
+function candidates(command: string, options: CommandOptions): string[] {
   const { PATH = "/usr/bin:/bin" } = childEnvironment(options, undefined);
-  return PATH.split(delimiter)
-    .map((folder) => resolve(options.cwd ?? "", folder, command))
-    .find((path) => statOf(path)?.isFile());
+  const paths = command.includes("/")
+    ? [command]
+    : PATH.split(delimiter).map((folder) => join(folder, command));
+  return paths.map((path) => (isAbsolute(path) ? path : join(options.cwd ?? "", path)));
 }
 
 function statOf(path: string): Stats | undefined {

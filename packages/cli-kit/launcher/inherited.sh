@@ -1,0 +1,15 @@
+# Prints what this process was started with and Node.js is about to change, for src/inherited.ts.
+# Each executable reads this in a subshell, and then becomes Node.js.
+
+for path in /dev/fd/*; do
+  # The listing's own descriptor is closed again by now.
+  if [ "${path##*/}" -gt 2 ] && [ -e "$path" ] && ! [ "$path" -ef "$0" ]; then echo "descriptor ${path##*/}"; fi
+done
+[ "$(ulimit -S -n)" = "$(ulimit -H -n)" ] || echo "files $(ulimit -S -n)"
+grep '^SigIgn:' /proc/self/status
+
+# The shell is no more innocent: it sets some variables, and dash drops those whose names it cannot use.
+[ -r /proc/$$/environ ] || exit
+changed=$(LC_ALL=C grep -azE '^(PWD=|OLDPWD=|IFS=|PS[12]=|[0-9]|[^=]*[^A-Za-z0-9_=])' /proc/$$/environ | base64 -w 0)
+# Linux allows a variable 128 KiB.
+[ ${#changed} -gt 120000 ] || echo "variables $changed"

@@ -1,0 +1,45 @@
+import { writeFileSync } from "node:fs";
+import { Socket } from "node:net";
+import { Failure } from "@failform/error-envelope";
+
+const READER_LEFT = ["EPIPE", "ECONNRESET"];
+
+/** Our stdout and stderr: no failed write ends the work, and none of a result goes unnoticed. */
+export class StandardStreams {
+  private isWatched = false;
+  private lost?: unknown;
+
+  watch(): void {
+    if (this.isWatched) return;
+    this.isWatched = true;
+    process.stderr.on("error", () => {});
+    // A reader such as `head` may leave early.
+    process.stdout.on("error", (error) => {
+      if (!READER_LEFT.includes(error.code)) this.lost ??= error;
+    });
+    const stdout: NodeJS.WritableStream = process.stdout;
+    // To a file, Node.js takes a short write for a whole one, which is how a disk says that it has just filled.
+    if (!(stdout instanceof Socket)) process.stdout._write = writeWhole;
+  }
+
+  /** Waits until all is written. Gives the failure if some of stdout could not be. */
+  async flush(): Promise<Failure | undefined> {
+    this.watch();
+    const waiting = [process.stdout, process.stderr].filter((stream) => stream.writableLength > 0);
+    await Promise.all(waiting.map((stream) => new Promise((done) => stream.write("", done))));
+    // An error is emitted after its write has returned.
+    await new Promise(setImmediate);
+    if (!this.lost) return undefined;
+    return new Failure("OutputFailed", "the result could not be written to stdout", { cause: this.lost });
+  }
+}
+
+function writeWhole(chunk: Buffer, _: string, done: (error?: Error) => void): void {
+  try {
+    writeFileSync(1, chunk);
+  } catch (error) {
+    done(error instanceof Error ? error : undefined);
+    return;
+  }
+  done();
+}

@@ -1,0 +1,42 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import type { Child, Exit, Plan } from "../start/plan.js";
+import { readProcess, withRealTimeSignal } from "../terminate/processes.js";
+
+export interface Task {
+  plan: Plan;
+  /** The thread sleeps while this holds 0. */
+  released: Int32Array;
+}
+
+export type Started = { pid: number } | { message: string; code?: string };
+
+/**
+ * Node.js loses a real-time signal as it collects the process that it killed. So the command is started by
+ * a thread that then sleeps, and collects it only when we have read in /proc how it ended.
+ */
+export async function startFromThread(plan: Plan): Promise<Child> {
+  // Streams cannot pass between threads.
+  if (plan.stdio.includes("pipe")) return (await import("../start/spawn.js")).spawn(plan);
+  const task: Task = { plan, released: new Int32Array(new SharedArrayBuffer(4)) };
+  const thread = new Worker(new URL("parent.js", import.meta.url), { workerData: task });
+  const [started]: Started[] = await once(thread, "message");
+  if (!started || !("pid" in started)) throw Object.assign(new Error(started?.message), started);
+
+  const { pid } = started;
+  let waitStatus = 0;
+  const look = (): void => {
+    const entry = readProcess(pid);
+    if (entry?.parent === process.pid && !entry.isZombie) return;
+    process.off("SIGCHLD", look);
+    waitStatus = entry?.waitStatus ?? 0;
+    Atomics.store(task.released, 0, 1);
+    Atomics.notify(task.released, 0);
+  };
+  process.on("SIGCHLD", look);
+  look();
+  const exited = new Promise<Exit>((resolve) => {
+    thread.once("message", (exit: Exit) => resolve(withRealTimeSignal(exit, waitStatus)));
+  });
+  return { pid, exited };
+}

@@ -1,0 +1,39 @@
+import { spawn } from "node:child_process";
+import { closeSync, constants, openSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import type { CommandOptions, StreamName } from "../options.js";
+import { toolEnvironment } from "../start/environment.js";
+import { DESCRIPTORS, destinationOf } from "./outlet.js";
+import type { Pipe } from "./pipes.js";
+
+/**
+ * What a command leaves running would die of SIGPIPE once we stop reading, so a small process reads on
+ * for as long as there are writers. The pipe is held from now; call the result when our own writes are done.
+ */
+export function handOver(pipe: Pipe, name: StreamName, options: CommandOptions): () => void {
+  const destination = destinationOf(name, options);
+  const secrets = destination ? (options.secrets ?? []) : [];
+  let descriptor: number;
+  try {
+    descriptor = openSync(pipe.path, constants.O_RDONLY | constants.O_NONBLOCK);
+  } catch {
+    return () => {};
+  }
+  return () => {
+    try {
+      const masking = (): string[] => [fileURLToPath(new URL("masking-relay.js", import.meta.url))];
+      spawn(secrets.length > 0 ? process.execPath : "cat", secrets.length > 0 ? masking() : [], {
+        stdio: [descriptor, destination ? DESCRIPTORS[destination] : "ignore", "ignore"],
+        env: { ...toolEnvironment(), SECRETS: JSON.stringify(secrets) },
+        cwd: "/",
+        detached: true,
+      })
+        .on("error", () => {})
+        .unref();
+    } catch {
+      // The command's result stands, whatever becomes of its leftovers.
+    } finally {
+      closeSync(descriptor);
+    }
+  };
+}

@@ -1,0 +1,58 @@
+import { closeSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { toEnvelope } from "@failform/error-envelope";
+import { readErrorFile } from "./error-file.js";
+import { describeFailure, hasFailed } from "./failure.js";
+import type { CommandOptions, CommandResult } from "./options.js";
+import { openPipes } from "./output/pipes.js";
+import { type Child, type Plan, planStart } from "./start/plan.js";
+import { type Ending, supervise } from "./supervise.js";
+
+/** A command's whole run, whichever way it is started. Never rejects. */
+export async function runWith(
+  start: (plan: Plan) => Promise<Child>,
+  command: string,
+  args: readonly string[],
+  options: CommandOptions,
+): Promise<CommandResult> {
+  const startedAt = performance.now();
+  // A full or read-only disk costs the error file, but must not stop the command that could mend it.
+  const folder = await mkdtemp(resolve(tmpdir(), "failform-")).catch(() => undefined);
+  const errorFile = folder && join(folder, "error.json");
+
+  async function see(): Promise<Ending> {
+    const notStarted = { exitCode: null, signal: null };
+    const { signal } = options;
+    if (signal?.aborted) return { ...notStarted, stop: { kind: "cancel", reason: signal.reason } };
+    const pipes = folder ? await openPipes(folder, options.mergeOutput ? 1 : 2) : [];
+    try {
+      const child = await start(planStart(command, args, options, errorFile, pipes)).finally(() => {
+        for (const { descriptor } of pipes) closeSync(descriptor);
+      });
+      return await supervise(child, options, folder, pipes);
+    } catch (startError) {
+      for (const { reader } of pipes) reader.destroy();
+      return { ...notStarted, startError };
+    }
+  }
+
+  const ending = await see();
+  const output = ending.output?.tail.text() ?? "";
+  const failed = hasFailed(ending, output);
+  const secrets = [...(options.secrets ?? []), ...(options.failureSecrets ?? [])];
+  const written = failed && errorFile ? await readErrorFile(errorFile, secrets) : {};
+  if (folder) await rm(folder, { recursive: true, force: true }).catch(() => {});
+  const failure =
+    failed && describeFailure({ command, args, options: { ...options, secrets }, ending, output, written });
+  return {
+    error: failure ? toEnvelope(failure, { phase: options.phase, secrets }) : null,
+    exitCode: ending.exitCode,
+    signal: ending.signal,
+    output,
+    stdout: ending.output?.captured.text() ?? "",
+    reported: written.envelope ?? null,
+    durationMs: Math.round(performance.now() - startedAt),
+  };
+}
