@@ -1,10 +1,16 @@
 import { library } from "../../tsup.base.js";
 
-const programs = { parent: "src/foreground/parent.ts", "masking-relay": "src/output/masking-relay.ts" };
+const exported = { index: "src/index.ts", foreground: "src/foreground/index.ts" };
+const loadedByPath = {
+  parent: "src/foreground/parent.ts",
+  spawn: "src/start/spawn.ts",
+  "masking-relay": "src/output/masking-relay.ts",
+};
 
-// The shim gives the CommonJS build `import.meta.url`, beside which it finds the two programs.
+// The shim gives the CommonJS build `import.meta.url`.
 export default {
   ...library([]),
-  entry: { index: "src/index.ts", foreground: "src/foreground/index.ts", ...programs },
+  entry: { ...exported, ...loadedByPath },
+  dts: { entry: exported },
   shims: true,
 };

@@ -1,9 +1,10 @@
 # Prints what this process was started with and Node.js is about to change, for src/inherited.ts.
-# Each executable reads this in a subshell, and then becomes Node.js.
+# Each executable reads this in a subshell, as $self, and then becomes Node.js.
 
 for path in /dev/fd/*; do
-  # The listing's own descriptor is closed again by now.
-  if [ "${path##*/}" -gt 2 ] && [ -e "$path" ] && ! [ "$path" -ef "$0" ]; then echo "descriptor ${path##*/}"; fi
+  # Three are the shell's own: those of the two scripts, and that of this listing, which is closed by now.
+  [ "$path" -ef "$0" ] || [ "$path" -ef "$self" ] || ! [ -e "$path" ] && continue
+  [ "${path##*/}" -le 2 ] || echo "descriptor ${path##*/}"
 done
 [ "$(ulimit -S -n)" = "$(ulimit -H -n)" ] || echo "files $(ulimit -S -n)"
 grep '^SigIgn:' /proc/self/status

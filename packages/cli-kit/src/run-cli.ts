@@ -5,7 +5,7 @@ import { takeInherited } from "./inherited.js";
 import { InputError } from "./input-error.js";
 import { Session, type SharedFlags } from "./session.js";
 import { ignoreSignals } from "./signals.js";
-import { StandardStreams } from "./standard-streams.js";
+import { leaveTerminal, StandardStreams } from "./standard-streams.js";
 
 export type Program = Command;
 
@@ -27,6 +27,7 @@ export async function runCli(
 ): Promise<never> {
   const session = new Session(about.name, takeInherited());
   ignoreSignals(session.inherited.ignoredSignals);
+  process.on("exit", leaveTerminal);
   const streams = new StandardStreams();
   const program = new Command(about.name)
     .description(about.description)

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { closeSync, fstatSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { Failure } from "@failform/error-envelope";
 
@@ -32,6 +32,11 @@ export class StandardStreams {
     if (!this.lost) return undefined;
     return new Failure("OutputFailed", "the result could not be written to stdout", { cause: this.lost });
   }
+}
+
+/** As it exits, Node.js sets a terminal back to how it found it, and crashes if that has been hung up. */
+export function leaveTerminal(): void {
+  for (const descriptor of [0, 1, 2]) if (fstatSync(descriptor).isCharacterDevice()) closeSync(descriptor);
 }
 
 function writeWhole(chunk: Buffer, _: string, done: (error?: Error) => void): void {

@@ -6,13 +6,13 @@ import { toEnvelope } from "@failform/error-envelope";
 import { readErrorFile } from "./error-file.js";
 import { describeFailure, hasFailed } from "./failure.js";
 import type { CommandOptions, CommandResult } from "./options.js";
-import { openPipes } from "./output/pipes.js";
+import { openPipes, type Pipe } from "./output/pipes.js";
 import { type Child, type Plan, planStart } from "./start/plan.js";
 import { type Ending, supervise } from "./supervise.js";
 
 /** A command's whole run, whichever way it is started. Never rejects. */
 export async function runWith(
-  start: (plan: Plan) => Promise<Child>,
+  start: (plan: Plan, folder: string | undefined) => Promise<Child>,
   command: string,
   args: readonly string[],
   options: CommandOptions,
@@ -26,9 +26,10 @@ export async function runWith(
     const notStarted = { exitCode: null, signal: null };
     const { signal } = options;
     if (signal?.aborted) return { ...notStarted, stop: { kind: "cancel", reason: signal.reason } };
-    const pipes = folder ? await openPipes(folder, options.mergeOutput ? 1 : 2) : [];
+    let pipes: Pipe[] = [];
     try {
-      const child = await start(planStart(command, args, options, errorFile, pipes)).finally(() => {
+      if (folder) pipes = await openPipes(folder, options.mergeOutput ? 1 : 2);
+      const child = await start(planStart(command, args, options, errorFile, pipes), folder).finally(() => {
         for (const { descriptor } of pipes) closeSync(descriptor);
       });
       return await supervise(child, options, folder, pipes);

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
 import { afterEach, describe, expect, it, vi } from "vitest";
@@ -48,6 +49,14 @@ describe("a command that succeeds", () => {
     }
     expect((await sh("env", { env: process.env })).output).not.toContain("of-the-parent");
     expect((await sh("echo $FAILFORM_REPORT", { env: { FAILFORM_REPORT: "own" } })).output).toBe("own\n");
+  });
+
+  it("runs in a folder that has been deleted", () => {
+    const program = `const { runCommand } = require("@failform/exec");
+      process.chdir(process.argv[1]);
+      require("fs").rmdirSync(process.argv[1]);
+      runCommand("echo", ["here"]).then(({ output }) => process.stdout.write(output));`;
+    expect(execFileSync(process.execPath, ["-e", program, scratch()], { encoding: "utf8" })).toBe("here\n");
   });
 
   it("still runs when there is no temporary folder", async () => {
@@ -102,7 +111,7 @@ describe("each way to fail has its own name", () => {
     });
     expect((await sh("a\0b")).error).toMatchObject({
       name: "CommandNotStarted",
-      message: expect.stringContaining("null bytes"),
+      message: expect.stringMatching(/null bytes$/),
     });
   });
 
@@ -111,12 +120,23 @@ describe("each way to fail has its own name", () => {
     expect(error.message).toMatch(/PIN.* without null bytes$/);
   });
 
-  it("has no file descriptor left, which does not end this process", () => {
-    const script = `import { runCommand } from "@failform/exec";
-      const results = await Promise.all(Array.from({ length: 100 }, () => runCommand("sleep", ["1"])));
-      console.log(results.map(({ error }) => error?.message).join("\\n"));`;
-    const args = ["-c", 'ulimit -n 64; exec "$0" --input-type=module -e "$1"', process.execPath, script];
-    expect(execFileSync("sh", args, { cwd: root, encoding: "utf8" })).toContain("too many open files");
+  it("has no file descriptor left, at whichever step, which does not end this process", () => {
+    const script = `import { closeSync, openSync } from "node:fs";
+      import { runCommand } from "@failform/exec";
+      const held = [];
+      try { for (;;) held.push(openSync("/dev/null")); } catch {}
+      const outcomes = new Set();
+      for (const descriptor of held.slice(0, 20)) {
+        const { error, output } = await runCommand("echo", ["ran"]);
+        outcomes.add(error ? error.code + ": " + error.message : output);
+        closeSync(descriptor);
+      }
+      console.log(JSON.stringify([...outcomes]));`;
+    const args = ["-c", 'ulimit -n 512; exec "$0" --input-type=module -e "$1"', process.execPath, script];
+    expect(JSON.parse(execFileSync("sh", args, { cwd: root, encoding: "utf8" }))).toEqual([
+      'EMFILE: "echo" could not be started: this process has too many open files',
+      "ran\n",
+    ]);
   });
 
   it("an exit code, explained from the output", async () => {
@@ -141,6 +161,17 @@ describe("each way to fail has its own name", () => {
       error: { name: "CommandKilled" },
       exitCode: null,
       signal: "SIGUSR1",
+    });
+  });
+
+  it("a real-time signal, which Node.js takes for exit 0", async () => {
+    let pid = 0;
+    const onSpawn = (started) => (pid = started);
+    const onOutput = () => process.kill(pid, 35);
+    expect(await sh("echo ready; exec sleep 600", { onSpawn, onOutput })).toMatchObject({
+      error: { name: "CommandKilled", message: '"sh" was killed by real-time signal 35' },
+      exitCode: null,
+      signal: "SIG35",
     });
   });
 
@@ -211,7 +242,16 @@ describe("ending a command", () => {
     expect(pidsIn((await sh("sleep 600 & echo $!", { killLeftovers: true })).output).map(isRunning)).toEqual([
       false,
     ]);
-    expect((await sh("yes &")).error).toBeNull();
+    const talkative = await sh("yes >&2 & echo $!", { capture: true });
+    process.kill(pidsIn(talkative.stdout)[0]);
+    expect(talkative.error).toBeNull();
+  });
+
+  it("lets a leftover go on writing", async () => {
+    const cwd = scratch();
+    await sh("mkfifo go; (cat go; echo more; echo more >&2; touch alive) &", { cwd });
+    await writeFile(join(cwd, "go"), "some\n");
+    await vi.waitFor(() => expect(existsSync(join(cwd, "alive"))).toBe(true), 20_000);
   });
 
   it("keeps to its deadline when the reader of its output stalls after the exit", async () => {

@@ -1,7 +1,11 @@
 import { once } from "node:events";
+import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type { Child, Exit, Plan } from "../start/plan.js";
 import { readProcess, withRealTimeSignal } from "../terminate/processes.js";
+
+// execa is loaded only where it runs. `import` would open its hundred files at once, which a low limit refuses.
+const require = createRequire(import.meta.url);
 
 export interface Task {
   plan: Plan;
@@ -17,11 +21,13 @@ export type Started = { pid: number } | { message: string; code?: string };
  */
 export async function startFromThread(plan: Plan): Promise<Child> {
   // Streams cannot pass between threads.
-  if (plan.stdio.includes("pipe")) return (await import("../start/spawn.js")).spawn(plan);
+  if (plan.stdio.includes("pipe")) return startHere(plan);
   const task: Task = { plan, released: new Int32Array(new SharedArrayBuffer(4)) };
-  const thread = new Worker(new URL("parent.js", import.meta.url), { workerData: task });
-  const [started]: Started[] = await once(thread, "message");
-  if (!started || !("pid" in started)) throw Object.assign(new Error(started?.message), started);
+  const thread = new Worker(require.resolve("./parent.cjs"), { workerData: task });
+  // A thread does not start in a deleted folder, or with too few descriptors.
+  const [started]: Started[] = await once(thread, "message").catch(() => []);
+  if (!started) return startHere(plan);
+  if (!("pid" in started)) throw Object.assign(new Error(started.message), started);
 
   const { pid } = started;
   let waitStatus = 0;
@@ -39,4 +45,9 @@ export async function startFromThread(plan: Plan): Promise<Child> {
     thread.once("message", (exit: Exit) => resolve(withRealTimeSignal(exit, waitStatus)));
   });
   return { pid, exited };
+}
+
+function startHere(plan: Plan): Promise<Child> {
+  const { spawn }: typeof import("../start/spawn.js") = require("./spawn.cjs");
+  return spawn(plan);
 }

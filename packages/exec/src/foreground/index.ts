@@ -27,13 +27,13 @@ export async function runInForeground(
   args: readonly (string | Buffer)[] = [],
   { toStderr, inheritance = {}, ...given }: ForegroundOptions = {},
 ): Promise<CommandResult> {
-  keepOutputBlocking();
+  setOutputBlocking(true);
   // One pipe for both is the only way to keep their order.
   const mergeOutput = toStderr || isSameFile(1, 2);
   const options: CommandOptions = { ...given, mergeOutput, passThrough: toStderr ? "stderr" : true };
   const { descriptors = [] } = inheritance;
 
-  async function start(detached: Plan): Promise<Child> {
+  async function start(detached: Plan, folder: string | undefined): Promise<Child> {
     const plan: Plan = { ...detached, detached: false };
     for (let number = 3; number <= Math.max(...descriptors); number++)
       plan.stdio.push(descriptors.includes(number) ? number : "ignore");
@@ -41,23 +41,21 @@ export async function runInForeground(
     const mayStart = typeof command !== "string" || isExecutable(command, options);
     const whole = mayStart ? throughShell(plan, [command, ...args], inheritance, mergeOutput) : plan;
 
-    const signals = new SignalRelay(options.killAfterMs);
-    const child = await startFromThread(whole).catch((error: unknown) => {
-      signals.close();
-      throw error;
-    });
+    const child = await new SignalRelay(options.killAfterMs).attend(() => startFromThread(whole), folder);
     // Whoever has the other end must see it close when the command closes it.
     for (const descriptor of descriptors) closeSync(descriptor);
-    const exited = signals.attend(child, plan).then((exit) => notStarted(exit, plan) ?? exit);
-    return { ...child, exited };
+    return { ...child, exited: child.exited.then((exit) => notStarted(exit, plan) ?? exit) };
   }
-  return runWith(start, String(command), args.map(String), options);
+  const result = await runWith(start, String(command), args.map(String), options);
+  // A reader that has stalled may be why, and must not keep the failure from being reported too.
+  if (result.error?.name === "CommandTimedOut") setOutputBlocking(false);
+  return result;
 }
 
 /** Node.js makes a pipe non-blocking, for all who share it, and most programs fail when it is then full. */
-function keepOutputBlocking(): void {
-  for (const name of ["stdout", "stderr"] as const)
-    Reflect.get(process[name], "_handle")?.setBlocking?.(true);
+function setOutputBlocking(isBlocking: boolean): void {
+  for (const stream of [process.stdout, process.stderr])
+    if (!stream.isTTY) Reflect.get(stream, "_handle")?.setBlocking?.(isBlocking);
 }
 
 function isSameFile(...descriptors: [number, number]): boolean {

@@ -1,33 +1,41 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
+import { createInterface } from "node:readline";
 import { toolEnvironment } from "../start/environment.js";
 
 /**
- * A shell in our process group that answers until a signal reaches it. Node.js does not say whether a signal
- * was sent to us alone or, as Ctrl-C is, to the whole group, the command included. If we are killed outright,
- * the witness kills the command, which was what the sender meant.
+ * A shell in our process group that tells which signals reach it. Node.js does not say whether a signal was
+ * sent to us alone or, as Ctrl-C is, to the whole group, the command included. If we are killed outright,
+ * the witness kills the command, which is what the sender meant.
  */
 export class Witness {
   private readonly shell;
-  private readonly ended: Promise<false>;
+  private readonly lines: AsyncIterator<string> | undefined;
+  private readonly heard = new Set<string>();
 
-  constructor(command: number, signals: readonly NodeJS.Signals[]) {
-    const numbers = signals.map((name) => constants.signals[name]).join(" ");
-    const script = `trap exit ${numbers}; while read -r line; do echo; done; kill -9 ${command}`;
+  constructor(signals: readonly NodeJS.Signals[]) {
+    const traps = signals.map((name) => `trap 'echo ${name}; woken=1' ${constants.signals[name]}`);
+    // A signal interrupts `read`, which then fails as it does at the end of its input.
+    const answer = 'while woken=; read -r line && echo || [ "$woken" ]; do [ "$line" ] && pid=$line; done';
+    const script = [...traps, answer, 'kill -9 "$pid"'].join("\n");
     this.shell = spawn("/bin/sh", ["-c", script], {
       stdio: ["pipe", "pipe", "ignore"],
       env: toolEnvironment(),
     });
     this.shell.on("error", () => {}).stdin?.on("error", () => {});
-    this.ended = new Promise((resolve) => this.shell.once("exit", () => resolve(false)));
+    if (this.shell.pid !== undefined) this.lines = createInterface(this.shell.stdout)[Symbol.asyncIterator]();
   }
 
-  /** False if a signal has reached it, after which it is of no more use. */
-  async isUntouched(): Promise<boolean> {
-    if (this.shell.pid === undefined) return true;
-    this.shell.stdin.write("\n");
-    const answered = new Promise<true>((resolve) => this.shell.stdout.once("data", () => resolve(true)));
-    return Promise.race([answered, this.ended]);
+  /** Resolves when it is listening, and has told of every signal so far. `pid` is what it is to kill. */
+  async catchUp(pid?: number): Promise<void> {
+    this.shell.stdin?.write(`${pid ?? ""}\n`);
+    for (let line = await this.lines?.next(); line?.value; line = await this.lines?.next())
+      this.heard.add(line.value);
+  }
+
+  async alsoGot(signal: NodeJS.Signals): Promise<boolean> {
+    await this.catchUp();
+    return this.heard.delete(signal);
   }
 
   dismiss(): void {

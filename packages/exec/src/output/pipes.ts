@@ -1,9 +1,9 @@
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, constants, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
-import { promisify } from "node:util";
 import { toolEnvironment } from "../start/environment.js";
 
 export interface Pipe {
@@ -26,17 +26,17 @@ export async function openPipes(folder: string, count: number): Promise<Pipe[]> 
     return descriptor;
   };
   try {
-    await promisify(execFile)("mkfifo", ["-m", "600", ...paths], {
-      env: toolEnvironment(),
-    });
+    await once(spawn("mkfifo", ["-m", "600", ...paths], { env: toolEnvironment(), stdio: "ignore" }), "exit");
     const ends = paths.map((path) => ({
       path,
       fd: openEnd(path, constants.O_RDONLY | constants.O_NONBLOCK),
       descriptor: openEnd(path, constants.O_WRONLY),
     }));
     return ends.map(({ fd, ...pipe }) => ({ ...pipe, reader: new Socket({ fd, writable: false }) }));
-  } catch {
+  } catch (error) {
     for (const descriptor of opened) closeSync(descriptor);
+    // Sockets would fail too, and Node.js would then never close them.
+    if (["EMFILE", "ENFILE"].includes(Object(error).code)) throw error;
     return [];
   }
 }
