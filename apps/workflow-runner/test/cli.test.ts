@@ -192,6 +192,81 @@ describe("--validate", () => {
   });
 });
 
+test("--validate takes the shapes of Floe's examples, which then run without a warning", async () => {
+  const step = (fields) => only({ Type: "Wait", Seconds: "0", ...fields }, {}, "Step");
+  const Retry = [{ ErrorEquals: ["States.ALL"], IntervalSeconds: "3", MaxAttempts: "2", BackoffRate: "1.5" }];
+  const files = {
+    "f.json": machine({
+      Step: task("floe://log", {
+        Parameters: { Message: "hi", Level: "DEBUG" },
+        Secrets: ["vmdb:1"],
+        TimeoutSeconds: "50",
+        Retry,
+        Next: "Each",
+      }),
+      Each: { Type: "Map", MaxConcurrency: "2", ItemProcessor: step(), Next: "Both" },
+      Both: { Type: "Parallel", Branches: [step(), step({ OutputPath: "$[0]" })], End: true },
+    }),
+  };
+  expect(await cli(["--validate", "f.json"], files)).toMatchObject({ exitCode: 0, stderr: "" });
+  const child = cli(["f.json", "[7]", "--json", "--history", "h"], files);
+  const { stdout, stderr } = await child;
+  expect([JSON.parse(stdout).output, stderr]).toEqual([[[7], 7], ""]);
+
+  const events = jsonLines(readFileSync(join(child.folder, "h"), "utf8"));
+  const steps = events.filter(({ type, state }) => type === "StateEntered" && state === "Step");
+  expect(steps.map(({ path, branch }) => [path, branch])).toEqual([
+    ["Step", undefined],
+    ["Each[0]/Step", "States.Each.ItemProcessor"],
+    ["Both[0]/Step", "States.Both.Branches[0]"],
+    ["Both[1]/Step", "States.Both.Branches[1]"],
+  ]);
+  const board = new Board();
+  for (const event of steps) board.note(event, "");
+  expect(board.render({ columns: 70, rows: 10, color: false })).toHaveLength(4);
+});
+
+test("--validate names what cannot run here and what may be meant otherwise, in a valid file", async () => {
+  const yaml = `StartAt: A
+States:
+  A: { Type: Pass, InputPath: "$.vms[?(@.on)]", Next: B }
+  B: { Type: Task, Resource: "manageiq://api", Next: C }
+  C: { Type: Task, Resource: "floe://htpp", Parameters: {}, Next: D }
+  D: { Type: Task, Resource: "exec://true", Parameters: {}, Secrets: { a: b }, End: true }
+`;
+  const { exitCode, stdout, stderr } = await cli(["--validate", "f.yaml"], { "f.yaml": yaml });
+  expect([exitCode, stdout]).toEqual([0, "f.yaml is valid, but needs what this runner lacks"]);
+  expect(stderr.split("\n")).toEqual(
+    [
+      "3:20: States.A.InputPath: with one match, $.vms[?(@.on)] gives a list",
+      '4:20: States.B.Resource: nothing here can run "manageiq://api"',
+      '5:20: States.C.Resource: there is no built-in resource floe://htpp; did you mean "floe://http"?',
+      "6:20: States.D.Resource: exec:// would run a program",
+      "6:61: States.D.Secrets: is ignored, as in Floe",
+    ].map((words) => expect.stringContaining(`warning: f.yaml:${words}`)),
+  );
+  const json = await cli(["--validate", "f.yaml", "--json", "--allow-exec"], { "f.yaml": yaml });
+  const { problems, warnings } = JSON.parse(json.stdout);
+  expect([problems, warnings.map(({ line }) => line)]).toEqual([[], [3, 4, 5, 6]]);
+});
+
+test("results come in argument order, and a failure is reported while an earlier workflow still runs", async () => {
+  const files = {
+    "slow.json": only(task("exec://sh -c 'until grep -qs Broken reports.jsonl; do sleep 0.05; done'")),
+    "quick.json": machine({ Stop: { Type: "Fail", Error: "Broken" } }),
+  };
+  const args = ["slow.json", "quick.json", "pass.json", "-i", "{}", "--allow-exec", "--task-timeout", "50s"];
+  const child = cli([...args, "--json", "--report", "file:reports.jsonl"], files);
+  const { exitCode, stdout } = await child;
+  expect(exitCode).toBe(1);
+  expect(jsonLines(stdout).map(({ workflow, status }) => `${workflow} ${status}`)).toEqual([
+    "slow succeeded",
+    "quick failed",
+    "pass succeeded",
+  ]);
+  expect(jsonLines(readFileSync(join(child.folder, "reports.jsonl"), "utf8"))).toHaveLength(1);
+});
+
 test("--history writes each event as a line", async () => {
   const child = cli(["pass.json", "7", "--history", "history.jsonl"]);
   await child;

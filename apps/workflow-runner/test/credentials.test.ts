@@ -126,3 +126,73 @@ test("a short password is masked in the result, and a short user name or a port 
   const { output } = await runFile(only({ Type: "Pass", InputPath: "$$.Credentials" }), ["-e", credentials]);
   expect(output).toEqual({ user: "admin", port: 5432, password: "***" });
 });
+
+test("a printed result loses each secret, and keeps who logs in and where", async () => {
+  const kept = {
+    username: "manageiq",
+    apiHost: "vc.example.com",
+    region: "eu-west-1",
+    client_id: "portal-client",
+    token_url: "https://sso.example.com/token",
+    token_type: "Bearer",
+    expires_in: 360000,
+    vcenter: "https://vc.example.com/sdk",
+    gateway: "192.0.2.10",
+  };
+  const hidden = {
+    password: "smartvm",
+    magic: "swordfish",
+    secret_id: "a1b2c3d4",
+    login: "root:open-sesame",
+    webhook_url: "https://chat.example.com/in/room",
+    callback: "https://example.com/0123456789abcdef0123",
+  };
+  const credentials = {
+    ...kept,
+    ...hidden,
+    passwords: { db: "tiger-lily" },
+    store: "postgres://ann:hunter22@db/shop",
+  };
+  const definition = machine({
+    Use: task("floe://log", {
+      Credentials: { "who.$": "$$.Credentials.username" },
+      Parameters: { "Message.$": "$.site" },
+      Next: "Show",
+    }),
+    Show: { Type: "Pass", Parameters: { "site.$": "$.site", "all.$": "$$.Credentials" }, End: true },
+  });
+  const args = ["-e", JSON.stringify(credentials), "-i", '{"site": "manageiq.example.com"}'];
+  const { output, history } = await runFile(definition, args);
+  expect(output).toEqual({
+    site: "manageiq.example.com",
+    all: {
+      ...kept,
+      ...Object.fromEntries(Object.keys(hidden).map((name) => [name, "***"])),
+      passwords: { db: "***" },
+      store: "postgres://ann:***@db/shop",
+    },
+  });
+  expect(readFileSync(history, "utf8")).not.toContain("manageiq");
+});
+
+test("a Cause keeps a host that holds the username, and later Tasks get the data whole", async () => {
+  const calls = [];
+  const definition = machine({
+    Try: task("exec://sh -c 'echo no way into manageiq.example.com with smartvm; exit 1'", {
+      Catch: [{ ErrorEquals: ["States.ALL"], ResultPath: "$.error", Next: "Tell" }],
+      End: true,
+    }),
+    Tell: task("test://tell", { Next: "Stop" }),
+    Stop: { Type: "Fail", CausePath: "$.note" },
+  });
+  const { output } = await runWorkflow(definition, {
+    input: { note: "manageiq:smartvm" },
+    credentials: { username: "manageiq", password: "smartvm" },
+    allowExec: true,
+    resources: { test: ({ input }) => void calls.push(input) },
+  });
+  expect(calls).toMatchObject([
+    { note: "manageiq:smartvm", error: { Cause: expect.stringContaining("manageiq.example.com with ***") } },
+  ]);
+  expect(output.Cause).toBe("manageiq:***");
+});

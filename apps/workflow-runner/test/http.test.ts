@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { proxyFromEnvironment } from "../src/resources/http/proxy.js";
-import { errorOf, only, outputOf, task } from "./workflows.js";
+import { errorOf, machine, only, outputOf, task } from "./workflows.js";
 
 const http = only(task("floe://http"));
 const Options = { Encoding: "JSON" };
@@ -43,6 +43,91 @@ test("sends the method, query, headers and body, and decodes JSON when asked", a
     },
   });
   expect((await outputOf(http, request)).Body).toContain('"method":"DELETE"');
+});
+
+const FORM = "application/x-www-form-urlencoded";
+const grant = { grant_type: "client_credentials", scope: "read write" };
+
+async function sent(request) {
+  const { url } = await listen(echo);
+  const { Body } = await outputOf(http, { ...request, Url: url + (request.Url ?? ""), Method: "POST" });
+  return typeof Body === "string" ? JSON.parse(Body) : Body;
+}
+
+test.each([
+  [undefined, undefined, grant, FORM, "grant_type=client_credentials&scope=read+write"],
+  [FORM, Options, grant, FORM, "grant_type=client_credentials&scope=read+write"],
+  ["Application/X-WWW-Form-Urlencoded ; charset=UTF-8", Options, { a: 1 }, undefined, "a=1"],
+  [undefined, undefined, "a=b c", FORM, "a=b c"],
+  [undefined, Options, '{"a": 1}', "application/json", '{"a": 1}'],
+  [undefined, Options, [1], "application/json", "[1]"],
+  ["application/json; charset=utf-8", undefined, { a: null }, undefined, '{"a":null}'],
+  ["application/merge-patch+json", undefined, { a: 1 }, undefined, '{"a":1}'],
+  ["application/x-amz-json-1.1", undefined, {}, undefined, "{}"],
+  ["text/xml", Options, "<a/>", undefined, "<a/>"],
+  ["text/plain", undefined, 7, undefined, "7"],
+])("under %s with %j, the body %j follows its type", async (given, Options, Body, type, text) => {
+  const { headers, body } = await sent({ Headers: { "CONTENT-type": given }, Options, Body });
+  expect([headers["content-type"], body]).toEqual([type ?? given, text]);
+});
+
+test("a form and a query are written as Floe's client writes them", async () => {
+  const fields = {
+    z: "a b&c=é*~+",
+    none: null,
+    on: true,
+    list: [1, { k: 2 }],
+    empty: [],
+    o: { y: 1, x: [""] },
+  };
+  const { url, body } = await sent({ Url: "/?z=old&kept=1", QueryParameters: fields, Body: fields });
+  expect(body).toBe(
+    "empty%5B%5D&list%5B%5D=1&list%5B%5D%5Bk%5D=2&none&o%5Bx%5D%5B%5D=&o%5By%5D=1&on=true&z=a+b%26c%3D%C3%A9%2A~%2B",
+  );
+  expect(url.slice("/?".length).split("&").sort()).toEqual(["kept=1", ...body.split("&")].sort());
+});
+
+test.each([
+  ["text/xml", { a: 1 }, "Body is an object, which cannot be sent as text/xml"],
+  ["multipart/form-data", { a: 1 }, "cannot be sent as multipart/form-data"],
+  [undefined, [1], `Body is an array, which cannot be sent as ${FORM}`],
+])("under %s, the body %j is refused before anything is sent", async (type, Body, words) => {
+  const handler = vi.fn(echo);
+  const { url } = await listen(handler);
+  const error = await errorOf(http, { Url: url, Method: "POST", Headers: { "Content-Type": type }, Body });
+  expect(error).toMatchObject({ name: "States.TaskFailed", message: expect.stringContaining(words) });
+  expect(handler).not.toHaveBeenCalled();
+});
+
+test("a path finds a response's headers in any case, wherever they were stored, and no other field", async () => {
+  const { url } = await listen((_, response) => response.setHeader("ETag", "v1").end());
+  const definition = (Parameters) =>
+    machine({
+      Get: task("floe://http", {
+        ResultSelector: { "tag.$": "$.Headers.ETag", "all.$": "$.Headers" },
+        ResultPath: "$.got",
+        Next: "Read",
+      }),
+      Read: { Type: "Pass", Parameters, End: true },
+    });
+  const paths = { "a.$": "$.got.tag", "b.$": "$.got.all['etag']", "c.$": "$.got.all.ETAG", "d.$": "$..Etag" };
+  expect(await outputOf(definition(paths), { Url: url })).toEqual({ a: "v1", b: "v1", c: "v1", d: ["v1"] });
+  expect((await errorOf(definition({ "a.$": "$.got.Tag" }), { Url: url })).name).toBe("States.Runtime");
+});
+
+test("a response over the payload limit can be trimmed, and fails only if it is kept", async () => {
+  const { url } = await listen((_, response) =>
+    response.setHeader("Content-Type", "Application/JSON").end(`{"count":3,"rest":"${"x".repeat(2 ** 20)}"}`),
+  );
+  const request = { Url: url, Options };
+  const get = (fields, top) => only(task("floe://http", fields), top);
+  expect(await outputOf(get({ ResultSelector: { "n.$": "$.Body.count" } }), request)).toEqual({ n: 3 });
+  expect(await outputOf(get({ OutputPath: "$.Body.count" }), request)).toBe(3);
+  expect(await outputOf(get({ ResultPath: null }), request)).toEqual(request);
+  const inJsonata = get({ Output: "{% $states.result.Body.count %}" }, { QueryLanguage: "JSONata" });
+  expect(await outputOf(inJsonata, request)).toBe(3);
+  for (const fields of [{}, { ResultPath: "$$.Credentials" }])
+    expect((await errorOf(get(fields), request)).name).toBe("States.DataLimitExceeded");
 });
 
 test("unpacks a compressed body", async () => {

@@ -119,6 +119,10 @@ describe("intrinsic functions", () => {
       "States.JsonToString(States.JsonMerge($.hosts[0], $.hosts[2], false))",
       '{"name":"db","cpu":16,"tags":["edge"],"spare":false}',
     ],
+    [
+      `States.JsonMerge(States.StringToJson('{"a":{"b":{"x":1},"l":[1]}}'), States.StringToJson('{"a":{"b":{"y":2},"l":[2]}}'), true)`,
+      { a: { b: { x: 1, y: 2 }, l: [2] } },
+    ],
     ["States.MathRandom(4, 5)", 4],
     ["States.UUID()", expect.stringMatching(/^[\da-f]{8}-[\da-f]{4}-4/)],
   ])("%s", async (call, expected) => {
@@ -141,7 +145,7 @@ describe("intrinsic functions", () => {
     ["States.StringToJson('{')", "not valid JSON"],
     ["States.Base64Decode('*')", "not Base64"],
     ["States.Hash('a', 'CRC')", "one of MD5"],
-    ["States.JsonMerge($, $, true)", "shallow"],
+    ["States.JsonMerge($, $.zero, true)", "argument 2 must be an object"],
   ])("%s is an IntrinsicFailure", async (call, words) => {
     expect(await errorOf(selecting(call), data)).toMatchObject({
       name: "States.IntrinsicFailure",

@@ -21,7 +21,7 @@ test.each([
   [only({ Type: "Pass" }, {}, "n".repeat(81)), "1 to 80 characters"],
   [only({ Type: "Ｐａｓｓ" }), "there is no state type", 'did you mean "Pass"?'],
   [only(task("busybox")), "is not a URI"],
-  [only(task("a://b", { TimeoutSeconds: "5" })), 'must be a whole number, 1 or more, not "5"'],
+  [only(task("a://b", { TimeoutSeconds: "5s" })), 'must be a whole number, 1 or more, not "5s"'],
   [
     only(task("a://b", { TimeoutSeconds: 5, TimeoutSecondsPath: "$" })),
     "cannot be given together with TimeoutSeconds",
@@ -77,13 +77,8 @@ test.each([
 });
 
 test.each([
-  [
-    only(task("test://x", { Secrets: ["vmdb:aaa-bbb-ccc"] })),
-    "States.Only.Secrets: is not a known field here",
-  ],
   [only({ Type: "Pass", Paramters: {} }), 'did you mean "Parameters"?'],
   [machine({ A: { Type: "Succeed" }, B: { Type: "Succeed" } }), "States.B: is never reached"],
-  [only({ Type: "Parallel", Branches: [pass, pass] }), "another state of the workflow has this name"],
   [only(task("test://x", { Retry: [{ ErrorEquals: ["States.All"] }] })), 'did you mean "States.ALL"?'],
   [only(task("test://x", { Retry: [{ ErrorEquals: ["States.ALL", "A"] }] })), "must stand alone"],
   [only(task("test://x", { TimeoutSeconds: 9, HeartbeatSeconds: 9 })), "must be smaller"],

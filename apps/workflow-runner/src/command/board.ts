@@ -1,5 +1,5 @@
 import { sanitize } from "@failform/error-envelope/text";
-import type { WorkflowEvent } from "../engine/events.js";
+import type { InState, WorkflowEvent } from "../engine/events.js";
 
 interface Row {
   title: string;
@@ -51,14 +51,20 @@ export class Board {
     });
   }
 
-  private rowFor(label: string, { state, path }: { state: string; path: string }): Row {
-    const known = this.rows.get(label + state);
+  private rowFor(label: string, event: InState): Row {
+    const { state, path } = event;
+    const known = this.rows.get(stateKey(event, label));
     if (known) return known;
     const title = `${label}${"  ".repeat(path.split("]/").length - 1)}${state}`;
     const row = { title, running: 0, done: 0, failed: 0, busyMs: 0, since: 0, note: "" };
-    this.rows.set(label + state, row);
+    this.rows.set(stateKey(event, label), row);
     return row;
   }
+}
+
+/** The same for each visit of a state, and different for its namesake in another branch or workflow. */
+export function stateKey({ state, branch }: InState, label: string): string {
+  return JSON.stringify([label, branch, state]);
 }
 
 function statusOf({ running, done, failed, busyMs, since, note }: Row): string {

@@ -1,10 +1,18 @@
 import { InputError } from "@failform/cli-kit";
 import { readDocument } from "@failform/cli-kit/files";
+import type { Problem } from "../definition/fields.js";
 import { loadWorkflow, type Workflow } from "../definition/load.js";
 import type { Wording } from "../definition/verdict.js";
 
-/** A definition with its problems in the order of the file, and a wording that gives their line and column. */
-export async function readWorkflow(file: string): Promise<{ workflow: Workflow; word: Wording }> {
+interface DefinitionFile {
+  /** With its problems in the order of the file. */
+  workflow: Workflow;
+  /** Gives a problem's line and column. */
+  word: Wording;
+  inOrder(problems: Problem[]): Problem[];
+}
+
+export async function readWorkflow(file: string): Promise<DefinitionFile> {
   const source = await readDocument(file).catch((error: unknown) => {
     if (!(error instanceof InputError) || error.details?.line === undefined) throw error;
     throw new InputError(error.message, {
@@ -15,12 +23,14 @@ export async function readWorkflow(file: string): Promise<{ workflow: Workflow; 
     });
   });
   const workflow = loadWorkflow(source.value);
-  const problems = workflow.problems
-    .map((problem) => ({ problem, ...source.locate(problem.path) }))
-    .sort((a, b) => a.line - b.line || a.column - b.column)
-    .map(({ problem }) => problem);
+  const inOrder = (problems: Problem[]): Problem[] =>
+    problems
+      .map((problem) => ({ problem, ...source.locate(problem.path) }))
+      .sort((a, b) => a.line - b.line || a.column - b.column)
+      .map(({ problem }) => problem);
   return {
-    workflow: { ...workflow, problems },
+    workflow: { ...workflow, problems: inOrder(workflow.problems) },
+    inOrder,
     word: ({ path, message, hint }) => source.problem(path, message, hint),
   };
 }

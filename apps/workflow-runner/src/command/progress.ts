@@ -1,7 +1,7 @@
 import type { Session } from "@failform/cli-kit";
 import { summarize } from "@failform/error-envelope";
 import type { WorkflowEvent } from "../engine/events.js";
-import { Board } from "./board.js";
+import { Board, stateKey } from "./board.js";
 import { floeLine } from "./floe-log.js";
 
 const FRAME_MS = 100;
@@ -52,8 +52,8 @@ export class Progress {
       case "TaskWaiting": {
         // Once for a whole Map whose pods all wait for the same thing.
         const gist = event.message.replace(/floe-[a-z\d-]+/g, "");
-        if (this.told.get(label + event.state) === gist) return undefined;
-        this.told.set(label + event.state, gist);
+        if (this.told.get(stateKey(event, label)) === gist) return undefined;
+        this.told.set(stateKey(event, label), gist);
         return `${label}${event.path}: waiting: ${event.message}`;
       }
       case "StateEntered":

@@ -47,17 +47,22 @@ export async function runFiles(words: string[], flags: Flags, session: Session):
       flags.credentialsFile ?? "",
       flags.inputFile ?? "",
     ]);
-  const secrets = ready.map(({ run }) => run.secrets);
+  const secrets = ready.map(({ run }) => run.confidential);
   const knownAtStart = secrets.map(({ size }) => size);
   const { signal } = session;
   setMaxListeners(0, signal);
-  await Promise.all(
-    ready.map(async ({ name, workflow, word, run }) => {
-      const result = await execute(workflow, run, word, signal);
-      progress.settle();
-      await finish(result, name, run, session);
-    }),
-  );
+  const running = ready.map((job) => ({ ...job, end: execute(job.workflow, job.run, job.word, signal) }));
+  // A result waits for those before it on the command line. A failure's report waits for nothing.
+  const reports = running.map(async ({ run, end }) => {
+    const { error } = await end;
+    if (error) await session.report(error, { subject: run.id });
+  });
+  for (const { name, run, end } of running) {
+    const result = await end;
+    progress.settle();
+    await finish(result, name, run, session);
+  }
+  await Promise.all(reports);
   await history?.close(secrets.filter(({ size }, index) => size !== knownAtStart[index]));
 }
 
@@ -65,7 +70,7 @@ function finish({ error, output }: WorkflowResult, name: string, run: Run, sessi
   const masked = run.usedSecrets.mask(output);
   const finished = session.finish({
     error,
-    subject: run.id,
+    reports: [],
     fields: { output: masked, workflow: name, executionId: run.id },
   });
   // Not `session.print`, whose patterns would mask parts of the data.

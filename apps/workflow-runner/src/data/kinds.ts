@@ -56,6 +56,15 @@ export function integerIn(least: number, most = Infinity): Kind<number> {
   };
 }
 
+/** Also takes a number that is written as a string, such as "1". */
+export function orDigits<T>({ expected, read }: Kind<T>): Kind<T> {
+  const isDigits = (value: Json): boolean => typeof value === "string" && /^\d+(?:\.\d+)?$/.test(value);
+  return {
+    expected,
+    read: (value) => read(isDigits(value) && read(value) === undefined ? Number(value) : value),
+  };
+}
+
 export function oneOf<const T extends string>(...words: T[]): Kind<T> {
   return { expected: `one of ${words.join(", ")}`, read: (value) => words.find((word) => word === value) };
 }

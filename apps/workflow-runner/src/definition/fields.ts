@@ -1,5 +1,6 @@
 import { describe, fieldOf, isObject, type Json, type JsonObject } from "../data/json.js";
 import { ARRAY, type Kind, OBJECT } from "../data/kinds.js";
+import type { Term, Terms } from "../query/term.js";
 import { suggest } from "./suggest.js";
 
 export type FieldPath = readonly (string | number)[];
@@ -20,6 +21,7 @@ export class Fields {
     readonly value: JsonObject,
     readonly path: FieldPath,
     readonly problems: Problem[],
+    readonly terms: Terms = new Map(),
   ) {}
 
   raw(name: string): Json | undefined {
@@ -84,6 +86,12 @@ export class Fields {
     this.problems.push({ path: [...this.path, ...below], message, hint, tolerable: true });
   }
 
+  /** Keeps a parsed expression, for what only the whole definition can tell about it. */
+  keep(owner: JsonObject, below: FieldPath, term: Term): void {
+    const terms = this.terms.get(owner) ?? new Map();
+    this.terms.set(owner, terms.set(below.at(-1), { ...term, field: [...this.path, ...below] }));
+  }
+
   /** For an object whose other fields cannot be judged. */
   ignoreRest(): void {
     for (const name of Object.keys(this.value)) this.known.add(name);
@@ -95,7 +103,7 @@ export class Fields {
 
   /** Loads an object that stands below this one, and then warns of the fields that were left. */
   within<T>(below: FieldPath, value: JsonObject, load: (fields: Fields) => T): T {
-    const fields = new Fields(value, [...this.path, ...below], this.problems);
+    const fields = new Fields(value, [...this.path, ...below], this.problems, this.terms);
     const loaded = load(fields);
     for (const name of fields.unread()) {
       const absent = [...fields.known].filter((known) => !Object.hasOwn(value, known));

@@ -1,12 +1,14 @@
+import { fieldName } from "@failform/cli-kit/field-name";
 import { toEnvelope } from "@failform/error-envelope";
 import { describe, isObject, type JsonObject, toJson } from "../data/json.js";
-import { integerIn, OBJECT, oneOf, STRING } from "../data/kinds.js";
+import { integerIn, OBJECT, oneOf, orDigits, STRING } from "../data/kinds.js";
 import { MAX_DEPTH, upperBound } from "../data/size.js";
-import type { Machine, State } from "../engine/machine.js";
+import { type Machine, NO_MACHINE, type State } from "../engine/machine.js";
 import { STATE_TYPES } from "../states/index.js";
 import { credentialFieldsOf } from "./credential-fields.js";
 import { Fields, type Problem } from "./fields.js";
 import { Graph } from "./graph.js";
+import { settleMatches } from "./matches/settle.js";
 import type { Need, Site } from "./site.js";
 import { suggest } from "./suggest.js";
 
@@ -14,6 +16,8 @@ export interface Workflow {
   machine: Machine;
   timeoutSeconds?: number;
   problems: Problem[];
+  /** What is valid, but may not do what its writer meant. */
+  notes: Problem[];
   needs: Need[];
   /** The fields of its data that Tasks take credentials from. */
   credentialFields: ReadonlySet<string>;
@@ -22,7 +26,7 @@ export interface Workflow {
 /** What every state of a workflow shares while it is loaded. */
 interface Whole {
   jsonata: boolean;
-  names: Set<string>;
+  notes: Problem[];
   needs: Need[];
 }
 
@@ -34,8 +38,9 @@ const MAX_NAME_LENGTH = 80;
 /** Parses a definition, once, into states that are ready to run, and finds every problem in it. */
 export function loadWorkflow(definition: unknown): Workflow {
   const refuse = (message: string): Workflow => ({
-    machine: { start: "", states: new Map() },
+    machine: NO_MACHINE,
     problems: [{ path: [], message }],
+    notes: [],
     needs: [],
     credentialFields: new Set(),
   });
@@ -54,11 +59,14 @@ function loadRoot(definition: JsonObject): Workflow {
   return root.within([], definition, (fields) => {
     fields.optional("Version", STRING);
     const jsonata = fields.optional("QueryLanguage", LANGUAGE) === "JSONata";
-    const timeoutSeconds = fields.optional("TimeoutSeconds", integerIn(0));
-    const whole: Whole = { jsonata, names: new Set(), needs: [] };
+    const timeoutSeconds = fields.optional("TimeoutSeconds", orDigits(integerIn(0)));
+    const whole: Whole = { jsonata, notes: [], needs: [] };
     const machine = loadMachine(fields, whole);
     const credentialFields = credentialFieldsOf(definition);
-    return { machine, timeoutSeconds, problems: root.problems, needs: whole.needs, credentialFields };
+    const { problems, terms } = root;
+    const isRunnable = problems.every(({ tolerable }) => tolerable);
+    const notes = [...whole.notes, ...(isRunnable ? settleMatches(definition, terms) : [])];
+    return { machine, timeoutSeconds, problems, notes, needs: whole.needs, credentialFields };
   });
 }
 
@@ -74,8 +82,6 @@ function loadMachine(fields: Fields, whole: Whole, outer?: Graph): Machine {
     const path = ["States", name];
     if (name === "" || [...name].length > MAX_NAME_LENGTH)
       fields.reject(path, `a state's name has 1 to ${MAX_NAME_LENGTH} characters`);
-    if (whole.names.has(name)) fields.warn(path, "another state of the workflow has this name");
-    whole.names.add(name);
     if (!isObject(definition)) fields.reject(path, `must be an object, not ${describe(definition)}`);
     const state =
       isObject(definition) && fields.within(path, definition, (own) => loadState(own, name, graph, whole));
@@ -85,7 +91,7 @@ function loadMachine(fields: Fields, whole: Whole, outer?: Graph): Machine {
   if (fields.problems.slice(problemsBefore).every(({ tolerable }) => tolerable)) graph.checkReach(fields);
   if (outer) outer.inner.push(graph);
   else graph.checkVariables(new Fields({}, [], fields.problems));
-  return { start: start ?? "", states };
+  return { start: start ?? "", states, branch: fieldName(fields.path) };
 }
 
 function loadState(fields: Fields, name: string, graph: Graph, whole: Whole): State | undefined {
@@ -107,6 +113,7 @@ function loadState(fields: Fields, name: string, graph: Graph, whole: Whole): St
     jsonata: language ? language === "JSONata" : whole.jsonata,
     graph,
     needs: whole.needs,
+    notes: whole.notes,
     loadBranch: (branch, isolated) => loadMachine(branch, whole, isolated ? undefined : graph),
   };
   const state = load(fields, site);

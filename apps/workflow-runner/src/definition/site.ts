@@ -1,5 +1,5 @@
 import type { Machine, State } from "../engine/machine.js";
-import type { FieldPath, Fields } from "./fields.js";
+import type { FieldPath, Fields, Problem } from "./fields.js";
 import type { Graph } from "./graph.js";
 
 /** What a definition needs from the runner. It is valid without it, but cannot be run. */
@@ -11,6 +11,7 @@ export interface Site {
   jsonata: boolean;
   graph: Graph;
   needs: Need[];
+  notes: Problem[];
   /** Loads a Parallel's branch or a Map's processor. An isolated one sees no outer variables. */
   loadBranch(fields: Fields, isolated: boolean): Machine;
 }

@@ -21,7 +21,7 @@ export function runAttempt(scope: Scope, attempt: Attempt): Promise<Json | undef
     const { signal } = controller;
     const cleanups: (() => Promise<unknown>)[] = [];
     const limits = startLimits(attempt, run.settings.taskTimeoutMs, controller);
-    const clean = (text: string): string => sanitize(text, run.secrets.values);
+    const clean = (text: string): string => sanitize(text, run.confidential.values);
     const task: Task = {
       resource,
       input,
@@ -31,6 +31,7 @@ export function runAttempt(scope: Scope, attempt: Attempt): Promise<Json | undef
       executionId: run.id,
       stateInput: scope.visit.input,
       secrets: run.secrets,
+      confidential: run.confidential,
       heartbeatSeconds: attempt.heartbeatSeconds,
       heartbeat: limits.heartbeat,
       defer: (cleanup) => cleanups.push(cleanup),

@@ -1,8 +1,11 @@
 import type { Envelope } from "@failform/error-envelope";
 import type { Json } from "../data/json.js";
 
-/** `path` is the way to the state through Map and Parallel, as in `Each[3]/Deploy`. */
-type InState = { state: string; path: string };
+/**
+ * `path` is the way to the state through Map and Parallel, as in `Each[3]/Deploy`. `branch` is where such a
+ * state is defined, as in `States.Each.ItemProcessor`, since two branches may use one name.
+ */
+export type InState = { state: string; path: string; branch?: string };
 
 export type Happening =
   | { type: "ExecutionStarted"; input: Json }

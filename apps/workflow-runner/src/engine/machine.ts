@@ -17,10 +17,16 @@ export type State = (input: Json, scope: Scope) => Maybe<Step>;
 export interface Machine {
   start: string;
   states: ReadonlyMap<string, State>;
+  /** Where it stands in the definition, such as `States.Both.Branches[0]`. Empty for the workflow itself. */
+  branch: string;
 }
+
+/** In place of one that could not be loaded. */
+export const NO_MACHINE: Machine = { start: "", states: new Map(), branch: "" };
 
 /** Runs states until one ends the machine. Makes no promise unless one of them has to wait. */
 export function runMachine(machine: Machine, input: Json, scope: Scope): Maybe<Json> {
+  scope.definedIn = machine.branch;
   const step = runUntilWait(machine, { output: input, next: machine.start }, scope);
   return step instanceof Promise ? runRest(machine, step, scope) : step.output;
 }

@@ -28,10 +28,13 @@ export class Run {
   readonly id: string;
   readonly input: Json;
   readonly execution: JsonObject;
-  /** Masked in events, logs and failures: the credentials, and data that a Task may yet take as one. */
-  readonly secrets = new Secrets();
-  /** Masked in the result, too. */
-  readonly usedSecrets = new Secrets();
+  /** Masked in events, logs and envelopes: the credentials, and data that a Task may yet take as one. */
+  readonly confidential = new Secrets();
+  private readonly plain = new Set<string>();
+  /** Those of them that are no username, host or the like. Masked in a Cause, too, which is data. */
+  readonly secrets = new Secrets(this.plain);
+  /** Those that did become credentials. Masked in a printed result, too. */
+  readonly usedSecrets = new Secrets(this.plain);
   /** Cleanups that failed. They do not stop the work, and are reported at its end. */
   readonly leftovers: unknown[] = [];
   credentials: JsonObject;
@@ -51,14 +54,14 @@ export class Run {
   }
 
   useAsCredentials(value: Json | undefined): void {
-    this.secrets.add(value);
-    this.usedSecrets.add(value);
+    for (const known of [this.confidential, this.secrets, this.usedSecrets]) known.add(value);
   }
 
   /** Learns a credential from the field that it stands in, so that its copies are masked under any name. */
   noticeCredentials(data: Json): void {
     const { credentialFields } = this.settings;
-    if (credentialFields.size > 0) this.secrets.addFrom(data, credentialFields);
+    if (credentialFields.size === 0) return;
+    for (const known of [this.confidential, this.secrets]) known.addFrom(data, credentialFields);
   }
 
   /** Now and then a promise to wait for, so that a loop leaves room for timers and signals. */
@@ -68,8 +71,11 @@ export class Run {
     return new Promise((resolve) => setImmediate(resolve));
   }
 
-  checkSize(value: Json, what: string): void {
-    const limit = this.settings.maxPayloadBytes;
+  checkDepth(value: Json, what: string): void {
+    this.checkSize(value, what, Infinity);
+  }
+
+  checkSize(value: Json, what: string, limit = this.settings.maxPayloadBytes): void {
     const bound = upperBound(value);
     if (bound === Infinity)
       throw StateError.mistake("States.DataLimitExceeded", `${what} is nested more than ${MAX_DEPTH} deep`);
@@ -77,7 +83,8 @@ export class Run {
     const size = byteLength(value);
     if (size <= limit) return;
     const message = `${what} takes ${size} bytes, over the limit of ${limit}`;
-    throw StateError.mistake("States.DataLimitExceeded", message, "--no-payload-limit lifts the limit");
+    const hint = "keep less of it, as with a ResultSelector; --no-payload-limit lifts the limit";
+    throw StateError.mistake("States.DataLimitExceeded", message, hint);
   }
 
   /** Once for each source, however often a loop or a Map comes back to it. */
@@ -85,17 +92,17 @@ export class Run {
     const warning = this.settings.onEvent && !this.rounded.has(what) && roundingIn(value, what);
     if (!warning) return;
     this.rounded.add(what);
-    this.emit(() => ({ type: "Warning", message: sanitize(warning, this.secrets.values) }));
+    this.emit(() => ({ type: "Warning", message: sanitize(warning, this.confidential.values) }));
   }
 
   /** The workflow's data as an event may show it. */
   shown(data: Json): Json {
-    return this.secrets.mask(data, this.settings.credentialFields);
+    return this.confidential.mask(data, this.settings.credentialFields);
   }
 
   envelopeOf(thrown: unknown): Envelope {
-    const failure = thrown instanceof StateError ? thrown.toFailure(this.secrets) : thrown;
-    return toEnvelope(failure, { secrets: this.secrets.values });
+    const failure = thrown instanceof StateError ? thrown.toFailure(this.confidential) : thrown;
+    return toEnvelope(failure, { secrets: this.confidential.values });
   }
 
   /** Takes a function, so that an event which nobody hears is never made. */

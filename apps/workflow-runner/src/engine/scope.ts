@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../data/json.js";
 import type { Caught } from "./caught.js";
+import type { InState } from "./events.js";
 import type { Run } from "./run.js";
 import { StateError } from "./state-error.js";
 
@@ -23,6 +24,8 @@ export class Scope {
   caught: Caught | undefined;
   /** Set while a Map's ItemSelector is evaluated. */
   item: JsonObject | undefined;
+  /** The `branch` of the machine that runs here. */
+  definedIn = "";
   private visits: Visit[] = [];
   private own: Map<string, Json> | undefined;
 
@@ -37,8 +40,9 @@ export class Scope {
     return this.own ?? this.inherited;
   }
 
-  get place(): { state: string; path: string } {
-    return { state: this.visit.name, path: this.prefix + this.visit.name };
+  get place(): InState {
+    const place = { state: this.visit.name, path: this.prefix + this.visit.name };
+    return this.definedIn ? { ...place, branch: this.definedIn } : place;
   }
 
   /** The latest visits before this one, oldest first. */

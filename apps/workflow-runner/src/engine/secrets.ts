@@ -1,13 +1,17 @@
 import { Masker, secretsIn } from "@failform/error-envelope/text";
 import { isObject, type Json } from "../data/json.js";
+import { isPlain, wordsOf } from "./plain-credentials.js";
 
-// Credentials also hold such things as `"user": "admin"` and `"port": 5432`, which results are full of.
+// Text is full of shorter ones, such as `admin` and `5432`.
 const SHORTEST_UNDER_ANY_NAME = 6;
 
 /** Credentials that one run has met. */
 export class Secrets {
   private readonly known = new Set<string>();
   private readonly masker = new Masker();
+
+  /** With `plain`, usernames, hosts and the like are left out. They gather there, to stay out under any name. */
+  constructor(private readonly plain?: Set<string>) {}
 
   get values(): string[] {
     return [...this.known];
@@ -17,18 +21,18 @@ export class Secrets {
     return this.known.size;
   }
 
-  add(credentials: Json | undefined, name = ""): void {
-    if (Array.isArray(credentials)) for (const item of credentials) this.add(item, name);
+  add(credentials: Json | undefined, names: string[] = []): void {
+    if (Array.isArray(credentials)) for (const item of credentials) this.add(item, names);
     else if (isObject(credentials))
-      for (const [key, field] of Object.entries(credentials)) this.add(field, key);
-    else this.addText(String(credentials ?? ""), name);
+      for (const [key, field] of Object.entries(credentials)) this.add(field, [...names, key]);
+    else this.addText(String(credentials ?? ""), names);
   }
 
   /** Adds what stands under one of these `fields`, anywhere in the data. */
   addFrom(data: Json, fields: ReadonlySet<string>): void {
     if (typeof data !== "object" || data === null) return;
     for (const [name, value] of Object.entries(data)) {
-      if (fields.has(name)) this.add(value, name);
+      if (fields.has(name)) this.add(value, [name]);
       else this.addFrom(value, fields);
     }
   }
@@ -56,10 +60,12 @@ export class Secrets {
     return this.masker.mask(text);
   }
 
-  private addText(text: string, name: string): void {
+  private addText(text: string, names: string[]): void {
     if (this.known.has(text)) return;
-    const whole = text.length < SHORTEST_UNDER_ANY_NAME ? [] : [text];
-    for (const secret of [...whole, ...secretsIn({ [name]: text })]) {
+    const name = names.at(-1) ?? "";
+    if (this.plain && isPlain(wordsOf(names.join("_")), text)) this.plain.add(text);
+    const whole = text.length < SHORTEST_UNDER_ANY_NAME || this.plain?.has(text) ? [] : [text];
+    for (const secret of [...whole, ...secretsIn({ [name]: text, [wordsOf(name)]: text })]) {
       this.known.add(secret);
       this.masker.add(secret);
     }

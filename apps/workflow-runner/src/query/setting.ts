@@ -1,13 +1,13 @@
 import { describe, type Json } from "../data/json.js";
-import { type Kind, STRING } from "../data/kinds.js";
+import { type Kind, orDigits, STRING } from "../data/kinds.js";
 import { chain } from "../data/maybe.js";
 import type { Fields } from "../definition/fields.js";
 import type { Site } from "../definition/site.js";
 import { StateError } from "../engine/state-error.js";
-import { parseExpression } from "./intrinsics/parse.js";
+import { loadExpression } from "./intrinsics/parse.js";
 import { isExpression } from "./jsonata/expression.js";
 import { loadJsonataTemplate } from "./jsonata/template.js";
-import { parseField, type Query } from "./query.js";
+import type { Query } from "./query.js";
 
 /** A field such as `Seconds`: a constant, a JSONata expression, or given by its `...Path` twin. */
 export function loadSetting<T>(
@@ -21,11 +21,10 @@ export function loadSetting<T>(
     return checked(loadJsonataTemplate(fields, name), site, name, kind);
   if (!site.jsonata && fields.oneOf(name, twin) === twin) {
     const text = fields.optional(twin, STRING);
-    const query =
-      text === undefined ? undefined : parseField(fields, [twin], () => parseExpression(text, twin));
+    const query = text === undefined ? undefined : loadExpression(fields, fields.value, [twin], text);
     return checked(query, site, twin, kind);
   }
-  const constant = fields.optional(name, kind);
+  const constant = fields.optional(name, orDigits(kind));
   return constant === undefined ? undefined : () => constant;
 }
 
@@ -36,10 +35,10 @@ export function checked<T>(
   field: string,
   kind: Kind<T>,
 ): Query<T> | undefined {
+  // On AWS, a path may give a number as a string.
+  const taken = site.jsonata ? kind : orDigits(kind);
   const check = (value: Json): T => {
-    // On AWS, a path may give a number as a string.
-    const isDigits = !site.jsonata && typeof value === "string" && /^\d+(?:\.\d+)?$/.test(value);
-    const read = kind.read(isDigits && kind.read(value) === undefined ? Number(value) : value);
+    const read = taken.read(value);
     if (read !== undefined) return read;
     const name = site.jsonata ? "States.QueryEvaluationError" : "States.Runtime";
     throw StateError.mistake(name, `${field}: must give ${kind.expected}, not ${describe(value)}`);

@@ -1,8 +1,7 @@
-import { fieldName } from "@failform/cli-kit/field-name";
 import { isObject, type Json, type JsonObject, setField } from "../data/json.js";
 import type { FieldPath, Fields } from "../definition/fields.js";
-import { parseExpression } from "./intrinsics/parse.js";
-import { type InstantQuery, parseField, unchanged } from "./query.js";
+import { loadExpression } from "./intrinsics/parse.js";
+import { type InstantQuery, unchanged } from "./query.js";
 
 /** A JSONPath payload template, if the field is there. Keys that end in `.$` are evaluated. */
 export function loadPathTemplate(fields: Fields, name: string): InstantQuery | undefined {
@@ -29,7 +28,7 @@ function compileObject(template: JsonObject, fields: Fields, path: FieldPath): I
     if (!key.endsWith(".$")) return { name: key, constant, query: compile(constant, fields, below) };
     const name = key.slice(0, -2);
     if (Object.hasOwn(template, name)) fields.reject(below, `cannot be given together with ${name}`);
-    return { name, constant, query: compileLeaf(constant, fields, below) };
+    return { name, constant, query: compileLeaf(constant, template, fields, below) };
   });
   if (!members.some(({ query }) => query)) return undefined;
   return (data, scope) => {
@@ -40,9 +39,8 @@ function compileObject(template: JsonObject, fields: Fields, path: FieldPath): I
   };
 }
 
-function compileLeaf(text: Json, fields: Fields, path: FieldPath): InstantQuery {
-  if (typeof text === "string")
-    return parseField(fields, path, () => parseExpression(text, fieldName(path))) ?? unchanged;
+function compileLeaf(text: Json, owner: JsonObject, fields: Fields, path: FieldPath): InstantQuery {
+  if (typeof text === "string") return loadExpression(fields, owner, path, text) ?? unchanged;
   fields.reject(path, "must be a path or an intrinsic function, as its name ends in .$");
   return unchanged;
 }

@@ -62,9 +62,24 @@ export class Resources {
     return unmet;
   }
 
+  /** That, and each `floe://` name that does not exist, which as in Floe fails only its own Task. */
+  unrunnable(needs: Need[]): Problem[] {
+    const unknown = needs.flatMap(({ path, ...need }) =>
+      "resource" in need && schemeOf(need.resource) === "floe" && !this.builtIn.has(need.resource)
+        ? [{ path, ...this.noSuchBuiltIn(need.resource) }]
+        : [],
+    );
+    return [...Object.values(this.unmet(needs)).flat(), ...unknown];
+  }
+
   private async unknownBuiltIn({ resource }: Task): Promise<never> {
+    const { message, hint } = this.noSuchBuiltIn(resource);
+    throw StateError.mistake("States.TaskFailed", message, hint);
+  }
+
+  private noSuchBuiltIn(resource: string): { message: string; hint?: string } {
     const hint = suggest(resource, [...this.builtIn.keys(), ...this.custom.keys()]);
-    throw StateError.mistake("States.TaskFailed", `there is no built-in resource ${resource}`, hint);
+    return { message: `there is no built-in resource ${resource}`, hint };
   }
 }
 

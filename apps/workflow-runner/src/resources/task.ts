@@ -20,7 +20,10 @@ export interface TaskCall {
 /** What the built-in resources see beside that. */
 export interface Task extends TaskCall {
   stateInput: Json;
+  /** What to mask in a failure's Cause. */
   secrets: Secrets;
+  /** What to keep off command lines and out of a pod's spec. */
+  confidential: Secrets;
   heartbeatSeconds: number | undefined;
   /** Runs after the attempt, however it ended. It must end by itself. */
   defer(cleanup: () => Promise<unknown>): void;

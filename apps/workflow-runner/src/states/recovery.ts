@@ -1,4 +1,4 @@
-import { integerIn, numberIn, oneOf } from "../data/kinds.js";
+import { integerIn, numberIn, oneOf, orDigits } from "../data/kinds.js";
 import type { Fields } from "../definition/fields.js";
 import type { Site } from "../definition/site.js";
 import { afterCatch, afterSuccess } from "../engine/caught.js";
@@ -67,12 +67,12 @@ async function backOff(error: StateError, delaySeconds: number, scope: Scope): P
 
 function loadRetrier(fields: Fields, isLast: boolean): Retrier {
   const matches = loadErrorEquals(fields, isLast);
-  const interval = fields.optional("IntervalSeconds", numberIn(0)) ?? 1;
+  const interval = fields.optional("IntervalSeconds", orDigits(numberIn(0))) ?? 1;
   if (!Number.isInteger(interval) || interval === 0)
     fields.warn(["IntervalSeconds"], "must be a whole number, 1 or more");
-  const maxAttempts = fields.optional("MaxAttempts", integerIn(0)) ?? 3;
-  const rate = fields.optional("BackoffRate", numberIn(1)) ?? 2;
-  const longest = fields.optional("MaxDelaySeconds", integerIn(1)) ?? Infinity;
+  const maxAttempts = fields.optional("MaxAttempts", orDigits(integerIn(0))) ?? 3;
+  const rate = fields.optional("BackoffRate", orDigits(numberIn(1))) ?? 2;
+  const longest = fields.optional("MaxDelaySeconds", orDigits(integerIn(1))) ?? Infinity;
   const jitter = fields.optional("JitterStrategy", oneOf("FULL", "NONE")) === "FULL";
   return {
     matches,

@@ -13,6 +13,7 @@ export function loadTask(fields: Fields, site: Site): State {
   const input = loadInput(fields, site);
   const parameters = loadArguments(fields, site);
   const credentials = fields.optional("Credentials", OBJECT) && loadTemplate(fields, site, "Credentials");
+  noteSecrets(fields, site);
   const timeout = loadSetting(fields, site, "TimeoutSeconds", integerIn(1));
   const heartbeat = loadSetting(fields, site, "HeartbeatSeconds", integerIn(1));
   const { TimeoutSeconds, HeartbeatSeconds } = fields.value;
@@ -35,11 +36,19 @@ export function loadTask(fields: Fields, site: Site): State {
       heartbeatSeconds: await heartbeat?.(data, scope),
     });
     if (result !== undefined) {
-      run.checkSize(result, "the task's result");
+      // Its size counts only once ResultSelector and the paths have trimmed it.
+      run.checkDepth(result, "the task's result");
       run.warnOfRounding(result, `the result of ${site.name}`);
     }
     return finish(result, scope);
   });
+}
+
+/** Floe's examples name entries of ManageIQ's database there, which Floe itself never reads. */
+function noteSecrets(fields: Fields, site: Site): void {
+  if (Array.isArray(fields.raw("Secrets") ?? [])) return;
+  const hint = "a Task gets its secrets from Credentials";
+  site.notes.push({ path: [...fields.path, "Secrets"], message: "is ignored, as in Floe", hint });
 }
 
 function loadResource(fields: Fields, site: Site): string {

@@ -1,38 +1,50 @@
 import { randomUUID } from "node:crypto";
-import { asText, identityOf, isEqual, isObject, type Json } from "../../data/json.js";
+import { asText, fieldOf, identityOf, isEqual, isObject, type Json, setField } from "../../data/json.js";
 import { ANY, ARRAY, BOOLEAN, integerIn, NUMBER, OBJECT, STRING } from "../../data/kinds.js";
+import type { Want } from "../term.js";
 import { ArgumentError, type Arguments } from "./arguments.js";
 import { hash, parse, partition, random, range } from "./calculations.js";
 
 interface Intrinsic {
   takes: [least: number, most?: number];
+  /** Of each argument, where the last goes for the rest. Values by default. */
+  wants?: Want[];
+  /** What of its arguments is in its result. */
+  keeps?: "their members" | "an item" | "each as an item";
   call(args: Arguments): Json;
 }
 
 const INDEX = integerIn(0);
 
 const BY_NAME: Record<string, Intrinsic> = {
-  Format: { takes: [1, Infinity], call: format },
+  Format: { takes: [1, Infinity], wants: ["value", "scalar"], call: format },
   StringToJson: { takes: [1], call: parse },
-  JsonToString: { takes: [1], call: (args) => JSON.stringify(args.get(0, ANY)) },
+  JsonToString: { takes: [1], wants: ["unknown"], call: (args) => JSON.stringify(args.get(0, ANY)) },
   StringSplit: { takes: [2], call: split },
-  Array: { takes: [0, Infinity], call: (args) => args.from(0) },
-  ArrayPartition: { takes: [2], call: (args) => partition(args.get(0, ARRAY), args.rounded(1)) },
+  Array: { takes: [0, Infinity], wants: ["unknown"], keeps: "each as an item", call: (args) => args.from(0) },
+  ArrayPartition: {
+    takes: [2],
+    wants: ["list", "value"],
+    call: (args) => partition(args.get(0, ARRAY), args.rounded(1)),
+  },
   ArrayContains: {
     takes: [2],
+    wants: ["list", "value"],
     call: (args) => args.get(0, ARRAY).some((item) => isEqual(item, args.get(1, ANY))),
   },
   ArrayRange: { takes: [3], call: (args) => range(args.rounded(0), args.rounded(1), args.rounded(2), 1000) },
-  ArrayGetItem: { takes: [2], call: getItem },
-  ArrayLength: { takes: [1], call: (args) => args.get(0, ARRAY).length },
+  ArrayGetItem: { takes: [2], wants: ["item", "value"], keeps: "an item", call: getItem },
+  ArrayLength: { takes: [1], wants: ["list"], call: (args) => args.get(0, ARRAY).length },
   ArrayUnique: {
     takes: [1],
+    wants: ["list"],
+    keeps: "their members",
     call: (args) => [...new Map(args.get(0, ARRAY).map((item) => [identityOf(item), item])).values()],
   },
   Base64Encode: { takes: [1], call: (args) => Buffer.from(args.get(0, STRING)).toString("base64") },
   Base64Decode: { takes: [1], call: decode },
-  Hash: { takes: [2], call: (args) => hash(asText(args.get(0, ANY)), args) },
-  JsonMerge: { takes: [3], call: merge },
+  Hash: { takes: [2], wants: ["unknown", "value"], call: (args) => hash(asText(args.get(0, ANY)), args) },
+  JsonMerge: { takes: [3], keeps: "their members", call: merge },
   MathRandom: { takes: [2, 3], call: randomInteger },
   MathAdd: { takes: [2], call: (args) => args.rounded(0) + args.rounded(1) },
   UUID: { takes: [0], call: () => randomUUID() },
@@ -83,9 +95,16 @@ function decode(args: Arguments): string {
 }
 
 function merge(args: Arguments): Json {
-  if (args.get(2, BOOLEAN))
-    throw new ArgumentError("only a shallow merge exists, so argument 3 must be false");
-  return { ...args.get(0, OBJECT), ...args.get(1, OBJECT) };
+  const [left, right] = [args.get(0, OBJECT), args.get(1, OBJECT)];
+  return args.get(2, BOOLEAN) ? mergeDeeply(left, right) : { ...left, ...right };
+}
+
+function mergeDeeply(left: Json | undefined, right: Json): Json {
+  if (!isObject(left) || !isObject(right)) return right;
+  const merged = { ...left };
+  for (const [name, value] of Object.entries(right))
+    setField(merged, name, mergeDeeply(fieldOf(left, name), value));
+  return merged;
 }
 
 function randomInteger(args: Arguments): number {

@@ -1,50 +1,71 @@
-import type { Json } from "../../data/json.js";
+import { fieldName } from "@failform/cli-kit/field-name";
+import type { Json, JsonObject } from "../../data/json.js";
+import type { FieldPath, Fields } from "../../definition/fields.js";
 import { suggest } from "../../definition/suggest.js";
 import { StateError } from "../../engine/state-error.js";
-import { parsePath } from "../path/parse.js";
+import { type Path, parsePath } from "../path/parse.js";
 import { readerOf } from "../path/read.js";
-import type { InstantQuery } from "../query.js";
+import { type InstantQuery, parseField } from "../query.js";
 import { Scanner } from "../scanner.js";
+import type { Term } from "../term.js";
 import { ArgumentError, Arguments } from "./arguments.js";
 import { INTRINSICS } from "./functions.js";
 
 const MAX_NESTING = 10;
 
-/** A path or a call of an intrinsic function. `field` names it in errors. */
-export function parseExpression(text: string, field: string): InstantQuery {
+type Expression = Term & { query: InstantQuery };
+
+/** A path or a call of an intrinsic function, in a field of `owner` that is `below` the `fields`. */
+export function loadExpression(
+  fields: Fields,
+  owner: JsonObject,
+  below: FieldPath,
+  text: string,
+): InstantQuery | undefined {
+  const expression = parseField(fields, below, () => parseExpression(text, fieldName(below)));
+  if (expression) fields.keep(owner, below, expression);
+  return expression?.query;
+}
+
+/** `field` names it in errors. */
+function parseExpression(text: string, field: string): Expression {
   const scanner = new Scanner(text.trim());
   if (!scanner.sees(/\$|States\./y))
     scanner.fail(
       "expected a path or an intrinsic function",
       "for a constant, leave the .$ off the field's name",
     );
-  const query = scanner.sees(/\$/y)
-    ? readerOf(parsePath(scanner, "field"), field)
+  const expression = scanner.sees(/\$/y)
+    ? reading(parsePath(scanner, "field"), field)
     : parseCall(scanner, field, 1);
   scanner.end();
-  return query;
+  return expression;
 }
 
-function parseCall(scanner: Scanner, field: string, depth: number): InstantQuery {
+function reading(path: Path, field: string): Expression {
+  return { path, query: readerOf(path, field) };
+}
+
+function parseCall(scanner: Scanner, field: string, depth: number): Expression {
   if (depth > MAX_NESTING) scanner.fail(`functions are nested more than ${MAX_NESTING} deep`);
   const name = scanner.expect(/States\.\w*/y, "a value, a path or a function");
   const intrinsic =
     INTRINSICS.get(name) ?? scanner.fail(`there is no function ${name}`, suggest(name, INTRINSICS.keys()));
   scanner.expect(/\s*\(\s*/y, "(");
-  const queries: InstantQuery[] = [];
+  const args: Expression[] = [];
   while (!scanner.token(/\)/y)) {
-    if (queries.length > 0) scanner.expect(/\s*,\s*/y, "a comma or )");
+    if (args.length > 0) scanner.expect(/\s*,\s*/y, "a comma or )");
     // Format has to tell `\{\}` from `{}`, so it reads its template's escapes itself.
-    queries.push(parseArgument(scanner, field, depth, name === "States.Format" && queries.length === 0));
+    args.push(parseArgument(scanner, field, depth, name === "States.Format" && args.length === 0));
   }
   const [least, most = least] = intrinsic.takes;
-  if (queries.length < least || queries.length > most) {
+  if (args.length < least || args.length > most) {
     const count = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
-    scanner.fail(`${name} takes ${count} argument${count === 1 ? "" : "s"}, not ${queries.length},`);
+    scanner.fail(`${name} takes ${count} argument${count === 1 ? "" : "s"}, not ${args.length},`);
   }
 
-  return (data, scope) => {
-    const values = queries.map((query) => query(data, scope));
+  const query: InstantQuery = (data, scope) => {
+    const values = args.map(({ query }) => query(data, scope));
     try {
       return intrinsic.call(new Arguments(values));
     } catch (error) {
@@ -52,12 +73,13 @@ function parseCall(scanner: Scanner, field: string, depth: number): InstantQuery
       throw StateError.mistake("States.IntrinsicFailure", `${field}: ${name}: ${error.message}`);
     }
   };
+  return { query, call: { name, args } };
 }
 
-function parseArgument(scanner: Scanner, field: string, depth: number, keepEscapes: boolean): InstantQuery {
-  if (scanner.sees(/\$/y)) return readerOf(parsePath(scanner, "argument"), field);
+function parseArgument(scanner: Scanner, field: string, depth: number, keepEscapes: boolean): Expression {
+  if (scanner.sees(/\$/y)) return reading(parsePath(scanner, "argument"), field);
   const value: Json | undefined = scanner.take(/'/y) ? parseString(scanner, keepEscapes) : scanner.scalar();
-  return value === undefined ? parseCall(scanner, field, depth + 1) : () => value;
+  return value === undefined ? parseCall(scanner, field, depth + 1) : { query: () => value };
 }
 
 function parseString(scanner: Scanner, keepEscapes: boolean): string {

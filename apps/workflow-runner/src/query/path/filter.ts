@@ -2,11 +2,15 @@ import { isEqual, type Json } from "../../data/json.js";
 import type { Scope } from "../../engine/scope.js";
 import { Pattern } from "../pattern.js";
 import type { Scanner } from "../scanner.js";
-import { parsePath } from "./parse.js";
-import { lengthOf, type Selector, selectorOf } from "./select.js";
+import type { Want } from "../term.js";
+import { type Path, parsePath } from "./parse.js";
+import { lengthOf, presenceOf, type Selector, selectorOf } from "./select.js";
 
 export type Filter = (data: Json, scope: Scope, current: Json) => boolean;
 
+export type Operand = { path: Path; want: Want };
+
+type Side = { select: Selector; path?: Path; isList?: boolean };
 type Comparison = (left: Json, right: Json) => boolean;
 
 const COMPARISONS: Record<string, Comparison> = {
@@ -26,45 +30,68 @@ const COMPARISONS: Record<string, Comparison> = {
 };
 // These also hold for a field that is missing.
 const OPPOSITES: Record<string, string> = { "!=": "==", nin: "in" };
+// Of the left side and the right. The others compare two values.
+const WANTS: Record<string, Want[]> = {
+  in: ["value", "list"],
+  contains: ["list", "value"],
+  subsetof: ["list", "list"],
+  anyof: ["list", "list"],
+  noneof: ["list", "list"],
+  size: ["list", "value"],
+  empty: ["list", "value"],
+};
 const OPERATOR = /[=!<>]=|[<>]|(?:n?in|contains|subsetof|anyof|noneof|size|empty)\b/y;
 
-/** The test of `[?(...)]`. */
-export function parseFilter(scanner: Scanner): Filter {
-  const options = [parseAll(scanner)];
-  while (scanner.token(/\|\|/y)) options.push(parseAll(scanner));
+/** The test of `[?(...)]`. The paths in it are added to `operands`. */
+export function parseFilter(scanner: Scanner, operands: Operand[]): Filter {
+  const options = [parseAll(scanner, operands)];
+  while (scanner.token(/\|\|/y)) options.push(parseAll(scanner, operands));
   return (...where) => options.some((test) => test(...where));
 }
 
-function parseAll(scanner: Scanner): Filter {
-  const tests = [parseTest(scanner)];
-  while (scanner.token(/&&/y)) tests.push(parseTest(scanner));
+function parseAll(scanner: Scanner, operands: Operand[]): Filter {
+  const tests = [parseTest(scanner, operands)];
+  while (scanner.token(/&&/y)) tests.push(parseTest(scanner, operands));
   return (...where) => tests.every((test) => test(...where));
 }
 
-function parseTest(scanner: Scanner): Filter {
-  if (scanner.token(/!/y)) return not(parseTest(scanner));
+function parseTest(scanner: Scanner, operands: Operand[]): Filter {
+  if (scanner.token(/!/y)) return not(parseTest(scanner, operands));
   if (scanner.token(/\(/y)) {
-    const inner = parseFilter(scanner);
+    const inner = parseFilter(scanner, operands);
     scanner.expect(/\s*\)/y, ")");
     return inner;
   }
   const left = parseOperand(scanner);
-  if (scanner.token(/=~/y)) return matching(left, parsePattern(scanner));
+  const wanted = ({ path, select }: Side, want: Want = "value"): Selector => {
+    if (path) operands.push({ path, want });
+    return select;
+  };
+  if (scanner.token(/=~/y)) return matching(wanted(left), parsePattern(scanner));
   const operator = scanner.token(OPERATOR) ?? "";
-  const compare = COMPARISONS[OPPOSITES[operator] ?? operator];
-  if (!compare) return (...where) => left(...where) !== undefined;
+  const name = OPPOSITES[operator] ?? operator;
+  const compare = COMPARISONS[name];
+  if (!compare) {
+    wanted(left, "any");
+    return left.path ? presenceOf(left.path) : () => true;
+  }
   const right = parseOperand(scanner);
+  const wants = WANTS[name] ?? (left.isList || right.isList ? WANTS.subsetof : undefined);
+  const [first, second] = [wanted(left, wants?.[0]), wanted(right, wants?.[1])];
   const test: Filter = (...where) => {
-    const [a, b] = [left(...where), right(...where)];
+    const [a, b] = [first(...where), second(...where)];
     return a !== undefined && b !== undefined && compare(a, b);
   };
   return operator in OPPOSITES ? not(test) : test;
 }
 
-function parseOperand(scanner: Scanner): Selector {
-  if (scanner.sees(/[@$]/y)) return selectorOf(parsePath(scanner, "filter"));
+function parseOperand(scanner: Scanner): Side {
+  if (scanner.sees(/[@$]/y)) {
+    const path = parsePath(scanner, "filter");
+    return { select: selectorOf(path), path };
+  }
   const value = parseLiteral(scanner);
-  return () => value;
+  return { select: () => value, isList: Array.isArray(value) };
 }
 
 function parseLiteral(scanner: Scanner): Json {

@@ -1,18 +1,22 @@
 import type { Scanner } from "../scanner.js";
-import { type Filter, parseFilter } from "./filter.js";
+import { type Filter, type Operand, parseFilter } from "./filter.js";
 
-export type Segment =
+/** `unwraps` is set once the whole definition is known: a list of one that this step meets stands for its item. */
+export type Segment = { unwraps?: boolean } & (
   | { kind: "key"; key: string | number }
   | { kind: "keys"; keys: (string | number)[] }
   | { kind: "slice"; start?: number; end?: number; step: number }
-  | { kind: "filter"; test: Filter }
-  | { kind: "all" | "descend" | "length" };
+  | { kind: "filter"; test: Filter; operands: Operand[] }
+  | { kind: "all" | "descend" | "length" }
+);
 
 export interface Path {
   text: string;
   /** `$`, `$$`, `$variable`, or `@` in a filter. */
   root: string;
   segments: Segment[];
+  /** The same, for a list of one that the path gives. */
+  unwraps?: boolean;
 }
 
 // What ends a name after a dot depends on what the path stands in.
@@ -54,7 +58,10 @@ function parseBrackets(scanner: Scanner): Segment {
 
 function parseSelector(scanner: Scanner): Segment {
   if (scanner.token(/\*/y)) return { kind: "all" };
-  if (scanner.token(/\?/y)) return { kind: "filter", test: parseFilter(scanner) };
+  if (scanner.token(/\?/y)) {
+    const operands: Operand[] = [];
+    return { kind: "filter", test: parseFilter(scanner, operands), operands };
+  }
   const slice = scanner.token(/(?:-?\d+)?\s*:\s*(?:-?\d+)?(?:\s*:\s*(?:[1-9]\d*)?)?/y);
   if (slice) {
     const [start, end, step = 1] = slice.split(":").map((part) => (part.trim() ? Number(part) : undefined));

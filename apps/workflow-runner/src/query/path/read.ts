@@ -18,6 +18,7 @@ export function loadPath(fields: Fields, name: string): Path | undefined {
     const scanner = new Scanner(text);
     const path = parsePath(scanner, "field");
     scanner.end();
+    fields.keep(fields.value, [name], { path });
     return path;
   });
 }

@@ -1,4 +1,5 @@
-import { fieldOf, isObject, type Json } from "../../data/json.js";
+import { fieldNamed } from "../../data/caseless.js";
+import { isObject, type Json } from "../../data/json.js";
 import { contextField, wholeContext } from "../../engine/context.js";
 import type { Scope } from "../../engine/scope.js";
 import type { Path, Segment } from "./parse.js";
@@ -6,7 +7,28 @@ import type { Path, Segment } from "./parse.js";
 /** Gives nothing when a definite path is not there. `current` is a filter's `@`. */
 export type Selector = (data: Json, scope: Scope, current?: Json) => Json | undefined;
 
-export function selectorOf({ root, segments }: Path): Selector {
+export function selectorOf(path: Path): Selector {
+  const select = selectorAt(path);
+  return (data, scope, current) => {
+    const value = select(data, scope, current);
+    return value !== undefined && path.unwraps ? unwrapped(value) : value;
+  };
+}
+
+/** Whether something is at a path. A filter that matches nothing has found nothing. */
+export function presenceOf(path: Path): (...where: Parameters<Selector>) => boolean {
+  const select = selectorAt(path);
+  const isList = givesMatches(path);
+  return (...where) => (isList ? lengthOf(select(...where)) !== 0 : select(...where) !== undefined);
+}
+
+/** Whether a path gives a list of its matches, and not what is in one place. */
+export function givesMatches({ segments }: Path): boolean {
+  const last = segments.at(-1);
+  return last?.kind !== "length" && !keysOf(namesOf(last) ? segments.slice(0, -1) : segments);
+}
+
+function selectorAt({ root, segments }: Path): Selector {
   const [first, ...rest] = segments;
   if (root === "$$" && first?.kind === "key" && typeof first.key === "string") {
     const name = first.key;
@@ -24,11 +46,11 @@ function rootSelector(root: string): Selector {
 }
 
 function follow(start: Selector, segments: Segment[]): Selector {
-  const keys = keysOf(segments);
-  if (keys) {
+  const steps = segments.filter((segment) => segment.kind === "key");
+  if (steps.length === segments.length) {
     return (data, scope, current) => {
       let value = start(data, scope, current);
-      for (const key of keys) value = child(value, key);
+      for (const { key, unwraps } of steps) value = child(unwraps && value ? unwrapped(value) : value, key);
       return value;
     };
   }
@@ -40,7 +62,7 @@ function follow(start: Selector, segments: Segment[]): Selector {
     const select = follow(start, before);
     return (data, scope, current) => lengthOf(select(data, scope, current));
   }
-  const names = last?.kind === "keys" && last.keys.every((key) => typeof key === "string") && last.keys;
+  const names = namesOf(last);
   return (data, scope, current) => {
     const root = start(data, scope, current);
     let nodes = root === undefined ? [] : [root];
@@ -48,11 +70,11 @@ function follow(start: Selector, segments: Segment[]): Selector {
       // A descent already holds each array's items, which a filter would otherwise test twice.
       const isRepeat = segment.kind === "filter" && segments[index - 1]?.kind === "descend";
       nodes = (isRepeat ? nodes.filter(isObject) : nodes).flatMap((node) =>
-        expand(node, segment, data, scope),
+        expand(segment.unwraps ? unwrapped(node) : node, segment, data, scope),
       );
     }
     if (!names) return nodes;
-    const picked = nodes
+    const picked = (last?.unwraps ? nodes.map(unwrapped) : nodes)
       .filter(isObject)
       .map((node) => Object.fromEntries(names.flatMap((name) => entry(node, name))));
     return keysOf(before) ? picked[0] : picked;
@@ -70,13 +92,21 @@ export function lengthOf(value: Json | undefined): number | undefined {
   return typeof value === "string" || Array.isArray(value) ? value.length : undefined;
 }
 
+function namesOf(segment: Segment | undefined): string[] | false {
+  return segment?.kind === "keys" && segment.keys.every((key) => typeof key === "string") && segment.keys;
+}
+
+function unwrapped(value: Json): Json {
+  return Array.isArray(value) && value.length === 1 ? (value[0] ?? null) : value;
+}
+
 function child(value: Json | undefined, key: string | number): Json | undefined {
-  if (typeof key === "string") return fieldOf(value, key);
+  if (typeof key === "string") return fieldNamed(value, key);
   return Array.isArray(value) ? value.at(key) : undefined;
 }
 
 function entry(node: Json, name: string): [string, Json][] {
-  const value = fieldOf(node, name);
+  const value = fieldNamed(node, name);
   return value === undefined ? [] : [[name, value]];
 }
 

@@ -21,6 +21,7 @@ export function loadResultPath(fields: Fields): InstantQuery {
 }
 
 function addCredentials({ run, visit }: Scope, added: Json, path: string): Json {
+  run.checkSize(added, `what goes to ${path}`);
   run.useAsCredentials(added);
   if (!isObject(added))
     throw StateError.mistake(

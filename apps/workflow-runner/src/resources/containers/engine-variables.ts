@@ -21,7 +21,7 @@ export async function passVariables(
   for (const [name, value] of environmentOf(task)) {
     const isPlain = /^[\w.-]+$/.test(name);
     if (isPlain && value.length < LONGEST_LINE && !/[\r\n]/.test(value)) lines.push(`${name}=${value}\n`);
-    else if (!task.secrets.areIn(value)) flags.push(`--env=${name}=${value}`);
+    else if (!task.confidential.areIn(value)) flags.push(`--env=${name}=${value}`);
     else if (isPlain && !STEERS_THE_ENGINE.test(name)) {
       flags.push(`--env=${name}`);
       inherited[name] = value;

@@ -30,7 +30,7 @@ export function manifestsFor(
   const variables = environmentOf(task).filter(([name]) => !OURS.includes(name));
   const env: object[] = variables.map(([name, value], index) => {
     // Kubernetes would expand $(NAME), and halve $$.
-    if (!task.secrets.areIn(value)) return { name, value: value.replaceAll("$", () => "$$") };
+    if (!task.confidential.areIn(value)) return { name, value: value.replaceAll("$", () => "$$") };
     const key = `variable-${index}`;
     data[key] = encode(value);
     return { name, valueFrom: { secretKeyRef: { name: id, key } } };

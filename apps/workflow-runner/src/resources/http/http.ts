@@ -1,10 +1,12 @@
 import { explain } from "@failform/diagnose";
 import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { ignoringCase } from "../../data/caseless.js";
 import { type Json, parseJson } from "../../data/json.js";
 import { StateError } from "../../engine/state-error.js";
 import { after, stoppable } from "../../engine/time.js";
 import { readParameters } from "../parameters.js";
 import type { Task } from "../task.js";
+import { isJsonType, mediaTypeOf } from "./body.js";
 import { type HttpRequest, readRequest } from "./request.js";
 import { type HttpResponse, send } from "./send.js";
 
@@ -32,9 +34,9 @@ export async function requestHttp(task: Task): Promise<Json> {
       retryable,
     });
   }
-  const isJson = request.json && /[/+]json\b/.test(headers["content-type"] ?? "");
+  const isJson = request.json && isJsonType(mediaTypeOf(headers));
   const Body = !isJson ? body : body.trim() === "" ? null : parseJson(body);
-  if (Body !== undefined) return { Status: status, Body, Headers: headers };
+  if (Body !== undefined) return { Status: status, Body, Headers: ignoringCase(headers) };
   throw new StateError("States.TaskFailed", "the response says that it is JSON, but is not", {
     details,
     excerpt: body,

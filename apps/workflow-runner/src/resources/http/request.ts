@@ -1,6 +1,16 @@
-import { asText, isObject, type Json } from "../../data/json.js";
-import { BOOLEAN, inAnyCase, type Kind, numberIn, OBJECT, oneOf, STRING } from "../../data/kinds.js";
+import { asText, type JsonObject } from "../../data/json.js";
+import {
+  BOOLEAN,
+  inAnyCase,
+  type Kind,
+  numberIn,
+  OBJECT,
+  oneOf,
+  orDigits,
+  STRING,
+} from "../../data/kinds.js";
 import type { Fields } from "../../definition/fields.js";
+import { encodeForm, readBody } from "./body.js";
 import { readTls, type TlsSettings } from "./tls.js";
 
 export interface HttpRequest {
@@ -18,7 +28,7 @@ export interface HttpRequest {
 }
 
 const METHOD = inAnyCase(oneOf("GET", "POST", "PUT", "DELETE", "HEAD", "PATCH", "OPTIONS", "TRACE"));
-const SECONDS = numberIn(0.001);
+const SECONDS = orDigits(numberIn(0.001));
 // Ruby's own, which Floe leaves in place.
 const DEFAULT_TIMEOUT = 60;
 
@@ -30,21 +40,18 @@ const ADDRESS: Kind<URL> = {
 
 export function readRequest(fields: Fields): HttpRequest {
   const url = fields.required("Url", ADDRESS) ?? new URL("about:blank");
-  for (const [name, value] of Object.entries(fields.optional("QueryParameters", OBJECT) ?? {}))
-    addQuery(url, name, value);
+  addQuery(url, fields.optional("QueryParameters", OBJECT) ?? {});
   const given = Object.entries(fields.optional("Headers", OBJECT) ?? {});
   const headers = Object.fromEntries(given.map(([name, value]) => [name.toLowerCase(), asText(value)]));
   const options = fields.within(["Options"], fields.optional("Options", OBJECT) ?? {}, readOptions);
-  const body = fields.raw("Body") ?? undefined;
-  if (body !== undefined && (options.json || typeof body !== "string"))
-    headers["content-type"] ??= "application/json";
+  const body = readBody(fields, headers, options.json);
   headers["user-agent"] ??= "failform-workflow-runner";
   return {
     ...options,
     method: fields.optional("Method", METHOD) ?? "GET",
     url,
     headers,
-    body: body === undefined ? undefined : asText(body),
+    body,
     proxy: fields.object("Proxy", readProxy),
     tls: fields.object("Ssl", readTls),
   };
@@ -73,10 +80,9 @@ function readProxy(fields: Fields): URL | undefined {
   return url;
 }
 
-/** Nested values are written as Floe's client writes them: `ids[]=1` and `filter[name]=web`. */
-function addQuery(url: URL, name: string, value: Json): void {
-  if (Array.isArray(value)) for (const item of value) addQuery(url, `${name}[]`, item);
-  else if (isObject(value))
-    for (const [key, field] of Object.entries(value)) addQuery(url, `${name}[${key}]`, field);
-  else url.searchParams.append(name, String(value ?? ""));
+/** As in Floe, a parameter replaces one of its name in the URL. */
+function addQuery(url: URL, parameters: JsonObject): void {
+  for (const name of Object.keys(parameters)) if (url.searchParams.has(name)) url.searchParams.delete(name);
+  const added = encodeForm(Object.entries(parameters));
+  if (added) url.search += url.search ? `&${added}` : added;
 }

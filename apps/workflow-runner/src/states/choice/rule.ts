@@ -3,7 +3,7 @@ import { BOOLEAN, type Kind, NUMBER, STRING, TIMESTAMP } from "../../data/kinds.
 import type { Fields } from "../../definition/fields.js";
 import type { Path } from "../../query/path/parse.js";
 import { loadPath, readerOf } from "../../query/path/read.js";
-import { selectorOf } from "../../query/path/select.js";
+import { presenceOf } from "../../query/path/select.js";
 import type { InstantQuery } from "../../query/query.js";
 import { wildcardMatcher } from "./wildcard.js";
 
@@ -66,8 +66,8 @@ export function loadRule(fields: Fields): Rule {
 
 function isPresent(fields: Fields, name: string, variable: Path): Rule {
   const wanted = fields.required(name, BOOLEAN);
-  const select = selectorOf(variable);
-  return (data, scope) => (select(data, scope) !== undefined) === wanted;
+  const isThere = presenceOf(variable);
+  return (data, scope) => isThere(data, scope) === wanted;
 }
 
 function typeTest(test: (value: Json) => boolean): Operator {

@@ -4,7 +4,7 @@ import type { Fields } from "../../definition/fields.js";
 import type { Site } from "../../definition/site.js";
 import { runChildren } from "../../engine/children.js";
 import type { State } from "../../engine/machine.js";
-import { type Machine, runMachine } from "../../engine/machine.js";
+import { type Machine, NO_MACHINE, runMachine } from "../../engine/machine.js";
 import type { Scope } from "../../engine/scope.js";
 import { isExpression } from "../../query/jsonata/expression.js";
 import { loadJsonataTemplate } from "../../query/jsonata/template.js";
@@ -69,7 +69,7 @@ function loadProcessor(fields: Fields, site: Site): { machine: Machine; distribu
     const distributed = mode === "DISTRIBUTED";
     return { machine: site.loadBranch(processor, distributed), distributed };
   });
-  return loaded ?? { machine: { start: "", states: new Map() }, distributed: false };
+  return loaded ?? { machine: NO_MACHINE, distributed: false };
 }
 
 async function selectItems(items: Json[], selector: Query, data: Json, scope: Scope): Promise<Json[]> {
