@@ -145,6 +145,11 @@ test.each([
   expect(JSON.stringify([result, events])).not.toContain("swordfish");
 });
 
+test("a result over the payload limit can be trimmed", async () => {
+  const state = node("console.log(JSON.stringify({ n: 1, text: 'a'.repeat(1_000_000) }))");
+  expect(await outputOf(only({ ...state, ResultSelector: { "n.$": "$.n" } }), {}, options)).toEqual({ n: 1 });
+});
+
 test("a result too long to be kept fails, and does not pass the input through", async () => {
   const state = node("console.log(JSON.stringify({ text: 'a'.repeat(20_000_000) }))");
   expect(await errorOf(only(state), {}, options)).toMatchObject({

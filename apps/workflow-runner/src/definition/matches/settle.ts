@@ -19,14 +19,18 @@ const GUESSED: Partial<Record<Want, Want>> = { value: "scalar", list: "unknown",
 // A loop can wrap its data again and again.
 const MAX_KEYS = 32;
 const MAX_SPOTS = 10_000;
+// Shared among the paths, so that the largest definition still loads in a moment.
+const MAX_SPOTS_IN_ALL = 200_000;
 
 /** Marks the paths whose only match is meant as a value. Gives a note for each that could be meant either way. */
 export function settleMatches(definition: JsonObject, terms: Terms): Problem[] {
   const flows = new Flows(terms);
   traceMachine(flows, definition, spotAt(), {});
   const notes: Problem[] = [];
-  for (const [path, { field, flows: own }] of flows.byPath) {
-    if (!givesMatches(path) || settle(path, usesOf(own, flows))) continue;
+  const paths = [...flows.byPath].filter(([path]) => givesMatches(path));
+  const maxSpots = Math.min(MAX_SPOTS, MAX_SPOTS_IN_ALL / paths.length);
+  for (const [path, { field, flows: own }] of paths) {
+    if (settle(path, usesOf(own, flows, maxSpots))) continue;
     notes.push({
       path: field,
       message: `with one match, ${path.text} gives a list as on AWS, where Floe gives the match itself`,
@@ -56,7 +60,7 @@ function settle(path: Path, uses: Use[]): boolean {
 }
 
 /** Follows a path's matches wherever they are copied. */
-function usesOf(own: Flow[], { byPoint }: Flows): Use[] {
+function usesOf(own: Flow[], { byPoint }: Flows, maxSpots: number): Use[] {
   const uses: Use[] = [];
   const spots: (Spot & { isGuess: boolean })[] = [];
   const seen = new Map<object, Set<string>>();
@@ -77,7 +81,7 @@ function usesOf(own: Flow[], { byPoint }: Flows): Use[] {
   for (const { use, path } of own) take({ use, keys: [], reader: path }, false);
   for (const { point, keys, isGuess } of spots) {
     // With uses unseen, neither reading is ruled out.
-    if (spots.length > MAX_SPOTS) return [...uses, { want: "list" }, { want: "value" }];
+    if (spots.length > maxSpots) return [...uses, { want: "list" }, { want: "value" }];
     for (const flow of byPoint.get(point) ?? [])
       for (const outcome of outcomesOf(flow, keys)) take(outcome, isGuess || flow.isGuess === true);
   }
