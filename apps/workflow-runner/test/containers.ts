@@ -57,7 +57,7 @@ export function behavesAsContainer(start, running) {
       }),
     );
     expect(exitCode).toBe(1);
-    expect(printed).toMatch(/warning: .*States\.Greet\.Secrets/);
+    expect(printed).not.toContain("warning:");
     expect(error).toMatchObject({
       name: "FailStateError",
       cause: { name: "ErrImagePull", phase: "Greet", retryable: false },
