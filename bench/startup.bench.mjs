@@ -1,4 +1,4 @@
-// `--help` of every executable, beside a Node.js that does nothing.
+// `--help` of every executable, and the wrapping of a command, beside a Node.js that does nothing.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { workspaces } from "../scripts/workspaces.mjs";
@@ -6,20 +6,22 @@ import { figure, race } from "./measure.mjs";
 
 // Reading extra certificates would be most of what a bare Node.js does, and flatter the ratio.
 const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, NODE_OPTIONS: undefined };
-const node =
-  (...args) =>
+const start =
+  (program, ...args) =>
   () =>
-    execFileSync(process.execPath, args, { env });
-const executables = workspaces().flatMap(({ path, manifest }) =>
-  Object.entries(manifest.bin ?? {}).map(([name, file]) => [name, node(join(path, file), "--help")]),
+    execFileSync(program, args, { env });
+const bins = workspaces().flatMap(({ path, manifest }) =>
+  Object.entries(manifest.bin ?? {}).map(([name, file]) => [name, join(path, file)]),
 );
-const { bare, ...times } = await race(
-  { bare: node("-e", "0"), ...Object.fromEntries(executables) },
+const { bare, wrapped, ...times } = await race(
+  {
+    bare: start("node", "-e", "0"),
+    wrapped: start(Object.fromEntries(bins).failform, "run", "true"),
+    ...Object.fromEntries(bins.map(([name, file]) => [name, start(file, "--help")])),
+  },
   { rounds: 21 },
 );
-for (const [name, time] of Object.entries(times)) {
-  figure(`${name} --help, over node -e 0`, time / bare, {
-    atMost: 3,
-    note: `${time.toFixed(0)} ms against ${bare.toFixed(0)} ms`,
-  });
-}
+const note = (time) => `${time.toFixed(0)} ms against ${bare.toFixed(0)} ms`;
+for (const [name, time] of Object.entries(times))
+  figure(`${name} --help, over node -e 0`, time / bare, { atMost: 3, note: note(time) });
+figure("failform run true, over node -e 0", wrapped / bare, { note: note(wrapped) });

@@ -29,6 +29,8 @@ export async function runWith(
     let pipes: Pipe[] = [];
     try {
       if (folder) pipes = await openPipes(folder, options.mergeOutput ? 1 : 2);
+      // Not while Node.js is collecting children, as it would collect a quick one before `supervise` has looked.
+      await new Promise(setImmediate);
       const child = await start(planStart(command, args, options, errorFile, pipes), folder).finally(() => {
         for (const { descriptor } of pipes) closeSync(descriptor);
       });

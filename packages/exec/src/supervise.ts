@@ -29,12 +29,13 @@ export async function supervise(
   const streams = [pipes[0]?.reader ?? child.stdout, pipes[1]?.reader ?? child.stderr];
   let exit: Exit | undefined;
   let waitStatus = 0;
+  // A dying process closes its output first, and Node.js collects it only after these events.
+  const look = (): void => {
+    if (!exit) waitStatus ||= readProcess(child.pid)?.waitStatus ?? 0;
+  };
   for (const [index, stream] of streams.entries()) {
     if (stream) output.read(stream, index === 0 || options.mergeOutput ? "stdout" : "stderr");
-    // A dying process closes its output first, and Node.js collects it only after this event.
-    stream?.once("end", () => {
-      if (!exit) waitStatus ||= readProcess(child.pid)?.waitStatus ?? 0;
-    });
+    stream?.on("data", look).once("end", look);
   }
   const exited = child.exited.then((seen) => {
     exit = withRealTimeSignal(seen, waitStatus);

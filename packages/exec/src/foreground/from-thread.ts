@@ -23,7 +23,10 @@ export async function startFromThread(plan: Plan): Promise<Child> {
   // Streams cannot pass between threads.
   if (plan.stdio.includes("pipe")) return startHere(plan);
   const task: Task = { plan, released: new Int32Array(new SharedArrayBuffer(4)) };
-  const thread = new Worker(require.resolve("./parent.cjs"), { workerData: task });
+  const thread = new Worker(require.resolve("./parent.cjs"), {
+    workerData: task,
+    resourceLimits: { codeRangeSizeMb: 16 },
+  });
   // A thread does not start in a deleted folder, or with too few descriptors.
   const [started]: Started[] = await once(thread, "message").catch(() => []);
   if (!started) return startHere(plan);
