@@ -37,7 +37,7 @@ test.each([
   ]),
   [{ config: "text" }, "spec.config: must be a mapping, not text"],
   [{ config: [] }, "spec.config: must be a mapping, not a list"],
-  [{ config: { ignition: { version: 2.2 } } }, "ignition.version: must be text"],
+  [{ config: { ignition: { version: 2.2 } } }, "ignition.version: must be an Ignition version"],
   [ignition("2.2.0", { networkd: { units: [{ name: "a.network" }] } }), "networkd.units: cannot be"],
   [ignition("2.2.0", { storage: { files: [file("/a", "")] } }), "files[0].filesystem: is required"],
   [ignition("2.2.0", { storage: { files: [file2("a", "")] } }), "files[0].path: must be an absolute path"],
@@ -45,6 +45,24 @@ test.each([
   [ignition("3.6.0", { storage: { files: [file("/a", "", { mode: 0o4755 })] } }), "must be at most 0777"],
 ])("refuses, as the operator does, %j", async (config, words) => {
   await expect(read(config)).rejects.toThrow(words);
+});
+
+test("text is kept as typed, and a mode is still octal", async () => {
+  const text = `
+kind: MachineConfig
+metadata: {name: 099, labels: {machineconfiguration.openshift.io/role: 1.10}}
+spec:
+  kernelArguments: [010, off]
+  config:
+    ignition: {version: 3.4.0}
+    storage: {files: [{path: /a, mode: 0640, contents: {source: "data:,a"}}]}
+    systemd: {units: [{name: a.service, enabled: no, contents: 22.10}]}
+`;
+  expect(await readConfig([scratch({ "a.yaml": text })], "1.10")).toMatchObject({
+    kernelArguments: ["010", "off"],
+    files: [{ path: "/a", mode: 0o640 }],
+    units: [{ contents: "22.10", enabled: false }],
+  });
 });
 
 test("an operator's rendered config may be of Ignition 2.2, or newer than any that we know", () => {

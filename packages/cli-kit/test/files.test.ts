@@ -71,6 +71,44 @@ it("reads a lab's file as PyYAML does", async () => {
   });
 });
 
+describe.each(["standard", "kubernetes", "python"])("in %s YAML", (yaml) => {
+  const words =
+    "22.10 22.1 0123 no True 1e3 1.5e+3 0x1F 12:30 2024-01-01 1_000 12345678901234567890 .inf -0".split(" ");
+  const parse = async (text, schema) => (await readDocument(saved("a.yaml", text), { yaml })).parse(schema);
+
+  it("text is kept as typed, in values and in keys", async () => {
+    const text = words.map((word) => `${word}: ${word}`).join("\n");
+    expect(await parse(text, z.record(z.string(), z.string()))).toEqual(
+      Object.fromEntries(words.map((word) => [word, word])),
+    );
+  });
+
+  it("one anchor is text in one place and a number in another", async () => {
+    const text = "a: &a {x: &x 1.50, 2.10: 1}\nb: {<<: *a}\nc: {*x : [*x]}\nd: *x";
+    const schema = z.object({
+      a: z.object({ x: z.number() }),
+      b: z.record(z.string(), z.string()),
+      c: z.record(z.string(), z.union([z.string(), z.array(z.string())])),
+      d: z.union([z.string(), z.number()]),
+    });
+    expect(await parse(text, schema)).toEqual({
+      a: { x: 1.5 },
+      b: { x: "1.50", "2.10": "1" },
+      c: { "1.50": ["1.50"] },
+      d: 1.5,
+    });
+  });
+});
+
+it("keeps JSON's numbers as typed where text is meant, also behind a pipe", async () => {
+  const source = await readDocument(saved("a.json", '{"a": 22.10, "b": 1e3, "n": 22.10}'));
+  const schema = z
+    .looseObject({ a: z.string() })
+    .pipe(z.object({ a: z.string(), b: z.string(), n: z.number() }));
+  expect(source.parse(schema)).toEqual({ a: "22.10", b: "1e3", n: 22.1 });
+  expect(() => source.parseExactly(schema)).toThrow("a: must be text, not a number; put it in quotes");
+});
+
 it("keeps __proto__ as a plain key", async () => {
   for (const name of ["a.json", "a.yaml"]) {
     const { value } = await readDocument(
@@ -143,12 +181,12 @@ it("names the line and field of every schema problem", async () => {
   const step = z.strictObject({ run: z.string(), wait: z.union([z.number(), z.string()]).optional() });
   const parse = (source) => source.parse(z.object({ queue: z.string(), steps: z.array(step) }));
   expect(
-    (await refusal("a.yaml", "steps:\n  - run: 5\n  - run: a\n    wiat: 1\n    wait: []\n", parse)).split(
+    (await refusal("a.yaml", "steps:\n  - run: []\n  - run: a\n    wiat: 1\n    wait: []\n", parse)).split(
       "\n",
     ),
   ).toEqual([
     "a.yaml:1:1: queue: is required",
-    "a.yaml:2:5: steps[0].run: must be text, not a number; put it in quotes",
+    "a.yaml:2:5: steps[0].run: must be text, not a list",
     "a.yaml:5:5: steps[1].wait: must be a number or text",
     "a.yaml:4:5: steps[1].wiat: is not a known field",
   ]);

@@ -62,6 +62,13 @@ test("applies rules from each file", async () => {
   });
 });
 
+test("a rule's text is kept as typed", async () => {
+  const cwd = scratch({ "rules.yaml": "- {name: Mine, match: 22.10, code: 0042, message: 1e3}" });
+  const input = "error: there is no release 22.10";
+  const { stdout } = await explain(["--json", "--rules", "rules.yaml"], { cwd, input });
+  expect(rootCause(JSON.parse(stdout))).toMatchObject({ name: "Mine", code: "0042", message: "1e3" });
+});
+
 test.each([
   ["match: '('", /rules.yaml:3:\d+: rules\[0\].match: is not a regular expression: unterminated group/],
   ["match: 'a*'", /rules\[0\].match: matches every line/],

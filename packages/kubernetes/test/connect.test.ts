@@ -64,6 +64,17 @@ test.for([
   expect((await connect({ kubeconfig: fileWith(save(text)) })).server).toBe(nowhere);
 });
 
+test("keeps a kubeconfig's text as it was typed", async () => {
+  const api = await startApiServer();
+  const text = `
+current-context: 1.10
+contexts: [{name: 1.1, context: {}}, {name: 1.10, context: {cluster: 0x1F, user: True, namespace: 007}}]
+clusters: [{name: 0x1F, cluster: {server: "${api.url}", insecure-skip-tls-verify: True}}]
+users: [{name: True, user: {token: 0123}}]`;
+  const cluster = await connect({ kubeconfig: fileWith(text) });
+  expect([cluster.namespace, await authorizationOf(api, cluster)]).toEqual(["007", "Bearer 0123"]);
+});
+
 test("reads a kubeconfig whose many contexts share an anchor", async () => {
   const contexts = Array.from({ length: 300 }, (_, index) => `- {name: c${index}, context: *shared}`);
   const text = [
@@ -89,7 +100,7 @@ test.for([
   ["current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", 'has no cluster "c"'],
   [["a0: &a0 x", ...bomb].join("\n"), "alias"],
   [kubeconfigFor(undefined), '"test" in clusters: cluster.server is missing'],
-  [kubeconfigFor(6443), "cluster.server must be text"],
+  [kubeconfigFor([nowhere]), "cluster.server must be text"],
   [kubeconfigFor("ftp://host"), "is not an http or https URL"],
   [
     kubeconfigFor(nowhere, { cluster: { "certificate-authority": "ca.crt" } }),
@@ -109,10 +120,7 @@ test.for([
   [kubeconfigFor(nowhere, { user: { "client-certificate": "cert" } }), "user.client-key is missing"],
   [kubeconfigFor(nowhere, { user: { tokenFile: "nonesuch" } }), "cannot read the token file"],
   [kubeconfigFor(nowhere, { user: { exec: { args: [] } } }), "user.exec.command is missing"],
-  [
-    kubeconfigFor(nowhere, { user: { exec: { command: "a", args: [1] } } }),
-    "args.0 must be text: put it in quotes",
-  ],
+  [kubeconfigFor(nowhere, { user: { exec: { command: "a", args: [[]] } } }), "args.0 must be text"],
   [kubeconfigFor(nowhere, { user: { exec: { command: "a", interactiveMode: "no" } } }), "must be Never,"],
   [kubeconfigFor(nowhere, { user: { as: "a", "as-groups": "b" } }), "user.as-groups must be a list"],
   [kubeconfigFor(nowhere, { user: { as: "a\nb" } }), "has a control character"],

@@ -183,6 +183,13 @@ users:
     expect(existsSync(`${file}.lock`)).toBe(false);
   });
 
+  test("writes back a value that looks like a number with all its digits", async () => {
+    const { cluster, file, text } = await withProvider();
+    writeFileSync(file, text.replace('"0123"', "0123"));
+    await cluster.list(nodes);
+    expect(readFileSync(file, "utf8")).toContain('token: "0123"');
+  });
+
   test("takes up the tokens that another program has refreshed", async () => {
     const { provider, cluster, file } = await withProvider();
     await (await connect({ kubeconfig: file })).list(nodes);

@@ -17,8 +17,11 @@ const written = z.object({
 
 /** What Ignition warns of in a valid MachineConfig, each as `file:line:column: field: message`. */
 export function warningsAbout(source: Source): string[] {
-  const { known, major, strays } = knownFields(source.at("spec", "config").value ?? {});
-  const { ignition, storage, systemd } = written.parse(known);
+  const config = source.at("spec", "config");
+  const { major, strays } = knownFields(config.value ?? {});
+  const { ignition, storage, systemd } = config.parse(
+    z.preprocess((given) => knownFields(given ?? {}).known, written),
+  );
   const version = ignition?.version ?? "3";
   const warnings = [
     ...strays.map(

@@ -4,6 +4,7 @@ import { parseDocuments, readDocument, readText } from "@failform/cli-kit/files"
 import { isObject, type Json, type JsonObject, parseJson, toJson } from "../data/json.js";
 import type { RunOptions } from "../execute.js";
 import type { RunnerName } from "../resources/containers/options.js";
+import { credentialsIn, inputIn } from "./typed-text.js";
 
 export interface Flags {
   workflow?: string;
@@ -23,11 +24,18 @@ export interface Flags {
 const MEANT_AS_JSON = /^\s*[{[][\s{[]*"/;
 
 /** Floe's forms: `FILE`, `FILE INPUT` pairs, files that share `--input`, or `--workflow`. */
-export async function readJobs(words: string[], flags: Flags): Promise<{ file: string; input: Json }[]> {
+export async function readJobs(
+  words: string[],
+  flags: Flags,
+  warn: (line: string) => void,
+): Promise<{ file: string; input: Json }[]> {
   const { input: text, inputFile, workflow } = flags;
   if ((text ?? inputFile ?? workflow) !== undefined || words.length < 2) {
     const files = filesOf(words, flags);
-    const input = inputFile === undefined ? readJson(text ?? "{}", "the input") : await readFile(inputFile);
+    const input =
+      inputFile === undefined
+        ? readJson(text ?? "{}", "the input")
+        : toJson(inputIn(await readDocument(inputFile), warn));
     return files.map((file) => ({ file, input }));
   }
   if (/^\s*\{/.test(words[0] ?? "")) throw usage("FILE comes before its INPUT");
@@ -70,11 +78,7 @@ async function readCredentials({ credentials, credentialsFile }: Flags): Promise
   const text = credentials === "-" ? await readText("-") : credentials;
   if (text !== undefined) return objectOf(readJson(text, "--credentials"), "--credentials");
   if (credentialsFile === undefined) return undefined;
-  return objectOf(await readFile(credentialsFile), credentialsFile);
-}
-
-async function readFile(path: string): Promise<Json> {
-  return toJson((await readDocument(path)).value);
+  return objectOf(toJson(credentialsIn(await readDocument(credentialsFile))), credentialsFile);
 }
 
 function readJson(text: string, what: string): Json {

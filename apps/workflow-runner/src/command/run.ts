@@ -16,7 +16,7 @@ import { Progress } from "./progress.js";
 /** Runs every workflow at once, or none if one of them cannot be run. */
 export async function runFiles(words: string[], flags: Flags, session: Session): Promise<void> {
   const options = await readOptions(flags);
-  const jobs = await readJobs(words, flags);
+  const jobs = await readJobs(words, flags, (line) => session.log(line));
   const progress = new Progress(session);
   let history: History | undefined;
 

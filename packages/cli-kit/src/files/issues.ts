@@ -32,6 +32,15 @@ export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   return `must be ${KINDS[issue.expected] ?? issue.expected}, not ${KINDS[kind] ?? kind}${advice}`;
 }
 
+/** The fields that would have been taken as text, by the schema or by one branch of a union. */
+export function textWanted(issues: readonly z.core.$ZodIssue[], base: PropertyKey[] = []): PropertyKey[][] {
+  return issues.flatMap((issue) => {
+    const path = [...base, ...issue.path];
+    if (issue.code === "invalid_union") return textWanted(issue.errors.flat(), path);
+    return issue.code === "invalid_type" && issue.expected === "string" ? [path] : [];
+  });
+}
+
 export function describeIssues(issues: readonly z.core.$ZodIssue[], base: PropertyKey[] = []): Problem[] {
   return issues.flatMap((issue): Problem[] => {
     const path = [...base, ...issue.path];

@@ -8,6 +8,7 @@ import {
 } from "jsonc-parser";
 import type { InputError } from "../input-error.js";
 import type { FieldPath } from "./field-name.js";
+import { Literal } from "./literal.js";
 import { MAX_NESTING, type Position, positionsIn, problemAt, Source } from "./source.js";
 
 const SYNTAX: Record<string, string> = {
@@ -39,7 +40,7 @@ export function parseJson(text: string, file: string, linesBefore = 0): Source {
   const [error] = errors;
   if (error || !tree)
     throw problem(error?.offset ?? 0, `not valid JSON: ${error ? describe(error, text) : "no value"}`);
-  return new Source(file, toData(tree, problem), (path) => at(offsetOf(tree, path)));
+  return new Source(file, toData(tree, text, problem), (path) => at(offsetOf(tree, path)));
 }
 
 type Complain = (offset: number, message: string) => InputError;
@@ -62,14 +63,16 @@ function describe({ error, offset }: ParseError, text: string): string {
   return `unexpected ${String.fromCodePoint(code)}${unicode}; text needs straight double quotes`;
 }
 
-function toData(node: Node, problem: Complain): unknown {
-  if (node.type === "array") return node.children?.map((item) => toData(item, problem));
+function toData(node: Node, text: string, problem: Complain): unknown {
+  if (node.type === "number" || node.type === "boolean")
+    return new Literal(node.value, text.slice(node.offset, node.offset + node.length), "json");
+  if (node.type === "array") return node.children?.map((item) => toData(item, text, problem));
   if (node.type !== "object") return node.value;
   const fields = new Map<string, unknown>();
   for (const { children: [key, value] = [], offset } of node.children ?? []) {
     if (fields.has(key?.value))
       throw problem(offset, `the field ${JSON.stringify(key?.value)} is given twice`);
-    fields.set(key?.value, value && toData(value, problem));
+    fields.set(key?.value, value && toData(value, text, problem));
   }
   return Object.fromEntries(fields);
 }

@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import { InputError } from "../input-error.js";
 import { type FieldPath, fieldName } from "./field-name.js";
-import { describeIssues, wordIssue } from "./issues.js";
+import { describeIssues, textWanted, wordIssue } from "./issues.js";
+import { Literal, mapLiterals } from "./literal.js";
 
 export interface Position {
   line: number;
@@ -13,16 +14,49 @@ const MAX_PROBLEMS = 50;
 
 /** One document of a user's file, which still knows where each of its fields stands. */
 export class Source {
+  private plain?: unknown;
+
   constructor(
     readonly file: string,
-    readonly value: unknown,
+    /** The data, in which a number or a flag may be a `Literal`. */
+    private readonly tree: unknown,
     /** Where the field stands, or else the nearest field around it that exists. */
     readonly locate: (path: FieldPath) => Position,
   ) {}
 
-  /** The value as the schema reads it. Throws an `InputError` that lists every problem. */
+  /** The data, with whatever looks like a number or a flag as one. */
+  get value(): unknown {
+    this.plain ??= mapLiterals(this.tree, ({ value }) => value);
+    return this.plain;
+  }
+
+  /** The same document, with these numbers and flags as the text that was typed. For data without a schema. */
+  withText(isText: (literal: Literal, path: FieldPath) => boolean): Source {
+    const tree = mapLiterals(this.tree, (literal, path) => (isText(literal, path) ? literal.text : literal));
+    return new Source(this.file, tree, this.locate);
+  }
+
+  /**
+   * The value as the schema reads it. Where the schema wants text, a number or a flag is the text that
+   * was typed. Throws an `InputError` that lists every problem.
+   */
   parse<T>(schema: z.ZodType<T>): T {
     const result = schema.safeParse(this.value, { error: wordIssue });
+    const typed = textWanted(result.error?.issues ?? []).filter(
+      (path) => this.at(...path).tree instanceof Literal,
+    );
+    if (typed.length === 0) return this.unwrap(result);
+    const fields = new Set(typed.map(fieldName));
+    // A schema may look further only once these are mended.
+    return this.withText((_, path) => fields.has(fieldName(path))).parse(schema);
+  }
+
+  /** The same without that leniency, for data that other programs must be able to read. */
+  parseExactly<T>(schema: z.ZodType<T>): T {
+    return this.unwrap(schema.safeParse(this.value, { error: wordIssue }));
+  }
+
+  private unwrap<T>(result: z.ZodSafeParseResult<T>): T {
     if (result.success) return result.data;
     const issues = describeIssues(result.error.issues);
     const errors = issues
@@ -43,8 +77,8 @@ export class Source {
 
   /** A part of this document, such as one item of a list, as a document of its own. */
   at(...path: FieldPath): Source {
-    const value = path.reduce<unknown>((parent, key) => Reflect.get(Object(parent), key), this.value);
-    return new Source(this.file, value, (rest) => this.locate([...path, ...rest]));
+    const tree = path.reduce<unknown>((parent, key) => Reflect.get(Object(parent), key), this.tree);
+    return new Source(this.file, tree, (rest) => this.locate([...path, ...rest]));
   }
 }
 

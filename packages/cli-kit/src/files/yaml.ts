@@ -1,5 +1,18 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, parseAllDocuments } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  type ParsedNode,
+  parseAllDocuments,
+  Scalar,
+  visit,
+} from "yaml";
 import type { FieldPath } from "./field-name.js";
+import { Literal } from "./literal.js";
 import { MAX_NESTING, positionsIn, problemAt, Source } from "./source.js";
 import { YAML_DIALECTS, type YamlDialect } from "./yaml-dialects.js";
 
@@ -9,6 +22,7 @@ const MAX_ALIASES = 1000;
 export function parseYaml(text: string, file: string, dialect: YamlDialect): Source[] {
   checkNesting(text, file);
   const documents = parseAllDocuments(text, {
+    uniqueKeys: isSameKey,
     ...YAML_DIALECTS[dialect],
     merge: true,
     prettyErrors: false,
@@ -62,6 +76,7 @@ function checkNesting(text: string, file: string): void {
 function toData(document: Document, fail: (message: string) => never): unknown {
   let value: unknown;
   try {
+    keepAsTyped(document);
     value = document.toJS({ maxAliasCount: MAX_ALIASES });
   } catch (error) {
     const message = error instanceof Error ? error.message : String(error);
@@ -73,8 +88,32 @@ function toData(document: Document, fail: (message: string) => never): unknown {
   return isTooDeep(value, MAX_NESTING) ? fail(`nested more than ${MAX_NESTING} deep`) : value;
 }
 
+/** `1.1` and `1.10` are two keys, and a merge key may be repeated. */
+function isSameKey(a: ParsedNode, b: ParsedNode): boolean {
+  return isScalar(a) && isScalar(b) && a.source === b.source && typeof a.value !== "symbol";
+}
+
+/** A key is always text. A number or a flag keeps its spelling, unless a tag says what it is. */
+function keepAsTyped(document: Document): void {
+  const anchored = new Map<string, string | undefined>();
+  visit(document, {
+    Scalar(place, node) {
+      const { value, source, anchor, tag } = node;
+      if (anchor) anchored.set(anchor, source);
+      if (source === undefined || tag || typeof value === "symbol") return;
+      if (place === "key") node.value = source;
+      else if (typeof value === "number" || typeof value === "boolean")
+        node.value = new Literal(value, source, "yaml");
+    },
+    Alias(place, { source, range }) {
+      const text = place === "key" ? anchored.get(source) : undefined;
+      return text === undefined ? undefined : Object.assign(new Scalar(text), { range });
+    },
+  });
+}
+
 function isTooDeep(value: unknown, room: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
+  if (typeof value !== "object" || value === null || value instanceof Literal) return false;
   return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
 }
 

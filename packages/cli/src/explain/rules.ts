@@ -9,7 +9,9 @@ const fileSchema = z.strictObject({ version: z.literal(1).optional(), rules: rul
 export async function readRules(paths: string[]): Promise<Rule[]> {
   const rules: Rule[] = [];
   for (const path of paths) {
-    for (const source of await readDocuments(path)) {
+    for (const document of await readDocuments(path)) {
+      // The schema also takes a number there, which would make 42 of the code 0042.
+      const source = document.withText((_, field) => field.at(-1) === "code");
       rules.push(
         ...(Array.isArray(source.value) ? source.parse(rulesSchema) : source.parse(fileSchema).rules),
       );

@@ -32,8 +32,8 @@ function problemsOf(source: Source): Envelope[] {
   const fields: object = Object(source.value);
   const isReport = "specversion" in fields || ("data" in fields && !("message" in fields));
   try {
-    if (isReport) source.parse(reportSchema);
-    else source.parse(envelopeSchema);
+    if (isReport) source.parseExactly(reportSchema);
+    else source.parseExactly(envelopeSchema);
     return [];
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -49,8 +49,13 @@ function clusterInfo({ cluster, source }: Access): object {
 
 /** No message quotes the output, which may hold a credential. */
 function credentialsIn(output: string, title: string): Credentials {
-  // kubectl takes YAML as well as JSON.
-  const answer = parseDocument(output, { uniqueKeys: false, logLevel: "silent" });
+  // kubectl takes YAML as well as JSON. Every value is text, even a token of digits.
+  const answer = parseDocument(output, {
+    schema: "failsafe",
+    customTags: ["null"],
+    uniqueKeys: false,
+    logLevel: "silent",
+  });
   if (answer.errors.length > 0 || !answer.hasIn(["status"])) {
     throw unavailable(`${title} ${output.trim() ? "did not print an ExecCredential" : "printed nothing"}`, {
       hint: "its standard output must be one ExecCredential with a status, and nothing else",

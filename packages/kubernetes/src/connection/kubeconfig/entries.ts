@@ -17,7 +17,7 @@ export function clusterOf(cluster: Fields): ClusterSettings {
     disableCompression: cluster.flag("disable-compression"),
     pluginConfig: cluster
       .mappings("extensions")
-      .find((extension) => extension.name("name") === PLUGIN_EXTENSION)
+      .find((extension) => extension.text("name") === PLUGIN_EXTENSION)
       ?.raw("extension"),
   };
 }

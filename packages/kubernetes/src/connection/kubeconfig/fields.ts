@@ -30,18 +30,13 @@ export class Fields {
   text(key: string): string | undefined {
     const value = this.raw(key);
     if (value === undefined || typeof value === "string") return value;
-    throw this.invalid(key, typeof value === "object" ? "must be text" : "must be text: put it in quotes");
+    throw this.invalid(key, "must be text");
   }
 
   required(key: string): string {
     const value = this.text(key);
     if (value === undefined) throw this.invalid(key, "is missing");
     return value;
-  }
-
-  /** A name may look like a number. */
-  name(key: string): string | undefined {
-    return this.raw(key)?.toString();
   }
 
   /** In YAML 1.1's spellings too, which are kubectl's. */

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
-import { type Document, isMap, parseAllDocuments } from "yaml";
+import { type Document, isMap, isScalar, parseAllDocuments, visit } from "yaml";
 import { pause } from "../../api/pause.js";
 import { invalidConfig, readSetting } from "../access.js";
 import { Fields } from "./fields.js";
@@ -24,6 +24,7 @@ const LOCK_TRIES = 20;
 export function readKubeconfigFile(file: string): Fields {
   const source = `kubeconfig ${file}`;
   const [document] = parse(file);
+  if (document) keepAsTyped(document, ["number", "boolean"]);
   let content: unknown;
   try {
     content = document?.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
@@ -42,6 +43,8 @@ export async function editKubeconfigFile(file: string, edit: (document: Document
   try {
     const [document, ...others] = parse(file);
     if (!document) throw new Error("it is empty");
+    // Written back as a number, 0123 would lose its zero.
+    keepAsTyped(document, ["number"]);
     edit(document);
     const isJson = isMap(document.contents) && document.contents.flow;
     const text = isJson
@@ -97,6 +100,16 @@ function parse(file: string): Document[] {
   const [what] = fault.message.split(/ at line \d|\n/);
   const [at] = fault.linePos ?? [];
   throw invalidConfig(`${source}${at ? `:${at.line}:${at.col}` : ""} is not valid YAML: ${what}`);
+}
+
+/** Makes text of these kinds of value. A kubeconfig has no numbers, except in an extension's own data. */
+function keepAsTyped(document: Document, kinds: string[]): void {
+  visit(document, {
+    Pair: (_, { key }) => (isScalar(key) && key.value === "extension" ? visit.SKIP : undefined),
+    Scalar(_, node) {
+      if (kinds.includes(typeof node.value)) node.value = node.source;
+    },
+  });
 }
 
 // kubectl reads UTF-16 too, which is what PowerShell's `>` writes.

@@ -24,7 +24,7 @@ interface Entry {
 export function readKubeconfig(files: string[], chosen: string | undefined, fallback: Access | null): Access {
   const configs = files.map(load);
   const source = `kubeconfig ${files.join(", ")}`;
-  const current = chosen || configs.map(({ content }) => content.name("current-context")).find(Boolean);
+  const current = chosen || configs.map(({ content }) => content.text("current-context")).find(Boolean);
   if (!current && fallback) return fallback;
   if (!current)
     throw invalidConfig(`${source} has no current-context`, { hint: choices(configs, "context") });
@@ -36,13 +36,13 @@ export function readKubeconfig(files: string[], chosen: string | undefined, fall
   }
 
   const context = need("context", current).fields;
-  const cluster = clusterOf(need("cluster", context.name("cluster")).fields);
-  const name = context.name("user");
+  const cluster = clusterOf(need("cluster", context.text("cluster")).fields);
+  const name = context.text("user");
   // kubectl needs no user over plain HTTP, as behind `kubectl proxy`.
   const user = name && (/^http:/i.test(cluster.server) ? find(configs, "user", name) : need("user", name));
   return {
     source,
-    namespace: context.name("namespace"),
+    namespace: context.text("namespace"),
     cluster,
     user: user ? { ...userOf(user.fields), authProvider: authProviderOf(user) } : {},
   };
@@ -54,7 +54,7 @@ function load(file: string): Kubeconfig {
 
 function find(configs: Kubeconfig[], section: Section, name: string): Entry | undefined {
   for (const { file, content } of configs) {
-    const entry = content.mappings(`${section}s`).find((candidate) => candidate.name("name") === name);
+    const entry = content.mappings(`${section}s`).find((candidate) => candidate.text("name") === name);
     const fields = entry?.calledBy(`kubeconfig ${file}: "${name}" in ${section}s: `).mapping(section);
     if (fields) return { file, name, fields };
   }
@@ -62,7 +62,7 @@ function find(configs: Kubeconfig[], section: Section, name: string): Entry | un
 }
 
 function namesIn(configs: Kubeconfig[], section: Section): (string | undefined)[] {
-  return configs.flatMap(({ content }) => content.mappings(`${section}s`)).map((entry) => entry.name("name"));
+  return configs.flatMap(({ content }) => content.mappings(`${section}s`)).map((entry) => entry.text("name"));
 }
 
 function choices(configs: Kubeconfig[], section: Section): string {
@@ -89,5 +89,5 @@ function authProviderOf(user: Entry): AuthProviderSettings | undefined {
 
 function providerConfigOf({ fields }: Entry): ProviderConfig {
   const config = fields.mapping("auth-provider").mapping("config");
-  return Object.fromEntries(config.keys().map((key) => [key, config.name(key)]));
+  return Object.fromEntries(config.keys().map((key) => [key, config.text(key)]));
 }

@@ -1,0 +1,58 @@
+import { parseDocuments } from "@failform/cli-kit/files";
+import { expect, test } from "vitest";
+import { run, scratch } from "../../../e2e/support/executables.js";
+import { definitionIn } from "../src/command/typed-text.js";
+
+const WORKFLOW = `
+Version: 1.0
+StartAt: 1.10
+States:
+  1.10:
+    Type: Choice
+    Choices:
+      - And: [{Variable: $.pin, StringEquals: 0123}, {Variable: $.price, NumericEquals: 1.50}]
+        Next: 2
+  2:
+    Type: Task
+    Resource: exec://sh show.sh
+    Parameters: {RELEASE: 22.10, ID: 0x1F, PIN.$: $.pin}
+    Credentials: {a: 1.20, b.$: $$.Credentials.b, port.$: $$.Credentials.port}
+    Retry: [{ErrorEquals: [404], BackoffRate: 2.0}]
+    End: true
+`;
+
+test("text in a workflow, its input and its credentials is kept as typed", async () => {
+  const cwd = scratch({
+    "w.yaml": WORKFLOW,
+    "in.yaml": "pin: 0123\nprice: 1.50",
+    "c.yaml": "b: 3.10\nport: 22",
+    "show.sh": `grep -qF '{"a":"1.20","b":"3.10","port":22}' "$_CREDENTIALS" && echo "[\\"$RELEASE $ID $PIN\\"]"`,
+  });
+  const args = ["w.yaml", "--input-file", "in.yaml", "-d", "c.yaml", "--allow-exec", "--json"];
+  const { stdout, stderr } = await run("workflow-runner", args, { cwd });
+  expect(JSON.parse(stdout)).toMatchObject({ error: null, output: ["22.10 0x1F 0123"] });
+  expect(stderr).toContain("warning: in.yaml:2:1: price: is read as a number");
+});
+
+const stateIn = (file, state) => {
+  const text = `{"States": {"a/b": {"Branches": [{"States": {"Next": ${state}}}]}}}`;
+  return definitionIn(parseDocuments(text, file)[0]).States["a/b"].Branches[0].States.Next;
+};
+
+test("data keeps its numbers, except those that JSON cannot hold", () => {
+  const state = "{Type: Pass, Next: 1, Parameters: {Next: 1.50, a: [007, .inf, 12345678901234567890, 1e3]}}";
+  expect(stateIn("w.yaml", state)).toEqual({
+    Type: "Pass",
+    Next: "1",
+    Parameters: { Next: 1.5, a: ["007", ".inf", "12345678901234567890", 1000] },
+  });
+});
+
+test("in JSON, only what is sent on as text is kept as typed", () => {
+  const Parameters = '{"V": 22.10, "N": 3, "Headers": {"V": 1.0}, "Body": {"v": 1.0}}';
+  expect(stateIn("w.json", `{"Type": "Task", "Next": 1, "Parameters": ${Parameters}}`)).toEqual({
+    Type: "Task",
+    Next: 1,
+    Parameters: { V: "22.10", N: 3, Headers: { V: "1.0" }, Body: { v: 1 } },
+  });
+});
