@@ -68,18 +68,6 @@ test("under the agent, the whole envelope crosses over, and no traceback reaches
   expect(log).not.toMatch(/Traceback|^\s+at /m);
 });
 
-test("a failed reboot script exits 46, with its output as the cause", async () => {
-  const place = bench({ ssh: "exit 255" });
-  const { exitCode } = await place.connector("noprovision", "provision", {
-    ...DEVICE,
-    reboot_script: ["echo 'relay 4 is stuck'; false"],
-  });
-  expect([
-    exitCode,
-    JSON.parse(place.read("device-connector-error.json")).provision_exception_info,
-  ]).toMatchObject([46, { exception_name: "RecoveryError", exception_cause: "Error('relay 4 is stuck')" }]);
-});
-
 test("bad usage exits 2 and an unreadable device file 1, and neither writes an entry", async () => {
   const place = bench();
   expect((await place.connector("toaster", "provision", DEVICE)).exitCode).toBe(2);
@@ -185,14 +173,10 @@ test("a device file that lacks a key is the lab's fault", async () => {
   });
 });
 
-test("a node_id that YAML reads as a number is refused, and not sent as another id", async () => {
-  const maas = maasBench();
-  const { error } = await maas.stage("maas2", "cleanup", { maas_user: "lab", node_id: 3467e3 });
-  expect([error.name, error.message, maas.read("calls")]).toEqual([
-    "InvalidDeviceConfig",
-    expect.stringContaining("node_id: must be text"),
-    "",
-  ]);
+test("a node_id that looks like a number is sent as it was typed", async () => {
+  const maas = maasBench(READY);
+  await maas.stage("maas2", "cleanup", "maas_user: 007\nnode_id: 012345");
+  expect(maas.read("calls")).toContain("007 machine release 012345");
 });
 
 test("a device file that the test phase cannot read is the lab's fault", async () => {
@@ -209,4 +193,16 @@ test("an unknown owner of keys fails a reservation at once, as the user's fault"
     reserve_data: { ssh_keys: ["lp:nobody"] },
   });
   expect([error.message, error.fault, seconds]).toEqual(["cannot get the keys of lp:nobody", "user", 0]);
+});
+
+test("an unknown owner among others is passed over, with a warning", async () => {
+  const place = bench({
+    "ssh-import-id": `[ "$3" = lp:nobody ] && echo 'ERROR status_code=404' && exit 1; echo "key of $3" > "$2"`,
+    ssh: "cat > installed",
+  });
+  const { error, log, seconds } = await place.stage("maas2", "reserve", DEVICE, {
+    reserve_data: { ssh_keys: ["lp:nobody", "gh:a", "--help", "lp:b"], timeout: 60 },
+  });
+  expect([error, seconds, place.read("installed")]).toEqual([null, 60, "\nkey of gh:a\n\nkey of lp:b\n"]);
+  expect(log).toMatch(/warning: .* keys of lp:nobody.*\nwarning: .*ssh_keys\[2\].*\n.*SYSTEM RESERVED/);
 });

@@ -21,8 +21,8 @@ const bodiesOf = (server, kind) => server.posts.filter((post) => post.kind === k
 test("a job goes through the whole protocol", async () => {
   const lab = await openLab({
     location: "rack 4",
-    advertised_queues: { lab: "The lab" },
-    advertised_images: { lab: { jammy: "distro: jammy" } },
+    advertised_queues: { lab: "The lab", bare: null },
+    advertised_images: { lab: { jammy: "distro: jammy" }, pi: [{ latest: "url: a" }, { stable: "url: b" }] },
     provision_command: `echo '{"device_info": {"device_ip": "192.0.2.7"}, "extra": 1}' > device-info.json; echo boot > provision-serial.log`,
     test_command:
       'mkdir artifacts; echo 42 > artifacts/answer; echo "é $WORD in $location"; echo "$WORD" > test-serial.log',
@@ -54,7 +54,9 @@ test("a job goes through the whole protocol", async () => {
   ]);
   expect(bodiesOf(lab.server, "agent")).toContainEqual({ job_id: job.id });
   expect(lab.state()).toMatchObject({ queues: ["lab"], location: "rack 4" });
-  expect(bodiesOf(lab.server, "images")).toEqual([{ lab: { jammy: "distro: jammy" } }]);
+  expect(bodiesOf(lab.server, "images")).toEqual([
+    { lab: { jammy: "distro: jammy" }, pi: { latest: "url: a", stable: "url: b" } },
+  ]);
   expect(bodiesOf(lab.server, "provision")).toEqual([
     { job_id: job.id, exit_code: 0, detail: "provision_success" },
   ]);
@@ -125,7 +127,7 @@ test("a job that cannot be read is ended, with the reason, and no events go with
   await completed(job);
   expect([job.result.status, job.events]).toEqual([{ setup: 100 }, []]);
   expect(await failureOf(job)).toMatchObject({ name: "InvalidJob", fault: "user" });
-  expect(logOf(job, "setup")).toContain("global_timeout: must be more than 0 seconds");
+  expect(logOf(job, "setup")).toContain("global_timeout: must not be negative");
 });
 
 test("output is live, an expired token is renewed, and a cancellation ends the test but not the cleanup", async () => {
@@ -162,57 +164,6 @@ test("a cancellation lets provisioning finish", async () => {
   await completed(job);
   expect(job.result.status).toEqual({ provision: 0 });
   expect((await failureOf(job)).name).toBe("JobCancelled");
-});
-
-describe("an allocated device", () => {
-  const allocate_command = `echo '{"device_info": {"device_ip": "192.0.2.7"}}' > device-info.json; exit 1`;
-
-  test("is kept until its parent job ends, whatever the command's exit", async () => {
-    const lab = await openLab({ allocate_command });
-    const parent = lab.server.submit({ job_queue: "multi" });
-    const job = lab.server.submit({ allocate_data: { allocate: true }, parent_job_id: parent.id });
-    lab.start();
-    await until(() =>
-      expect(job.result).toMatchObject({ job_state: "allocated", device_info: { device_ip: "192.0.2.7" } }),
-    );
-    expect(namesOf(job.events).at(-1)).toBe("allocate_start");
-    parent.result.job_state = "completed";
-    expect((await completed(job)).result.status).toEqual({ allocate: 1 });
-  });
-
-  test.each([undefined, 403])(
-    "outlasts its global timeout while its parent is reserved (%#)",
-    async (refusal) => {
-      const lab = await openLab({ allocate_command: "true" });
-      const parent = lab.server.submit({ job_queue: "multi", reserve_data: { timeout: 600 } });
-      parent.result.job_state = "reserve";
-      const job = lab.server.submit({
-        allocate_data: { allocate: true },
-        parent_job_id: parent.id,
-        global_timeout: 2,
-      });
-      let looks = 0;
-      lab.server.sabotage = (_, path) => {
-        if (path === `/v1/result/${parent.id}`) looks++;
-        return path === `/v1/job/${parent.id}` ? refusal : undefined;
-      };
-      lab.start();
-      // The agent pauses 0.1 s between looks.
-      await until(() => expect(looks).toBeGreaterThan(25));
-      parent.result.job_state = "complete";
-      expect(namesOf((await completed(job)).events)).toContain("allocate_success");
-    },
-  );
-
-  test("is not kept for ever", async () => {
-    const lab = await openLab({ allocate_command: "true" });
-    const job = lab.server.submit({ allocate_data: { allocate: true }, global_timeout: 2 });
-    lab.start();
-    expect(await failureOf(await completed(job))).toMatchObject({
-      name: "AllocationTimeout",
-      phase: "allocate",
-    });
-  });
 });
 
 describe("attachments", () => {

@@ -25,7 +25,7 @@ export async function attempt(
   };
 }
 
-/** Runs the lab's commands that power-cycle a device. If they fail, only a person can help. */
+/** Runs the lab's commands that power-cycle a device or its control host. */
 export async function reboot(
   context: StageContext,
   commands: string[],
@@ -35,11 +35,13 @@ export async function reboot(
     const label = `command ${index + 1} of the ${setting}`;
     context.log(`running ${label}`);
     const { error } = await attempt(context, ["/bin/sh", "-c", command], { label });
-    if (error)
-      throw new Failure("RecoveryError", `Failed to run the ${setting}`, {
-        cause: error,
-        fault: "infrastructure",
-      });
+    if (!error) continue;
+    // Only a device's own switch that hangs needs a person. The next job may get past anything else.
+    const isStuck = setting === "reboot_script" && error.name === "CommandTimedOut";
+    throw new Failure(isStuck ? "RecoveryError" : "ProvisioningError", `Failed to run the ${setting}`, {
+      cause: error,
+      fault: "infrastructure",
+    });
   }
 }
 

@@ -1,6 +1,7 @@
 // The one place where an envelope becomes Testflinger's native error.
 import { type Envelope, rootCause } from "@failform/error-envelope";
 import type { Stage } from "./catalogue.js";
+import { pythonRepr } from "./python.js";
 
 /** An entry of `device-connector-error.json`. It has room for one cause, so that is the root. */
 export function errorEntry(stage: Stage, error: Envelope): string {
@@ -9,13 +10,7 @@ export function errorEntry(stage: Stage, error: Envelope): string {
     [`${stage}_exception_info`]: {
       exception_name: error.name,
       exception_message: error.message,
-      exception_cause: root === error ? null : `${root.name}(${pythonString(root.message)})`,
+      exception_cause: root === error ? null : `${root.name}(${pythonRepr(root.message)})`,
     },
   });
-}
-
-function pythonString(text: string): string {
-  const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
-  const escaped = text.replaceAll("\\", "\\\\").replaceAll("\n", "\\n").replaceAll(quote, `\\${quote}`);
-  return quote + escaped + quote;
 }

@@ -20,7 +20,7 @@ export const AGENTS_OPTIONS = { skip: z.boolean().nullish(), attachments: z.unkn
 
 export const testDataSchema = z.strictObject({
   ...AGENTS_OPTIONS,
-  test_cmds: z.string().optional(),
+  test_cmds: z.union([z.string(), z.array(z.string()).min(1, "must not be empty")]).optional(),
   test_username: userName.default("ubuntu"),
   test_password: z.string().default("ubuntu"),
   secrets: secrets.default({}),
@@ -49,8 +49,9 @@ export function readOptions<Schema extends z.ZodObject>(
   }
   try {
     // Through the whole job, so that a problem names the section too.
-    job.parse(z.object({ [section]: z.preprocess((value) => value ?? {}, schema) }));
-    return schema.parse(source.value ?? {});
+    const options = z.preprocess((value) => value ?? {}, schema);
+    job.parse(z.object({ [section]: options }));
+    return source.parse(options);
   } catch (error) {
     throw renamed(error, "InvalidJob", "user");
   }
@@ -66,7 +67,7 @@ export function unsupported(option: string, hint: string): Failure {
 
 /** Leniently, since they must be masked even in the complaint about a bad job. */
 export function readSecrets(job: Source): string[] {
-  return Object.values(job.at("test_data", "secrets").value ?? {}).map(String);
+  return Object.values(job.at("test_data", "secrets").withText(() => true).value ?? {}).map(String);
 }
 
 function renamed(error: unknown, name: string, fault: string): Failure {

@@ -29,7 +29,19 @@ const folder = text.transform((path, context) => {
   }
 });
 const command = z.string().default("");
-const seconds = z.number().positive("must be more than 0 seconds");
+const seconds = z.number().nonnegative("must not be negative");
+const described = z.record(
+  z.string(),
+  z
+    .string()
+    .nullable()
+    .transform((words) => words ?? ""),
+);
+// Testflinger's example has lists of one-key mappings, and its server takes only a mapping.
+const images = z
+  .union([described, z.array(described)])
+  .nullable()
+  .transform((given) => Object.fromEntries([given ?? []].flat().flatMap((names) => Object.entries(names))));
 const address = text.refine(
   (value) => /^https?:\/\//i.test(serverUrl(value)) && URL.canParse(serverUrl(value)),
   "must be a host and port, or an http or https URL",
@@ -43,7 +55,8 @@ export const localConfigSchema = z.strictObject({
   identifier: z.string().optional(),
   location: z.string().optional(),
   provision_type: z.string().optional(),
-  polling_interval: seconds.default(10),
+  // With no pause at all, an idle agent would flood its server.
+  polling_interval: seconds.transform((pause) => pause || 1).default(10),
   execution_basedir: folder.optional(),
   logging_basedir: folder.default("/tmp/testflinger/logs"),
   results_basedir: folder.default("/tmp/testflinger/results"),
@@ -59,8 +72,8 @@ export const localConfigSchema = z.strictObject({
   global_timeout: seconds.default(DEFAULT_GLOBAL_TIMEOUT),
   output_timeout: seconds.default(DEFAULT_OUTPUT_TIMEOUT),
   output_bytes: z.int().optional(),
-  advertised_queues: z.record(z.string(), z.string()).optional(),
-  advertised_images: z.record(z.string(), z.record(z.string(), z.string())).optional(),
+  advertised_queues: described.optional(),
+  advertised_images: z.record(z.string(), images).optional(),
   offline_after_failures: z.int().positive("must be 1 or more").optional(),
 });
 

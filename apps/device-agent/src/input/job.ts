@@ -1,7 +1,9 @@
 import { parseDuration } from "@failform/cli-kit";
 import { z } from "zod";
 
-const seconds = z.number().positive("must be more than 0 seconds");
+// The server takes a number in quotes too.
+const digits = z.string().regex(/^\d+$/, "must be a number of seconds").transform(Number);
+const seconds = z.union([z.number().nonnegative("must not be negative"), digits]);
 
 /** It names a folder and is part of URLs. */
 export const jobId = z.string().regex(/^\w[\w.-]{0,127}$/, "must be letters, digits, dots and dashes");

@@ -27,6 +27,9 @@ const FAILED: Record<Phase, string> = {
 // Python's own exceptions, which mean a bug in the connector.
 const CONNECTOR_BUG = /^(?:Type|Key|Attribute|Index|Name|UnboundLocal|Assertion|NotImplemented)Error$/;
 
+// How this stage always ends in Testflinger's own connectors, after it has done all that it is for.
+const STOCK_ALLOCATE = /\ballocate\(\) takes 1 positional argument but 2 were given$/;
+
 // Known causes that come of the image or the release that a job asked for.
 const JOBS_CHOICES = [
   "MAAS_IMAGE_UNAVAILABLE",
@@ -62,6 +65,8 @@ function judgeFailure(evidence: Evidence, failure: Envelope): PhaseEnd {
       return timedOut("Output", limits.silence, "user");
     case "CommandCancelled": {
       const reason = { ...(error.cause ?? error), phase };
+      // Cancelling is how a reservation is given back.
+      if (phase === "reserve" && reason.name === "JobCancelled") return { status: 0, error: null };
       return { status: KILLED, stop: { event: "cancelled", detail: summarize(reason) }, error: reason };
     }
     case "CommandFailed":
@@ -76,6 +81,7 @@ function judgeFailure(evidence: Evidence, failure: Envelope): PhaseEnd {
 function judgeExit(evidence: Evidence, exit: Envelope, status: number): PhaseEnd {
   const { phase, result, connectorErrors } = evidence;
   const native = readConnectorErrors(connectorErrors);
+  if (phase === "allocate" && STOCK_ALLOCATE.test(native?.message ?? "")) return { status, error: null };
   // In the test phase the code is the user's script's, unless the connector says that it is its own.
   const unrecoverable = status === RECOVERY_FAILED && (phase !== "test" || native?.name === "RecoveryError");
   const named = native

@@ -18,6 +18,8 @@ export const RECOVERY_FAILED = 46;
 export const DEFAULT_RESERVATION = 3600;
 // A connector installs keys, with retries, before the reservation's time starts.
 const RESERVATION_GRACE = 1800;
+// Testflinger's agent first looks at a command after this long, so that is what it makes of a timeout of 0.
+const FIRST_LOOK = 10;
 
 export interface Limits {
   /** Seconds. */
@@ -37,13 +39,13 @@ export function isSkipped(phase: Phase, job: Job, config: Config): boolean {
 
 export function limitsOf(phase: Phase, job: Job, config: Config): Limits {
   // A job's own short timeout must not leave the device dirty for the next one.
-  if (phase === "cleanup") return { total: config.global_timeout, setByJob: false };
+  if (phase === "cleanup") return { total: config.global_timeout || FIRST_LOOK, setByJob: false };
   if (phase === "reserve") {
     return { total: (job.reserve_data?.timeout ?? DEFAULT_RESERVATION) + RESERVATION_GRACE, setByJob: false };
   }
-  const silence = Math.min(job.output_timeout ?? DEFAULT_OUTPUT_TIMEOUT, config.output_timeout);
+  const silence = Math.min(job.output_timeout ?? DEFAULT_OUTPUT_TIMEOUT, config.output_timeout) || FIRST_LOOK;
   return {
-    total: Math.min(job.global_timeout ?? DEFAULT_GLOBAL_TIMEOUT, config.global_timeout),
+    total: Math.min(job.global_timeout ?? DEFAULT_GLOBAL_TIMEOUT, config.global_timeout) || FIRST_LOOK,
     silence: phase === "test" ? silence : undefined,
     setByJob: (job.global_timeout ?? Infinity) < config.global_timeout,
   };

@@ -44,8 +44,11 @@ async function prepare(context: JobContext): Promise<Envelope | undefined> {
 /** Gives the reason for the job's end. */
 async function runWork(context: JobContext): Promise<string> {
   const { link, record } = context;
+  let wasAllocated = false;
   for (const phase of WORK_PHASES) {
     if (!link.stopping.aborted) await link.beforePhase?.(phase);
+    // Cancelling is how a parent job gives an allocated device back.
+    if (link.cancelled.aborted && wasAllocated) break;
     const stop = [link.cancelled, link.stopping].find((signal) => signal.aborted);
     if (stop) {
       const failure = toEnvelope(stop.reason, { phase, stack: false });
@@ -53,8 +56,9 @@ async function runWork(context: JobContext): Promise<string> {
       emit(context, "cancelled", summarize(failure));
       break;
     }
-    const { event, error, unrecoverable } = await takePhase(context, phase);
+    const { event, error, unrecoverable, status } = await takePhase(context, phase);
     if (unrecoverable || (error && phase !== "test")) return event;
+    wasAllocated = phase === "allocate" && status !== undefined;
   }
   return NORMAL_EXIT;
 }

@@ -5,11 +5,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Session } from "@failform/cli-kit";
-import { readDocument } from "@failform/cli-kit/files";
 import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
 import { makeFolder } from "@failform/runtime/make-folder";
 import { localConfigSchema, readConfig } from "../input/config.js";
 import { jobFileSchema } from "../input/job.js";
+import { readJobDocument } from "../input/job-file.js";
 import type { JobLink } from "../job/context.js";
 import { FAILURE_FILE, failureText, JOBS_OWN_FAILURE_FILE } from "../job/failure-file.js";
 import { folderOf, removeSecrets } from "../job/folder.js";
@@ -20,7 +20,7 @@ import { copyAttachments, findAttachments } from "./attachments.js";
 /** Runs one job file. With no server to take them, its logs and artifacts stay in its folder. */
 export async function run(jobFile: string, configFile: string, session: Session): Promise<void> {
   const settings = await readConfig(configFile, localConfigSchema);
-  const source = await readDocument(jobFile, { yaml: "python" });
+  const source = await readJobDocument(jobFile);
   const given = source.parse(jobFileSchema);
   const attachments = findAttachments(source);
   const id = given.job_id ?? randomUUID();

@@ -1,38 +1,37 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { systemClock } from "../time/attempts.js";
+import type { Timing } from "../time/attempts.js";
 
-export interface Allocation {
+export interface Allocation extends Timing {
+  /** Nothing when the server does not know the job. */
   readState(id: string): Promise<string | undefined>;
   id: string;
   parentId?: string;
-  /** How long the parent job may stay in one phase. */
+  /** How long a device is kept for a job that has no parent. */
   seconds: number;
-  /** The same for a parent's reservation, which no global timeout limits. */
-  readReservation(parentId: string): Promise<number>;
   pauseMs: number;
-  signal: AbortSignal;
 }
 
 const ENDED = ["complete", "completed", "cancelled"];
+// The server shows an agent a parent's state but never its timeouts, so this must outlast any of them.
+const ABANDONED_SECONDS = 30 * 86_400;
 
 /** Keeps a device for a multi-device job, until that job or the device's own has ended. */
 export async function awaitRelease(allocation: Allocation): Promise<Envelope | null> {
-  const { readState, readReservation, id, parentId, pauseMs, signal } = allocation;
-  let [parentState, since, seconds] = ["unknown", systemClock.now(), allocation.seconds];
+  const { readState, id, parentId, pauseMs, clock, signal } = allocation;
+  const seconds = parentId ? ABANDONED_SECONDS : allocation.seconds;
+  let [parentState, since] = ["unknown", clock.now()];
   let problem: unknown;
-  while (systemClock.now() - since < seconds * 1000) {
+  while (clock.now() - since < seconds * 1000) {
     try {
-      const [own, parent] = await Promise.all([readState(id), parentId ? readState(parentId) : undefined]);
-      if (ENDED.includes(own ?? "") || ENDED.includes(parent ?? "")) return null;
-      if (parentId && parent && parent !== parentState) {
-        seconds = parent === "reserve" ? await readReservation(parentId) : allocation.seconds;
-        [parentState, since] = [parent, systemClock.now()];
-      }
+      if (ENDED.includes((await readState(id)) ?? "")) return null;
+      const parent = (parentId && (await readState(parentId))) || parentState;
+      if (ENDED.includes(parent)) return null;
+      if (parent !== parentState) [parentState, since] = [parent, clock.now()];
       problem = undefined;
     } catch (error) {
       problem = error;
     }
-    await systemClock.sleep(pauseMs, signal);
+    await clock.sleep(pauseMs, signal);
     if (signal.aborted) return null;
   }
   const reason = parentId

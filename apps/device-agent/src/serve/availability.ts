@@ -143,7 +143,7 @@ export class Availability {
       if (!map) continue;
       await this.server.post(`/agents/${kind}`, map, signal).catch((error: unknown) => {
         // The agent can work without being advertised.
-        if (statusOf(error) !== 422) throw error;
+        if (![400, 422].includes(statusOf(error) ?? 0)) throw error;
         this.journal.problem(`advertising ${kind}`, error);
       });
     }

@@ -1,9 +1,8 @@
 import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
-import { type Job, jobSchema } from "../input/job.js";
+import type { Job } from "../input/job.js";
 import type { JobLink, LogType, PhaseEnd } from "../job/context.js";
 import { limitsOf, type Phase } from "../job/phases.js";
 import type { JobRecord } from "../job/record.js";
-import { statusOf } from "../server/connection.js";
 import { readJobState } from "../server/job-state.js";
 import type { Message } from "../store/outbox.js";
 import { writeStored } from "../store/stored-file.js";
@@ -12,10 +11,6 @@ import type { Agent } from "./agent.js";
 import { awaitRelease } from "./allocation.js";
 import { downloadAttachments } from "./attachments.js";
 import { Fragments } from "./fragments.js";
-
-// The most that the server grants a client with no special permission.
-const LONGEST_USUAL_RESERVATION = 21_600;
-const reservationSchema = jobSchema.pick({ reserve_data: true });
 
 /** Ties a running job to the server. What it sends goes through the outbox, so the job never waits. */
 export class ServerLink implements JobLink {
@@ -94,8 +89,8 @@ export class ServerLink implements JobLink {
       id: record.id,
       parentId: job.parent_job_id,
       seconds: limitsOf("allocate", job, agent.config).total,
-      readReservation: (id) => this.readReservation(id),
       pauseMs: agent.checkMs,
+      clock: systemClock,
       signal: this.interrupted,
     });
   }
@@ -109,19 +104,6 @@ export class ServerLink implements JobLink {
   save(): void {
     const problem = writeStored(this.agent.recordFile, this.record);
     if (problem) this.agent.journal.problem("storage", problem);
-  }
-
-  /** The deadline of another job's reserve phase. A server may keep that job from an agent. */
-  private async readReservation(id: string): Promise<number> {
-    const { server, config } = this.agent;
-    const other = await server
-      .get(`/job/${encodeURIComponent(id)}`, reservationSchema, this.interrupted)
-      .catch((error: unknown) => {
-        if ((statusOf(error) ?? 500) >= 500) throw error;
-        return undefined;
-      });
-    const reserve_data = other?.reserve_data ?? { timeout: LONGEST_USUAL_RESERVATION };
-    return limitsOf("reserve", { ...this.job, reserve_data }, config).total;
   }
 
   private sendFragment(type: LogType, phase: Phase, text: string): boolean {

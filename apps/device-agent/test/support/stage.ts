@@ -7,6 +7,8 @@ import { onTestFinished, vi } from "vitest";
 import { run, scratch } from "../../../../e2e/support/executables.js";
 import { runStage } from "../../src/connector/run-stage.js";
 
+const textOf = (device) => (typeof device === "string" ? device : JSON.stringify(device));
+
 /** A job's folder, with `programs` (name to shell script) first on the PATH. */
 export function bench(programs = {}, files = {}) {
   const folder = scratch(files);
@@ -27,7 +29,7 @@ export function bench(programs = {}, files = {}) {
         done?.();
       };
       const error = await runStage(type, stage, {
-        device: parseDocuments(JSON.stringify(device), "device.yaml")[0],
+        device: parseDocuments(textOf(device), "device.yaml", { yaml: "python" })[0],
         job: parseDocuments(JSON.stringify(job), "testflinger.json")[0],
         folder,
         output: new Writable({ write }),
@@ -45,7 +47,7 @@ export function bench(programs = {}, files = {}) {
     },
     /** Runs the executable, as an agent would. */
     connector(type, stage, device, job = {}) {
-      writeFileSync(join(folder, "device.yaml"), JSON.stringify(device));
+      writeFileSync(join(folder, "device.yaml"), textOf(device));
       writeFileSync(join(folder, "testflinger.json"), JSON.stringify(job));
       return run("device-agent", ["connector", type, stage, "-c", "device.yaml", "testflinger.json"], {
         cwd: folder,

@@ -88,6 +88,11 @@ export class Testflinger {
     return job;
   }
 
+  /** As the CLI does, and a parent job's cleanup. @param {{result: {job_state: string}}} job */
+  cancel({ result }) {
+    if (!result.job_state.startsWith("complete")) result.job_state = "cancelled";
+  }
+
   /** @param {import("node:http").IncomingMessage} request @param {import("node:http").ServerResponse} response */
   async answer(request, response) {
     const url = new URL(request.url ?? "", "http://server");
@@ -135,7 +140,7 @@ export class Testflinger {
       case "GET /job":
         return this.claim(url.searchParams.getAll("queue"));
       case "GET /job/*":
-        return job?.data;
+        throw new Refusal(403, "Only a contributor, a manager or an admin may read a job");
       case "GET /job/*/attachments":
         return job.attachments;
       case "POST /job/*/events": {

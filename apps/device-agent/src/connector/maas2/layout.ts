@@ -2,7 +2,8 @@ import { Failure } from "@failform/error-envelope";
 import { z } from "zod";
 
 const UNITS = "BKMGT";
-const id = z.union([z.string(), z.number()]).transform(String);
+const id = z.string();
+const maasId = z.union([z.string(), z.number()]).transform(String);
 const size = z
   .union([
     z.number().positive(),
@@ -32,10 +33,10 @@ export const layoutSchema = z.array(
 
 export const blockDevicesSchema = z.array(
   z.object({
-    id,
+    id: maasId,
     type: z.string().default("physical"),
     size: z.coerce.number().default(0),
-    partitions: z.array(z.object({ id })).default([]),
+    partitions: z.array(z.object({ id: maasId })).default([]),
     filesystem: z.object({ mount_point: z.string().nullish() }).nullish(),
   }),
 );

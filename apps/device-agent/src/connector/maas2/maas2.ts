@@ -13,11 +13,10 @@ import { applyLayout, readBlockDevices } from "./storage.js";
 const DEFAULT_DISTRO = "jammy";
 const text = z.string().min(1, "must not be empty");
 
-// An id such as 3467e3, once read as a number, would name another machine.
-const nodeSchema = z.object({ maas_user: z.union([text, z.int()]).transform(String), node_id: text });
+const nodeSchema = z.object({ maas_user: text, node_id: text });
 const deviceSchema = nodeSchema.extend({
   device_ip: hostName,
-  timeout_min: z.coerce.number().positive().default(60),
+  timeout_min: z.coerce.number().nonnegative().default(60),
   default_disks: layoutSchema.nullish(),
   reset_efi: z.boolean().nullish(),
   clear_tpm: z.boolean().nullish(),

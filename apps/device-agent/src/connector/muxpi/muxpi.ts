@@ -27,7 +27,7 @@ const deviceSchema = z.object({
   control_switch_local_cmd: z.string().default("stm -ts"),
   control_switch_device_cmd: z.string().default("stm -dut"),
   control_host_reboot_script: script,
-  control_host_reboot_timeout: z.number().positive().default(120),
+  control_host_reboot_timeout: z.number().nonnegative().default(120),
   post_provision_script: script,
   reboot_script: script,
 });

@@ -1,6 +1,6 @@
 import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type Envelope, Failure } from "@failform/error-envelope";
+import { type Envelope, Failure, summarize, toEnvelope, toError } from "@failform/error-envelope";
 import { z } from "zod";
 import { duration } from "../../input/job.js";
 import { DEFAULT_RESERVATION } from "../../job/phases.js";
@@ -19,7 +19,7 @@ const INSTALL = 'umask 077 && mkdir -p "$HOME/.ssh" && cat >> "$HOME/.ssh/author
 const deviceSchema = serialSchema.extend({ device_ip: hostName });
 const optionsSchema = z.strictObject({
   ...AGENTS_OPTIONS,
-  ssh_keys: z.array(z.string().regex(/^(?:lp|gh):\S+$/, "must be lp:NAME or gh:NAME")).default([]),
+  ssh_keys: z.array(z.string()).default([]),
   timeout: duration.nullish(),
 });
 
@@ -29,8 +29,7 @@ export async function reserve(context: StageContext): Promise<void> {
   const device = readDevice(context.device, deviceSchema);
   const { ssh_keys: owners, timeout } = readOptions(job, "reserve_data", optionsSchema);
   const target = `${readOptions(job, "test_data", testDataSchema).test_username}@${device.device_ip}`;
-  let keys = "";
-  for (const owner of owners) keys += `\n${await importKeys(context, owner)}\n`;
+  const keys = await collectKeys(context, owners);
   const install = async (): Promise<Envelope | null> =>
     (await ssh(context, target, INSTALL, { input: keys })).error;
   const cause = keys && (await waitUntil(context, INSTALL_SECONDS, install));
@@ -50,11 +49,36 @@ export async function reserve(context: StageContext): Promise<void> {
     `To end it sooner: testflinger-cli cancel ${job.at("job_id").value ?? "JOB_ID"}`,
   ];
   output.write(`${lines.filter(Boolean).join("\n")}\n`);
+  // A stop is how the device is given back, and so no failure.
   await clock.sleep(seconds * 1000, signal);
-  signal.throwIfAborted();
 }
 
-async function importKeys(context: StageContext, owner: string): Promise<string> {
+/** One owner whose keys cannot be had does not keep the others out. With no keys, nobody could get in. */
+async function collectKeys(context: StageContext, owners: string[]): Promise<string> {
+  let keys = "";
+  const failures: Envelope[] = [];
+  for (const [index, owner] of owners.entries()) {
+    try {
+      keys += `\n${await importKeys(context, owner, index)}\n`;
+    } catch (error) {
+      context.signal.throwIfAborted();
+      failures.push(toEnvelope(error, { stack: false }));
+    }
+  }
+  const [first, ...suppressed] = failures;
+  if (first && !keys) throw toError({ ...first, suppressed });
+  for (const failure of failures) context.log(`warning: going on without some keys: ${summarize(failure)}`);
+  return keys;
+}
+
+async function importKeys(context: StageContext, owner: string, index: number): Promise<string> {
+  if (!/^(?:lp|gh):\S+$/.test(owner)) {
+    const { message } = context.job.problem(
+      ["reserve_data", "ssh_keys", index],
+      "must be lp:NAME or gh:NAME",
+    );
+    throw new Failure("InvalidJob", message, { fault: "user", retryable: false });
+  }
   const file = join(context.folder, "key.pub");
   let failure: Failure | undefined;
   for await (const _ of attempts(context, IMPORT_SECONDS)) {

@@ -1,0 +1,46 @@
+// Testflinger's connectors treat commands that hold `{{` as a Python format string.
+import { Failure } from "@failform/error-envelope";
+import { pythonRepr } from "../python.js";
+
+const NAME = String.raw`(?<name>(?:[^{}:![]|\[[^\]{}]*\])*)`;
+const CONVERSION = "(?:!(?<conversion>.))?";
+const FORMAT = String.raw`(?::(?<format>(?:[^{}]|\{[^{}]*\})*))?`;
+const BRACES = new RegExp(String.raw`\{\{|\}\}|\{${NAME}${CONVERSION}${FORMAT}\}|[{}]`, "gs");
+
+/** `{device_ip}` and `{env[KEY]}` become the device's settings, and `{{` one brace. `${HOME}` stays. */
+export function expandTemplate(commands: string, settings: object): string {
+  const expand = (whole: string, name?: string, conversion?: string, format?: string): string => {
+    if (whole === "{{" || whole === "}}") return whole.charAt(0);
+    if (name === undefined) throw refusal(`a single ${whole} is not part of a field`);
+    if (!Object.hasOwn(settings, name.replace(/[.[].*/s, "")))
+      return format?.includes("{") ? whole.replace(format, () => expandTemplate(format, settings)) : whole;
+    const value = lookUp(name, settings);
+    if (value === undefined) throw refusal(`the device has no setting ${whole}`);
+    if (format || !["s", "r", undefined].includes(conversion))
+      throw refusal(`${whole} has a format, which is not implemented`);
+    return typeof value === "string" && conversion !== "r" ? value : pythonRepr(value);
+  };
+  return commands.replace(BRACES, expand);
+}
+
+function lookUp(name: string, settings: object): unknown {
+  return name
+    .split(/\]\[|\[|\]$/)
+    .filter(Boolean)
+    .reduce<unknown>(
+      (parent, key) => (Object.hasOwn(Object(parent), key) ? Reflect.get(Object(parent), key) : undefined),
+      settings,
+    );
+}
+
+function refusal(problem: string): Failure {
+  return new Failure(
+    "InvalidJob",
+    `test_data.test_cmds holds {{, which makes it a template, and ${problem}`,
+    {
+      fault: "user",
+      retryable: false,
+      hint: "double every brace that is meant as one, or remove the {{ and use $DEVICE_IP and the like",
+    },
+  );
+}
