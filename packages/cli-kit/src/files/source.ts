@@ -46,9 +46,10 @@ export class Source {
       (path) => this.at(...path).tree instanceof Literal,
     );
     if (typed.length === 0) return this.unwrap(result);
-    const fields = new Set(typed.map(fieldName));
+    const keyOf = (path: FieldPath): string => JSON.stringify(path.map(String));
+    const fields = new Set(typed.map(keyOf));
     // A schema may look further only once these are mended.
-    return this.withText((_, path) => fields.has(fieldName(path))).parse(schema);
+    return this.withText((_, path) => fields.has(keyOf(path))).parse(schema);
   }
 
   /** The same without that leniency, for data that other programs must be able to read. */
