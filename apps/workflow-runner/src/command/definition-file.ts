@@ -3,6 +3,7 @@ import { readDocument } from "@failform/cli-kit/files";
 import type { Problem } from "../definition/fields.js";
 import { loadWorkflow, type Workflow } from "../definition/load.js";
 import type { Wording } from "../definition/verdict.js";
+import { definitionIn } from "./typed-text.js";
 
 interface DefinitionFile {
   /** With its problems in the order of the file. */
@@ -22,7 +23,7 @@ export async function readWorkflow(file: string): Promise<DefinitionFile> {
       details: error.details,
     });
   });
-  const workflow = loadWorkflow(source.value);
+  const workflow = loadWorkflow(definitionIn(source));
   const inOrder = (problems: Problem[]): Problem[] =>
     problems
       .map((problem) => ({ problem, ...source.locate(problem.path) }))
