@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { Failure, toEnvelope } from "../src/index.js";
 import { isSecretKey, Masker, sanitize, secretsIn } from "../src/text.js";
 
@@ -245,4 +245,13 @@ it("masks before it cuts, wherever the cut falls", () => {
       ).not.toMatch(/[JQ-Z]/);
     }
   }
+});
+
+it("masks text that bares one shape after another in a few passes", ({ onTestFinished }) => {
+  const passes = vi.spyOn(Masker.prototype, "find");
+  onTestFinished(() => passes.mockRestore());
+  const masked = sanitize(`${"https://a".repeat(3000)}:hunter2@db`);
+  expect(passes.mock.calls.length).toBeLessThan(12);
+  expect(masked).not.toContain("hunter2");
+  expect(sanitize(masked)).toBe(masked);
 });

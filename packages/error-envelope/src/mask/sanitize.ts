@@ -1,11 +1,13 @@
 import { clean } from "../text/clean.js";
 import { Masker } from "./masker.js";
 import { findShapes } from "./shapes.js";
-import { cover } from "./span.js";
+import { cover, type Span } from "./span.js";
 
 // A failure tends to come many times over, with the same frames and mostly the same words.
 // The last few of each length, because hashing a stack for a set takes longer than comparing it.
 const harmless: string[][] = Array.from({ length: 64 }, () => []);
+
+const MAX_PASSES = 5;
 
 const NO_SECRETS = new Masker();
 // It comes with the same secrets, too, or with those and a few more.
@@ -41,9 +43,18 @@ export function scrub(raw: string, masker: Masker): string {
   return text;
 }
 
-function mask(text: string, masker: Masker): string {
+function mask(text: string, masker: Masker, passes = 0): string {
   // Both in the same text: a secret such as "password" is also the key that gives another one away.
-  const masked = cover(text, [...masker.find(text), ...findShapes(text)]);
+  const spans = [...masker.find(text), ...findShapes(text)];
+  const wider = (span: Span): Span => widen(span, passes);
+  // A wider span may end inside a character.
+  const masked = passes < MAX_PASSES ? cover(text, spans) : clean(cover(text, spans.map(wider)));
   // Masking one secret can bare the shape of another.
-  return masked === text ? text : mask(masked, masker);
+  return masked === text ? text : mask(masked, masker, passes + 1);
+}
+
+/** Text that bares a new shape at every pass loses more each time, or its passes would grow with its length. */
+function widen({ start, end }: Span, passes: number): Span {
+  const margin = 16 ** (passes - MAX_PASSES + 2);
+  return { start: Math.max(0, start - margin), end: end + margin };
 }

@@ -67,7 +67,8 @@ export function findShapes(text: string): Span[] {
   const spans: Span[] = [];
   if (!SUSPECT.test(text)) return spans;
   for (const pattern of PATTERNS) {
-    // Not `matchAll`, which copies the pattern each time.
+    // Not `matchAll`, which copies the pattern each time. A search that was interrupted has left its position.
+    pattern.lastIndex = 0;
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const { index, 0: whole, 1: first = "", 2: second = "" } = match;
       const [start, end] = [index + first.length + second.length, index + whole.length];
