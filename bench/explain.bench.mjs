@@ -139,3 +139,20 @@ figure("a 10 MB line against a 1 MB line, at worst", worst.growth, {
   atMost: 30,
   note: `${JSON.stringify(worst.piece)} repeated, ${Math.round(worst.ms)} ms`,
 });
+
+const CHAINS = {
+  JVM: (levels) =>
+    `a.TopException: top\n${"\tat a.B.c(B.java:1)\nCaused by: a.LayerException: layer\n".repeat(levels)}`,
+  Python: (levels) =>
+    Array(levels)
+      .fill('Traceback (most recent call last):\n  File "a.py", line 1\nValueError: layer\n')
+      .join("\nThe above exception was the direct cause of the following exception:\n\n"),
+};
+for (const [name, chain] of Object.entries(CHAINS)) {
+  const [short, long] = [1000, 10_000].map(chain);
+  const ms = await race({ short: () => explain(short), long: () => explain(long) }, { rounds: 3 });
+  figure(`a ${name} trace of 10,000 levels against 1,000`, ms.long / ms.short, {
+    atMost: 30,
+    note: `${Math.round(ms.long)} ms`,
+  });
+}

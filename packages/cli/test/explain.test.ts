@@ -49,6 +49,21 @@ test.each([
   expect({ stdout, exitCode }).toEqual({ stdout: "", exitCode: 2 });
 });
 
+test("says that a gzip file is cut short, and names no root cause", async () => {
+  const cwd = scratch({ "cut.gz": gzipSync(log).subarray(0, -20) });
+  const { stdout, exitCode } = await explain(["cut.gz"], { cwd });
+  expect(stdout).toMatch(/^LogCutShort: the gzip data is cut short/);
+  expect(stdout).not.toMatch(/^root cause/m);
+  expect(exitCode).toBe(0);
+});
+
+test("names a rule that would never end", async () => {
+  const cwd = scratch({ "rules.json": '[{"name": "Slow", "match": "(a|a)+b"}]' });
+  const { stderr, exitCode } = await explain(["--rules", "rules.json"], { cwd, input: "a".repeat(99) });
+  expect(stderr).toContain("while it tried the rule Slow");
+  expect(exitCode).toBe(2);
+});
+
 test("applies rules from each file", async () => {
   const cwd = scratch({ "more.json": '[{"name": "Unused", "match": "never printed"}]' });
   const args = [example("render.log"), "--json", "--rules", "more.json", "--rules", example("rules.yaml")];

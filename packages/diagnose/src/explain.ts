@@ -1,6 +1,7 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { conclude } from "./answer/conclude.js";
 import { excerptAt } from "./answer/excerpt.js";
+import { OverBudget, withinBudget } from "./budget.js";
 import { type CompiledRule, compileRule, type Rule } from "./catalogue/rule.js";
 import { find } from "./find.js";
 import { type Chunks, decode, toUtf8 } from "./input/decode.js";
@@ -11,25 +12,76 @@ import { blockWeigher } from "./rank/weigh.js";
 export interface ExplainOptions {
   /** Known causes of your own. They are tried before the catalogue's, and outrank every other line. */
   rules?: readonly Rule[];
+  /** How long a diagnosis may hold the thread before it gives up: 2,000 by default. Each rule adds 500. */
+  budgetMs?: number;
 }
 
-/** An envelope whose root cause says why. It is named `NoCauseFound` when nothing looks like a failure. */
+const BUDGET_MS = 2000;
+const RULE_BUDGET_MS = 500;
+
+/**
+ * An envelope whose root cause says why. It is named `NoCauseFound` when nothing looks like a failure, or when the
+ * budget runs out.
+ */
 export function explain(text: string, options: ExplainOptions = {}): Envelope {
-  const rules = (options.rules ?? []).map(compileRule);
-  const window = new Window(blockWeigher(rules));
-  for (const bytes of toUtf8(text)) window.add(bytes);
-  return answer(new Log(window.close()), rules);
+  const diagnosis = new Diagnosis(options);
+  try {
+    for (const bytes of toUtf8(text)) diagnosis.window.add(bytes);
+    return diagnosis.finish();
+  } catch (error) {
+    return diagnosis.giveUp(error);
+  }
 }
 
 /**
- * The same for a stream of any size, in bounded memory. Bytes may be UTF-8 or UTF-16, plain or gzipped.
- * Rejects only if the stream fails, or its gzip is damaged.
+ * The same for a stream of any size, in bounded memory. Bytes may be UTF-8 or UTF-16, plain or gzipped. Gzip that
+ * ends too soon gives `LogCutShort`. Rejects only if the stream fails, or its gzip is damaged.
  */
 export async function explainStream(chunks: Chunks, options: ExplainOptions = {}): Promise<Envelope> {
-  const rules = (options.rules ?? []).map(compileRule);
-  const window = new Window(blockWeigher(rules));
-  const isText = await decode(chunks, (bytes) => window.add(bytes));
-  return isText ? answer(new Log(window.close()), rules) : binary();
+  const diagnosis = new Diagnosis(options);
+  try {
+    const { isText, isCutShort } = await decode(chunks, (bytes) => diagnosis.window.add(bytes));
+    if (!isText) return binary();
+    return isCutShort ? cutShort(diagnosis.finish()) : diagnosis.finish();
+  } catch (error) {
+    return diagnosis.giveUp(error);
+  }
+}
+
+/** One log being read. Whatever reads its lines with patterns does so within the budget. */
+class Diagnosis {
+  readonly window: Window;
+  private readonly rules: CompiledRule[];
+  private readonly budgetMs: number;
+
+  constructor({ rules = [], budgetMs = BUDGET_MS }: ExplainOptions) {
+    if (!(budgetMs > 0)) throw new RangeError(`budgetMs must be above 0, not ${budgetMs}`);
+    this.rules = rules.map(compileRule);
+    this.budgetMs = budgetMs + rules.length * RULE_BUDGET_MS;
+    const weigh = blockWeigher(this.rules);
+    // Without rules only a few lines of a block meet a pattern, which takes less time than setting a limit.
+    this.window = new Window(
+      rules.length > 0 ? (bytes, marks) => withinBudget(this.budgetMs, () => weigh(bytes, marks)) : weigh,
+    );
+  }
+
+  finish(): Envelope {
+    const log = new Log(this.window.close());
+    return withinBudget(this.budgetMs, () => answer(log, this.rules));
+  }
+
+  /** It has no `code`, which callers take as the sign of a known cause. */
+  giveUp(error: unknown): Envelope {
+    if (!(error instanceof OverBudget)) throw error;
+    const { budgetMs } = this;
+    const rule = this.rules.find(({ isBeingTried }) => isBeingTried)?.name;
+    const message = `the diagnosis was given up after ${budgetMs / 1000} s`;
+    if (!rule) return noCause(message, { details: { budgetMs } });
+    return noCause(`${message}, while it tried the rule ${rule}`, {
+      hint: "Its pattern may backtrack. Avoid a repetition of parts that can match the same text, and a leading `.*`.",
+      details: { budgetMs, rule },
+    });
+  }
 }
 
 function answer(log: Log, rules: CompiledRule[]): Envelope {
@@ -41,6 +93,18 @@ function answer(log: Log, rules: CompiledRule[]): Envelope {
     hint: "Check that this is the log of the step that failed, and that it includes standard error.",
     details: { lines: log.numberOf(log.length - 1) },
     excerpt: excerptAt(log, log.length - 1),
+  });
+}
+
+/** A run ends with what stopped it, so what the rest of the log suggests is only a guess. */
+function cutShort(found: Envelope): Envelope {
+  return toEnvelope({
+    name: "LogCutShort",
+    message: "the gzip data is cut short, so the end of the log is missing",
+    cause: null,
+    phase: null,
+    hint: "Fetch the file again, or wait until it is completely written.",
+    possibleCause: found.name === "NoCauseFound" ? undefined : found,
   });
 }
 

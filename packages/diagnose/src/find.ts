@@ -1,4 +1,5 @@
 import type { Finding } from "./answer/finding.js";
+import { prune } from "./answer/prune.js";
 import type { CompiledRule } from "./catalogue/rule.js";
 import { Log } from "./lines/log.js";
 import { isNative, readDocument, readNativeLine } from "./native/read.js";
@@ -12,12 +13,19 @@ const FOLLOWING_LINES = 20;
 
 /** The failure that a log tells of, if it tells of one. */
 export function find(log: Log, rules: CompiledRule[], nesting = 0): Finding | undefined {
+  const finding = read(log, rules, nesting);
+  return finding && prune(finding);
+}
+
+function read(log: Log, rules: CompiledRule[], nesting: number): Finding | undefined {
   function readText(text: string): Finding {
     const inner =
       nesting < MAX_NESTING
         ? find(new Log([{ bytes: Buffer.from(text), firstLine: 1 }]), rules, nesting + 1)
         : undefined;
-    return inner ? withoutLines(inner) : { message: text, mayWrap: true };
+    return inner
+      ? withoutLines(inner)
+      : { message: text, mayWrap: true, isPartial: nesting >= MAX_NESTING && text.includes("{") };
   }
 
   const document = readDocument(documentOf(log), readText);

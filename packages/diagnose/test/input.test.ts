@@ -22,10 +22,35 @@ test.each([
   ["UTF-16 with no mark", utf16(LOG)],
   ["gzip", gzipSync(LOG)],
   ["gzipped UTF-16", gzipSync(utf16(`\ufeff${LOG}`))],
-  ["gzip that was cut short", gzipSync(LOG).subarray(0, -6)],
+  ["gzip of several members", Buffer.concat([gzipSync(LOG.slice(0, 20)), gzipSync(LOG.slice(20))])],
   ["the NULs of a truncated file", Buffer.concat([Buffer.alloc(9000), Buffer.from(LOG)])],
 ])("reads %s, however it is split", async (_, input) => {
   for (const size of [1, 7, 1e6]) expect(await explainStream(pieces(input, size))).toEqual(explain(LOG));
+});
+
+test("says that gzip was cut short, wherever it is cut, and offers what it read as a guess", async () => {
+  const packed = gzipSync(`error: cannot warm the cache\n${filler(20)}fatal: the disk is gone\n`);
+  for (let length = 2; length < packed.length; length++)
+    expect(rootCause(await explainStream([packed.subarray(0, length)])).name).toBe("LogCutShort");
+  const { possibleCause } = await explainStream([packed.subarray(0, -30)]);
+  expect(possibleCause.message).toBe("error: cannot warm the cache");
+});
+
+test("reads gzip that was cut short to its last line, however it is split", async () => {
+  const log = filler(30_000) + LOG;
+  for (const size of [100, 1e6]) {
+    const { possibleCause } = await explainStream(pieces(gzipSync(log).subarray(0, -6), size));
+    expect(possibleCause).toEqual(explain(log));
+  }
+});
+
+test("never takes gzip with a changed byte for a whole log", async () => {
+  const packed = gzipSync(filler(20) + LOG);
+  // Bytes 3 to 9 of the header say nothing of the text.
+  for (let at = 10; at < packed.length; at++) {
+    const read = await explainStream([packed.with(at, packed[at] ^ 0x55)]).catch((error) => error);
+    expect(read.code ?? read.name).toMatch(/^(?:Z_DATA_ERROR|LogCutShort)$/);
+  }
 });
 
 test("reads past invalid UTF-8", async () => {

@@ -4,6 +4,9 @@ import { InputError, type Session } from "@failform/cli-kit";
 import { explainStream, type Rule } from "@failform/diagnose";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 
+// No other work waits behind this command.
+const BUDGET_MS = 5000;
+
 /** Prints why the log at `file` failed. The failure is the result, so this succeeds on any readable log. */
 export async function explainFile(
   file: string | undefined,
@@ -33,6 +36,7 @@ async function readLog(path: string, rules: Rule[]): Promise<Envelope> {
   const file = path === "-" ? "standard input" : path;
   const envelope = await explainStream(path === "-" ? process.stdin : createReadStream(path), {
     rules,
+    budgetMs: BUDGET_MS,
   }).catch(async (error) => {
     const { code, message } = toEnvelope(error);
     if (code?.startsWith("Z_"))
@@ -41,5 +45,7 @@ async function readLog(path: string, rules: Rule[]): Promise<Envelope> {
   });
   if (envelope.name === "NoCauseFound" && envelope.code === "BINARY_INPUT")
     throw new InputError(`${file} is binary, not text`, { hint: envelope.hint, details: { file } });
+  if (envelope.name === "NoCauseFound" && envelope.details?.rule)
+    throw new InputError(envelope.message, { hint: envelope.hint, details: { file, ...envelope.details } });
   return envelope;
 }

@@ -10,9 +10,11 @@ import { clip } from "./clip.js";
 import { excerptAt } from "./excerpt.js";
 import { chain, type Finding } from "./finding.js";
 import { describe, type Known } from "./known.js";
+import { prune } from "./prune.js";
 
 const ROOT_LENGTH = 300;
 const LEVEL_LENGTH = 600;
+const PARTIAL = "Only a part of this trace could be read, so its root cause may be missing.";
 // Where Docker and podman name the image, and where wget and an older libpq name the server.
 const NAMES_CULPRIT = /^(?:Trying to pull|Unable to find image|.*: Pulling from|Connecting to) /;
 const OLD_LIBPQ = /^Is the server running on host (?:\S+ )?["(]([\w.-]+)[")] and accepting .* port (\d+)/;
@@ -77,7 +79,7 @@ function leaf(finding: Finding, context: Context): Envelope {
     level.cause
       ? { ...levelOf(level, clipAt(level.message, LEVEL_LENGTH, found)), cause: wrap(level.cause) }
       : root(level, context, found, known);
-  return wrap(chain(levels) ?? finding);
+  return wrap(prune(chain(levels, finding.isPartial) ?? finding));
 }
 
 function root(
@@ -91,14 +93,18 @@ function root(
   return {
     ...known,
     ...levelOf({ ...finding, name: finding.name ?? known?.name, code: known?.code ?? finding.code }, message),
+    ...(finding.isPartial && { hint: `${PARTIAL} ${known?.hint ?? ""}`.trim() }),
     details: { ...finding.details, ...known?.details, line: log.numberOf(index) },
     excerpt: isRootPath ? excerptAt(log, index) : undefined,
-    omitted: cut > 0 ? { message: cut } : undefined,
+    omitted: cut > 0 ? { ...finding.omitted, message: cut } : finding.omitted,
   };
 }
 
-function levelOf({ name = "Error", phase, code, stack, details }: Finding, message: string): Envelope {
-  return { name, message: message || name, cause: null, phase: phase ?? null, code, stack, details };
+function levelOf(
+  { name = "Error", phase, code, stack, details, omitted }: Finding,
+  message: string,
+): Envelope {
+  return { name, message: message || name, cause: null, phase: phase ?? null, code, stack, details, omitted };
 }
 
 function clipAt(text: string, max: number, found?: Recognition): string {

@@ -15,22 +15,19 @@ export interface Finding {
   phase?: string;
   stack?: string;
   details?: Envelope["details"];
+  omitted?: Envelope["omitted"];
+  /** The trace breaks off here, so this level may not be its root. */
+  isPartial?: boolean;
   /** The message is a plain sentence, which may be a wrapped `a: b: c` chain. */
   mayWrap?: boolean;
   /** This level is an envelope already, and is passed on as it is. */
   envelope?: Envelope;
 }
 
-export const MAX_LEVELS = 24;
-
-/** Makes each level the cause of the one before it. A very long chain keeps its two ends. */
-export function chain(levels: Finding[]): Finding | undefined {
-  const kept =
-    levels.length > MAX_LEVELS
-      ? [...levels.slice(0, MAX_LEVELS / 2), ...levels.slice(-MAX_LEVELS / 2)]
-      : levels;
-  return kept.reduceRight<Finding | undefined>(
-    (cause, level) => (cause ? { ...level, cause } : level),
+/** Makes each level the cause of the one before it. */
+export function chain(levels: Finding[], isPartial = false): Finding | undefined {
+  return levels.reduceRight<Finding | undefined>(
+    (cause, level) => (cause ? { ...level, cause } : { ...level, isPartial: isPartial || level.isPartial }),
     undefined,
   );
 }

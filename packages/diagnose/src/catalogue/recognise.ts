@@ -9,7 +9,7 @@ import { provisioning } from "./families/provisioning.js";
 import { resources } from "./families/resources.js";
 import { scheduling } from "./families/scheduling.js";
 import { pullAttempts } from "./pull-attempts.js";
-import type { CompiledRule, Family } from "./rule.js";
+import { type CompiledRule, type Family, tryRule } from "./rule.js";
 import { matchWholeWords } from "./whole-words.js";
 
 // A family that knows what was being done comes before one that knows only the system's error.
@@ -40,7 +40,7 @@ export interface Recognition {
 export function recognise(text: string, userRules: CompiledRule[]): Recognition | undefined {
   const focused = focus(text, JUDGED_LENGTH);
   for (const rule of userRules) {
-    const match = rule.match.exec(focused);
+    const match = tryRule(rule, focused);
     if (match) return { rule, match };
   }
   const attempts = pullAttempts(text);

@@ -15,6 +15,8 @@ export interface Rule {
 
 export interface CompiledRule extends Rule {
   match: RegExp;
+  /** Stays set when the diagnosis is stopped inside this rule. */
+  isBeingTried?: boolean;
 }
 
 export interface Family {
@@ -33,4 +35,12 @@ export function compileRule(rule: Rule): CompiledRule {
   // A global or sticky expression would carry its position from one line to the next.
   const flags = typeof match === "string" ? "i" : match.flags.replace(/[gy]/g, "");
   return { ...rule, match: new RegExp(match, flags) };
+}
+
+/** Tries a user's rule, which may backtrack for ever. */
+export function tryRule(rule: CompiledRule, text: string): RegExpExecArray | null {
+  rule.isBeingTried = true;
+  const match = rule.match.exec(text);
+  rule.isBeingTried = false;
+  return match;
 }

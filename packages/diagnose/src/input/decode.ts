@@ -1,6 +1,7 @@
-import { pipeline, Readable } from "node:stream";
+import { pipeline } from "node:stream";
 import { TextDecoder } from "node:util";
-import { constants, createGunzip } from "node:zlib";
+import { createGunzip } from "node:zlib";
+import { toEnvelope } from "@failform/error-envelope";
 
 export type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
 
@@ -10,10 +11,14 @@ const SAMPLE_BYTES = 4096;
 // Without NUL, which a truncated log is padded with, and without what terminals use.
 const NOT_TEXT = /[\x01-\x06\x10-\x19\x1c-\x1f]/g;
 
-/** Hands `chunks` on as UTF-8, whatever their encoding, and unpacks gzip. False if they are binary. */
-export async function decode(chunks: Chunks, onUtf8: (bytes: Uint8Array) => void): Promise<boolean> {
+/** Hands `chunks` on as UTF-8, whatever their encoding, and unpacks gzip. Stops if they are binary. */
+export async function decode(
+  chunks: Chunks,
+  onUtf8: (bytes: Uint8Array) => void,
+): Promise<{ isText: boolean; isCutShort: boolean }> {
+  const ending = { isCutShort: false };
   let { sample, all } = await peek(toBytes(chunks));
-  if (sample[0] === 0x1f && sample[1] === 0x8b) ({ sample, all } = await peek(gunzip(all)));
+  if (sample[0] === 0x1f && sample[1] === 0x8b) ({ sample, all } = await peek(gunzip(all, ending)));
   const encoding = encodingOf(sample);
   const controls = new TextDecoder(encoding).decode(sample).match(NOT_TEXT)?.length ?? 0;
   const isText = controls < 2 || controls < sample.length / 100;
@@ -22,7 +27,7 @@ export async function decode(chunks: Chunks, onUtf8: (bytes: Uint8Array) => void
     if (!isText) break;
     onUtf8(decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk);
   }
-  return isText;
+  return { isText, ...ending };
 }
 
 /** In pieces, so that a long text is never held twice. */
@@ -69,10 +74,24 @@ async function peek(
   return { sample: Buffer.concat(head, Math.min(size, SAMPLE_BYTES)), all: all() };
 }
 
-async function* gunzip(source: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  // A log that was cut short is still read as far as it goes.
-  const unpack = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 2 ** 16 });
-  yield* pipeline(Readable.from(source, { objectMode: false }), unpack, () => {});
+/** Reads a log that was cut short as far as it goes, and notes that it was. */
+async function* gunzip(
+  source: AsyncIterable<Uint8Array>,
+  ending: { isCutShort: boolean },
+): AsyncGenerator<Uint8Array> {
+  const unpack = createGunzip({ chunkSize: 2 ** 16 });
+  async function* flushed(): AsyncGenerator<Uint8Array> {
+    yield* source;
+    // Otherwise zlib drops the last piece of text when it finds that the end is missing.
+    await new Promise<void>((resolve) => unpack.flush(resolve));
+  }
+  try {
+    yield* pipeline(flushed(), unpack, () => {});
+  } catch (error) {
+    if (toEnvelope(error).code !== "Z_BUF_ERROR") throw error;
+    ending.isCutShort = true;
+    yield unpack.read() ?? Buffer.of();
+  }
 }
 
 function encodingOf(sample: Buffer): "utf-8" | "utf-16le" | "utf-16be" {

@@ -18,7 +18,6 @@ export interface Line {
 export const JUDGED_LENGTH = 1200;
 
 const MAX_LENGTH = 2 ** 15;
-const MAX_RECORD_LENGTH = 2 ** 20;
 const ESCAPES =
   /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*|\x1b[ -/]*[0-~]|[\0-\x08\v\f\x0e-\x1f\x7f\ufeff]|(?:travis_(?:time|fold)|section_(?:start|end)):\S*/g;
 
@@ -49,8 +48,8 @@ export function readLine(raw: string, depth = 0): Line {
   const trimmed = text.trimStart();
   const tag = LEVEL_IN_CAPITALS.exec(trimmed) ?? LEVEL.exec(trimmed);
   const body = trimmed.slice(tag?.[0].length);
-  const isWhole = visible.length <= MAX_RECORD_LENGTH && body.startsWith("{");
-  const record = readRecord(isWhole ? visible.slice(visible.indexOf("{")) : body);
+  // A record is read whole, as one of its fields may hold a long trace.
+  const record = readRecord(visible.slice(shown.length - body.length));
   if (record?.collected !== undefined && depth < 2) {
     const inner = readLine(record.collected, depth + 1);
     return { ...inner, severity: inner.severity ?? severityOf(record.level) };

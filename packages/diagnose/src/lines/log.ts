@@ -48,6 +48,16 @@ export class Log {
     return start ? start.firstLine + index - start.index : index + 1;
   }
 
+  /** The half line at which the text below `index` breaks off, as what followed was not kept. Else Infinity. */
+  gapAfter(index: number): number {
+    return (this.starts.find((passage) => passage.index > index)?.index ?? Infinity) - 1;
+  }
+
+  /** The half line at which the text above `index` resumes after such a gap. Else -1. */
+  gapBefore(index: number): number {
+    return this.starts.findLast((passage) => passage.index <= index && passage.firstLine > 1)?.index ?? -1;
+  }
+
   /** The column of the line's first character that is not a space, or -1 for an empty line. */
   indentOf(index: number): number {
     return this.at(index).text.search(/\S/);

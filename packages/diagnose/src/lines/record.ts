@@ -46,7 +46,9 @@ function readPairs(text: string): JsonObject | undefined {
 
 /** The kubelet quotes a container's error once more, inside its own. */
 function unquote(quoted: string): string {
-  return unescapeText(quoted).replace(/( with \w+: )"(.*)"$/, (_, lead, inner) => lead + unescapeText(inner));
+  const text = unescapeText(quoted);
+  if (!text.endsWith('"')) return text;
+  return text.replace(/( with \w+: )"(.*)"$/s, (_, lead, inner) => lead + unescapeText(inner));
 }
 
 function levelOf(fields: JsonObject): string | undefined {

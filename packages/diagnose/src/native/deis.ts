@@ -12,14 +12,17 @@ export function readDeisException(text: string, readText: ReadText): Finding {
     .split("\n")
     .map((line) => line.trim())
     .filter(Boolean);
-  const levels: Finding[] = [];
-  while (PREAMBLE.test(lines[0] ?? "")) {
-    const [message = "", ...rest] = (lines.shift() ?? "").split("Additional information:");
-    if (rest.join("").trim()) lines.unshift(rest.join("").trim());
-    if (!levels.some((level) => level.message === message)) levels.push({ message });
+  const preamble = new Set<string>();
+  let at = 0;
+  while (PREAMBLE.test(lines[at] ?? "")) {
+    const [message = "", ...rest] = (lines[at] ?? "").split("Additional information:");
+    preamble.add(message);
+    lines[at] = rest.join("").trim();
+    if (lines[at] === "") at++;
   }
+  const levels: Finding[] = [...preamble].map((message) => ({ message }));
   const [name, phase] = text.includes("(scale): ") ? ["ScaleFailed", "scale"] : ["DeployFailed", "deploy"];
   if (levels.length === 0) levels.push({ message: `the ${phase} failed` });
-  if (lines.length > 0) levels.push(readText(lines.join("\n")));
+  if (at < lines.length) levels.push(readText(lines.slice(at).join("\n")));
   return { message: text, ...chain(levels), name, phase };
 }

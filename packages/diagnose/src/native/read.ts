@@ -7,7 +7,7 @@ import { DEIS_EXCEPTION, readDeisException } from "./deis.js";
 import { CONNECTOR_ENTRY, readConnectorErrors } from "./device-connector.js";
 import { NODE_CONDITION, readNodeCondition } from "./machine-config.js";
 
-const FLOE_RESULT = /\(failure\) - output: (\{.*\})$/;
+const FLOE_RESULT = /\(failure\) - output: (\{.*\})$/s;
 const STARTS_AS_CONNECTOR = new RegExp(`^${CONNECTOR_ENTRY.source}`);
 const ENVELOPE_BYTES = 2 ** 20;
 
@@ -75,12 +75,21 @@ function isStatesError(object: JsonObject): boolean {
 /** The States Language's `{"Error", "Cause"}`. A cause often holds JSON, or a task's whole output. */
 function readStatesError(object: JsonObject, readText: ReadText): Finding {
   const error = textOf(object, "Error") ?? "Error";
-  const cause = isObject(object.Cause) ? JSON.stringify(object.Cause) : textOf(object, "Cause");
+  const cause = isObject(object.Cause) ? jsonOf(object.Cause) : textOf(object, "Cause");
   // Floe puts a container's whole log here when its last line is not JSON.
   if (/\s/.test(error.trim())) return cause ? { message: error, cause: readText(cause) } : readText(error);
   if (!cause) return { name: error, message: error };
   if (!/^\s*\{|\n./.test(cause)) return { name: error, message: cause, mayWrap: true };
   return { name: error, message: error, cause: readLambdaError(cause) ?? readText(cause) };
+}
+
+/** `JSON.parse` takes deeper nesting than `JSON.stringify` can give back. */
+function jsonOf(cause: JsonObject): string {
+  try {
+    return JSON.stringify(cause);
+  } catch {
+    return "its Cause is nested too deeply to read";
+  }
 }
 
 function readLambdaError(cause: string): Finding | undefined {

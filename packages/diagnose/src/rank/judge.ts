@@ -1,5 +1,5 @@
 import { recognise } from "../catalogue/recognise.js";
-import type { CompiledRule } from "../catalogue/rule.js";
+import { type CompiledRule, tryRule } from "../catalogue/rule.js";
 import { focus, JUDGED_LENGTH, type Line, type Severity } from "../lines/line.js";
 import { isNative } from "../native/read.js";
 import { DIAGNOSTICS } from "./signals/diagnostics.js";
@@ -34,7 +34,7 @@ const BY_SEVERITY: Partial<Record<Severity, Verdict>> = {
 /** What a line is, taken alone. Undefined when it does not look like a failure. */
 export function judge(line: Line, rules: CompiledRule[]): Verdict | undefined {
   const body = focus(line.body, JUDGED_LENGTH);
-  if (rules.some(({ match }) => match.test(body))) return USERS_RULE;
+  if (rules.some((rule) => tryRule(rule, body))) return USERS_RULE;
   if (isNative(line)) return NATIVE;
   const isStated = line.record && line.severity && BY_SEVERITY[line.severity];
   if (body === "" || (!isStated && HARMLESS.test(body))) return undefined;

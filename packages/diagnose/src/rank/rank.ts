@@ -1,6 +1,7 @@
 import type { CompiledRule } from "../catalogue/rule.js";
 import type { Log } from "../lines/log.js";
 import { type Candidate, candidatesIn } from "./candidates.js";
+import { distanceToEnd } from "./distance.js";
 import { BEYOND_DOUBT, judge } from "./judge.js";
 import { failedSteps, type Span } from "./steps.js";
 
@@ -21,19 +22,20 @@ export function rank(log: Log, rules: CompiledRule[]): Candidate | undefined {
 
 function bestIn(log: Log, span: Span, rules: CompiledRule[]): (Candidate & { score: number }) | undefined {
   const candidates = candidatesIn(log, span, rules);
-  const best = highest(candidates, (candidate) => scoreOf(candidate, span));
+  const best = highest(candidates, (candidate) => scoreOf(log, candidate, span));
   if (!best || candidates.every(({ kind }) => kind === "doubt")) return undefined;
   // Failed tests may stand far apart.
   const first =
     best.kind === "test" && best.signal
       ? candidates.findLast(({ signal, index }) => signal === best.signal && index <= best.index)
       : best;
-  return { ...best, index: firstOfSeries(log, first ?? best, span, rules), score: scoreOf(best, span) };
+  return { ...best, index: firstOfSeries(log, first ?? best, span, rules), score: scoreOf(log, best, span) };
 }
 
 /** A run ends soon after what stops it, and what it logs again and again did not stop it. */
-function scoreOf({ kind, weight, index, repeats }: Candidate, span: Span): number {
-  const doublings = Math.log2(1 + (span.end - 1 - index) / 15);
+function scoreOf(log: Log, candidate: Candidate, span: Span): number {
+  const { kind, weight, repeats } = candidate;
+  const doublings = Math.log2(1 + distanceToEnd(log, candidate, span) / 15);
   // Test runners carry on after a failure, and they and compilers repeat themselves.
   const distance = Math.min(5, doublings * (kind === "test" ? 0.25 : 0.7));
   const routine = kind === "test" || kind === "diagnostic" ? 0 : Math.min(4, 0.6 * Math.log2(repeats));

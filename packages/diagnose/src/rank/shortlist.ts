@@ -1,4 +1,4 @@
-import type { CompiledRule } from "../catalogue/rule.js";
+import { type CompiledRule, tryRule } from "../catalogue/rule.js";
 import { focus, JUDGED_LENGTH, readLine } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import type { Span } from "./steps.js";
@@ -39,9 +39,10 @@ export function shortlist(log: Log, { start, end }: Span, rules: CompiledRule[])
 /** Whether one of the user's rules may match the line. Reads the line properly only when it has to. */
 export function mayMatch(raw: string, rules: CompiledRule[]): boolean {
   const isPlain = raw.length <= JUDGED_LENGTH && !/[\x1b\\]/.test(raw);
-  return rules.some(({ match }) =>
-    match.test(
-      isPlain && !/(?<!\[)\^|\$/.test(match.source) ? raw : focus(readLine(raw).body, JUDGED_LENGTH),
-    ),
-  );
+  let body: string | undefined;
+  return rules.some((rule) => {
+    if (isPlain && !/(?<!\[)\^|\$/.test(rule.match.source)) return tryRule(rule, raw);
+    body ??= focus(readLine(raw).body, JUDGED_LENGTH);
+    return tryRule(rule, body);
+  });
 }

@@ -7,16 +7,18 @@ const SOURCE = /^(\S+\.(?:go|s):\d+)(?: \+0x.*)?$/;
 /** A Go panic. One that was raised while recovering from another has that one as its cause. */
 export function readGoPanic(log: Log, index: number): Finding | undefined {
   if (!PANIC.test(log.at(index).body)) return undefined;
-  let at = index;
-  while (at > index - 20 && PANIC.test(log.at(at - 1).body)) at--;
+  const first = (log.find(index, -1, ({ body }) => !PANIC.test(body)) ?? -1) + 1;
   const levels: Finding[] = [];
-  for (; at < index + 20; at++) {
+  let at = first;
+  for (; ; at++) {
     const [, kind, message] = PANIC.exec(log.at(at).body) ?? [];
     if (!message) break;
-    if (message !== levels[0]?.message)
-      levels.unshift({ name: kind === "panic" ? "Panic" : "FatalError", message, index: at, mayWrap: true });
+    if (message !== levels.at(-1)?.message)
+      levels.push({ name: kind === "panic" ? "Panic" : "FatalError", message, index: at, mayWrap: true });
   }
-  const top = chain(levels);
+  // Go indents every panic but the first.
+  const startsUnseen = first <= log.gapBefore(index) + 1 && log.indentOf(first) > 0;
+  const top = chain(levels.reverse(), startsUnseen && levels.length > 1);
   const stack = framesAfter(log, at);
   return top && (stack || top.name === "Panic") ? { ...top, stack } : undefined;
 }

@@ -1,65 +1,71 @@
 import { chain, type Finding, stackOf, typed } from "../answer/finding.js";
 import type { Log } from "../lines/log.js";
+import { afterMessage, MESSAGE_REACH } from "./message.js";
 
-const FRAME = /^at [\w$./<>@ -]+\(.*\)|^\.\.\. \d+ (?:more|common frames omitted)/;
-const THROWABLE = /(?:^|\s)((?:[a-z]\w*\.)+[A-Z][\w$]*(?::.*)?)$/;
+const FIRST_FRAME = /^at [\w$./<>@ -]+\(.*\)|^\.\.\. \d+ (?:more|common frames omitted)/;
+const FRAME = /^(?:at|\.\.\.) /;
 const LINK = /^(Caused by|Suppressed): (.+)/;
-const REACH = 3000;
-// A message may run over several lines before its frames start.
-const MESSAGE_LINES = 4;
+const ENDS_MESSAGE = new RegExp(`${FIRST_FRAME.source}|${LINK.source}`);
+const IN_PACKAGE = String.raw`(?:^|\s)((?:[a-z]\w*\.)+[A-Z][\w$]*(?::.*)?)$`;
+const IN_NO_PACKAGE = String.raw`^(?:Caused by:|Exception in thread "[^"]*") ([A-Z][\w$]*(?::.*)?)$`;
+const THROWABLE = new RegExp(`${IN_PACKAGE}|${IN_NO_PACKAGE}`);
+const SHOWN_MESSAGE_LINES = 4;
 
 /** The JVM stack trace that the line is part of, with its `Caused by` and `Suppressed` sections. */
 export function readJava(log: Log, index: number): Finding | undefined {
   const start = topOf(log, index);
-  const top = THROWABLE.exec(log.at(start).body.slice(0, 2000))?.[1];
-  if (!top || (!continuesAt(log, start + 1) && !LINK.test(log.at(start).body))) return undefined;
+  const [, inPackage, top = inPackage] = THROWABLE.exec(log.at(start).body) ?? [];
+  if (!top) return undefined;
+  let { finding: current, end } = readSection(log, start, top);
+  if (end === start + 1 && ![start, end].some((at) => LINK.test(log.at(at).body))) return undefined;
 
-  const levels: Finding[] = [];
+  const levels = [current];
   const margin = log.indentOf(start);
-  let frames: string[] = [];
-  let current = typed(top, start);
-  levels.push(current);
-  for (let at = start + 1; at < start + REACH && continuesAt(log, at, frames.length > 0); at++) {
-    const { body } = log.at(at);
-    const [, link, text = ""] = LINK.exec(body) ?? [];
-    if (!link) {
-      if (body.startsWith("at ")) frames.push(body);
-      else if (frames.length === 0 && !FRAME.test(body)) current.message += ` ${body}`;
-      continue;
-    }
-    const next = typed(text, at);
+  const gap = log.gapAfter(start);
+  while (end < gap) {
+    const [, link, text] = LINK.exec(log.at(end).body) ?? [];
+    if (!text) break;
+    const next = readSection(log, end, text);
     const owner = levels.at(-1) ?? current;
+    if (link === "Suppressed") {
+      owner.suppressed ??= [];
+      owner.suppressed.push(next.finding);
+    }
     // What a suppressed exception was caused by is indented with it.
-    if (link === "Suppressed") owner.suppressed = [...(owner.suppressed ?? []), next].slice(0, 10);
-    else if (current !== owner && log.indentOf(at) > margin) current.cause = next;
-    else levels.push(next);
-    current.stack = stackOf(frames);
-    [current, frames] = [next, []];
+    else if (current !== owner && log.indentOf(end) > margin) current.cause = next.finding;
+    else levels.push(next.finding);
+    ({ finding: current, end } = next);
   }
-  current.stack = stackOf(frames);
-  return chain(levels.map((level, at) => withoutRepeat(level, levels[at + 1])));
+  return chain(
+    levels.map((level, at) => withoutRepeat(level, levels[at + 1])),
+    end >= gap,
+  );
+}
+
+/** One exception: its header, the rest of its message, and its frames. */
+function readSection(log: Log, start: number, header: string): { finding: Finding; end: number } {
+  const finding = typed(header, start);
+  let end = afterMessage(log, start, ENDS_MESSAGE, THROWABLE);
+  for (let at = start + 1; at < end && at <= start + SHOWN_MESSAGE_LINES; at++)
+    finding.message += ` ${log.at(at).body}`;
+  const frames: string[] = [];
+  const hasFrames = FIRST_FRAME.test(log.at(end).body);
+  for (; hasFrames && FRAME.test(log.at(end).body); end++) {
+    if (log.at(end).body.startsWith("at ")) frames.push(log.at(end).body);
+  }
+  return { finding: { ...finding, stack: stackOf(frames) }, end };
 }
 
 function topOf(log: Log, index: number): number {
+  const gap = log.gapBefore(index);
   let top = index;
   while (LINK.test(log.at(top).body)) {
-    const above = log.find(top - 1, Math.max(index - REACH, -1), ({ body }) => !FRAME.test(body));
-    if (above === undefined) break;
-    const header = log.find(above, above - MESSAGE_LINES, ({ body }) => THROWABLE.test(body.slice(0, 2000)));
-    if (header === undefined) break;
+    const above = log.find(top - 1, -1, ({ body }) => !FRAME.test(body)) ?? -1;
+    const header = log.find(above, above - MESSAGE_REACH, ({ body }) => THROWABLE.test(body));
+    if (header === undefined || header <= gap || readSection(log, header, "").end !== top) break;
     top = header;
   }
   return top;
-}
-
-function continuesAt(log: Log, index: number, inFrames = false): boolean {
-  if (LINK.test(log.at(index).body)) return true;
-  const stop = log.find(
-    index,
-    inFrames ? index : index + MESSAGE_LINES,
-    ({ body }) => FRAME.test(body) || THROWABLE.test(body.slice(0, 2000)),
-  );
-  return stop !== undefined && FRAME.test(log.at(stop).body);
 }
 
 /** `new RuntimeException(cause)` takes its cause's text as its message. */

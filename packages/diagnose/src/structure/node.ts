@@ -1,17 +1,27 @@
 import { type Finding, stackOf, typed } from "../answer/finding.js";
 import type { Log } from "../lines/log.js";
+import { afterMessage } from "./message.js";
 
 const HEADER =
   /^(?:Uncaught )?(\[(?:cause|errors)\]: |cause: )?\[?((?:[A-Z]\w*)?(?:Error|Exception)\b(?: \[\w+\])?(?::.*| ?\{|\]?,?))$/;
 const FRAME = /^at .*[\d)>](?: \{|,)?$|^\.\.\. \d+ lines matching/;
-const REACH = 600;
-const MAX_DEPTH = 24;
+// All that Node.js prints of a cause below the depth that it shows.
+const UNSHOWN_CAUSE = /^\[cause\]: \[\w+\],?$/;
+
+/** An error as far as its last frame. */
+interface Head {
+  finding: Finding;
+  margin: number;
+  end: number;
+  /** Its properties follow, in braces. */
+  isOpen: boolean;
+}
 
 /** The error that Node.js printed around the line, with its `[cause]` and `[errors]`. */
 export function readNode(log: Log, index: number): Finding | undefined {
   const top = topOf(log, index);
   if (top === undefined) return undefined;
-  const { finding, end } = readError(log, top, 0);
+  const { finding, end } = readError(log, top);
   return end > index && (finding.stack || finding.cause) ? finding : undefined;
 }
 
@@ -19,7 +29,8 @@ export function readNode(log: Log, index: number): Finding | undefined {
 function topOf(log: Log, index: number): number | undefined {
   let top: number | undefined;
   let margin = log.indentOf(index) + 1;
-  for (let at = index; at >= 0 && at > index - REACH && margin > 0; at--) {
+  const gap = log.gapBefore(index);
+  for (let at = index; at > gap && margin > 0; at--) {
     const { body } = log.at(at);
     if (body === "" || log.indentOf(at) >= margin) continue;
     margin = log.indentOf(at);
@@ -29,41 +40,58 @@ function topOf(log: Log, index: number): number | undefined {
   return top;
 }
 
-function readError(log: Log, start: number, depth: number): { finding: Finding; end: number } {
+/** A loop, as errors may be nested deeper than the call stack. */
+function readError(log: Log, start: number): { finding: Finding; end: number } {
+  const top = readHead(log, start);
+  const open = top.isOpen ? [top] : [];
+  const gap = log.gapAfter(start);
+  let latest = top;
+  let at = top.end;
+  for (let owner = open.at(-1); owner && at < gap; owner = open.at(-1)) {
+    if (log.indentOf(at) <= owner.margin) {
+      open.pop();
+      continue;
+    }
+    const nested = readProperty(log, at, owner.finding);
+    if (nested?.isOpen) open.push(nested);
+    latest = nested ?? latest;
+    at = nested?.end ?? at + 1;
+  }
+  if (at >= gap) latest.finding.isPartial = true;
+  return { finding: top.finding, end: at };
+}
+
+function readHead(log: Log, start: number): Head {
   const { body } = log.at(start);
   const header = (HEADER.exec(body)?.[2] ?? body).replace(/ \{$/, "");
   // An error without a stack is printed in square brackets.
   const finding = typed(/^(?:\S+: )?\[[A-Z]/.test(body) ? header.replace(/\],?$/, "") : header, start);
-  const margin = log.indentOf(start);
   const frames: string[] = [];
   let isOpen = body.endsWith("{");
-  let at = start + 1;
-  // A message may run over several lines before its frames start.
-  const firstFrame = isOpen
-    ? undefined
-    : log.find(at, at + 8, (line) => FRAME.test(line.body) || HEADER.test(line.body));
-  if (firstFrame !== undefined && FRAME.test(log.at(firstFrame).body)) at = firstFrame;
-  for (; !isOpen && FRAME.test(log.at(at).body); at++) {
-    isOpen = log.at(at).body.endsWith("{");
-    if (log.at(at).body.startsWith("at ")) frames.push(log.at(at).body.replace(/(?: \{|,)$/, ""));
+  let end = isOpen ? start + 1 : afterMessage(log, start, FRAME, HEADER);
+  for (; !isOpen && FRAME.test(log.at(end).body); end++) {
+    isOpen = log.at(end).body.endsWith("{");
+    if (log.at(end).body.startsWith("at ")) frames.push(log.at(end).body.replace(/(?: \{|,)$/, ""));
   }
   finding.stack = stackOf(frames);
-  while (isOpen && at < start + REACH && log.indentOf(at) > margin)
-    at = readProperty(log, at, finding, depth);
-  return { finding, end: at };
+  return { finding, margin: log.indentOf(start), end, isOpen };
 }
 
-function readProperty(log: Log, index: number, owner: Finding, depth: number): number {
+/** Adds the line's property to `owner`, and returns it if it is an error itself. */
+function readProperty(log: Log, index: number, owner: Finding): Head | undefined {
   const { body } = log.at(index);
-  const nested = depth < MAX_DEPTH ? HEADER.exec(body) : null;
+  const isUnshown = UNSHOWN_CAUSE.test(body);
+  const nested = isUnshown ? null : HEADER.exec(body);
   if (!nested) {
+    owner.isPartial ||= isUnshown;
     owner.code ??= /^code: '(\w+)'/.exec(body)?.[1];
     const text = /^\[cause\]: '(.*)',?$/.exec(body)?.[1];
     if (text) owner.cause = { message: text, index };
-    return index + 1;
+    return undefined;
   }
-  const { finding, end } = readError(log, index, depth + 1);
-  if (nested[1]) owner.cause = finding;
-  else owner.errors = [...(owner.errors ?? []), finding];
-  return end;
+  const head = readHead(log, index);
+  owner.errors ??= [];
+  if (nested[1]) owner.cause = head.finding;
+  else owner.errors.push(head.finding);
+  return head;
 }

@@ -1,4 +1,5 @@
 import { type Finding, typed } from "../answer/finding.js";
+import { prune } from "../answer/prune.js";
 import type { CompiledRule } from "../catalogue/rule.js";
 import { focus, JUDGED_LENGTH } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
@@ -10,7 +11,7 @@ import { readGoPanic } from "./go.js";
 import { readJava } from "./java.js";
 import { readNode } from "./node.js";
 import { readPull } from "./pull.js";
-import { firstHeader, readPython } from "./python.js";
+import { readPython, startOfChain } from "./python.js";
 import { readCausedBy, readRustPanic } from "./rust.js";
 import { sentenceAt } from "./sentence.js";
 
@@ -18,10 +19,11 @@ const READERS = [
   readPython,
   readJava,
   readDotnet,
-  readNode,
   readGoPanic,
   readRustPanic,
+  // Before Node.js, whose frames look like those of a Rust backtrace.
   readCausedBy,
+  readNode,
   readPull,
 ];
 const THROWN = /^(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception): \S/;
@@ -41,7 +43,8 @@ export function readAround(
   if (kind === "test") return readTest(log, index, rules);
   for (const reader of READERS) {
     const finding = reader(log, index);
-    if (finding) return parents < MAX_PARENTS ? withChildsWords(finding, log, rules, parents) : finding;
+    if (finding)
+      return parents < MAX_PARENTS ? withChildsWords(prune(finding), log, rules, parents) : finding;
   }
   const message = sentenceAt(log, index);
   if (THROWN.test(message)) return { ...typed(message, index), mayWrap: message.startsWith("Error: ") };
@@ -51,7 +54,7 @@ export function readAround(
 /** A traceback that only passes on a child's exit code is caused by what the child said just before it. */
 function withChildsWords(finding: Finding, log: Log, rules: CompiledRule[], parents: number): Finding {
   if (finding.cause) return { ...finding, cause: withChildsWords(finding.cause, log, rules, parents) };
-  const start = finding.name?.endsWith("CalledProcessError") && firstHeader(log, finding.index ?? 0);
+  const start = finding.name?.endsWith("CalledProcessError") && startOfChain(log, finding.index ?? 0);
   if (!start) return finding;
   const index = log.find(start - 1, start - CHILD_REACH, (line) => {
     const body = focus(line.body, JUDGED_LENGTH);

@@ -1,8 +1,9 @@
-import { type Finding, stackOf } from "../answer/finding.js";
+import { chain, type Finding, stackOf } from "../answer/finding.js";
 import { isObject, type JsonObject, textOf } from "../lines/json.js";
 import type { LogRecord } from "../lines/record.js";
 
-const MAX_DEPTH = 24;
+// Lists of errors may hold lists, and each member a text that is read in its turn.
+const MAX_MEMBERS = 100;
 
 /** Reads some text that a field holds, which may be a whole traceback. */
 export type ReadText = (text: string) => Finding;
@@ -12,12 +13,29 @@ export function readLogRecord({ message, error, stack, summary }: LogRecord, rea
   const traced = stack && /^(?:Traceback|[\w.$]+(?:Error|Exception)\b)/.test(stack) ? stack : undefined;
   const reason = isObject(error) ? error : (traced ?? error);
   if (!reason) return readText(message ?? summary);
-  const cause = isObject(reason) ? readError(reason, readText, 0) : readText(reason);
+  const cause = isObject(reason) ? readError(reason, readText, { members: MAX_MEMBERS }) : readText(reason);
   return message && message !== cause.message ? { message, cause } : cause;
 }
 
-function readError(error: JsonObject, readText: ReadText, depth: number): Finding {
-  const { cause, code } = error;
+/** Follows `cause` in a loop, as JSON may be nested deeper than the call stack. */
+function readError(error: JsonObject, readText: ReadText, room: { members: number }): Finding {
+  const levels: Finding[] = [];
+  let last = error;
+  for (; isObject(last.cause); last = last.cause) levels.push(readLevel(last));
+  const level = readLevel(last);
+  if (typeof last.cause === "string" && last.cause.trim()) level.cause = readText(last.cause);
+  else {
+    const members = [last.errors, last.aggregateErrors].find(Array.isArray)?.filter(isObject) ?? [];
+    level.errors = members.flatMap((member) => (room.members-- > 0 ? readError(member, readText, room) : []));
+    level.isPartial = level.errors.length < members.length;
+    // pino joins the messages of a chain with colons.
+    level.mayWrap = true;
+  }
+  return chain([...levels, level]) ?? level;
+}
+
+function readLevel(error: JsonObject): Finding {
+  const { code } = error;
   const name = textOf(error, "type", "name", "kind", "class");
   const message = textOf(error, "message", "msg") ?? name ?? "an error with no message";
   const trace = textOf(error, "stack", "stack_trace", "stacktrace") ?? "";
@@ -25,20 +43,5 @@ function readError(error: JsonObject, readText: ReadText, depth: number): Findin
     .split("\n")
     .map((line) => line.trim())
     .filter((line) => line.startsWith("at "));
-  const finding: Finding = {
-    name,
-    message,
-    code: typeof code === "string" ? code : undefined,
-    stack: stackOf(frames),
-  };
-  if (depth >= MAX_DEPTH) return finding;
-  if (isObject(cause)) return { ...finding, cause: readError(cause, readText, depth + 1) };
-  if (typeof cause === "string" && cause.trim()) return { ...finding, cause: readText(cause) };
-  const members = [error.errors, error.aggregateErrors].find(Array.isArray)?.filter(isObject).slice(0, 20);
-  // pino joins the messages of a chain with colons.
-  return {
-    ...finding,
-    errors: members?.map((member) => readError(member, readText, depth + 1)),
-    mayWrap: true,
-  };
+  return { name, message, code: typeof code === "string" ? code : undefined, stack: stackOf(frames) };
 }

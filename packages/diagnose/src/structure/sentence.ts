@@ -5,7 +5,7 @@ const MAX_LINES = 4;
 const UNFINISHED = /(?::|: \|-?|error: \[[\w, -]+\]|-{5} \S+|\(ert-test-failed|\.\.\. ?(?:ERROR|WARNING))$/;
 const COMPARED = /^(?:# +)?(?:expected|(?:but )?got|actual|received|left|right|want)\b ?.{0,8}:/i;
 // ESLint and its like name the file once, above its findings.
-const POSITION = /^\d+:\d+\S* +\S/;
+const POSITION = /^\d+:\d\S* +\S/;
 const FILE = /^\S+\.\w+$/;
 
 /** The line, with what it needs to be understood: the rest of its sentence, the values compared, its file. */

@@ -15,7 +15,7 @@ export const STATEMENTS: Signal[] = [
     /^\*\* \([\w.]+\) |^(?:PHP )?Fatal error: |^ERROR: LoadError: |:in [`'].*': .*\([A-Z][\w:]+\)$|^Error in .+ :(?: |$)/,
   ]),
   ...signals("exception", 7.5, [
-    /^(?:Caused by: |Uncaught |\| )?(?:[\w$]+(?:\.|::|\\))*(?:[A-Z]\w*)(?:Error|Exception|ExceptionGroup|NotFound|Failure|Fault|Interrupt)(?: \[\w+\])?(?::|$)/,
+    /^(?:Caused by: |---> |Uncaught |\| )?(?:[\w$]+(?:\.|::|\\))*(?:[A-Z]\w*)(?:Error|Exception|ExceptionGroup|NotFound|Failure|Fault|Interrupt)(?: \[\w+\])?(?::|$)/,
     /^Traceback \(most recent call last\):$|^\+ Exception Group Traceback|^Exception: /,
   ]),
   ...signals("statement", 7.5, [
