@@ -206,7 +206,7 @@ test("a cluster that is down is named, and no app is left half made", async () =
   const { admin } = await startController("sqlite::memory:", options);
   expect(await admin.post("apps", { id: "shop" })).toMatchObject({
     status: 503,
-    body: detail(`shop could not be created: ClusterUnreachable: cannot reach the API server at ${server}`),
+    body: detail(`shop could not be created:\nClusterUnreachable: cannot reach the API server at ${server}`),
   });
   expect((await admin.get("apps")).count).toBe(0);
 });

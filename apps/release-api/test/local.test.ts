@@ -71,6 +71,49 @@ test("scales, restarts, runs and logs, and leaves nothing behind", async () => {
   expect([...web.alive(), ...helper.alive()]).toEqual([]);
 });
 
+test("a type with a hyphen is restarted as the Deis CLI asks for it", async () => {
+  const { admin } = await startShop(emptyDatabase());
+  const { web } = SLEEPER.procfile;
+  const procfile = { web, bg: web, "bg-worker": web, "bg-mail-sender": web };
+  await admin.ok("POST", "apps/shop/builds", { image: "shop:1", procfile });
+  await admin.ok("POST", "apps/shop/scale", { bg: 1, "bg-worker": 2 });
+  const restart = (path) => admin.ok("POST", `apps/shop/pods/${path}/restart`);
+  const worker = { type: "bg-worker" };
+
+  // Its versions differ in which part of the word they send as the type.
+  expect(await restart("bg/bg-worker")).toMatchObject([worker, worker]);
+  const [first, second] = await restart("worker/bg-worker");
+  const [third, ...others] = await restart(`worker/${first.name}`);
+  expect(others).toEqual([]);
+  const { results } = await admin.get("apps/shop/pods/bg/bg-worker");
+  expect(results.map(({ name }) => name).sort()).toEqual([second.name, third.name].sort());
+  expect(await restart("mail/bg-mail-sender")).toEqual([]);
+  expect((await admin.post("apps/shop/pods/bg/bg-ghost/restart")).body.detail).toBe(
+    "bg-ghost does not exist in application",
+  );
+});
+
+test("a failure's cause and hint have their own lines, and the hint names --procfile", async () => {
+  const { admin } = await startShop(emptyDatabase());
+  const { body } = await admin.post("apps/shop/builds", { image: "shop:1" });
+  expect(body.hint).toContain("`deis pull` sends a Procfile only with --procfile");
+  expect(body.detail.split("\n")).toEqual([
+    "shop v2 could not be deployed:",
+    expect.stringMatching(/^NoCommand: the Procfile has no command/),
+    `hint: ${body.hint}`,
+  ]);
+  expect((await admin.releases())[0].exception).not.toContain("\n");
+});
+
+test("an app that crashes with a very deep trace fails with its root cause", async () => {
+  const trace = `a.TopException: top\n${"\tat a.B.c(B.java:1)\nCaused by: a.LayerException: layer\n".repeat(1600)}`;
+  const folder = scratch({ "trace.txt": `${trace}Caused by: a.RootException: the port is 0\n` });
+  const { admin } = await startShop(emptyDatabase(), { settle: PATIENT });
+  const procfile = { web: `cat ${folder}/trace.txt; exit 1` };
+  const { body } = await admin.post("apps/shop/builds", { image: "shop:1", procfile });
+  expect(body.detail).toContain("a.RootException: the port is 0");
+});
+
 test("an idle type has nothing to restart, and a one-off command ends with its app", async () => {
   const { admin } = await startShop(emptyDatabase());
   const [web, task] = [tracked(), tracked()];
@@ -137,7 +180,7 @@ test("a release that no longer starts is reported, and tried until it does", asy
   await eventually(() => expect(output()).toMatch(/shop v2 could not be restored: .*the disk is gone/));
   expect(await admin.post("apps/shop/pods/restart")).toMatchObject({
     status: 503,
-    body: { detail: expect.stringMatching(/shop did not come back: .*the disk is gone/) },
+    body: { detail: expect.stringMatching(/shop did not come back:\n.*the disk is gone/) },
   });
   writeFileSync(broken, "");
   await web.started(2);

@@ -1,9 +1,9 @@
 import { databaseFailure } from "@failform/database";
-import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { Failure, toEnvelope } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { TooManyAttempts } from "../auth/attempts.js";
-import { describe } from "../model/failure.js";
+import { detailOf, hintOf } from "../model/failure.js";
 import type { Release } from "../model/records.js";
 import { notFound, Refusal, refuse } from "../refusal.js";
 import type { Journal } from "../rollout/controller.js";
@@ -34,9 +34,9 @@ export function requireSuccess({ error, kind, version }: Release): void {
   if (!error) return;
   const isBusy = error.cause?.name === "RolloutInProgress";
   const status = isBusy && kind !== "build" ? 409 : kind === "scale" ? 503 : 400;
-  const hint = rootCause(error).hint ?? error.cause?.hint;
-  const detail = describe(error).replace(CLI_TRIGGERS, (words) => words.replace(" ", "\u00a0"));
-  throw new Refusal(status, { detail, hint: hint && shorten(hint, 200), version });
+  const detail = detailOf(error).replace(CLI_TRIGGERS, (words) => words.replace(" ", "\u00a0"));
+  // `detail` is last, so that no other field trails its last line.
+  throw new Refusal(status, { version, hint: hintOf(error), detail });
 }
 
 function refusalFor(error: FastifyError, request: FastifyRequest, journal: Journal): Refusal {
@@ -51,11 +51,11 @@ function refusalFor(error: FastifyError, request: FastifyRequest, journal: Journ
   const failure =
     known ?? new Failure("InternalError", `${route} hit a bug`, { fault: "internal", cause: error });
   const envelope = toEnvelope(failure, { stack: false });
-  if (envelope.cause?.name === "NamespaceTaken") return refuse(409, describe(envelope));
+  if (envelope.cause?.name === "NamespaceTaken") return refuse(409, detailOf(envelope));
   journal.warn(failure, request.app?.id ?? route);
   if (!known) return refuse(500, "The server hit a bug of its own. Its log says more.");
   // Where the database is, is not for strangers.
-  return refuse(503, request.user ? describe(envelope) : envelope.message);
+  return refuse(503, request.user ? detailOf(envelope) : envelope.message);
 }
 
 function send(reply: FastifyReply, { status, body }: Refusal): void {

@@ -1,5 +1,6 @@
 // The edge: a scheduler's failure becomes a release's envelope here, and goes back into Deis's words.
 import { type Envelope, Failure, rootCause, summarize, toEnvelope } from "@failform/error-envelope";
+import { shorten } from "@failform/error-envelope/text";
 import type { Release } from "./records.js";
 
 type Subject = Pick<Release, "app" | "version" | "kind" | "owner" | "build" | "summary">;
@@ -25,13 +26,29 @@ export function failedWith(
 }
 
 /** One line for a client that knows no envelopes. Unlike `summarize`, it keeps the scheduler's level. */
-export function describe({ message, cause, suppressed = [] }: Envelope): string {
-  const first = cause ? `${message}: ${summarize(cause, 500)}` : message;
-  return [first, ...suppressed.slice(0, 1).map((other) => summarize(other, 250))].join("; also ");
+export function describe(error: Envelope): string {
+  return partsOf(error).join(" ");
+}
+
+/** The same with its hint, a line for each part. The Deis CLI shows a `detail` with its line breaks. */
+export function detailOf(error: Envelope): string {
+  const hint = hintOf(error);
+  return [...partsOf(error), ...(hint ? [`hint: ${hint}`] : [])].join("\n");
+}
+
+export function hintOf(error: Envelope): string | undefined {
+  const hint = rootCause(error).hint ?? error.cause?.hint;
+  return hint && shorten(hint, 200);
 }
 
 export function exceptionOf(error: Envelope | null): string | null {
   return error && `error: ${describe(error)}`;
+}
+
+function partsOf({ message, cause, suppressed: [other] = [] }: Envelope): string[] {
+  const end = other ? ";" : "";
+  const parts = cause ? [`${message}:`, summarize(cause, 500) + end] : [message + end];
+  return other ? [...parts, `also ${summarize(other, 250)}`] : parts;
 }
 
 function wording({ kind, owner, build, summary }: Subject): string {

@@ -15,16 +15,20 @@ export interface Selection {
   name?: string;
 }
 
-/** The current release's pods. A name wins over a type, which the Deis CLI can get wrong. */
+/**
+ * The current release's pods. The Deis CLI takes any word with a hyphen for a pod's name, and guesses a type from its
+ * parts: `bg-worker` comes as `bg/bg-worker`. So a name wins over a type, and may itself be a type.
+ */
 export async function listPods(
   { store, scheduler }: Controller,
   app: App,
   { type, name }: Selection,
 ): Promise<Pod[]> {
   const { release } = await currentOf(store, app.id);
+  const wanted = name ?? type;
   return (await scheduler.pods(app))
     .filter((pod) => pod.version === release.version)
-    .filter((pod) => (name === undefined ? type === undefined || pod.type === type : pod.name === name))
+    .filter((pod) => wanted === undefined || pod.type === wanted || pod.name === name)
     .sort((a, b) => a.name.localeCompare(b.name));
 }
 
@@ -40,14 +44,14 @@ export async function readLogs({ store, scheduler }: Controller, app: App, count
 /** Resolves to the pods that replace the chosen ones. */
 export async function restartPods(controller: Controller, target: App, selection: Selection): Promise<Pod[]> {
   const { store, scheduler, leases } = controller;
-  const { type, name } = selection;
+  const wanted = selection.name ?? selection.type;
   return leases.hold(await occupy(controller, target, "restart"), async ({ app, signal, finish }) => {
     try {
       const pods = await listPods(controller, app, selection);
       const current = await currentOf(store, app.id);
       const types = { ...current.build?.procfile, ...app.structure };
-      if (pods.length === 0 && type !== undefined && (name !== undefined || !Object.hasOwn(types, type)))
-        throw refuse(400, `${name ?? type} does not exist in application`);
+      if (pods.length === 0 && wanted !== undefined && !Object.hasOwn(types, wanted))
+        throw refuse(400, `${wanted} does not exist in application`);
       const workload = workloadOf(app, current);
       const names = await scheduler.restart(workload, pods, signal).catch((cause: unknown) => {
         const masked = toEnvelope(cause, { secrets: workload.secrets });

@@ -116,7 +116,7 @@ function slotsOf(workload: Workload): Slot[] {
         phase: "schedule",
         fault: "user",
         retryable: false,
-        hint: "give the build a procfile with a web or cmd line, or use --scheduler kubernetes",
+        hint: "`deis pull` sends a Procfile only with --procfile, as in --procfile 'web: COMMAND'; for images, serve with --scheduler kubernetes",
       },
     );
   });
