@@ -1,7 +1,7 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { conclude } from "./answer/conclude.js";
 import { excerptAt } from "./answer/excerpt.js";
-import { OverBudget, withinBudget } from "./budget.js";
+import { OverBudget, withinBudget, withinHardBudget } from "./budget.js";
 import { type CompiledRule, compileRule, type Rule } from "./catalogue/rule.js";
 import { find } from "./find.js";
 import { type Chunks, decode, toUtf8 } from "./input/decode.js";
@@ -61,13 +61,14 @@ class Diagnosis {
     const weigh = blockWeigher(this.rules);
     // Without rules only a few lines of a block meet a pattern, which takes less time than setting a limit.
     this.window = new Window(
-      rules.length > 0 ? (bytes, marks) => withinBudget(this.budgetMs, () => weigh(bytes, marks)) : weigh,
+      rules.length > 0 ? (bytes, marks) => withinHardBudget(this.budgetMs, () => weigh(bytes, marks)) : weigh,
     );
   }
 
   finish(): Envelope {
     const log = new Log(this.window.close());
-    return withinBudget(this.budgetMs, () => answer(log, this.rules));
+    const within = this.rules.length > 0 ? withinHardBudget : withinBudget;
+    return within(this.budgetMs, () => answer(log, this.rules));
   }
 
   /** It has no `code`, which callers take as the sign of a known cause. */

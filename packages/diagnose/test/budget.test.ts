@@ -1,7 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { expect, test, vi } from "vitest";
-import { OverBudget, withinBudget } from "../src/budget.js";
+import { root } from "../../../e2e/support/executables.js";
+import { OverBudget, withinHardBudget } from "../src/budget.js";
 import { explain, explainStream } from "../src/index.js";
 import { filler } from "./support.js";
+import { TRACES } from "./traces.js";
 
 const ENDLESS = { name: "Endless", match: "(a|a)+b" };
 const LINE = `error: ${"a".repeat(99)}\n`;
@@ -31,10 +34,29 @@ test("work that was kept from the processor is tried again, but not for ever", (
   onTestFinished(() => usage.mockRestore());
   const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
   let tries = 0;
-  expect(withinBudget(500, () => (tries++ === 0 ? stall() : "done"))).toBe("done");
-  expect(() => withinBudget(1, stall)).toThrow(OverBudget);
+  expect(withinHardBudget(500, () => (tries++ === 0 ? stall() : "done"))).toBe("done");
+  expect(() => withinHardBudget(1, stall)).toThrow(OverBudget);
 });
 
 test.each([0, -1, Number.NaN])("a budget of %d is refused", (budgetMs) => {
   expect(() => explain("", { budgetMs })).toThrow("budgetMs must be above 0");
+});
+
+test("a diagnosis without rules is stopped too", () => {
+  const trace = TRACES.Python(2000, 1);
+  expect(explain(trace, { budgetMs: 0.001 })).toMatchObject({
+    name: "NoCauseFound",
+    details: { budgetMs: 0.001 },
+  });
+  expect(explain(trace).name).not.toBe("NoCauseFound");
+});
+
+test("a process that has no file descriptor left still gets its answer", () => {
+  const script = `import { openSync, writeSync } from "node:fs";
+    import { explain } from "@failform/diagnose";
+    try { for (;;) openSync("/dev/null"); } catch {}
+    for (const rules of [[], [{ name: "NoWidget", match: "widget" }]])
+      writeSync(1, explain("error: no widget", { rules }).name + " ");`;
+  const args = ["-c", 'ulimit -n 256; exec "$0" --input-type=module -e "$1"', process.execPath, script];
+  expect(execFileSync("sh", args, { cwd: root, encoding: "utf8" })).toBe("Error NoWidget ");
 });

@@ -1,3 +1,4 @@
+import { step } from "../budget.js";
 import type { Passage } from "../input/window.js";
 import { cues } from "./cues.js";
 import { type Line, readLine } from "./line.js";
@@ -36,6 +37,7 @@ export class Log {
 
   /** An empty line outside the log. */
   at(index: number): Line {
+    step();
     if (index < 0 || index >= this.length) return NO_LINE;
     const line = this.lines.get(index) ?? readLine(this.raw(index));
     this.lines.set(index, line);
@@ -65,8 +67,8 @@ export class Log {
 
   /** The nearest index at which `test` holds, from `from` to `to` in either direction. */
   find(from: number, to: number, test: (line: Line, index: number) => boolean): number | undefined {
-    const step = to < from ? -1 : 1;
-    for (let index = from; index !== to + step && index >= 0 && index < this.length; index += step) {
+    const way = to < from ? -1 : 1;
+    for (let index = from; index !== to + way && index >= 0 && index < this.length; index += way) {
       if (test(this.at(index), index)) return index;
     }
     return undefined;
