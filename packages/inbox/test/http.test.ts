@@ -48,6 +48,31 @@ describe("POST /v1/reports", () => {
     expect(await reports()).toMatchObject([sent]);
   });
 
+  test.each(["binary", "structured"])("takes a folded report in the SDK's %s mode", async (mode) => {
+    const { call, reports, causes } = await startInbox();
+    const sent = report("disk full", {
+      count: 70,
+      lasttime: new Date().toISOString(),
+      subjects: '["a","b"]',
+    });
+    await call("/v1/reports", { method: "POST", ...HTTP[mode](new CloudEvent(sent)) });
+    expect([await reports(), await causes()]).toMatchObject([[sent], [{ count: 70 }]]);
+  });
+
+  test.each([
+    ...[0, -1, 1.5, 2 ** 31, 1e300, "many", "1e3", "", true, [2]].map((count) => [
+      { count },
+      "count: must be a whole number from 1 to 2147483647",
+    ]),
+    [{ lasttime: "later" }, "lasttime: give a time with its zone, such as 2026-01-31T12:00:00Z"],
+    ...["a,b", "[1]", "{}", ["a"]].map((subjects) => [
+      { subjects },
+      "subjects: must be a string that holds a JSON list of strings",
+    ]),
+  ])("does not guess what %j stands for", async (attributes, detail) => {
+    expect(await (await startInbox()).send(report("a", attributes))).toMatchObject({ http: 400, detail });
+  });
+
   test.each(["utf8", "utf16le"])("takes a file saved as %s with a byte order mark", async (encoding) => {
     const { call, reports } = await startInbox();
     await call("/v1/reports", {

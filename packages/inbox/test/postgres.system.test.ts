@@ -3,6 +3,7 @@ import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startPostgres } from "../../../e2e/support/postgres.js";
 import { eventually } from "../../../e2e/support/receiver.js";
+import { testFolding } from "./folding.js";
 import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
 import { expectVersion1 } from "./stored-format.js";
@@ -16,6 +17,7 @@ afterAll(() => postgres?.stop());
 
 testStoring(() => postgres.createDatabase());
 testSearching(() => postgres.createDatabase());
+testFolding(() => postgres.createDatabase());
 
 test("a database that version 1 wrote opens whole", async () => {
   const database = await postgres.createDatabase();

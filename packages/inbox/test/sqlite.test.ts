@@ -4,6 +4,7 @@ import Libsql from "libsql";
 import { expect, test } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { eventually } from "../../../e2e/support/receiver.js";
+import { testFolding } from "./folding.js";
 import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
 import { expectVersion1 } from "./stored-format.js";
@@ -12,6 +13,7 @@ import { testStoring } from "./storing.js";
 const newDatabase = () => `sqlite:${join(scratch(), "inbox.db")}`;
 testStoring(newDatabase);
 testSearching(newDatabase);
+testFolding(newDatabase);
 
 test("nothing is answered before the commit, and a full backlog is refused at once", async () => {
   const path = join(scratch(), "inbox.db");

@@ -21,5 +21,9 @@ export async function expectVersion1(database) {
   );
   const [latest] = expected.reports;
   expect(await send([latest, { ...latest, id: "new" }])).toMatchObject({ accepted: 1, duplicates: 1 });
+  await send({ ...latest, id: "folded", count: 40 });
   expect(await causes()).toHaveLength(expected.causes.length);
+  const { count } = expected.causes.find(({ fingerprint }) => fingerprint === latest.fingerprint);
+  for (const query of ["", "since=2000-01-01&"])
+    expect(await causes(`${query}fingerprint=${latest.fingerprint}`)).toMatchObject([{ count: count + 41 }]);
 }

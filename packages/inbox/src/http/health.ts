@@ -11,7 +11,7 @@ export function serveHealth(app: FastifyInstance, { db }: Store, backlog: Backlo
   const registers = [registry];
   const reports = new Counter({
     name: "failform_inbox_reports_total",
-    help: "Reports received, by outcome.",
+    help: "Reports received, by outcome. A folded one counts as the failures that it stands for.",
     labelNames: ["outcome"],
     registers,
   });

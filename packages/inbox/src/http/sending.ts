@@ -5,6 +5,7 @@ import type { FastifyInstance, FastifyReply } from "fastify";
 import { type Arrival, Intake } from "../ingest/arrival.js";
 import type { Backlog } from "../ingest/backlog.js";
 import { isObject, type Rejection, readItem } from "../ingest/incoming.js";
+import { failuresIn } from "../store/counts.js";
 import type { Guard } from "./access.js";
 import type { Count } from "./health.js";
 import { refuse } from "./problem.js";
@@ -65,10 +66,12 @@ export function serveSending(app: FastifyInstance, { backlog, secrets, count, on
       // One search of the body spares nearly every request one for each field.
       const present = tokens.find(text).length > 0 ? secrets : undefined;
       const { arrivals, rejected } = sort(items, defaults, present);
-      const accepted = arrivals.length > 0 ? await backlog.add(arrivals) : 0;
+      const fresh = arrivals.length > 0 ? await backlog.add(arrivals) : [];
       // Reporters know the inbox by these fields, and only then send it batches.
-      const answer = { accepted, duplicates: arrivals.length - accepted, rejected };
-      count({ accepted, duplicate: answer.duplicates, rejected: rejected.length });
+      const answer = { accepted: fresh.length, duplicates: arrivals.length - fresh.length, rejected };
+      const accepted = failuresIn(fresh.map(({ row }) => row));
+      const duplicate = failuresIn(arrivals.map(({ row }) => row)) - accepted;
+      count({ accepted, duplicate, rejected: rejected.length });
       return arrivals.length === 0 && rejected[0] ? refuse(reply, 400, rejected[0].detail, answer) : answer;
     },
   );

@@ -1,6 +1,6 @@
 import { type Envelope, fingerprint, rootCause, toEnvelope } from "@failform/error-envelope";
 import { isSecretKey, sanitize, shorten } from "@failform/error-envelope/text";
-import type { ReportRow } from "../store/tables.js";
+import { type ReportRow, sampleKey } from "../store/tables.js";
 import type { Incoming } from "./incoming.js";
 
 /** A report that is ready to be stored. */
@@ -9,11 +9,23 @@ export interface Arrival {
   root: Envelope;
   /** The advice nearest to the root cause. */
   hint: string | undefined;
+  /** Its own subject, after the samples of a folded report. */
+  subjects: string[];
 }
 
 const MAX_ENVELOPE_BYTES = 64 * 1024;
 const MAX_ATTRIBUTES = 32;
-const REQUIRED = new Set(["specversion", "id", "source", "type", "time", "data"]);
+const READ_APART = new Set([
+  "specversion",
+  "id",
+  "source",
+  "type",
+  "time",
+  "data",
+  "count",
+  "lasttime",
+  "subjects",
+]);
 
 /** Prepares the reports of one request. In an outage they are much alike, so what repeats is worked out once. */
 export class Intake {
@@ -31,15 +43,22 @@ export class Intake {
     const time = incoming.time ?? new Date(received).toISOString();
     const report: Record<string, unknown> = { specversion, id, source, type, time };
     for (const name of Object.keys(incoming).slice(0, MAX_ATTRIBUTES)) {
-      if (!REQUIRED.has(name) && /^[a-z\d]{1,40}$/.test(name))
+      if (!READ_APART.has(name) && /^[a-z\d]{1,40}$/.test(name))
         report[name] = this.attribute(name, incoming[name]);
     }
+    const samples = [...new Set(incoming.subjects?.map((sample) => this.label(sample)))].filter(Boolean);
+    if (incoming.count) report.count = incoming.count;
+    if (incoming.lasttime) report.lasttime = incoming.lasttime;
+    if (incoming.subjects) report.subjects = JSON.stringify(samples);
     const data = toEnvelope(incoming.data, { secrets, maxBytes: MAX_ENVELOPE_BYTES });
     report.data = data;
 
     const root = rootCause(data);
     const { phase = "", fault = "", hint } = alongPath(data);
     const subject = String(report.subject ?? "");
+    const subjects = [...samples.toReversed(), subject].filter(Boolean);
+    const first = Math.min(Date.parse(time), received);
+    const last = incoming.lasttime ? Math.min(Date.parse(incoming.lasttime), received) : first;
     const row = {
       id,
       fingerprint: remember(this.fingerprints, `${root.name}\0${root.message}`, () => fingerprint(root)),
@@ -48,13 +67,16 @@ export class Intake {
       phase: shorten(phase, 100),
       fault: shorten(fault, 100),
       subject,
-      time: Math.min(Date.parse(time), received),
+      samples: samples.map(sampleKey).join(""),
+      count: incoming.count ?? 1,
+      time: Math.max(first, last),
+      span: Math.max(last - first, 0),
       received,
       words:
-        `${id}\n${subject}\n${report.instance ?? ""}\n${report.traceparent ?? ""}${wordsOf(data)}`.toLowerCase(),
+        `${id}\n${subjects.join("\n")}\n${report.instance ?? ""}\n${report.traceparent ?? ""}${wordsOf(data)}`.toLowerCase(),
       report: JSON.stringify(report),
     };
-    return { row, root, hint };
+    return { row, root, hint, subjects };
   }
 
   /** CloudEvents attributes are flat. */

@@ -3,7 +3,7 @@ import type { Arrival } from "./arrival.js";
 
 interface Waiter {
   arrivals: Arrival[];
-  resolve: (fresh: number) => void;
+  resolve: (fresh: Arrival[]) => void;
   reject: (error: unknown) => void;
 }
 
@@ -26,8 +26,8 @@ export class Backlog {
     return this.size >= this.limit || this.characters >= MAX_CHARACTERS;
   }
 
-  /** Resolves, after the commit, to how many were not repeats. */
-  async add(arrivals: Arrival[]): Promise<number> {
+  /** Resolves, after the commit, to those that were not repeats. */
+  async add(arrivals: Arrival[]): Promise<Arrival[]> {
     const characters = arrivals.reduce((sum, { row }) => sum + row.report.length, 0);
     this.size += arrivals.length;
     this.characters += characters;
@@ -58,7 +58,7 @@ export class Backlog {
       const group = this.waiters.splice(0, last < 0 ? Infinity : last + 1);
       try {
         const fresh = await this.save(group.flatMap(({ arrivals }) => arrivals));
-        for (const { arrivals, resolve } of group) resolve(arrivals.filter((one) => fresh.has(one)).length);
+        for (const { arrivals, resolve } of group) resolve(arrivals.filter((one) => fresh.has(one)));
       } catch (error) {
         for (const { reject } of group) reject(error);
       }

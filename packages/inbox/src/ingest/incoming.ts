@@ -1,8 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { readSamples } from "../samples.js";
 
 // The deepest envelope that a writer may write, 32 levels of `errors`, fits under this.
 const MAX_JSON_DEPTH = 80;
+// The largest integer of CloudEvents.
+const MAX_COUNT = 2 ** 31 - 1;
+const NOT_A_COUNT = `must be a whole number from 1 to ${MAX_COUNT}`;
+const NOT_SAMPLES = "must be a string that holds a JSON list of strings";
 
 const identifier = z
   .string()
@@ -10,15 +15,30 @@ const identifier = z
   .max(256)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold control characters");
 
+const time = z.iso
+  .datetime({ offset: true, error: "give a time with its zone, such as 2026-01-31T12:00:00Z" })
+  .nullish();
+
+// A header or a query can only give it as text.
+const count = z.preprocess(
+  (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
+  z
+    .number(NOT_A_COUNT)
+    .refine((value) => Number.isInteger(value) && value >= 1 && value <= MAX_COUNT, NOT_A_COUNT),
+);
+
+const samples = z.string(NOT_SAMPLES).transform(readSamples).pipe(z.array(z.string(), NOT_SAMPLES));
+
 // Lenient, as `toEnvelope` is: a script's `{"message": "…"}` is better kept than refused.
 const incomingSchema = z.looseObject({
   specversion: z.literal("1.0"),
   id: identifier,
   source: identifier,
   type: z.literal("failform.failure.v1"),
-  time: z.iso
-    .datetime({ offset: true, error: "give a time with its zone, such as 2026-01-31T12:00:00Z" })
-    .nullish(),
+  time,
+  count: count.nullish(),
+  lasttime: time,
+  subjects: samples.nullish(),
   subject: z.string().nullish(),
   environment: z.string().nullish(),
   instance: z.string().nullish(),

@@ -46,7 +46,7 @@ export async function figuresOf(
       const { rows } = await sql<TotalRow & { step: number }>`
         select fingerprint, source, environment, phase, fault,
           case when time < ${axis.start} then -1 else (time - ${axis.start}) / ${axis.step} end as step,
-          count(*) as count, min(time) as first_seen, max(time) as last_seen
+          sum(count) as count, min(time - span) as first_seen, max(time) as last_seen
         from inbox_reports where ${matching(stretch)} group by 1, 2, 3, 4, 5, 6`.execute(db);
       for (const row of rows) {
         figures.get(row.fingerprint)?.totals.push(row);

@@ -1,6 +1,6 @@
 import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { z } from "zod";
-import { FACET } from "../store/tables.js";
+import { FACET, sampleKey } from "../store/tables.js";
 
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
@@ -68,9 +68,16 @@ export function needsReports({ subject, since, until, q }: Filter): boolean {
 /** The filter as SQL, over the reports or, unless it `needsReports`, over the running totals. */
 export function matching(filter: Filter & { id?: string[] }): RawBuilder<SqlBool> {
   const conditions = [sql`1 = 1`];
-  for (const column of [...FACET, "subject", "id"] as const) {
+  for (const column of [...FACET, "id"] as const) {
     const values = filter[column];
     if (values) conditions.push(sql`${sql.ref(column)} in (${sql.join(values)})`);
+  }
+  if (filter.subject) {
+    // Unlike `like`, this minds case in both databases.
+    const sampled = filter.subject.map(
+      (subject) => sql`replace(samples, ${sampleKey(subject)}, '') != samples`,
+    );
+    conditions.push(sql`(subject in (${sql.join(filter.subject)}) or ${sql.join(sampled, sql` or `)})`);
   }
   if (filter.since !== undefined) conditions.push(sql`time >= ${filter.since}`);
   if (filter.until !== undefined) conditions.push(sql`time < ${filter.until}`);

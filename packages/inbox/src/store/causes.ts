@@ -1,13 +1,15 @@
 import { shorten } from "@failform/error-envelope/text";
 import { sql } from "kysely";
 import type { Arrival } from "../ingest/arrival.js";
-import { type CauseRow, chunks, type Queries, type Store, write } from "./tables.js";
+import { type CauseRow, chunks, type Queries, type ReportRow, type Store, write } from "./tables.js";
 
 /** A cause that is new or has come back, and the report that showed it. */
 export interface Opening {
   event: "cause.opened" | "cause.reopened";
   cause: CauseRow;
   arrival: Arrival;
+  /** The reports of the same commit that show it too, `arrival` among them. */
+  rows: ReportRow[];
 }
 
 const KEPT_SUBJECTS = 10;
@@ -79,7 +81,8 @@ function advance(
   const isLatest = !before || row.time >= before.last_seen;
   // A report that spent the outage in a spool arrives late, and says nothing about the fix.
   const reopens = row.time > (before?.resolved_at ?? Infinity);
-  const hit = latestFirst.map((one) => one.row.subject).filter(Boolean);
+  const rows = group.map((one) => one.row).filter(({ time }) => time > (before?.resolved_at ?? -Infinity));
+  const hit = latestFirst.flatMap((one) => one.subjects);
   const subjects = isLatest ? [...hit, ...subjectsOf(before)] : [...subjectsOf(before), ...hit];
   const cause = {
     fingerprint: row.fingerprint,
@@ -91,6 +94,6 @@ function advance(
     resolved_at: reopens ? null : (before?.resolved_at ?? null),
     reopened_at: reopens ? row.received : (before?.reopened_at ?? null),
   };
-  if (!before) return { cause, arrival, event: "cause.opened" };
-  return { cause, arrival, event: reopens ? "cause.reopened" : undefined };
+  if (!before) return { cause, arrival, rows, event: "cause.opened" };
+  return { cause, arrival, rows, event: reopens ? "cause.reopened" : undefined };
 }

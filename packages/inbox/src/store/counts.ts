@@ -1,10 +1,18 @@
 import { sql } from "kysely";
-import { chunks, FACET, type Facet, type HourRow, type Queries, type TotalRow } from "./tables.js";
+import {
+  chunks,
+  FACET,
+  type Facet,
+  type HourRow,
+  type Queries,
+  type ReportRow,
+  type TotalRow,
+} from "./tables.js";
 
 export const HOUR_MS = 3_600_000;
 export const TREND_HOURS = 24;
 
-type Counted = Facet & { time: number };
+type Counted = Facet & Pick<ReportRow, "count" | "time" | "span">;
 
 /** Counts reports in (1) or out (-1) of the totals and of the hours that a trend shows. */
 export async function adjustCounts(db: Queries, reports: Counted[], sign: 1 | -1): Promise<void> {
@@ -35,6 +43,10 @@ export async function adjustCounts(db: Queries, reports: Counted[], sign: 1 | -1
   }
 }
 
+export function failuresIn(reports: { count: number }[]): number {
+  return reports.reduce((sum, { count }) => sum + count, 0);
+}
+
 /** The start of the oldest hour that a trend shows. */
 export function oldestHour(now: number): number {
   return (Math.floor(now / HOUR_MS) + 1 - TREND_HOURS) * HOUR_MS;
@@ -43,7 +55,7 @@ export function oldestHour(now: number): number {
 function tally(reports: Counted[], sign: number): { totals: TotalRow[]; hours: HourRow[] } {
   const facets = new Map<string, { total: TotalRow; hours: Map<number, HourRow> }>();
   const oldest = oldestHour(Date.now());
-  for (const { fingerprint, source, environment, phase, fault, time } of reports) {
+  for (const { fingerprint, source, environment, phase, fault, count, time, span } of reports) {
     const key = `${fingerprint}\0${source}\0${environment}\0${phase}\0${fault}`;
     const facet = facets.get(key) ?? {
       total: { fingerprint, source, environment, phase, fault, count: 0, first_seen: time, last_seen: time },
@@ -51,14 +63,14 @@ function tally(reports: Counted[], sign: number): { totals: TotalRow[]; hours: H
     };
     facets.set(key, facet);
     const { total, hours } = facet;
-    total.count += sign;
-    total.first_seen = Math.min(total.first_seen, time);
+    total.count += sign * count;
+    total.first_seen = Math.min(total.first_seen, time - span);
     total.last_seen = Math.max(total.last_seen, time);
     if (time < oldest) continue;
     const hour = time - (time % HOUR_MS);
     const row = hours.get(hour) ?? { hour, fingerprint, source, environment, phase, fault, count: 0 };
     hours.set(hour, row);
-    row.count += sign;
+    row.count += sign * count;
   }
   const all = [...facets.values()];
   return { totals: all.map(({ total }) => total), hours: all.flatMap(({ hours }) => [...hours.values()]) };

@@ -35,4 +35,10 @@ export const migrations: Migration[] = [
       "create index inbox_notices_due on inbox_notices (due)",
     ];
   },
+  // Neither database rewrites a table for a column with a constant default.
+  () => [
+    "alter table inbox_reports add column count bigint not null default 1",
+    "alter table inbox_reports add column span bigint not null default 0",
+    "alter table inbox_reports add column samples text not null default ''",
+  ],
 ];

@@ -22,7 +22,7 @@ export async function removeExpired(store: Store, retentionMs: number, signal: A
 async function removeOldest(db: Queries, cutoff: number): Promise<boolean> {
   const oldest = await db
     .selectFrom("inbox_reports")
-    .select(["seq", "time", "received", ...FACET])
+    .select(["seq", "count", "time", "span", "received", ...FACET])
     .orderBy("seq")
     .limit(REPORTS_AT_A_TIME)
     .execute();

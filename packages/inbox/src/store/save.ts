@@ -6,7 +6,18 @@ import { updateCauses } from "./causes.js";
 import { adjustCounts } from "./counts.js";
 import { chunks, FACET, type Queries, type Store, write } from "./tables.js";
 
-const COLUMNS = [...FACET, "id", "subject", "time", "received", "words", "report"] as const;
+const COLUMNS = [
+  ...FACET,
+  "id",
+  "subject",
+  "samples",
+  "count",
+  "time",
+  "span",
+  "received",
+  "words",
+  "report",
+] as const;
 
 /** Commits the reports with all that follows from them. Resolves to those that were not there already. */
 export function saveReports(store: Store, arrivals: Arrival[], hasWebhook: boolean): Promise<Set<Arrival>> {

@@ -16,12 +16,23 @@ export const FACET = ["fingerprint", "source", "environment", "phase", "fault"] 
 export interface ReportRow extends Facet {
   id: string;
   subject: string;
-  /** When it happened, but never later than `received`: a sender's clock may be ahead. */
+  /** The `sampleKey` of each sample subject of a folded report. */
+  samples: string;
+  /** How many failures it stands for. */
+  count: number;
+  /** When the last of them happened, but never later than `received`: a sender's clock may be ahead. */
   time: number;
+  /** How long before that the first happened. */
+  span: number;
   received: number;
   /** What a text search looks through, in lower case. */
   words: string;
   report: string;
+}
+
+/** JSON holds no line break, so one key is never found within another. */
+export function sampleKey(subject: string): string {
+  return `\n${JSON.stringify(subject)}\n`;
 }
 
 export interface CauseRow {
