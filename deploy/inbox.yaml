@@ -69,9 +69,10 @@ spec:
           ports:
             - name: http
               containerPort: 7400
-          # /healthz fails while the database is down, and a restart would not mend that.
+          # No probe uses /healthz, which fails on a full disk. A restart would not mend that, and taking
+          # the pods out of the Service would hide the page. Alert on failform_inbox_writable instead.
           readinessProbe:
-            httpGet: { path: /healthz, port: http }
+            httpGet: { path: /readyz, port: http }
             timeoutSeconds: 5
           startupProbe:
             tcpSocket: { port: http }

@@ -4,6 +4,8 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run, scratch, serve } from "../../../e2e/support/executables.js";
+import { eventually } from "../../../e2e/support/receiver.js";
+import { stall } from "../../../e2e/support/stall.js";
 import { client, login, PASSWORD, startController, startShop } from "./support/controller.js";
 import { query } from "./support/database.js";
 import { PATIENT } from "./support/processes.js";
@@ -103,6 +105,15 @@ test("an app's own words do not make the Deis CLI hide why it failed", async () 
   expect(body.detail).not.toContain("does not exist in application");
   expect(body.detail.normalize("NFKC")).toContain(reason);
   expect((await admin.releases())[0].exception).toContain(reason);
+});
+
+test("stalled uploads are cut off past 32 MiB, and others are served", async () => {
+  const { url, admin } = await startShop("sqlite::memory:");
+  const cut = [];
+  for (let n = 0; n < 40; n++) stall(`${url}/v2/auth/login`, 1e6).answer.then(({ text }) => cut.push(text));
+  await eventually(() => expect(cut.length).toBeGreaterThanOrEqual(7));
+  expect(cut.join()).toContain("too many unfinished uploads");
+  expect((await admin.post("apps", { id: "other" })).status).toBe(201);
 });
 
 test("every answer carries the versions that the Deis CLI checks", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run, scratch, serve } from "../../../e2e/support/executables.js";
 import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
+import { stall } from "../../../e2e/support/stall.js";
 
 const TOKENS = {
   FAILFORM_INBOX_SEND_TOKEN: "old-sender, new-sender",
@@ -38,6 +39,9 @@ test("a wrong path is answered with the right one", async () => {
   const answer = await fetch(`${url}/reports`, { method: "POST", body: '{"message": "x"}' });
   expect(answer.headers.get("content-type")).toContain("application/problem+json");
   expect(await answer.json()).toMatchObject({ status: 404, detail: expect.stringContaining("/v1/reports") });
+  // At once, so that no body is held.
+  const stalled = stall(`${url}/reports`, 10, { "content-type": "application/json" });
+  expect(await stalled.answer).toMatchObject({ status: 404 });
 });
 
 test("--retention removes what is older", async () => {

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { statfs } from "node:fs/promises";
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
 import { Kysely, sql } from "kysely";
 import { databaseFailure } from "./failure.js";
@@ -21,6 +22,8 @@ export interface Database<Tables> {
   dialect: Dialect;
   /** Where it is, without a password. */
   label: string;
+  /** The bytes that are free on its disk. Infinity if that cannot be seen from here. */
+  freeBytes(): Promise<number>;
   close(): Promise<void>;
 }
 
@@ -51,7 +54,9 @@ export async function openDatabase<Tables>(options: DatabaseOptions): Promise<Da
     if (dialect === "sqlite") await sql`pragma journal_mode = wal`.execute(db);
     if (version < migrations.length) await migrate(db, plan);
     const opened = db;
-    return { db, dialect, label, close: () => opened.destroy() };
+    const isFile = dialect === "sqlite" && target !== ":memory:";
+    const freeBytes = async (): Promise<number> => (isFile ? freeBytesAt(target) : Infinity);
+    return { db, dialect, label, freeBytes, close: () => opened.destroy() };
   } catch (error) {
     await db?.destroy().catch(() => {});
     if (error instanceof Failure) throw error;
@@ -63,6 +68,12 @@ export async function openDatabase<Tables>(options: DatabaseOptions): Promise<Da
       hint: HINTS[rootCause(cause).code ?? ""],
     });
   }
+}
+
+async function freeBytesAt(path: string): Promise<number> {
+  const { bsize, blocks, bfree, bavail } = await statfs(path);
+  // A file system without a size reports no blocks, and root may use those that are reserved.
+  return blocks === 0 ? Infinity : bsize * (process.getuid?.() === 0 ? bfree : bavail);
 }
 
 function absent(app: string, label: string): Failure {

@@ -14,6 +14,8 @@ export interface Live<Data> {
   isSuperseded?: boolean;
 }
 
+export const HEALTH = "healthz";
+
 const TOKEN_KEY = "failform-read-token";
 const POLL_MS = 2000;
 const HIDDEN_POLL_MS = 30_000;
@@ -97,7 +99,8 @@ async function call<Data>(
     const response = await fetch(path, { method, headers, signal });
     const { ok, status } = response;
     const isLocked = status === 401 || (status === 403 && token !== null);
-    onConnection?.(isLocked ? "unauthorized" : status >= 500 ? "offline" : "live");
+    // The health check needs no token, and fails on a full disk while the page still works.
+    if (path !== HEALTH) onConnection?.(isLocked ? "unauthorized" : status >= 500 ? "offline" : "live");
     if (ok) return { data: await response.json() };
     const body: { detail?: string } = await response.json().catch(() => ({}));
     return { problem: body.detail ?? `the inbox answered ${status}`, isGone: status === 404 };

@@ -1,3 +1,5 @@
+import type { Cause } from "../src/answers.js";
+
 const AGES: [string, number][] = [
   ["d", 86_400],
   ["h", 3600],
@@ -36,4 +38,14 @@ export function shortTime(time: number): string {
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Apps that are not listed cannot be told apart from one cause to the next. */
+export function appsOf(causes: Cause[]): string {
+  const listed = new Set(causes.flatMap(({ sources }) => sources.map(({ name }) => name)));
+  const isUnsure = causes.some(
+    ({ sources, totals, partial }) => partial || (causes.length > 1 && totals.sources > sources.length),
+  );
+  const count = Math.max(listed.size, ...causes.map(({ totals }) => totals.sources));
+  return `${isUnsure ? "at least " : ""}${counted(count, "app")}`;
 }

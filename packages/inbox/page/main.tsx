@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { useConnection } from "./api.js";
 import { listenForShortcuts } from "./keyboard.js";
 import { FILTERS, followLinks, linkTo, pick, useQuery } from "./location.js";
+import { StoreStatus } from "./parts/status.js";
 import { CauseView } from "./views/cause.js";
 import { CausesView } from "./views/causes.js";
 import { FailureView } from "./views/failure.js";
@@ -45,6 +46,7 @@ function App(): JSX.Element {
         </span>
       </header>
       <main ref={main} tabIndex={-1}>
+        {connection === "live" && <StoreStatus />}
         {content}
       </main>
       <footer class="keys">

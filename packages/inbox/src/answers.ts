@@ -23,17 +23,22 @@ export interface Cause {
   resolvedAt: string | null;
   /** When it last came back after being resolved. */
   reopenedAt: string | null;
+  /** Failures: a folded report counts as all that it stands for. */
   count: number;
   firstSeen: string;
   lastSeen: string;
-  /** What it hit, most often first. */
+  /** What it hit: the 50 most frequent of each. */
   sources: Share[];
   environments: Share[];
   phases: Share[];
   faults: Share[];
+  /** How many different ones it hit, listed or not. */
+  totals: Record<"sources" | "environments" | "phases" | "faults", number>;
+  /** The filter matched more names than one search tells apart, so the lists and `totals` cover only some. */
+  partial: boolean;
   /** The latest few, whatever the filter. */
   subjects: string[];
-  /** Reports in equal steps of time, oldest first. */
+  /** Failures in equal steps of time, oldest first. */
   trend: { start: string; stepSeconds: number; counts: number[] };
 }
 
@@ -42,5 +47,10 @@ export interface Share {
   count: number;
 }
 
-/** The values that each filter can take. */
-export type Choices = Record<"source" | "environment" | "phase" | "fault", string[]>;
+type ByFilter<Value> = Record<"source" | "environment" | "phase" | "fault", Value>;
+
+/** The 200 most frequent values of each filter. */
+export interface Choices extends ByFilter<string[]> {
+  /** How many values each has, listed or not. */
+  totals: ByFilter<number>;
+}

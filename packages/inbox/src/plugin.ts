@@ -1,5 +1,6 @@
 import { openDatabase } from "@failform/database";
 import { summarize, toEnvelope } from "@failform/error-envelope";
+import { limitUploads } from "@failform/runtime/uploads";
 import type { FastifyInstance } from "fastify";
 import { guard } from "./http/access.js";
 import { serveHealth } from "./http/health.js";
@@ -14,6 +15,7 @@ import { migrations } from "./store/migrations.js";
 import { removeExpired } from "./store/retention.js";
 import { saveReports } from "./store/save.js";
 import type { Tables } from "./store/tables.js";
+import { WriteHealth } from "./store/write-health.js";
 import { deliverNotices } from "./webhook/deliver.js";
 
 const DAY_MS = 86_400_000;
@@ -31,7 +33,11 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
       warn(`${what}: ${summarize(toEnvelope(error))}`);
   const store = await openDatabase<Tables>({ url: options.database, app: "inbox", migrations });
 
-  const backlog = new Backlog((rows) => saveReports(store, rows, webhook !== undefined), maxBacklog);
+  const writes = new WriteHealth(store);
+  const backlog = new Backlog(
+    (arrivals) => writes.watch(arrivals, saveReports(store, arrivals, webhook !== undefined)),
+    maxBacklog,
+  );
   const chores = [
     repeat(
       (signal) => removeExpired(store, retentionMs, signal),
@@ -52,6 +58,7 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   // curl calls JSON a form unless told otherwise, so every body is taken as text and parsed here.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  app.addHook("preParsing", limitUploads());
   app.addHook("onRequest", (_request, reply, done) => {
     reply.headers({ "x-content-type-options": "nosniff", "cache-control": "no-store" });
     done();
@@ -59,7 +66,7 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   answerErrors(app, warnOf("cannot answer a request"));
 
   const secrets = typeof tokens === "object" ? [...tokens.send, ...tokens.read] : [];
-  const count = serveHealth(app, store, backlog);
+  const count = serveHealth(app, store, backlog, writes);
   serveSending(app, { backlog, secrets, count, onRequest: guard(tokens, "send") });
   serveReading(app, store, guard(tokens, "read"));
   servePage(app);

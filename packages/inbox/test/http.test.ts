@@ -3,6 +3,9 @@ import { reportSchema } from "@failform/error-envelope/schema";
 import { CloudEvent, HTTP } from "cloudevents";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { eventually } from "../../../e2e/support/receiver.js";
+import { stall } from "../../../e2e/support/stall.js";
+import { ShareCounter } from "../src/query/shares.js";
 import { report, startInbox } from "./start.js";
 
 describe("POST /v1/reports", () => {
@@ -124,12 +127,49 @@ describe("POST /v1/reports", () => {
     ["a lone bad report", JSON.stringify(report("a", { type: "other" })), 400, "type: "],
     ["a time without a zone", JSON.stringify(report("a", { time: "2020-01-31T12:00:00" })), 400, "its zone"],
     ["OTLP, so that the sender keeps it", '{"resourceLogs": []}', 415, "without otlp+"],
+    [
+      "250,000 details",
+      JSON.stringify({ message: "x", details: { ...Array(250_000).fill(0) } }),
+      413,
+      "limit of 150000 JSON values",
+    ],
+    ["a million brackets", "[".repeat(1e6), 413, "limit of 150000 JSON values"],
     ["too many reports", JSON.stringify(Array(1001).fill({})), 413, "at most 1000"],
   ])("refuses %s", async (_what, body, http, detail) => {
     const answer = await (await startInbox()).call("/v1/reports", { method: "POST", body });
     expect(answer).toMatchObject({ http, detail: expect.stringContaining(detail) });
     expect(answer.detail).not.toContain("hunter22");
     expect(answer.headers.get("content-type")).toContain("application/problem+json");
+  });
+
+  test("shortens a wide envelope, says by how much, and keeps its root cause and attributes", async () => {
+    const { send, reports } = await startInbox();
+    const wide = Object.fromEntries(Array.from({ length: 40_000 }, (_, n) => [`k${n}`, n]));
+    const commas = '\\",[{'.repeat(200_000);
+    await send({
+      ...wide,
+      ...report("root", { subject: "job", count: 3, data: { details: wide, excerpt: commas } }),
+    });
+    const [stored] = await reports();
+    expect(stored).toMatchObject({ subject: "job", count: 3, k0: 0, data: { cause: { message: "root" } } });
+    expect(Object.keys(stored.data.details).length + stored.data.omitted.details).toBe(40_000);
+    expect(JSON.stringify(stored).length).toBeLessThan(67_000);
+  });
+
+  test("refuses a compressed body before it is sent", async () => {
+    const { url } = await startInbox();
+    const { answer } = stall(`${url}/v1/reports`, 10, { "content-encoding": "gzip" });
+    expect(await answer).toMatchObject({ status: 415 });
+  });
+
+  test("cuts off stalled uploads past 32 MiB, and still serves others", async () => {
+    const { url, send } = await startInbox();
+    const answers = [];
+    for (let n = 0; n < 12; n++)
+      stall(`${url}/v1/reports`, 4e6).answer.then((answer) => answers.push(answer));
+    await eventually(() => expect(answers.length).toBeGreaterThanOrEqual(4));
+    expect(answers.map(({ text }) => text).join()).toContain("too many unfinished uploads");
+    expect(await send({ message: "x".repeat(4e6) })).toMatchObject({ accepted: 1 });
   });
 
   test("refuses too large a body by its stated length", async () => {
@@ -219,6 +259,27 @@ test("a report is found by its trace id, and by the `instance` of a service's pr
     expect(await reports(`q=${q}`)).toMatchObject([{ id: sent.id }]);
 });
 
+test("a page of large reports ends early, and the next goes on", async () => {
+  const { send, call } = await startInbox();
+  for (let n = 0; n < 3; n++) await send(Array.from({ length: 60 }, () => report("x".repeat(60_000))));
+  const first = await call("/v1/reports?limit=1000");
+  const second = await call(`/v1/reports?limit=1000&cursor=${first.next}`);
+  expect([first.results.length, second.results.length, second.next]).toEqual([150, 30, null]);
+});
+
+test("a search that meets more names than it may hold says so, and spares short lists", () => {
+  const counter = new ShareCounter(150);
+  const facet = { fingerprint: "wide", environment: "", phase: "", fault: "", count: 1 };
+  for (let n = 0; n < 500; n++) counter.add({ ...facet, source: n % 2 ? "common" : `app-${n}` });
+  counter.add({ ...facet, fingerprint: "narrow", source: "late" });
+  expect([...counter.overflowed]).toEqual(["wide"]);
+  expect(counter.rankings("wide", 1).source).toEqual({
+    shares: [{ name: "common", count: 250 }],
+    total: 150,
+  });
+  expect(counter.rankings("narrow", 1).source.total).toBe(1);
+});
+
 test("a cause that was resolved by mistake can be reopened", async () => {
   const { send, causes, resolve, call } = await startInbox();
   await send(report("down"));
@@ -257,7 +318,8 @@ describe("access", () => {
     expect(await statuses(app, { token: "a-stranger" })).toEqual(Array(7).fill(401));
     expect(await statuses(app, { token: "new-sender" })).toEqual([200, ...Array(6).fill(403)]);
     expect(await statuses(app, { token: "the-reader" })).toEqual([403, ...allowed.slice(1)]);
-    for (const url of ["/", "/healthz", "/metrics"]) expect((await app.inject(url)).statusCode).toBe(200);
+    for (const url of ["/", "/healthz", "/readyz", "/metrics"])
+      expect((await app.inject(url)).statusCode).toBe(200);
   });
 
   // `inject` makes these up within the process; nothing is sent anywhere.

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
+import Libsql from "libsql";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { run } from "../../../e2e/support/executables.js";
+import { run, scratch } from "../../../e2e/support/executables.js";
 import { eventually } from "../../../e2e/support/receiver.js";
 import { nodeFailure, sampleReports } from "./sample.mjs";
 import { report, startInbox } from "./start.js";
@@ -120,6 +121,57 @@ test("filters live in the URL, through a reload and the back button", async () =
   await page.getByText("No open cause matches these filters").waitFor();
   await page.goto(`${url}/?since=soon`);
   expect(await page.getByRole("alert").innerText()).toContain("since: give a time");
+});
+
+test("a folded report says what it stands for, and its samples lead back to it", async () => {
+  const { url, send } = await startInbox();
+  await send(
+    report("down", { count: 99_999, lasttime: new Date().toISOString(), subjects: '["job/2","<b>"]' }),
+  );
+  const page = await visit(url);
+  await page.getByText("99,999 reports from 1 app").waitFor();
+  await page.locator(".headline").click();
+  await page.getByText("Stands for 99,999 failures").waitFor();
+  await page.getByRole("link", { name: /JobFailed/ }).click();
+  const repeats = page.getByRole("region", { name: "Repeats" });
+  expect(await repeats.innerText()).toMatch(/stands for 99,999 failures.*job\/2\s*<b>/is);
+  await repeats.getByRole("link", { name: "job/2" }).click();
+  await page.waitForURL(/subject=job%2F2/);
+  await page.locator("li.report").waitFor();
+});
+
+test("long lists end in how many more there are, and an unlisted value can be typed", async () => {
+  const { url, send } = await startInbox();
+  await send(Array.from({ length: 1000 }, (_, n) => report("down", { source: `app-${n}` })));
+  const page = await visit(url);
+  await page.getByText("1,000 reports from 1,000 apps").waitFor();
+  await page.getByText("and 996 more").waitFor();
+  await page.locator(".headline").click();
+  await page.getByText("and 990 more").waitFor();
+  await page.getByLabel("App", { exact: true }).selectOption({ label: "and 800 more: type one…" });
+  await page.getByRole("textbox", { name: "App" }).fill("app-999");
+  await page.keyboard.press("Enter");
+  await page.waitForURL(/source=app-999/);
+  await eventually(async () =>
+    expect(await page.locator("li.report").allInnerTexts()).toEqual([expect.stringContaining("app-999")]),
+  );
+  expect(await page.getByLabel("App", { exact: true }).inputValue()).toBe("app-999");
+});
+
+test("while reports cannot be stored, the page says why and shows what it has", async () => {
+  const path = join(scratch(), "inbox.db");
+  const { url, send } = await startInbox({ database: `sqlite:${path}` });
+  await send(report("earlier"));
+  const other = new Libsql(path, { timeout: 30_000 });
+  for (const table of ["reports", "probe"])
+    other.exec(
+      `create trigger no_${table} before insert on inbox_${table} begin select raise(fail, 'no'); end`,
+    );
+  await send(report("later"));
+  const page = await visit(url);
+  expect(await page.getByRole("alert").innerText()).toContain("not being stored: the inbox cannot write");
+  await expectHeadlines(page, ["earlier"]);
+  expect(await page.getByRole("status").innerText()).toBe("Live");
 });
 
 test("the keyboard alone finds and resolves a cause, and rows hold still under it", async () => {

@@ -3,6 +3,7 @@ import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startPostgres } from "../../../e2e/support/postgres.js";
 import { eventually } from "../../../e2e/support/receiver.js";
+import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
 import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
@@ -18,6 +19,7 @@ afterAll(() => postgres?.stop());
 testStoring(() => postgres.createDatabase());
 testSearching(() => postgres.createDatabase());
 testFolding(() => postgres.createDatabase());
+testCrowding(() => postgres.createDatabase(), 20_500);
 
 test("a database that version 1 wrote opens whole", async () => {
   const database = await postgres.createDatabase();

@@ -4,6 +4,7 @@ import Libsql from "libsql";
 import { expect, test } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { eventually } from "../../../e2e/support/receiver.js";
+import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
 import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
@@ -14,6 +15,7 @@ const newDatabase = () => `sqlite:${join(scratch(), "inbox.db")}`;
 testStoring(newDatabase);
 testSearching(newDatabase);
 testFolding(newDatabase);
+testCrowding(newDatabase, 5500);
 
 test("nothing is answered before the commit, and a full backlog is refused at once", async () => {
   const path = join(scratch(), "inbox.db");

@@ -9,9 +9,15 @@ export async function expectVersion1(database) {
   vi.setSystemTime(expected.now);
   onTestFinished(() => vi.useRealTimers());
   const hook = await startReceiver();
-  const { causes, reports, send } = await startInbox({ database, webhook: hook.url });
+  const { causes, reports, send, call } = await startInbox({ database, webhook: hook.url });
 
   expect(await causes()).toMatchObject(expected.causes);
+  const sources = expected.causes.flatMap((cause) => cause.sources.map(({ name }) => name));
+  expect((await causes()).map(({ totals }) => totals.sources)).toEqual(
+    expected.causes.map((cause) => cause.sources.length),
+  );
+  const { source, totals } = await call("/v1/filters");
+  expect([source.toSorted(), totals.source]).toEqual([[...new Set(sources)].sort(), new Set(sources).size]);
   expect(await reports()).toMatchObject(expected.reports);
   expect(await reports("q=loader.1")).toHaveLength(1);
   await eventually(() =>

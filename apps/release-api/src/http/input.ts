@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { InputError } from "@failform/cli-kit";
 import { parseDocuments } from "@failform/cli-kit/files";
 import { shorten } from "@failform/error-envelope/text";
+import { limitUploads } from "@failform/runtime/uploads";
 import { z } from "zod";
 import { Refusal, refuse } from "../refusal.js";
 import type { Api } from "./api.js";
@@ -14,6 +15,7 @@ export const filled = z.string().regex(/\S/, { error: "This field may not be bla
 
 /** Reads every body as JSON, and words what is wrong with a request as Deis does: by field. */
 export function readInput(api: Api): void {
+  api.addHook("preParsing", limitUploads());
   api.removeAllContentTypeParsers();
   api.addContentTypeParser("*", { parseAs: "buffer" }, async (_: unknown, bytes: Buffer) => parseBody(bytes));
   api.addHook("onRequest", async ({ url }) => {

@@ -31,6 +31,8 @@ export async function serveInbox(
 
   // Opening a database may take longer than Fastify allows a plugin, and has deadlines of its own.
   const app = Fastify({ pluginTimeout: 0, requestTimeout: REQUEST_TIMEOUT_MS });
+  // Or a body that is sent to a wrong path would be kept, outside the plugin's limit on uploads.
+  app.removeAllContentTypeParsers();
   // Not in the plugin, as an app that registers it has its own.
   app.setNotFoundHandler((_request, reply) =>
     reply.code(404).type("application/problem+json").send({

@@ -12,9 +12,9 @@ import { type Facts, framesOf } from "./facts.js";
 export class LevelWriter {
   /** At least the characters that the levels written so far take as JSON. */
   characters = 0;
-  steps = 20_000;
 
   constructor(
+    public steps: number,
     private readonly masker: Masker,
     private readonly maxLength: number,
     private readonly withStack: boolean,
@@ -86,11 +86,14 @@ export class LevelWriter {
       !FIELDS.includes(key) || (!isEnvelope && key === "errors" && !isList(get(own, key)));
     const keys = keysOf(own).filter(isOther);
     if (keys.length === 0 && given === undefined) return;
+    noteOmitted(envelope, isEnvelope ? "fields" : "details", keys.length - Math.max(this.steps, 0));
     const others = copyFields(own, keys, this, isEnvelope ? 8 : 2, isEnvelope ? undefined : isTransport);
     const fields = isEnvelope ? {} : others;
     if (given !== undefined && given !== null) {
       const declared = isPlain(given) ? given : { details: given };
-      Object.assign(fields, copyFields(declared, keysOf(declared), this, 2, isTransport));
+      const names = keysOf(declared);
+      noteOmitted(envelope, "details", names.length - Math.max(this.steps, 0));
+      Object.assign(fields, copyFields(declared, names, this, 2, isTransport));
     }
     for (const key of Object.keys(fields)) {
       const value = fields[key];

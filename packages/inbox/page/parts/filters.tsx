@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Choices } from "../../src/answers.js";
 import { useLive } from "../api.js";
 import { FILTERS, linkTo, navigate, pick, type Query } from "../location.js";
@@ -18,6 +18,8 @@ const AGES = new Map([
   ["7d", "Last 7 days"],
 ]);
 const TYPING_MS = 250;
+// No stored name holds a control character.
+const UNLISTED = "\u0001";
 
 export function FilterBar({ query }: { query: Query }): JSX.Element {
   const { data: choices } = useLive<Choices>("v1/filters", 10_000);
@@ -31,6 +33,7 @@ export function FilterBar({ query }: { query: Query }): JSX.Element {
           label={label}
           query={query}
           options={new Map(choices?.[name].map((value) => [value, value]))}
+          total={choices?.totals[name]}
         />
       ))}
       <Menu name="since" label="Time" query={query} options={AGES} />
@@ -95,8 +98,12 @@ function Menu(props: {
   label: string;
   query: Query;
   options: Map<string, string>;
+  /** How many options there are, if not all are listed. */
+  total?: number;
 }): JSX.Element {
-  const { name, label, query, options } = props;
+  const { name, label, query, options, total = 0 } = props;
+  const [isTyping, setTyping] = useState(false);
+  if (isTyping) return <ExactValue name={name} label={label} onDone={() => setTyping(false)} />;
   const value = query[name] ?? "";
   const all = value && !options.has(value) ? [...options, [value, value]] : [...options];
   return (
@@ -104,7 +111,9 @@ function Menu(props: {
       aria-label={label}
       class={value && "active"}
       value={value}
-      onChange={(event) => setFilter(name, event.currentTarget.value)}
+      onChange={({ currentTarget }) =>
+        currentTarget.value === UNLISTED ? setTyping(true) : setFilter(name, currentTarget.value)
+      }
     >
       <option value="">Any {label.toLowerCase()}</option>
       {all.map(([option, text]) => (
@@ -112,7 +121,37 @@ function Menu(props: {
           {text}
         </option>
       ))}
+      {total > options.size && (
+        <option value={UNLISTED}>and {(total - options.size).toLocaleString()} more: type one…</option>
+      )}
     </select>
+  );
+}
+
+/** Takes a menu's place, for a value that it does not list. */
+function ExactValue({
+  name,
+  label,
+  onDone,
+}: {
+  name: string;
+  label: string;
+  onDone: () => void;
+}): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => input.current?.focus(), []);
+  function onKeyDown({ key }: KeyboardEvent): void {
+    if (key === "Enter") setFilter(name, input.current?.value.trim() ?? "");
+    if (key === "Enter" || key === "Escape") onDone();
+  }
+  return (
+    <input
+      ref={input}
+      aria-label={label}
+      placeholder={`The exact ${label.toLowerCase()}, then Enter`}
+      maxLength={1000}
+      onKeyDown={onKeyDown}
+    />
   );
 }
 

@@ -3,6 +3,8 @@ import { shorten } from "@failform/error-envelope/text";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { StoredReport } from "../../src/answers.js";
+import { foldOf } from "../fold.js";
+import { counted } from "../format.js";
 import { linkTo } from "../location.js";
 import { When } from "./status.js";
 import { Name } from "./text.js";
@@ -33,11 +35,13 @@ export function ReportList({ reports, showsRoot }: ListProps): JSX.Element {
 function Rows({ reports, showsRoot }: ListProps): JSX.Element {
   return (
     <ol class="rows card" aria-label="Reports">
-      {reports.map(({ id, source, subject, environment, time, data }) => {
+      {reports.map((report) => {
+        const { id, source, subject, environment, data } = report;
+        const { count, lastTime } = foldOf(report);
         const root = rootCause(data);
         return (
           <li key={keyOf({ source, id })} class="row report">
-            <When time={time} />
+            <When time={lastTime} />
             <div class="origin">
               <span class="line">{source}</span>
               <span class="line quiet">{[subject, environment].filter(Boolean).join(" · ")}</span>
@@ -46,6 +50,7 @@ function Rows({ reports, showsRoot }: ListProps): JSX.Element {
               <a class="row-link line" href={linkTo({ report: id, from: source })}>
                 <Name text={data.name} /> {shorten(data.message, 300)}
               </a>
+              {count > 1 && <span class="line">Stands for {counted(count, "failure")}</span>}
               {showsRoot && root !== data && (
                 <span class="line quiet">Root cause: {shorten(root.message, 300)}</span>
               )}

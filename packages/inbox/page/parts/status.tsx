@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Live } from "../api.js";
+import { HEALTH, type Live, useLive } from "../api.js";
 import { ago, exactTime } from "../format.js";
 import { linkTo, type Query } from "../location.js";
 
@@ -13,6 +13,36 @@ export function LoadStatus({ live }: { live: Live<unknown> }): JSX.Element | nul
       <strong>{data ? "Not up to date" : "Cannot show this"}:</strong> {problem}.
       {data && at ? ` This is how things stood at ${exactTime(at)}.` : ""}
     </p>
+  );
+}
+
+/** While nothing can be stored, a quiet list would pass for recovery. */
+export function StoreStatus(): JSX.Element | null {
+  const { problem } = useLive(HEALTH, 5000);
+  if (!problem) return null;
+  return (
+    <p class="alert" role="alert">
+      <strong>New reports are not being stored:</strong> {problem}. Reporters keep them, and try again.
+    </p>
+  );
+}
+
+/** Stands after a list that shows only `shown` of a cause's `total` names. */
+export function More({
+  total,
+  shown,
+  partial,
+}: {
+  total: number;
+  shown: number;
+  partial: boolean;
+}): JSX.Element | null {
+  if (total <= shown) return null;
+  return (
+    <span class="quiet small more">
+      and {partial && "at least "}
+      {(total - shown).toLocaleString()} more
+    </span>
   );
 }
 

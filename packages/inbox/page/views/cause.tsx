@@ -6,12 +6,12 @@ import { duration, shortTime } from "../format.js";
 import { FILTERS, linkTo, pick, type Query, useTitle } from "../location.js";
 import { FilterBar } from "../parts/filters.js";
 import { ReportList } from "../parts/report-list.js";
-import { LoadStatus, Pager, When } from "../parts/status.js";
+import { LoadStatus, More, Pager, When } from "../parts/status.js";
 import { Hint, LongText, Name } from "../parts/text.js";
 import { startOf, Trend } from "../parts/trend.js";
 import { Badge } from "./causes.js";
 
-const SHOWN_SHARES = 8;
+const SHOWN_SHARES = 10;
 
 export function CauseView({ fingerprint, query }: { fingerprint: string; query: Query }): JSX.Element {
   const filters = pick(query, FILTERS);
@@ -126,10 +126,10 @@ function History({ cause }: { cause: Cause }): JSX.Element {
 }
 
 function Hits({ cause, query }: { cause: Cause; query: Query }): JSX.Element {
-  const groups: [string, string, { name: string; count?: number }[]][] = [
-    ["Apps", "source", cause.sources],
-    ["Environments", "environment", cause.environments],
-    ["Phases", "phase", cause.phases],
+  const groups: [string, string, { name: string; count?: number }[], number?][] = [
+    ["Apps", "source", cause.sources, cause.totals.sources],
+    ["Environments", "environment", cause.environments, cause.totals.environments],
+    ["Phases", "phase", cause.phases, cause.totals.phases],
     ["Latest subjects", "subject", cause.subjects.map((name) => ({ name }))],
   ];
   return (
@@ -137,7 +137,7 @@ function Hits({ cause, query }: { cause: Cause; query: Query }): JSX.Element {
       <h2>What it hit</h2>
       <dl class="table">
         {groups.map(
-          ([label, filter, shares]) =>
+          ([label, filter, shares, total = 0]) =>
             shares.length > 0 && (
               <div key={filter}>
                 <dt>{label}</dt>
@@ -148,9 +148,7 @@ function Hits({ cause, query }: { cause: Cause; query: Query }): JSX.Element {
                       {count && <b>{count.toLocaleString()}</b>}
                     </a>
                   ))}
-                  {filter !== "subject" && shares.length > SHOWN_SHARES && (
-                    <span class="quiet small">+{shares.length - SHOWN_SHARES} more</span>
-                  )}
+                  <More total={total} shown={SHOWN_SHARES} partial={cause.partial} />
                 </dd>
               </div>
             ),

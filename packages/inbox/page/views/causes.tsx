@@ -3,11 +3,11 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Cause, Page } from "../../src/answers.js";
 import { useLive } from "../api.js";
-import { counted, duration } from "../format.js";
+import { appsOf, counted, duration } from "../format.js";
 import { FILTERS, linkTo, pick, type Query, useTitle } from "../location.js";
 import { Empty } from "../parts/empty.js";
 import { FilterBar } from "../parts/filters.js";
-import { LoadStatus, Pager, When } from "../parts/status.js";
+import { LoadStatus, More, Pager, When } from "../parts/status.js";
 import { Name } from "../parts/text.js";
 import { Trend } from "../parts/trend.js";
 
@@ -19,6 +19,7 @@ const STATUSES = [
 const NEW_FOR_MS = 3_600_000;
 const ONGOING_FOR_MS = 300_000;
 const SHOWN_APPS = 4;
+const SHOWN_TAGS = 3;
 
 export function CausesView({ query }: { query: Query }): JSX.Element {
   const { status = "open", cursor } = query;
@@ -31,7 +32,6 @@ export function CausesView({ query }: { query: Query }): JSX.Element {
   const kind = status === "all" ? "cause" : `${status} cause`;
   const title = results.length > 0 && !isPartial ? counted(results.length, kind) : "Causes";
   const reports = results.reduce((sum, { count }) => sum + count, 0);
-  const apps = new Set(results.flatMap(({ sources }) => sources.map(({ name }) => name)));
   useTitle(title);
 
   return (
@@ -41,7 +41,7 @@ export function CausesView({ query }: { query: Query }): JSX.Element {
           <h1>{title}</h1>
           {reports > 0 && !isPartial && (
             <span class="quiet">
-              {counted(reports, "report")} from {counted(apps.size, "app")}
+              {counted(reports, "report")} from {appsOf(results)}
             </span>
           )}
         </div>
@@ -108,8 +108,8 @@ function CauseRow({ cause, query }: { cause: Cause; query: Query }): JSX.Element
   const isFiltered = Object.keys(filters).length > 0;
   const isOngoing = status === "open" && Date.now() - Date.parse(cause.lastSeen) < ONGOING_FOR_MS;
   const tags = [
-    ...cause.faults.map((fault) => `${fault.name} fault`),
-    ...cause.environments.map((one) => one.name),
+    ...cause.faults.slice(0, SHOWN_TAGS).map((fault) => `${fault.name} fault`),
+    ...cause.environments.slice(0, SHOWN_TAGS).map((one) => one.name),
   ];
   return (
     <li class={`row cause ${isOngoing ? "ongoing" : status}`}>
@@ -118,6 +118,11 @@ function CauseRow({ cause, query }: { cause: Cause; query: Query }): JSX.Element
           <Name text={name} />
           <Badge cause={cause} isFiltered={isFiltered} />
           <span class="quiet small line">{tags.join(" · ")}</span>
+          <More
+            total={cause.totals.faults + cause.totals.environments}
+            shown={tags.length}
+            partial={cause.partial}
+          />
         </div>
         <a class="row-link headline" href={linkTo({ cause: fingerprint, ...filters })}>
           {shorten(message, 200)}
@@ -134,9 +139,7 @@ function CauseRow({ cause, query }: { cause: Cause; query: Query }): JSX.Element
               {sources.length > 1 && <b>{source.count.toLocaleString()}</b>}
             </a>
           ))}
-          {sources.length > SHOWN_APPS && (
-            <span class="quiet small">+{sources.length - SHOWN_APPS} more</span>
-          )}
+          <More total={cause.totals.sources} shown={SHOWN_APPS} partial={cause.partial} />
           {!isFiltered && <span class="quiet small line subjects">{subjects.join(", ")}</span>}
         </div>
       </div>

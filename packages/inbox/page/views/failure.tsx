@@ -2,7 +2,8 @@ import { type Envelope, render, rootCause } from "@failform/error-envelope";
 import type { JSX } from "preact";
 import type { Cause, Page, StoredReport } from "../../src/answers.js";
 import { useLive } from "../api.js";
-import { counted, exactTime } from "../format.js";
+import { foldOf } from "../fold.js";
+import { appsOf, counted, exactTime } from "../format.js";
 import { linkTo, useTitle } from "../location.js";
 import { Chain, Evidence } from "../parts/chain.js";
 import { LoadStatus, When } from "../parts/status.js";
@@ -69,6 +70,7 @@ function Failure({ report }: { report: StoredReport }): JSX.Element {
           )}
         </div>
         <div class="stack">
+          <Repeats report={report} />
           <Origin report={report} />
           <Kin fingerprint={fingerprint} />
         </div>
@@ -83,6 +85,35 @@ function withNearestEvidence(level: Envelope): Envelope {
   if (!next) return level;
   const { phase, fault, hint, excerpt } = level;
   return withNearestEvidence({ fault, hint, excerpt, ...next, phase: next.phase ?? phase });
+}
+
+function Repeats({ report }: { report: StoredReport }): JSX.Element | null {
+  const { count, lastTime, samples } = foldOf(report);
+  if (count === 1) return null;
+  return (
+    <section class="card panel" aria-label="Repeats">
+      <h2>This report stands for {counted(count, "failure")}</h2>
+      <p class="quiet">It shows the first. The others had the same cause, and were counted.</p>
+      <dl class="table">
+        <div>
+          <dt>The last</dt>
+          <dd>{exactTime(lastTime)}</dd>
+        </div>
+        {samples.length > 0 && (
+          <div>
+            <dt>Some subjects</dt>
+            <dd class="hits">
+              {samples.map((subject) => (
+                <a key={subject} class="chip" href={linkTo({ view: "reports", subject })}>
+                  <span>{subject}</span>
+                </a>
+              ))}
+            </dd>
+          </div>
+        )}
+      </dl>
+    </section>
+  );
 }
 
 function Origin({ report }: { report: StoredReport }): JSX.Element {
@@ -126,7 +157,7 @@ function Kin({ fingerprint }: { fingerprint: string }): JSX.Element | null {
       <h2>The same root cause</h2>
       <p>
         <a href={linkTo({ cause: fingerprint })}>
-          {counted(cause.count, "report")} from {counted(cause.sources.length, "app")}
+          {counted(cause.count, "report")} from {appsOf([cause])}
         </a>
         , last seen <When time={cause.lastSeen} />
         {cause.status === "resolved" && "; resolved"}

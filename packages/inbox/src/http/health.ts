@@ -2,11 +2,18 @@ import type { FastifyInstance } from "fastify";
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Backlog } from "../ingest/backlog.js";
 import type { Store } from "../store/tables.js";
+import type { WriteHealth } from "../store/write-health.js";
+import { putOff } from "./problem.js";
 
 export type Count = (outcomes: Record<"accepted" | "duplicate" | "rejected", number>) => void;
 
-/** `/healthz` and `/metrics`. They need no token, so they hold nothing that a report said. */
-export function serveHealth(app: FastifyInstance, { db }: Store, backlog: Backlog): Count {
+/** `/healthz`, `/readyz` and `/metrics`. They need no token, so they hold nothing that a report said. */
+export function serveHealth(
+  app: FastifyInstance,
+  { db }: Store,
+  backlog: Backlog,
+  writes: WriteHealth,
+): Count {
   const registry = new Registry();
   const registers = [registry];
   const reports = new Counter({
@@ -35,10 +42,32 @@ export function serveHealth(app: FastifyInstance, { db }: Store, backlog: Backlo
     return (await db.selectFrom("inbox_notices").select(rows).executeTakeFirstOrThrow()).rows;
   });
 
-  app.get("/healthz", async () => {
-    await db.selectFrom("inbox_causes").select("fingerprint").limit(1).execute();
-    return { status: "ok" };
+  const read = (): Promise<unknown> => db.selectFrom("inbox_causes").select("fingerprint").limit(1).execute();
+  gauge("writable", "1 if reports can be stored, and 0 if not.", async () =>
+    Number(
+      await read().then(
+        async () => !(await writes.trouble()),
+        () => false,
+      ),
+    ),
+  );
+  new Counter({
+    name: "failform_inbox_failed_writes_total",
+    help: "Commits of reports that the database could not make.",
+    registers,
+    collect(): void {
+      this.reset();
+      this.inc(writes.failures);
+    },
   });
+
+  app.get("/healthz", async (_request, reply) => {
+    await read();
+    const trouble = await writes.trouble();
+    return trouble ? putOff(reply, trouble) : { status: "ok" };
+  });
+  // On a full disk the inbox must stay in reach: its page says what is wrong, and shows what it has.
+  app.get("/readyz", () => read().then(() => ({ status: "ok" })));
   app.get("/metrics", async (_request, reply) =>
     reply.type(registry.contentType).send(await registry.metrics()),
   );

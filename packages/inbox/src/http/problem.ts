@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
-import { databaseFailure } from "@failform/database";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import type { FastifyError, FastifyInstance, FastifyReply } from "fastify";
+import { describeOutage } from "../store/write-health.js";
 
 /** Answers with RFC 9457 problem details. */
 export function refuse(reply: FastifyReply, status: number, detail: string, more?: object): FastifyReply {
@@ -9,6 +9,11 @@ export function refuse(reply: FastifyReply, status: number, detail: string, more
     .code(status)
     .type("application/problem+json")
     .send({ title: STATUS_CODES[status], status, detail: shorten(sanitize(detail), 1000), ...more });
+}
+
+/** An answer that makes a sender keep its reports, and try again. */
+export function putOff(reply: FastifyReply, detail: string): FastifyReply {
+  return refuse(reply.header("retry-after", "1"), 503, detail);
 }
 
 export function answerErrors(app: FastifyInstance, onError: (error: unknown) => void): void {
@@ -23,7 +28,7 @@ export function answerErrors(app: FastifyInstance, onError: (error: unknown) => 
       warnedAt = performance.now();
       onError(error);
     }
-    if (!databaseFailure(error)) return refuse(reply, 500, "the inbox failed; its log says why");
-    return refuse(reply.header("retry-after", "1"), 503, "the inbox's database is unavailable");
+    const outage = describeOutage(error);
+    return outage ? putOff(reply, outage) : refuse(reply, 500, "the inbox failed; its log says why");
   });
 }

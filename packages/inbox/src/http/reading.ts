@@ -51,7 +51,7 @@ export function serveReading(app: FastifyInstance, store: Store, onRequest: Guar
   serveCause("GET", "");
   serveCause("POST", "/resolve", (fingerprint) => setResolved(store, fingerprint, true));
   serveCause("POST", "/reopen", (fingerprint) => setResolved(store, fingerprint, false));
-  app.get("/v1/filters", { onRequest }, () => listChoices(store.db));
+  app.get("/v1/filters", { onRequest }, () => listChoices(store));
 }
 
 /** The page drops a search when its words change. Going on with it would slow the next one. */

@@ -1,14 +1,16 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { unescape as decode } from "node:querystring";
+import { setImmediate } from "node:timers/promises";
 import { Masker, sanitize } from "@failform/error-envelope/text";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { type Arrival, Intake } from "../ingest/arrival.js";
 import type { Backlog } from "../ingest/backlog.js";
-import { isObject, type Rejection, readItem } from "../ingest/incoming.js";
+import { type Body, NOT_OTLP, readBody } from "../ingest/body.js";
+import { type Rejection, readItem } from "../ingest/incoming.js";
 import { failuresIn } from "../store/counts.js";
 import type { Guard } from "./access.js";
 import type { Count } from "./health.js";
-import { refuse } from "./problem.js";
+import { putOff, refuse } from "./problem.js";
 
 interface Sending {
   backlog: Backlog;
@@ -19,18 +21,17 @@ interface Sending {
 }
 
 const MAX_BODY_BYTES = 4 * 2 ** 20;
-const MAX_BATCH = 1000;
-const NOT_OTLP = "the inbox takes CloudEvents, not OTLP: give its URL without otlp+";
+// Other requests are served after this long. Those that pause stay in memory, parsed, so they are limited.
+const TURN_MS = 10;
+const MAX_BYTES_IN_WORK = 32 * 2 ** 20;
+const SMALL_BODY_BYTES = 2 ** 16;
 
 export function serveSending(app: FastifyInstance, { backlog, secrets, count, onRequest }: Sending): void {
   const tokens = new Masker(secrets);
+  let bytesInWork = 0;
   const whenRoom: Guard = async (_request, reply) =>
     backlog.isFull
-      ? refuse(
-          reply.header("retry-after", "1"),
-          503,
-          `the backlog is full: ${backlog.size} reports wait to be stored`,
-        )
+      ? putOff(reply, `the backlog is full: ${backlog.size} reports wait to be stored`)
       : undefined;
 
   // The address that the inbox prints is the first thing that people try to report to.
@@ -39,33 +40,21 @@ export function serveSending(app: FastifyInstance, { backlog, secrets, count, on
   app.post<{ Body: Buffer | undefined; Querystring: Record<string, unknown> }>(
     "/v1/reports",
     // The backlog is checked before the body is read, to refuse quickly, and after, as it may have filled.
-    { bodyLimit: MAX_BODY_BYTES, onRequest: [onRequest, whenRoom], preHandler: whenRoom },
+    { bodyLimit: MAX_BODY_BYTES, onRequest: [onRequest, whenReadable, whenRoom], preHandler: whenRoom },
     async (request, reply): Promise<FastifyReply | object> => {
-      const encoding = request.headers["content-encoding"] ?? "identity";
-      if (encoding !== "identity") return refuse(reply, 415, "the body must not be compressed");
-      if (request.headers["content-type"]?.includes("protobuf")) return refuse(reply, 415, NOT_OTLP);
-      const text = decodeBody(request.body ?? Buffer.alloc(0));
-      let body: unknown;
-      try {
-        body = JSON.parse(text);
-      } catch (error) {
-        // The parser quotes the text around the fault, which may be part of a secret.
-        return refuse(
-          reply,
-          400,
-          `the body is not JSON: ${String(error).replace(/^\w+: |, (?:\.{3})?".*/gs, "")}`,
-        );
-      }
-      if (isObject(body) && "resourceLogs" in body) return refuse(reply, 415, NOT_OTLP);
-      const items: unknown[] = Array.isArray(body) ? body : [body];
-      if (items.length > MAX_BATCH) {
-        return refuse(reply, 413, `a batch holds at most ${MAX_BATCH} reports, and this has ${items.length}`);
-      }
+      const bytes = request.body ?? Buffer.alloc(0);
+      if (bytes.length > SMALL_BODY_BYTES && bytesInWork >= MAX_BYTES_IN_WORK)
+        return putOff(reply, "the inbox is busy with other large requests");
+      const body = readBody(bytes);
+      if ("status" in body) return refuse(reply, body.status, body.detail);
 
       const defaults = { ...queryAttributes(request.query), ...binaryModeAttributes(request.headers) };
       // One search of the body spares nearly every request one for each field.
-      const present = tokens.find(text).length > 0 ? secrets : undefined;
-      const { arrivals, rejected } = sort(items, defaults, present);
+      const present = tokens.find(body.text).length > 0 ? secrets : undefined;
+      bytesInWork += bytes.length;
+      const { arrivals, rejected } = await sort(body, defaults, present).finally(() => {
+        bytesInWork -= bytes.length;
+      });
       const fresh = arrivals.length > 0 ? await backlog.add(arrivals) : [];
       // Reporters know the inbox by these fields, and only then send it batches.
       const answer = { accepted: fresh.length, duplicates: arrivals.length - fresh.length, rejected };
@@ -77,28 +66,33 @@ export function serveSending(app: FastifyInstance, { backlog, secrets, count, on
   );
 }
 
-function sort(
-  items: unknown[],
+const whenReadable: Guard = async ({ headers }, reply) => {
+  if ((headers["content-encoding"] ?? "identity") !== "identity")
+    return refuse(reply, 415, "the body must not be compressed");
+  return headers["content-type"]?.includes("protobuf") ? refuse(reply, 415, NOT_OTLP) : undefined;
+};
+
+async function sort(
+  { items, depth }: Body,
   defaults: Record<string, unknown>,
   secrets: string[] | undefined,
-): { arrivals: Arrival[]; rejected: (Rejection & { index: number })[] } {
+): Promise<{ arrivals: Arrival[]; rejected: (Rejection & { index: number })[] }> {
   const intake = new Intake(secrets);
   const arrivals = [];
   const rejected = [];
+  let turnBegan = performance.now();
   for (const [index, item] of items.entries()) {
+    if (performance.now() - turnBegan > TURN_MS) {
+      await setImmediate();
+      turnBegan = performance.now();
+    }
     // One id for a whole batch would make all but the first look like repeats.
     const own = defaults.id && items.length > 1 ? { ...defaults, id: `${defaults.id}/${index}` } : defaults;
-    const read = readItem(item, own);
+    const read = readItem(item, own, depth);
     if ("report" in read) arrivals.push(intake.prepare(read.report));
     else rejected.push({ index, ...read, source: read.source && sanitize(read.source, secrets) });
   }
   return { arrivals, rejected };
-}
-
-/** A file that curl sends may have been saved with a byte order mark, or by PowerShell as UTF-16. */
-function decodeBody(bytes: Buffer): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-  return encoding ? new TextDecoder(encoding).decode(bytes) : bytes.toString().replace(/^\ufeff/, "");
 }
 
 /** A script's unset variable, or a + that it did not escape, must not cost it its report. */

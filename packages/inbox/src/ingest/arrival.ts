@@ -14,7 +14,6 @@ export interface Arrival {
 }
 
 const MAX_ENVELOPE_BYTES = 64 * 1024;
-const MAX_ATTRIBUTES = 32;
 const READ_APART = new Set([
   "specversion",
   "id",
@@ -42,7 +41,7 @@ export class Intake {
     const source = this.label(incoming.source) || "unknown";
     const time = incoming.time ?? new Date(received).toISOString();
     const report: Record<string, unknown> = { specversion, id, source, type, time };
-    for (const name of Object.keys(incoming).slice(0, MAX_ATTRIBUTES)) {
+    for (const name of Object.keys(incoming)) {
       if (!READ_APART.has(name) && /^[a-z\d]{1,40}$/.test(name))
         report[name] = this.attribute(name, incoming[name]);
     }

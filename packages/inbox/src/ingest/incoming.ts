@@ -4,6 +4,7 @@ import { readSamples } from "../samples.js";
 
 // The deepest envelope that a writer may write, 32 levels of `errors`, fits under this.
 const MAX_JSON_DEPTH = 80;
+const MAX_ATTRIBUTES = 32;
 // The largest integer of CloudEvents.
 const MAX_COUNT = 2 ** 31 - 1;
 const NOT_A_COUNT = `must be a whole number from 1 to ${MAX_COUNT}`;
@@ -30,7 +31,7 @@ const count = z.preprocess(
 const samples = z.string(NOT_SAMPLES).transform(readSamples).pipe(z.array(z.string(), NOT_SAMPLES));
 
 // Lenient, as `toEnvelope` is: a script's `{"message": "…"}` is better kept than refused.
-const incomingSchema = z.looseObject({
+const incomingSchema = z.object({
   specversion: z.literal("1.0"),
   id: identifier,
   source: identifier,
@@ -50,7 +51,7 @@ const incomingSchema = z.looseObject({
   ),
 });
 
-export type Incoming = z.infer<typeof incomingSchema>;
+export type Incoming = z.infer<typeof incomingSchema> & Record<string, unknown>;
 
 /** An item that was not taken, named as well as it can be. */
 export interface Rejection {
@@ -59,11 +60,15 @@ export interface Rejection {
   source?: string;
 }
 
-/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. */
-export function readItem(item: unknown, defaults: Record<string, unknown>): { report: Incoming } | Rejection {
+/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. The item nests at most `depth` deep. */
+export function readItem(
+  item: unknown,
+  defaults: Record<string, unknown>,
+  depth: number,
+): { report: Incoming } | Rejection {
   if (!isObject(item)) return { detail: "expected a report or an envelope, as a JSON object" };
   const isBare = !("specversion" in item) && ("message" in item || !("data" in item));
-  const event = isBare
+  const event: Record<string, unknown> = isBare
     ? {
         specversion: "1.0",
         id: randomUUID(),
@@ -74,9 +79,12 @@ export function readItem(item: unknown, defaults: Record<string, unknown>): { re
       }
     : item;
   let detail = `it nests more than ${MAX_JSON_DEPTH} deep`;
-  if (!isDeeper(event, MAX_JSON_DEPTH)) {
+  if (depth < MAX_JSON_DEPTH || !isDeeper(event, MAX_JSON_DEPTH)) {
     const { data: report, error } = incomingSchema.safeParse(event);
-    if (report) return { report };
+    if (report) {
+      const attributes = Object.keys(event).slice(0, MAX_ATTRIBUTES);
+      return { report: { ...Object.fromEntries(attributes.map((name) => [name, event[name]])), ...report } };
+    }
     detail = error.issues
       .map(
         ({ path: [name], message }) => `${isBare && name === "data" ? "it" : `${String(name)}:`} ${message}`,

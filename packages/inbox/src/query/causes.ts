@@ -1,9 +1,10 @@
-import type { Cause, Choices, Page, Share } from "../answers.js";
+import type { Cause, Choices, Page } from "../answers.js";
 import { subjectsOf } from "../store/causes.js";
-import type { CauseRow, FACET, Queries, Store, TotalRow } from "../store/tables.js";
+import { ALL_CAUSES, type CauseRow, type Store } from "../store/tables.js";
 import { type Figures, figuresOf } from "./figures.js";
 import type { CausesQuery } from "./filter.js";
 import { findCauses } from "./find-causes.js";
+import { byDimension, storedRankings } from "./shares.js";
 
 const MAX_CHOICES = 200;
 
@@ -13,42 +14,42 @@ export async function listCauses(
   query: CausesQuery,
   signal?: AbortSignal,
 ): Promise<Page<Cause>> {
-  const rows = await findCauses(store, query, signal);
-  const shown = rows.slice(0, query.limit);
-  const last = rows.length > shown.length ? shown.at(-1) : undefined;
-  const figures = await figuresOf(
-    store,
-    query,
-    shown.map(({ fingerprint }) => fingerprint),
-    signal,
+  const found = await findCauses(store, query, signal);
+  const shown = found.slice(0, query.limit);
+  const last = shown.at(-1);
+  if (!last) return { results: [], next: null };
+  const fingerprints = shown.map(({ fingerprint }) => fingerprint);
+  const rows = byFingerprint(
+    await store.db.selectFrom("inbox_causes").selectAll().where("fingerprint", "in", fingerprints).execute(),
   );
+  const figures = byFingerprint(await figuresOf(store, query, fingerprints, signal));
   return {
-    results: shown.flatMap((row) => {
-      // Retention may have removed it between the two queries.
-      const own = figures.get(row.fingerprint);
-      return own?.totals.length ? [describe(row, own)] : [];
+    results: fingerprints.flatMap((fingerprint) => {
+      // Retention may have removed it between the queries.
+      const [row, own] = [rows.get(fingerprint), figures.get(fingerprint)];
+      return row && own ? [describe(row, own)] : [];
     }),
-    next: last ? `${last.seen}_${last.fingerprint}` : null,
+    next: found.length > shown.length ? `${last.seen}_${last.fingerprint}` : null,
   };
 }
 
-export async function listChoices(db: Queries): Promise<Choices> {
-  const choices: Choices = { source: [], environment: [], phase: [], fault: [] };
-  for (const column of ["source", "environment", "phase", "fault"] as const) {
-    const rows = await db
-      .selectFrom("inbox_totals")
-      .select(column)
-      .distinct()
-      .where(column, "!=", "")
-      .orderBy(column)
-      .limit(MAX_CHOICES)
-      .execute();
-    choices[column] = rows.map((row) => row[column]);
-  }
-  return choices;
+export async function listChoices(store: Store): Promise<Choices> {
+  const rankings = (await storedRankings(store, [ALL_CAUSES], MAX_CHOICES))(ALL_CAUSES);
+  return {
+    ...byDimension((dimension) => rankings[dimension].shares.map(({ name }) => name)),
+    totals: byDimension((dimension) => rankings[dimension].total),
+  };
 }
 
-function describe(row: CauseRow, { totals, trend }: Figures): Cause {
+function byFingerprint<Row extends { fingerprint: string }>(rows: Row[]): Map<string, Row> {
+  return new Map(rows.map((row) => [row.fingerprint, row]));
+}
+
+function describe(
+  row: CauseRow,
+  { count, first_seen, last_seen, rankings, isPartial, trend }: Figures,
+): Cause {
+  const { source, environment, phase, fault } = rankings;
   const iso = (time: number): string => new Date(time).toISOString();
   return {
     fingerprint: row.fingerprint,
@@ -58,24 +59,21 @@ function describe(row: CauseRow, { totals, trend }: Figures): Cause {
     status: row.resolved_at === null ? "open" : "resolved",
     resolvedAt: row.resolved_at === null ? null : iso(row.resolved_at),
     reopenedAt: row.reopened_at === null ? null : iso(row.reopened_at),
-    count: totals.reduce((sum, { count }) => sum + count, 0),
-    firstSeen: iso(totals.reduce((first, total) => Math.min(first, total.first_seen), Infinity)),
-    lastSeen: iso(totals.reduce((last, total) => Math.max(last, total.last_seen), -Infinity)),
-    sources: shares(totals, "source"),
-    environments: shares(totals, "environment"),
-    phases: shares(totals, "phase"),
-    faults: shares(totals, "fault"),
+    count,
+    firstSeen: iso(first_seen),
+    lastSeen: iso(last_seen),
+    sources: source.shares,
+    environments: environment.shares,
+    phases: phase.shares,
+    faults: fault.shares,
+    totals: {
+      sources: source.total,
+      environments: environment.total,
+      phases: phase.total,
+      faults: fault.total,
+    },
+    partial: isPartial,
     subjects: subjectsOf(row),
     trend,
   };
-}
-
-function shares(totals: TotalRow[], column: (typeof FACET)[number]): Share[] {
-  const counts = new Map<string, number>();
-  for (const total of totals) {
-    if (total[column]) counts.set(total[column], (counts.get(total[column]) ?? 0) + total.count);
-  }
-  return [...counts]
-    .map(([name, count]) => ({ name, count }))
-    .sort((a, b) => b.count - a.count || (a.name < b.name ? -1 : 1));
 }

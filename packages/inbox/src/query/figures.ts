@@ -1,13 +1,17 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Cause } from "../answers.js";
 import { HOUR_MS, TREND_HOURS } from "../store/counts.js";
-import type { Store, TotalRow } from "../store/tables.js";
-import { type Filter, matching, needsReports } from "./filter.js";
+import { slicesOf } from "../store/slices.js";
+import type { Facet, Store, Total } from "../store/tables.js";
+import { type Filter, isNarrowed, matching, needsReports } from "./filter.js";
+import { type Rankings, ShareCounter, storedRankings } from "./shares.js";
 import { stretchesOf } from "./stretches.js";
 
-export interface Figures {
-  totals: TotalRow[];
+export interface Figures extends Total {
   trend: Cause["trend"];
+  rankings: Rankings;
+  /** Whether the rankings are of only some of the names. */
+  isPartial: boolean;
 }
 
 interface Axis {
@@ -18,61 +22,111 @@ interface Axis {
 
 const STEP_MINUTES = [1, 2, 5, 15, 30, 60, 180, 360, 720, 1440];
 const MAX_STEPS = 32;
+const MAX_SHARES = 50;
 
-/** The counts and trend of each cause, over the reports that match the filter. */
+/** The figures of each of these causes that has any, over the reports that match the filter. */
 export async function figuresOf(
   store: Store,
   filter: Filter,
   fingerprints: string[],
   signal?: AbortSignal,
-): Promise<Map<string, Figures>> {
+): Promise<Figures[]> {
   const { db } = store;
-  const axis = axisOf(filter, Date.now());
-  const start = new Date(axis.start).toISOString();
-  const figures = new Map<string, Figures>();
-  for (const fingerprint of fingerprints) {
-    const counts = new Array<number>(axis.length).fill(0);
-    figures.set(fingerprint, { totals: [], trend: { start, stepSeconds: axis.step / 1000, counts } });
-  }
-  if (fingerprints.length === 0) return figures;
-  const own = { ...filter, fingerprint: fingerprints };
-  const addToTrend = (fingerprint: string, step: number, count: number): void => {
-    const counts = figures.get(fingerprint)?.trend.counts;
-    if (counts?.[step] !== undefined) counts[step] += count;
+  const sums = new Sums(axisOf(filter, Date.now()));
+  const { start, step } = sums.axis;
+  const addHours = async (
+    table: "inbox_cause_hours" | "inbox_facet_hours",
+    where: RawBuilder<unknown>,
+  ): Promise<void> => {
+    // One row for each cause: fetching a row costs far more than adding one up.
+    const { rows } = await sql<{ fingerprint: string; steps: string }>`
+      select fingerprint, string_agg(step || ':' || count, ',') as steps from (
+        select fingerprint, (hour - ${start}) / ${step} as step, sum(count) as count
+        from ${sql.table(table)} where ${where} group by fingerprint, hour having hour >= ${start}
+      ) as hours group by fingerprint`.execute(db);
+    for (const { fingerprint, steps } of rows) {
+      for (const [step, count] of steps.split(",").map((pair) => pair.split(":")))
+        sums.addToTrend(fingerprint, Number(step), Number(count));
+    }
   };
 
+  if (!isNarrowed(filter)) {
+    const where = matching({ fingerprint: fingerprints });
+    for (const row of await db.selectFrom("inbox_cause_totals").selectAll().where(where).execute())
+      sums.add(row);
+    await addHours("inbox_cause_hours", where);
+    const rankingsOf = await storedRankings(store, fingerprints, MAX_SHARES);
+    return sums.all().map((sum) => ({ ...sum, rankings: rankingsOf(sum.fingerprint), isPartial: false }));
+  }
+
+  const shares = new ShareCounter();
   if (needsReports(filter)) {
-    for await (const stretch of stretchesOf(store, own, signal)) {
-      const { rows } = await sql<TotalRow & { step: number }>`
+    for await (const stretch of stretchesOf(store, { ...filter, fingerprint: fingerprints }, signal)) {
+      const { rows } = await sql<Total & Facet & { step: number }>`
         select fingerprint, source, environment, phase, fault,
-          case when time < ${axis.start} then -1 else (time - ${axis.start}) / ${axis.step} end as step,
+          case when time < ${start} then -1 else (time - ${start}) / ${step} end as step,
           sum(count) as count, min(time - span) as first_seen, max(time) as last_seen
         from inbox_reports where ${matching(stretch)} group by 1, 2, 3, 4, 5, 6`.execute(db);
       for (const row of rows) {
-        figures.get(row.fingerprint)?.totals.push(row);
-        addToTrend(row.fingerprint, row.step, row.count);
+        shares.add(row);
+        sums.add(row);
+        sums.addToTrend(row.fingerprint, row.step, row.count);
       }
     }
-    return figures;
+  } else {
+    const where = matching({ ...filter, fingerprint: undefined });
+    for await (const slice of slicesOf(store, "inbox_facet_totals", fingerprints, signal)) {
+      for (const row of await db
+        .selectFrom("inbox_facet_totals")
+        .selectAll()
+        .where(slice)
+        .where(where)
+        .execute()) {
+        shares.add(row);
+        sums.add(row);
+      }
+    }
+    for await (const slice of slicesOf(store, "inbox_facet_hours", fingerprints, signal))
+      await addHours("inbox_facet_hours", sql`${slice} and ${where}`);
+  }
+  return sums.all().map((sum) => ({
+    ...sum,
+    rankings: shares.rankings(sum.fingerprint, MAX_SHARES),
+    isPartial: shares.overflowed.has(sum.fingerprint),
+  }));
+}
+
+/** Each cause's count, times and trend. */
+class Sums {
+  private readonly sums = new Map<string, Total & Pick<Figures, "trend">>();
+
+  constructor(readonly axis: Axis) {}
+
+  add({ fingerprint, count, first_seen, last_seen }: Total): void {
+    const sum = this.sums.get(fingerprint);
+    if (sum) {
+      sum.count += count;
+      sum.first_seen = Math.min(sum.first_seen, first_seen);
+      sum.last_seen = Math.max(sum.last_seen, last_seen);
+      return;
+    }
+    const { start, step, length } = this.axis;
+    const trend = {
+      start: new Date(start).toISOString(),
+      stepSeconds: step / 1000,
+      counts: new Array<number>(length).fill(0),
+    };
+    this.sums.set(fingerprint, { fingerprint, count, first_seen, last_seen, trend });
   }
 
-  const where = matching(own);
-  for (const row of await db.selectFrom("inbox_totals").selectAll().where(where).execute()) {
-    figures.get(row.fingerprint)?.totals.push(row);
+  addToTrend(fingerprint: string, step: number, count: number): void {
+    const counts = this.sums.get(fingerprint)?.trend.counts;
+    if (counts?.[step] !== undefined) counts[step] += count;
   }
-  // One row for each cause: fetching a row costs far more than adding one up.
-  const { rows } = await sql<{ fingerprint: string; steps: string }>`
-    select fingerprint, string_agg(step || ':' || count, ',') as steps from (
-      select fingerprint, (hour - ${axis.start}) / ${axis.step} as step, sum(count) as count
-      from inbox_hours where ${where} and hour >= ${axis.start} group by fingerprint, hour
-    ) as hours group by fingerprint`.execute(db);
-  for (const { fingerprint, steps } of rows) {
-    for (const pair of steps.split(",")) {
-      const [step, count] = pair.split(":");
-      addToTrend(fingerprint, Number(step), Number(count));
-    }
+
+  all(): (Total & Pick<Figures, "trend">)[] {
+    return [...this.sums.values()];
   }
-  return figures;
 }
 
 /** Round steps that cover the filter's time, or else the last 24 hours. */

@@ -1,6 +1,6 @@
 import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { z } from "zod";
-import { FACET, sampleKey } from "../store/tables.js";
+import { DIMENSIONS, FACET, sampleKey } from "../store/tables.js";
 
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
@@ -37,6 +37,13 @@ const filterSchema = z.strictObject({
 
 export type Filter = z.infer<typeof filterSchema>;
 
+/** A filter, and what only a query for reports adds to one. */
+export interface Selection extends Filter {
+  id?: string[];
+  /** Those of one millisecond, within a range of `seq`. */
+  instant?: { time: number; after: number; upTo: number };
+}
+
 /** A cursor is the sort key of the last result, `TIME_TIEBREAK`, so that arrivals do not shift the pages. */
 function paging(tiebreak: RegExp): {
   limit: z.ZodType<number>;
@@ -65,8 +72,13 @@ export function needsReports({ subject, since, until, q }: Filter): boolean {
   return [subject, since, until, q].some((part) => part !== undefined);
 }
 
+/** Whether it may leave out some of a cause's reports. */
+export function isNarrowed(filter: Filter): boolean {
+  return needsReports(filter) || DIMENSIONS.some((dimension) => filter[dimension]);
+}
+
 /** The filter as SQL, over the reports or, unless it `needsReports`, over the running totals. */
-export function matching(filter: Filter & { id?: string[] }): RawBuilder<SqlBool> {
+export function matching(filter: Selection): RawBuilder<SqlBool> {
   const conditions = [sql`1 = 1`];
   for (const column of [...FACET, "id"] as const) {
     const values = filter[column];
@@ -79,8 +91,11 @@ export function matching(filter: Filter & { id?: string[] }): RawBuilder<SqlBool
     );
     conditions.push(sql`(subject in (${sql.join(filter.subject)}) or ${sql.join(sampled, sql` or `)})`);
   }
-  if (filter.since !== undefined) conditions.push(sql`time >= ${filter.since}`);
-  if (filter.until !== undefined) conditions.push(sql`time < ${filter.until}`);
+  const { instant, since, until } = filter;
+  if (instant)
+    conditions.push(sql`time = ${instant.time} and seq > ${instant.after} and seq <= ${instant.upTo}`);
+  if (!instant && since !== undefined) conditions.push(sql`time >= ${since}`);
+  if (!instant && until !== undefined) conditions.push(sql`time < ${until}`);
   // A service's problem details give a report's id as a URN, which is what gets pasted.
   for (const word of filter.q?.toLowerCase().replaceAll("urn:uuid:", "").match(/\S+/g) ?? []) {
     conditions.push(sql`words like ${`%${word.replace(/[%_!]/g, "!$&")}%`} escape '!'`);

@@ -1,10 +1,14 @@
-import { type RawBuilder, sql } from "kysely";
-import { type CauseRow, FACET, type Queries, type Store } from "../store/tables.js";
-import { type CausesQuery, matching, needsReports } from "./filter.js";
+import { type RawBuilder, type SqlBool, sql } from "kysely";
+import { slicesOf } from "../store/slices.js";
+import type { Store } from "../store/tables.js";
+import { type CausesQuery, isNarrowed, matching, needsReports } from "./filter.js";
 import { stretchesOf } from "./stretches.js";
 
 /** A cause, and when a report that matches the filter last showed it. */
-type Found = CauseRow & { seen: number };
+interface Found {
+  fingerprint: string;
+  seen: number;
+}
 
 const HAS_STATUS = {
   open: sql`resolved_at is null`,
@@ -13,49 +17,56 @@ const HAS_STATUS = {
 };
 
 /** A page of causes, the last seen first, and one more if there is another page. */
-export function findCauses(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
-  const isInStretches = needsReports(query) && store.dialect === "sqlite";
-  return isInStretches ? findInStretches(store, query, signal) : findAtOnce(store.db, query);
-}
-
-async function findAtOnce(db: Queries, query: CausesQuery): Promise<Found[]> {
-  const causes =
-    needsReports(query) || FACET.some((column) => query[column])
-      ? matchingCauses(query)
-      : sql`select *, last_seen as seen from inbox_causes`;
-  const { rows } = await sql<Found>`
-    select * from (${causes}) as causes where ${HAS_STATUS[query.status ?? "any"]} and ${pastCursor(query)}
-    order by seen desc, fingerprint desc limit ${query.limit + 1}`.execute(db);
+export async function findCauses(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
+  if (isNarrowed(query) && store.dialect === "sqlite") return findInSteps(store, query, signal);
+  const { cursor, limit, status = "any" } = query;
+  const where = matching(query);
+  const causes = isNarrowed(query)
+    ? matchingCauses(query, where)
+    : sql`select fingerprint, last_seen as seen from inbox_causes where ${where} and ${HAS_STATUS[status]}`;
+  const { rows } = await sql<Found>`select * from (${causes}) as causes
+    where ${cursor ? sql`(seen, fingerprint) < (${cursor.time}, ${cursor.tiebreak})` : sql`1 = 1`}
+    order by seen desc, fingerprint desc limit ${limit + 1}`.execute(store.db);
   return rows;
 }
 
-async function findInStretches(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
-  const found: Found[] = [];
+async function findInSteps(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
+  const { cursor, limit } = query;
   // A cause has its place where it was last seen, which may be on an earlier page.
-  const placed = new Set<string>();
-  for await (const stretch of stretchesOf(store, query, signal)) {
-    const { rows } = await sql<Found & { past: number }>`
-      select *, case when ${pastCursor(query)} then 1 else 0 end as past
-      from (${matchingCauses(stretch)}) as causes where ${HAS_STATUS[query.status ?? "any"]}
-      order by seen desc, fingerprint desc`.execute(store.db);
-    for (const row of rows) {
-      if (row.past && !placed.has(row.fingerprint)) found.push(row);
-      if (found.length > query.limit) return found;
-      placed.add(row.fingerprint);
+  const places = new Map<string, Found>();
+  const place = async (where: RawBuilder<SqlBool>): Promise<void> => {
+    for (const row of (await matchingCauses(query, where).execute(store.db)).rows) {
+      if (row.seen > (places.get(row.fingerprint)?.seen ?? -Infinity)) places.set(row.fingerprint, row);
     }
+  };
+  const pastCursor = (): Found[] =>
+    [...places.values()].filter(
+      (found) => !cursor || latestFirst(found, { seen: cursor.time, fingerprint: cursor.tiebreak }) > 0,
+    );
+
+  if (needsReports(query)) {
+    for await (const stretch of stretchesOf(store, query, signal)) {
+      if (pastCursor().filter(({ seen }) => seen >= (stretch.until ?? Infinity)).length > limit) break;
+      await place(matching(stretch));
+    }
+  } else {
+    for await (const slice of slicesOf(store, "inbox_facet_totals", query.fingerprint, signal))
+      await place(sql`${slice} and ${matching({ ...query, fingerprint: undefined })}`);
   }
-  return found;
+  return pastCursor()
+    .sort(latestFirst)
+    .slice(0, limit + 1);
 }
 
-function matchingCauses(query: CausesQuery): RawBuilder<Found> {
-  const [table, time] = needsReports(query) ? ["inbox_reports", "time"] : ["inbox_totals", "last_seen"];
+function matchingCauses(query: CausesQuery, where: RawBuilder<SqlBool>): RawBuilder<Found> {
+  const [table, time] = needsReports(query) ? ["inbox_reports", "time"] : ["inbox_facet_totals", "last_seen"];
   // The empty suffix keeps SQLite from walking every report in fingerprint order, to spare itself a sort.
-  return sql`select inbox_causes.*, seen from inbox_causes join (
+  return sql`select fingerprint, seen from inbox_causes join (
     select fingerprint || '' as hit, max(${sql.ref(time)}) as seen
-    from ${sql.table(table)} where ${matching(query)} group by 1
-  ) as hits on hit = fingerprint`;
+    from ${sql.table(table)} where ${where} group by 1
+  ) as hits on hit = fingerprint where ${HAS_STATUS[query.status ?? "any"]}`;
 }
 
-function pastCursor({ cursor }: CausesQuery): RawBuilder<unknown> {
-  return cursor ? sql`(seen, fingerprint) < (${cursor.time}, ${cursor.tiebreak})` : sql`1 = 1`;
+function latestFirst(a: Found, b: Found): number {
+  return b.seen - a.seen || Number(b.fingerprint > a.fingerprint) - Number(b.fingerprint < a.fingerprint);
 }

@@ -1,11 +1,14 @@
+import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import type { z } from "zod";
 import type { Page, StoredReport } from "../answers.js";
-import type { Store } from "../store/tables.js";
+import { chunks, type Store } from "../store/tables.js";
 import { matching, type reportsQuery } from "./filter.js";
 import { stretchesOf } from "./stretches.js";
 
-/** Latest first. */
+const MAX_PAGE_CHARACTERS = 8 * 2 ** 20;
+
+/** Latest first. A page of large reports ends before its limit. */
 export async function listReports(
   store: Store,
   query: z.infer<typeof reportsQuery>,
@@ -14,7 +17,7 @@ export async function listReports(
   const { cursor, limit } = query;
   let select = store.db
     .selectFrom("inbox_reports")
-    .select(["seq", "time", "received", "fingerprint", "report"])
+    .select(["seq", "time"])
     .orderBy("time", "desc")
     .orderBy("seq", "desc");
   let { until } = query;
@@ -22,19 +25,35 @@ export async function listReports(
     until = Math.min(until ?? Infinity, cursor.time + 1);
     select = select.where(sql<boolean>`(time < ${cursor.time} or seq < ${Number(cursor.tiebreak)})`);
   }
-  const rows = [];
+  const rows: { seq: number; time: number }[] = [];
   for await (const stretch of stretchesOf(store, { ...query, until }, signal)) {
     const missing: number = limit + 1 - rows.length;
     rows.push(...(await select.where(matching(stretch)).limit(missing).execute()));
     if (rows.length > limit) break;
   }
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return {
-    results: rows.slice(0, limit).map(({ report, fingerprint, received }) => ({
-      ...JSON.parse(report),
-      fingerprint,
-      received: new Date(received).toISOString(),
-    })),
-    next: last ? `${last.time}_${last.seq}` : null,
-  };
+
+  const results: StoredReport[] = [];
+  let characters = 0;
+  let last: (typeof rows)[number] | undefined;
+  for (const chunk of chunks(rows.slice(0, limit), 25)) {
+    const whole = await store.db
+      .selectFrom("inbox_reports")
+      .select(["received", "fingerprint", "report"])
+      .where(
+        "seq",
+        "in",
+        chunk.map(({ seq }) => seq),
+      )
+      .orderBy("time", "desc")
+      .orderBy("seq", "desc")
+      .execute();
+    for (const { report, fingerprint, received } of whole) {
+      characters += report.length;
+      results.push({ ...JSON.parse(report), fingerprint, received: new Date(received).toISOString() });
+    }
+    last = chunk.at(-1);
+    if (characters >= MAX_PAGE_CHARACTERS) break;
+    await setImmediate(undefined, { signal });
+  }
+  return { results, next: last && last !== rows.at(-1) ? `${last.time}_${last.seq}` : null };
 }

@@ -1,35 +1,48 @@
 import { setImmediate } from "node:timers/promises";
+import { ROWS_AT_A_TIME } from "../store/slices.js";
 import type { Store } from "../store/tables.js";
-import { type Filter, matching } from "./filter.js";
+import { matching, type Selection } from "./filter.js";
 
-const REPORTS_AT_A_TIME = 5000;
-
-/**
- * The filter, cut into stretches of time from the latest back. SQLite answers on the event loop, so one
- * query over every report would hold up each sender until it ended. PostgreSQL is faster in one stretch.
- */
-export async function* stretchesOf<Query extends Filter & { id?: string[] }>(
+/** The filter, cut into stretches of time from the latest back. Senders are served between. */
+export async function* stretchesOf(
   { db, dialect }: Store,
-  query: Query,
+  query: Selection,
   signal?: AbortSignal,
-): AsyncGenerator<Query> {
+): AsyncGenerator<Selection> {
   const { since } = query;
   // Only for one cause does an index give the reports in order of time.
   const fingerprint = query.fingerprint?.length === 1 ? query.fingerprint : undefined;
+  const firstLeftOver = (
+    selection: Selection,
+    order: "time" | "seq",
+  ): Promise<{ time: number; seq: number } | undefined> =>
+    db
+      .selectFrom("inbox_reports")
+      .select(["time", "seq"])
+      .where(matching({ fingerprint, ...selection }))
+      .orderBy(order, "desc")
+      .limit(1)
+      .offset(ROWS_AT_A_TIME[dialect])
+      .executeTakeFirst();
+
   let { until } = query;
   // A report is found by its id at once.
-  while (dialect === "sqlite" && !query.id) {
-    const oldest = await db
-      .selectFrom("inbox_reports")
-      .select("time")
-      .where(matching({ fingerprint, since, until }))
-      .orderBy("time", "desc")
-      .limit(1)
-      .offset(REPORTS_AT_A_TIME)
-      .executeTakeFirst();
-    if (!oldest) break;
-    yield { ...query, since: oldest.time, until };
-    until = oldest.time;
+  while (!query.id) {
+    const { time } = (await firstLeftOver({ since, until }, "time")) ?? {};
+    if (time === undefined) break;
+    if (until !== time + 1) {
+      yield { ...query, since: time + 1, until };
+      until = time + 1;
+    } else {
+      // More share one millisecond than fit, so they are cut by order of arrival.
+      for (let upTo = Number.MAX_SAFE_INTEGER; upTo > 0; ) {
+        const after = (await firstLeftOver({ instant: { time, after: 0, upTo } }, "seq"))?.seq ?? 0;
+        yield { ...query, until, instant: { time, after, upTo } };
+        upTo = after;
+        await setImmediate(undefined, { signal });
+      }
+      until = time;
+    }
     await setImmediate(undefined, { signal });
   }
   yield { ...query, until };

@@ -1,46 +1,64 @@
 import { sql } from "kysely";
+import { insertRows } from "./insert.js";
 import {
+  type Access,
+  ALL_CAUSES,
+  type CountTable,
   chunks,
-  FACET,
+  DIMENSIONS,
   type Facet,
-  type HourRow,
-  type Queries,
+  KEYS,
   type ReportRow,
-  type TotalRow,
+  type Tables,
 } from "./tables.js";
 
 export const HOUR_MS = 3_600_000;
 export const TREND_HOURS = 24;
 
 type Counted = Facet & Pick<ReportRow, "count" | "time" | "span">;
+type Change = { count: number; first_seen?: number; last_seen?: number } & Record<string, unknown>;
 
-/** Counts reports in (1) or out (-1) of the totals and of the hours that a trend shows. */
-export async function adjustCounts(db: Queries, reports: Counted[], sign: 1 | -1): Promise<void> {
-  const { totals, hours } = tally(reports, sign);
-  for (const chunk of chunks(totals)) {
-    await db
-      .insertInto("inbox_totals")
-      .values(chunk)
-      .onConflict((conflict) =>
-        conflict.columns(FACET).doUpdateSet({
-          count: sql`inbox_totals.count + excluded.count`,
-          first_seen: sql`case when excluded.first_seen < inbox_totals.first_seen
-            then excluded.first_seen else inbox_totals.first_seen end`,
-          last_seen: sql`case when excluded.last_seen > inbox_totals.last_seen
-            then excluded.last_seen else inbox_totals.last_seen end`,
-        }),
-      )
-      .execute();
-  }
-  for (const chunk of chunks(hours)) {
-    await db
-      .insertInto("inbox_hours")
-      .values(chunk)
-      .onConflict((conflict) =>
-        conflict.columns(["hour", ...FACET]).doUpdateSet({ count: sql`inbox_hours.count + excluded.count` }),
-      )
-      .execute();
-  }
+const WIDEN_TIMES = `,
+  first_seen = case when excluded.first_seen < kept.first_seen then excluded.first_seen else kept.first_seen end,
+  last_seen = case when excluded.last_seen > kept.last_seen then excluded.last_seen else kept.last_seen end`;
+
+/** Counts reports in (1) or out (-1) of every running total. */
+export async function adjustCounts(access: Access, reports: Counted[], sign: 1 | -1): Promise<void> {
+  const oldest = oldestHour(Date.now());
+  const changes = reports.map(({ fingerprint, source, environment, phase, fault, count, time, span }) => ({
+    fingerprint,
+    source,
+    environment,
+    phase,
+    fault,
+    hour: time - (time % HOUR_MS),
+    count: sign * count,
+    first_seen: time - span,
+    last_seen: time,
+  }));
+  const totals = sumUp("inbox_facet_totals", changes);
+  const hours = sumUp(
+    "inbox_facet_hours",
+    changes.filter(({ last_seen }) => last_seen >= oldest),
+  );
+  await add(access, "inbox_facet_totals", totals);
+  await add(access, "inbox_facet_hours", hours);
+  await add(access, "inbox_cause_totals", sumUp("inbox_cause_totals", totals));
+  await add(access, "inbox_cause_hours", sumUp("inbox_cause_hours", hours));
+
+  const shares = totals.flatMap(({ count, ...facet }) =>
+    DIMENSIONS.filter((dimension) => facet[dimension]).flatMap((dimension) =>
+      [facet.fingerprint, ALL_CAUSES].map((fingerprint) => ({
+        fingerprint,
+        dimension,
+        name: facet[dimension],
+        count,
+      })),
+    ),
+  );
+  const cameOrWent = await add(access, "inbox_shares", sumUp("inbox_shares", shares));
+  const names = cameOrWent.map(({ fingerprint, dimension }) => ({ fingerprint, dimension, count: sign }));
+  await add(access, "inbox_names", sumUp("inbox_names", names));
 }
 
 export function failuresIn(reports: { count: number }[]): number {
@@ -52,26 +70,59 @@ export function oldestHour(now: number): number {
   return (Math.floor(now / HOUR_MS) + 1 - TREND_HOURS) * HOUR_MS;
 }
 
-function tally(reports: Counted[], sign: number): { totals: TotalRow[]; hours: HourRow[] } {
-  const facets = new Map<string, { total: TotalRow; hours: Map<number, HourRow> }>();
-  const oldest = oldestHour(Date.now());
-  for (const { fingerprint, source, environment, phase, fault, count, time, span } of reports) {
-    const key = `${fingerprint}\0${source}\0${environment}\0${phase}\0${fault}`;
-    const facet = facets.get(key) ?? {
-      total: { fingerprint, source, environment, phase, fault, count: 0, first_seen: time, last_seen: time },
-      hours: new Map<number, HourRow>(),
-    };
-    facets.set(key, facet);
-    const { total, hours } = facet;
-    total.count += sign * count;
-    total.first_seen = Math.min(total.first_seen, time - span);
-    total.last_seen = Math.max(total.last_seen, time);
-    if (time < oldest) continue;
-    const hour = time - (time % HOUR_MS);
-    const row = hours.get(hour) ?? { hour, fingerprint, source, environment, phase, fault, count: 0 };
-    hours.set(hour, row);
-    row.count += sign * count;
+/** One change for each of the table's rows. */
+function sumUp<Row extends Change>(table: CountTable, changes: Row[]): Row[] {
+  const sums = new Map<string, Row>();
+  for (const change of changes) {
+    const key = keyOf(table, change);
+    const sum = sums.get(key);
+    if (!sum) {
+      sums.set(key, { ...change });
+      continue;
+    }
+    sum.count += change.count;
+    if (Number(change.first_seen) < Number(sum.first_seen)) sum.first_seen = change.first_seen;
+    if (Number(change.last_seen) > Number(sum.last_seen)) sum.last_seen = change.last_seen;
   }
-  const all = [...facets.values()];
-  return { totals: all.map(({ total }) => total), hours: all.flatMap(({ hours }) => [...hours.values()]) };
+  return [...sums.values()];
+}
+
+/** Applies the changes, and removes rows that fall to nothing. Resolves to the shares that came or went. */
+async function add<Table extends CountTable, Row extends Tables[Table] & Change>(
+  access: Access,
+  table: Table,
+  changes: Row[],
+): Promise<Row[]> {
+  const key: readonly string[] = KEYS[table];
+  const hasTimes = table.endsWith("_totals");
+  const columns = [...key, "count", ...(hasTimes ? ["first_seen", "last_seen"] : [])];
+  const needsResult = table === "inbox_shares" || failuresIn(changes) < 0;
+  const tail = `on conflict (${key}) do update set count = kept.count + excluded.count
+    ${hasTimes ? WIDEN_TIMES : ""} ${needsResult ? `returning ${key}, count` : ""}`;
+  const cameOrWent: Row[] = [];
+  for (const chunk of chunks(changes)) {
+    const { rows } = await insertRows(access, { table, columns, tail }, chunk);
+    if (!needsResult) continue;
+    const counts = new Map(rows.map((row) => [keyOf(table, row), row.count]));
+    cameOrWent.push(
+      ...chunk.filter((change) => counts.get(keyOf(table, change)) === Math.max(change.count, 0)),
+    );
+    const emptied = rows
+      .filter(({ count }) => count <= 0)
+      .map((row) =>
+        sql.join(
+          key.map((column) => sql`${sql.ref(column)} = ${row[column]}`),
+          sql` and `,
+        ),
+      );
+    if (emptied.length > 0)
+      await sql`delete from ${sql.table(table)} where ${sql.join(emptied, sql` or `)}`.execute(access.db);
+  }
+  return cameOrWent;
+}
+
+function keyOf(table: CountTable, row: Change): string {
+  let key = "";
+  for (const column of KEYS[table]) key += `${row[column]}\0`;
+  return key;
 }

@@ -35,10 +35,45 @@ export const migrations: Migration[] = [
       "create index inbox_notices_due on inbox_notices (due)",
     ];
   },
-  // Neither database rewrites a table for a column with a constant default.
-  () => [
-    "alter table inbox_reports add column count bigint not null default 1",
-    "alter table inbox_reports add column span bigint not null default 0",
-    "alter table inbox_reports add column samples text not null default ''",
-  ],
+  (dialect) => {
+    const clustered = dialect === "sqlite" ? "without rowid" : "";
+    // Names that are as frequent then come in the same order in both databases.
+    const byBytes = dialect === "sqlite" ? "" : 'collate "C"';
+    return [
+      // No report is read: neither database rewrites a table for a column with a constant default.
+      "alter table inbox_reports add column count bigint not null default 1",
+      "alter table inbox_reports add column span bigint not null default 0",
+      "alter table inbox_reports add column samples text not null default ''",
+      // The new names also stop a replica of version 1, which would leave the other totals behind.
+      "alter table inbox_totals rename to inbox_facet_totals",
+      "alter table inbox_hours rename to inbox_facet_hours",
+      `create table inbox_cause_totals (
+        fingerprint text primary key, count bigint not null, first_seen bigint not null, last_seen bigint not null
+      ) ${clustered}`,
+      `insert into inbox_cause_totals select fingerprint, sum(count), min(first_seen), max(last_seen)
+        from inbox_facet_totals group by fingerprint`,
+      `create table inbox_cause_hours (
+        fingerprint text not null, hour bigint not null, count bigint not null, primary key (fingerprint, hour)
+      ) ${clustered}`,
+      `insert into inbox_cause_hours select fingerprint, hour, sum(count)
+        from inbox_facet_hours where count > 0 group by fingerprint, hour`,
+      `create table inbox_shares (
+        fingerprint text not null, dimension text not null, name text ${byBytes} not null, count bigint not null,
+        primary key (fingerprint, dimension, name)
+      ) ${clustered}`,
+      ...["source", "environment", "phase", "fault"].map(
+        (name) => `insert into inbox_shares select fingerprint, '${name}', ${name}, sum(count)
+          from inbox_facet_totals where ${name} != '' group by fingerprint, ${name}`,
+      ),
+      "insert into inbox_shares select '', dimension, name, sum(count) from inbox_shares group by dimension, name",
+      "create index inbox_shares_rank on inbox_shares (fingerprint, dimension, count desc, name)",
+      `create table inbox_names (
+        fingerprint text not null, dimension text not null, count bigint not null,
+        primary key (fingerprint, dimension)
+      ) ${clustered}`,
+      `insert into inbox_names select fingerprint, dimension, count(*)
+        from inbox_shares group by fingerprint, dimension`,
+      "create table inbox_probe (filler text not null)",
+    ];
+  },
 ];

@@ -1,25 +1,33 @@
 import { setImmediate } from "node:timers/promises";
 import { adjustCounts, oldestHour } from "./counts.js";
-import { FACET, type Queries, type Store, write } from "./tables.js";
+import { slicesOf } from "./slices.js";
+import { type Access, FACET, type Store, write } from "./tables.js";
 
 const REPORTS_AT_A_TIME = 500;
 
 /** Removes reports that arrived more than `retentionMs` ago, and causes that have none left. */
 export async function removeExpired(store: Store, retentionMs: number, signal: AbortSignal): Promise<void> {
   // In small transactions, so that senders get their turn.
-  while (!signal.aborted && (await write(store, (db) => removeOldest(db, Date.now() - retentionMs)))) {
+  const { dialect } = store;
+  while (
+    !signal.aborted &&
+    (await write(store, (db) => removeOldest({ db, dialect }, Date.now() - retentionMs)))
+  ) {
     await setImmediate();
   }
-  await write(store, (db) =>
-    db
-      .deleteFrom("inbox_hours")
-      .where((row) => row.or([row("hour", "<", oldestHour(Date.now())), row("count", "<=", 0)]))
-      .execute(),
-  );
+  for (const table of ["inbox_facet_hours", "inbox_cause_hours"] as const) {
+    for await (const slice of slicesOf(store, table)) {
+      if (signal.aborted) return;
+      await write(store, (db) =>
+        db.deleteFrom(table).where(slice).where("hour", "<", oldestHour(Date.now())).execute(),
+      );
+    }
+  }
 }
 
 /** Resolves to whether there may be more. */
-async function removeOldest(db: Queries, cutoff: number): Promise<boolean> {
+async function removeOldest(access: Access, cutoff: number): Promise<boolean> {
+  const { db } = access;
   const oldest = await db
     .selectFrom("inbox_reports")
     .select(["seq", "count", "time", "span", "received", ...FACET])
@@ -38,14 +46,9 @@ async function removeOldest(db: Queries, cutoff: number): Promise<boolean> {
       expired.map(({ seq }) => seq),
     )
     .execute();
-  await adjustCounts(db, expired, -1);
-  await db
-    .deleteFrom("inbox_totals")
-    .where("fingerprint", "in", fingerprints)
-    .where("count", "<=", 0)
-    .execute();
+  await adjustCounts(access, expired, -1);
   const remaining = db
-    .selectFrom("inbox_totals")
+    .selectFrom("inbox_cause_totals")
     .select("fingerprint")
     .where("fingerprint", "in", fingerprints);
   await db

@@ -1,10 +1,9 @@
-import type { Dialect } from "@failform/database";
-import { CompiledQuery } from "kysely";
 import type { Arrival } from "../ingest/arrival.js";
 import { noticeOf } from "../webhook/notice.js";
 import { updateCauses } from "./causes.js";
 import { adjustCounts } from "./counts.js";
-import { chunks, FACET, type Queries, type Store, write } from "./tables.js";
+import { insertRows } from "./insert.js";
+import { type Access, chunks, FACET, type Store, write } from "./tables.js";
 
 const COLUMNS = [
   ...FACET,
@@ -22,10 +21,11 @@ const COLUMNS = [
 /** Commits the reports with all that follows from them. Resolves to those that were not there already. */
 export function saveReports(store: Store, arrivals: Arrival[], hasWebhook: boolean): Promise<Set<Arrival>> {
   return write(store, async (db) => {
+    const access = { db, dialect: store.dialect };
     const fresh: Arrival[] = [];
-    for (const chunk of chunks(arrivals)) fresh.push(...(await insertNew(db, store.dialect, chunk)));
+    for (const chunk of chunks(arrivals)) fresh.push(...(await insertNew(access, chunk)));
     await adjustCounts(
-      db,
+      access,
       fresh.map(({ row }) => row),
       1,
     );
@@ -44,16 +44,16 @@ export function saveReports(store: Store, arrivals: Arrival[], hasWebhook: boole
   });
 }
 
-async function insertNew(db: Queries, dialect: Dialect, arrivals: Arrival[]): Promise<Arrival[]> {
-  const values: (string | number)[] = [];
-  for (const { row } of arrivals) for (const column of COLUMNS) values.push(row[column]);
-  const { numAffectedRows } = await db.executeQuery(
-    CompiledQuery.raw(insertOf(arrivals.length, dialect), values),
+async function insertNew(access: Access, arrivals: Arrival[]): Promise<Arrival[]> {
+  const { numAffectedRows } = await insertRows(
+    access,
+    { table: "inbox_reports", columns: COLUMNS, tail: "on conflict do nothing" },
+    arrivals.map(({ row }) => row),
   );
   const count = Number(numAffectedRows);
   if (count === arrivals.length) return arrivals;
   // Repeats are rare, so only then is it worth asking which went in. No other writer can have come between.
-  const inserted = await db
+  const inserted = await access.db
     .selectFrom("inbox_reports")
     .select(["source", "id"])
     .orderBy("seq", "desc")
@@ -61,12 +61,4 @@ async function insertNew(db: Queries, dialect: Dialect, arrivals: Arrival[]): Pr
     .execute();
   const keys = new Set(inserted.map(({ source, id }) => `${source}\n${id}`));
   return arrivals.filter(({ row }) => keys.delete(`${row.source}\n${row.id}`));
-}
-
-/** Written out, as the query builder makes a node for each of the thousand values. */
-function insertOf(rows: number, dialect: Dialect): string {
-  let parameter = 0;
-  const placeholder = (): string => (dialect === "sqlite" ? "?" : `$${++parameter}`);
-  const tuples = Array.from({ length: rows }, () => `(${COLUMNS.map(placeholder)})`);
-  return `insert into inbox_reports (${COLUMNS}) values ${tuples} on conflict do nothing`;
 }

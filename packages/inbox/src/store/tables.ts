@@ -10,7 +10,12 @@ export interface Facet {
   fault: string;
 }
 
-export const FACET = ["fingerprint", "source", "environment", "phase", "fault"] as const;
+export const DIMENSIONS = ["source", "environment", "phase", "fault"] as const;
+export const FACET = ["fingerprint", ...DIMENSIONS] as const;
+export type Dimension = (typeof DIMENSIONS)[number];
+
+/** The fingerprint under which the shares of all causes together are kept. */
+export const ALL_CAUSES = "";
 
 // Times are milliseconds since 1970.
 export interface ReportRow extends Facet {
@@ -47,13 +52,15 @@ export interface CauseRow {
   reopened_at: number | null;
 }
 
-export interface TotalRow extends Facet {
+export interface Total {
+  fingerprint: string;
   count: number;
   first_seen: number;
   last_seen: number;
 }
 
-export interface HourRow extends Facet {
+interface Hour {
+  fingerprint: string;
   /** The start of the hour. */
   hour: number;
   count: number;
@@ -62,15 +69,36 @@ export interface HourRow extends Facet {
 export interface Tables {
   inbox_reports: ReportRow & { seq: Generated<number> };
   inbox_causes: CauseRow;
-  /** These two are kept up as reports come and go, so that listing causes reads no report. */
-  inbox_totals: TotalRow;
-  inbox_hours: HourRow;
+  /** These six are kept up as reports come and go, so that listing causes reads no report. */
+  inbox_cause_totals: Total;
+  inbox_cause_hours: Hour;
+  inbox_facet_totals: Total & Facet;
+  inbox_facet_hours: Hour & Facet;
+  /** How often a cause had each source, environment, phase and fault. */
+  inbox_shares: { fingerprint: string; dimension: Dimension; name: string; count: number };
+  /** How many such shares it has. */
+  inbox_names: { fingerprint: string; dimension: Dimension; count: number };
+  /** Holds a row only while the inbox tries whether it can write again. */
+  inbox_probe: { filler: string };
   /** Webhook calls that are still to be made. */
   inbox_notices: { seq: Generated<number>; created: number; due: number; attempts: number; body: string };
 }
 
+/** The primary key of each table of counts. */
+export const KEYS = {
+  inbox_cause_totals: ["fingerprint"],
+  inbox_cause_hours: ["fingerprint", "hour"],
+  inbox_facet_totals: FACET,
+  inbox_facet_hours: ["fingerprint", "hour", ...DIMENSIONS],
+  inbox_shares: ["fingerprint", "dimension", "name"],
+  inbox_names: ["fingerprint", "dimension"],
+} as const;
+
+export type CountTable = keyof typeof KEYS;
 export type Store = Database<Tables>;
 export type Queries = Kysely<Tables>;
+/** The store, or a transaction in it. */
+export type Access = Pick<Store, "db" | "dialect">;
 
 // Any number would do, as long as every replica uses the same.
 const WRITE_LOCK = 0x69_6e_62_78;
