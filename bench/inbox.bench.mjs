@@ -30,7 +30,7 @@ async function measureIngest() {
   await bare.close();
   const db = new Libsql(bare.path);
   db.exec("pragma synchronous = full");
-  const insert = db.prepare(`insert into inbox_reports values (${Array(12).fill("?")})`);
+  const insert = db.prepare(`insert into inbox_reports values (${Array(15).fill("?")})`);
   const insertAll = db.transaction((rows) => {
     for (const row of rows) insert.run(row);
   });
@@ -122,13 +122,19 @@ async function startFilled(name, size) {
     begin immediate;
     with recursive copies(n) as (select ${kinds} union all select n + 1 from copies where n + 1 < ${size})
     insert into inbox_reports select null, printf('%08d', n), ${facet}, subject,
-      ${now - WEEK_MS} + n * ${WEEK_MS} / ${size}, received, words, report
+      ${now - WEEK_MS} + n * ${WEEK_MS} / ${size}, received, words, report, count, span, samples
     from copies cross join inbox_reports on seq = 1 + n * 7919 % ${kinds};
-    delete from inbox_totals; delete from inbox_hours;
-    insert into inbox_totals select ${facet}, count(*), min(time), max(time)
+    delete from inbox_facet_totals; delete from inbox_facet_hours;
+    delete from inbox_cause_totals; delete from inbox_cause_hours;
+    insert into inbox_facet_totals select ${facet}, count(*), min(time), max(time)
     from inbox_reports not indexed group by ${facet};
-    insert into inbox_hours select time - time % 3600000 as hour, ${facet}, count(*)
+    insert into inbox_facet_hours select time - time % 3600000 as hour, ${facet}, count(*)
     from inbox_reports where time >= ${now - 86_400_000} group by hour, ${facet};
+    insert into inbox_cause_totals select fingerprint, sum(count), min(first_seen), max(last_seen)
+    from inbox_facet_totals group by fingerprint;
+    insert into inbox_cause_hours select fingerprint, hour, sum(count)
+    from inbox_facet_hours group by fingerprint, hour;
+    update inbox_shares set count = count * ${size / kinds};
     commit;
     pragma wal_checkpoint(truncate);
   `);

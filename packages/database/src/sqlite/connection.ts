@@ -56,6 +56,9 @@ export class Connection implements DatabaseConnection {
     try {
       // libsql closes the file only once it is collected. Leave it whole, so that it can be copied.
       this.native.exec("pragma wal_checkpoint(passive)");
+    } catch (error) {
+      // Nothing is lost: it stays in the log, which the next start reads.
+      if (!(error instanceof Libsql.SqliteError && error.code === "SQLITE_FULL")) throw error;
     } finally {
       this.statements.clear();
       this.native.close();

@@ -1,0 +1,150 @@
+// What one sender can cost the others: made-up names, wide envelopes and stalled uploads. The executable, on SQLite.
+import { mkdtempSync, rmSync } from "node:fs";
+import { request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { figure, median, race } from "./measure.mjs";
+
+const bin = fileURLToPath(new URL("../packages/cli/bin/failform.js", import.meta.url));
+const UPLOADS = 150;
+const UPLOAD_BYTES = 4e6;
+
+const folder = mkdtempSync(join(tmpdir(), "failform-bench-"));
+const children = [];
+try {
+  await measureNames();
+  await measureWidth();
+  await measureUploads();
+} finally {
+  for (const child of children) child.kill();
+  await Promise.all(children);
+  rmSync(folder, { recursive: true });
+}
+
+async function measureNames() {
+  const [few, many] = [await startWithNames(1000), await startWithNames(100_000)];
+  const page = (served) => () => Promise.all([served.call("/v1/causes"), served.call("/v1/filters")]);
+  const ms = await race({ few: page(few), many: page(many) }, { rounds: 41, warmUp: 5 });
+  figure("causes page, 100,000 sources and phases against 1,000", ms.many / ms.few, {
+    atMost: 2,
+    note: `${ms.many.toFixed(1)} and ${ms.few.toFixed(1)} ms`,
+  });
+  const [small, large] = [await few.call("/v1/causes"), await many.call("/v1/causes")];
+  figure("its size", large.length / small.length, { atMost: 2, note: `${large.length} bytes` });
+  for (const query of ["environment=prod", "since=1h"])
+    await measureWait(`/v1/causes?${query}`, many, () => many.call(`/v1/causes?${query}`));
+}
+
+async function measureWidth() {
+  const served = await start();
+  const details = (count) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`k${n}`, 1]));
+  const [usual, refused, shortened, batch] = [
+    Array.from({ length: 1000 }, (_, n) => ({
+      message: "down",
+      details: details(10),
+      excerpt: `${n} `.repeat(750),
+    })),
+    { message: "down", details: details(250_000) },
+    { message: "down", details: details(140_000) },
+    Array(20).fill({ message: "down", details: details(7000) }),
+  ].map((body) => JSON.stringify(body));
+  const ms = await race({
+    usual: () => served.post(usual),
+    refused: () => served.post(refused, 413),
+    shortened: () => served.post(shortened),
+  });
+  for (const [what, key, atMost] of [
+    ["refusing 250,000 details", "refused", 0.5],
+    ["shortening 140,000 details", "shortened", 2],
+  ]) {
+    figure(`${what}, over storing a usual batch of 3 MB`, ms[key] / ms.usual, {
+      atMost,
+      note: `${ms[key].toFixed(0)} and ${ms.usual.toFixed(0)} ms`,
+    });
+  }
+  await measureWait("a batch of wide envelopes", served, () => served.post(batch), 0.5);
+}
+
+async function measureUploads() {
+  const served = await start();
+  const resident = async () =>
+    Number((await execa("ps", ["-o", "rss=", "-p", String(served.pid)])).stdout) * 1024;
+  await served.post('{"message": "before"}');
+  const before = await resident();
+  const body = Buffer.alloc(UPLOAD_BYTES, " ");
+  const uploads = Array.from({ length: UPLOADS }, () =>
+    request(`${served.url}/v1/reports`, { method: "POST", headers: { "content-length": UPLOAD_BYTES + 1 } }),
+  );
+  await Promise.all(
+    uploads.map((upload) => new Promise((done) => upload.on("error", done).write(body, done))),
+  );
+  await served.post('{"message": "during"}');
+  const added = (await resident()) - before;
+  for (const upload of uploads) upload.destroy();
+  figure(`memory that ${UPLOADS} stalled uploads add, over their size`, added / (UPLOADS * UPLOAD_BYTES), {
+    atMost: 0.25,
+    note: `${(added / 1e6).toFixed(0)} MB`,
+  });
+}
+
+async function measureWait(what, served, work, atMost = 0.25) {
+  const rounds = [];
+  for (let round = 0; round < 5; round++) {
+    const began = performance.now();
+    let wholeMs;
+    let waitMs = 0;
+    const working = work().finally(() => {
+      wholeMs = performance.now() - began;
+    });
+    while (wholeMs === undefined) {
+      const sent = performance.now();
+      await served.post('{"message": "another sender"}');
+      waitMs = Math.max(waitMs, performance.now() - sent);
+    }
+    await working;
+    rounds.push({ waitMs, wholeMs });
+  }
+  const [waitMs, wholeMs] = ["waitMs", "wholeMs"].map((key) => median(rounds.map((round) => round[key])));
+  figure(`a sender's longest wait during ${what}, over all of it`, waitMs / wholeMs, {
+    atMost,
+    note: `${waitMs.toFixed(0)} and ${wholeMs.toFixed(0)} ms`,
+  });
+}
+
+async function startWithNames(count) {
+  const served = await start();
+  const common = { specversion: "1.0", type: "failform.failure.v1", environment: "prod", time: new Date() };
+  for (let first = 0; first < count; first += 1000) {
+    const names = Array.from({ length: 1000 }, (_, n) => `name-${first + n}`);
+    const batch = names.map((name) => ({
+      ...common,
+      id: name,
+      source: name,
+      data: { message: "down", phase: name },
+    }));
+    await served.post(JSON.stringify(batch));
+  }
+  return served;
+}
+
+async function start() {
+  const database = `sqlite:${join(folder, `${children.length}.db`)}`;
+  const child = execa(process.execPath, [bin, "inbox", "--port", "0", "--database", database], {
+    env: { FAILFORM_REPORT: "" },
+  });
+  children.push(child);
+  const url = await new Promise((resolve, reject) => {
+    child.stdout.once("data", (line) => resolve(/listening on (\S+)/.exec(line)[1]));
+    child.catch(reject);
+  });
+  async function call(path, options, expected = 200) {
+    const response = await fetch(url + path, options);
+    const text = await response.text();
+    if (response.status !== expected) throw new Error(text);
+    return text;
+  }
+  const post = (body, expected) => call("/v1/reports", { method: "POST", body }, expected);
+  return { url, pid: child.pid, call, post };
+}
