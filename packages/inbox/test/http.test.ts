@@ -156,6 +156,13 @@ describe("POST /v1/reports", () => {
     expect(JSON.stringify(stored).length).toBeLessThan(67_000);
   });
 
+  test("a wide root cause does not cost the level above its details", async () => {
+    const { send, reports } = await startInbox();
+    const cause = { message: "root", details: { ...Array(40_000).fill(0) } };
+    await send({ message: "top", details: { pod: "web-1" }, cause });
+    expect((await reports())[0].data.details).toEqual({ pod: "web-1" });
+  });
+
   test("refuses a compressed body before it is sent", async () => {
     const { url } = await startInbox();
     const { answer } = stall(`${url}/v1/reports`, 10, { "content-encoding": "gzip" });

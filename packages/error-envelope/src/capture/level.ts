@@ -23,6 +23,8 @@ export class LevelWriter {
   /** The envelope of one level, without the levels that it links to. */
   write(facts: Facts): Envelope {
     const { source, code, retryable } = facts;
+    // One wide level must not cost the others all their details.
+    this.steps = Math.max(this.steps, 20);
     const envelope: Envelope = {
       name: this.label(facts.name) ?? "Error",
       message: "",

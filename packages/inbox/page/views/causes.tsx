@@ -117,12 +117,14 @@ function CauseRow({ cause, query }: { cause: Cause; query: Query }): JSX.Element
         <div class="level-head">
           <Name text={name} />
           <Badge cause={cause} isFiltered={isFiltered} />
-          <span class="quiet small line">{tags.join(" · ")}</span>
-          <More
-            total={cause.totals.faults + cause.totals.environments}
-            shown={tags.length}
-            partial={cause.partial}
-          />
+          <span class="quiet small line">
+            {tags.join(" · ")}{" "}
+            <More
+              total={cause.totals.faults + cause.totals.environments}
+              shown={tags.length}
+              partial={cause.partial}
+            />
+          </span>
         </div>
         <a class="row-link headline" href={linkTo({ cause: fingerprint, ...filters })}>
           {shorten(message, 200)}

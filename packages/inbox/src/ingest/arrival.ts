@@ -42,8 +42,7 @@ export class Intake {
     const time = incoming.time ?? new Date(received).toISOString();
     const report: Record<string, unknown> = { specversion, id, source, type, time };
     for (const name of Object.keys(incoming)) {
-      if (!READ_APART.has(name) && /^[a-z\d]{1,40}$/.test(name))
-        report[name] = this.attribute(name, incoming[name]);
+      if (!READ_APART.has(name)) report[name] = this.attribute(name, incoming[name]);
     }
     const samples = [...new Set(incoming.subjects?.map((sample) => this.label(sample)))].filter(Boolean);
     if (incoming.count) report.count = incoming.count;

@@ -48,11 +48,9 @@ function decode(bytes: Buffer): string {
 /** Counts by the commas and brackets outside strings, and stops past the limit. */
 function measure(text: string): { values: number; depth: number } {
   let [values, depth, level] = [0, 0, 0];
-  let isInString = false;
   for (let index = 0; index < text.length && values <= MAX_VALUES; index++) {
     const character = text[index];
-    if (character === '"') isInString = !isInString;
-    else if (isInString) index += Number(character === "\\");
+    if (character === '"') index = endOfString(text, index);
     else if (character === ",") values++;
     else if (character === "]" || character === "}") level--;
     else if (character === "[" || character === "{") {
@@ -61,4 +59,13 @@ function measure(text: string): { values: number; depth: number } {
     }
   }
   return { values, depth };
+}
+
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text[end - 1 - backslashes] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return text.length;
 }

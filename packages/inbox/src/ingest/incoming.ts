@@ -60,7 +60,7 @@ export interface Rejection {
   source?: string;
 }
 
-/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. The item nests at most `depth` deep. */
+/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. `depth` is its body's. */
 export function readItem(
   item: unknown,
   defaults: Record<string, unknown>,
@@ -81,10 +81,7 @@ export function readItem(
   let detail = `it nests more than ${MAX_JSON_DEPTH} deep`;
   if (depth < MAX_JSON_DEPTH || !isDeeper(event, MAX_JSON_DEPTH)) {
     const { data: report, error } = incomingSchema.safeParse(event);
-    if (report) {
-      const attributes = Object.keys(event).slice(0, MAX_ATTRIBUTES);
-      return { report: { ...Object.fromEntries(attributes.map((name) => [name, event[name]])), ...report } };
-    }
+    if (report) return { report: withExtensions(report, event) };
     detail = error.issues
       .map(
         ({ path: [name], message }) => `${isBare && name === "data" ? "it" : `${String(name)}:`} ${message}`,
@@ -92,6 +89,14 @@ export function readItem(
       .join("; ");
   }
   return { detail, id: identifier.safeParse(item.id).data, source: identifier.safeParse(item.source).data };
+}
+
+/** Not left to zod, which would copy them all, however many there are. */
+function withExtensions(report: Incoming, event: Record<string, unknown>): Incoming {
+  for (const name of Object.keys(event).slice(0, MAX_ATTRIBUTES)) {
+    if (!Object.hasOwn(report, name) && /^[a-z\d]{1,40}$/.test(name)) report[name] = event[name];
+  }
+  return report;
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

@@ -46,16 +46,17 @@ export async function adjustCounts(access: Access, reports: Counted[], sign: 1 |
   await add(access, "inbox_cause_totals", sumUp("inbox_cause_totals", totals));
   await add(access, "inbox_cause_hours", sumUp("inbox_cause_hours", hours));
 
-  const shares = totals.flatMap(({ count, ...facet }) =>
-    DIMENSIONS.filter((dimension) => facet[dimension]).flatMap((dimension) =>
-      [facet.fingerprint, ALL_CAUSES].map((fingerprint) => ({
-        fingerprint,
-        dimension,
-        name: facet[dimension],
-        count,
-      })),
-    ),
-  );
+  const shares: Tables["inbox_shares"][] = [];
+  for (const total of totals) {
+    for (const dimension of DIMENSIONS) {
+      const { fingerprint, count, [dimension]: name } = total;
+      if (name)
+        shares.push(
+          { fingerprint, dimension, name, count },
+          { fingerprint: ALL_CAUSES, dimension, name, count },
+        );
+    }
+  }
   const cameOrWent = await add(access, "inbox_shares", sumUp("inbox_shares", shares));
   const names = cameOrWent.map(({ fingerprint, dimension }) => ({ fingerprint, dimension, count: sign }));
   await add(access, "inbox_names", sumUp("inbox_names", names));
