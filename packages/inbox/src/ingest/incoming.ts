@@ -1,8 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { readSamples } from "../samples.js";
 
 // The deepest envelope that a writer may write, 32 levels of `errors`, fits under this.
 const MAX_JSON_DEPTH = 80;
+const MAX_ATTRIBUTES = 32;
+// The largest integer of CloudEvents.
+const MAX_COUNT = 2 ** 31 - 1;
+const NOT_A_COUNT = `must be a whole number from 1 to ${MAX_COUNT}`;
+const NOT_SAMPLES = "must be a string that holds a JSON list of strings";
 
 const identifier = z
   .string()
@@ -10,15 +16,30 @@ const identifier = z
   .max(256)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold control characters");
 
+const time = z.iso
+  .datetime({ offset: true, error: "give a time with its zone, such as 2026-01-31T12:00:00Z" })
+  .nullish();
+
+// A header or a query can only give it as text.
+const count = z.preprocess(
+  (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
+  z
+    .number(NOT_A_COUNT)
+    .refine((value) => Number.isInteger(value) && value >= 1 && value <= MAX_COUNT, NOT_A_COUNT),
+);
+
+const samples = z.string(NOT_SAMPLES).transform(readSamples).pipe(z.array(z.string(), NOT_SAMPLES));
+
 // Lenient, as `toEnvelope` is: a script's `{"message": "…"}` is better kept than refused.
-const incomingSchema = z.looseObject({
+const incomingSchema = z.object({
   specversion: z.literal("1.0"),
   id: identifier,
   source: identifier,
   type: z.literal("failform.failure.v1"),
-  time: z.iso
-    .datetime({ offset: true, error: "give a time with its zone, such as 2026-01-31T12:00:00Z" })
-    .nullish(),
+  time,
+  count: count.nullish(),
+  lasttime: time,
+  subjects: samples.nullish(),
   subject: z.string().nullish(),
   environment: z.string().nullish(),
   instance: z.string().nullish(),
@@ -30,7 +51,7 @@ const incomingSchema = z.looseObject({
   ),
 });
 
-export type Incoming = z.infer<typeof incomingSchema>;
+export type Incoming = z.infer<typeof incomingSchema> & Record<string, unknown>;
 
 /** An item that was not taken, named as well as it can be. */
 export interface Rejection {
@@ -39,11 +60,15 @@ export interface Rejection {
   source?: string;
 }
 
-/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. */
-export function readItem(item: unknown, defaults: Record<string, unknown>): { report: Incoming } | Rejection {
+/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. `depth` is its body's. */
+export function readItem(
+  item: unknown,
+  defaults: Record<string, unknown>,
+  depth: number,
+): { report: Incoming } | Rejection {
   if (!isObject(item)) return { detail: "expected a report or an envelope, as a JSON object" };
   const isBare = !("specversion" in item) && ("message" in item || !("data" in item));
-  const event = isBare
+  const event: Record<string, unknown> = isBare
     ? {
         specversion: "1.0",
         id: randomUUID(),
@@ -54,9 +79,9 @@ export function readItem(item: unknown, defaults: Record<string, unknown>): { re
       }
     : item;
   let detail = `it nests more than ${MAX_JSON_DEPTH} deep`;
-  if (!isDeeper(event, MAX_JSON_DEPTH)) {
+  if (depth < MAX_JSON_DEPTH || !isDeeper(event, MAX_JSON_DEPTH)) {
     const { data: report, error } = incomingSchema.safeParse(event);
-    if (report) return { report };
+    if (report) return { report: withExtensions(report, event) };
     detail = error.issues
       .map(
         ({ path: [name], message }) => `${isBare && name === "data" ? "it" : `${String(name)}:`} ${message}`,
@@ -64,6 +89,14 @@ export function readItem(item: unknown, defaults: Record<string, unknown>): { re
       .join("; ");
   }
   return { detail, id: identifier.safeParse(item.id).data, source: identifier.safeParse(item.source).data };
+}
+
+/** Not left to zod, which would copy them all, however many there are. */
+function withExtensions(report: Incoming, event: Record<string, unknown>): Incoming {
+  for (const name of Object.keys(event).slice(0, MAX_ATTRIBUTES)) {
+    if (!Object.hasOwn(report, name) && /^[a-z\d]{1,40}$/.test(name)) report[name] = event[name];
+  }
+  return report;
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {
