@@ -135,6 +135,7 @@ it.each(
     ["a.yaml", "```yaml\na: 1\n```\n", "a.yaml:1:1: remove the Markdown fence (```) around the text"],
     ["a.json", "```json\n{}\n```\n", "a.json:1:1: remove the Markdown fence (```) around the text"],
     ["a.yaml", "a: 1\na: 2\n", "a.yaml:2:1: the field a is given twice"],
+    ["a.yaml", "- x: {1.1: a, 1.10: b, '1.1': c}\n", "a.yaml:1:24: the field 1.1 is given twice"],
     ["a.yaml", "a: 1\n---\nb: 2\n", "a.yaml:3:1: expected one document, but a second starts here"],
     [
       "a.yaml",
@@ -201,4 +202,9 @@ it("parses seconds and durations, and nothing else", () => {
   ]);
   for (const text of ["", "-1", "soon", "1.2.3", "1m30", "5 m", "."])
     expect(() => parseDuration(text)).toThrow("Give seconds");
+});
+
+it("reads numbers in a key that is a list, and in an ordered map", async () => {
+  const { value } = await readDocument(saved("a.yaml", "? [1, 2]\n: !!omap [x: 1]\n"));
+  expect(value).toEqual({ "[ 1, 2 ]": new Map([["x", 1]]) });
 });

@@ -15,16 +15,23 @@ export class Literal {
   }
 }
 
-/** A copy of the tree with each literal replaced. What aliases shared is apart in the copy. */
-export function mapLiterals(
-  tree: unknown,
-  replace: (literal: Literal, path: FieldPath) => unknown,
-  path: FieldPath = [],
-): unknown {
-  if (tree instanceof Literal) return replace(tree, path);
-  if (Array.isArray(tree)) return tree.map((item, index) => mapLiterals(item, replace, [...path, index]));
-  if (!tree || Object.getPrototypeOf(tree) !== Object.prototype) return tree;
-  return Object.fromEntries(
-    Object.entries(tree).map(([key, field]) => [key, mapLiterals(field, replace, [...path, key])]),
-  );
+/**
+ * A copy of the tree with each literal replaced. What aliases shared is apart in the copy.
+ * One `path` serves the whole walk, so `replace` must copy it to keep it.
+ */
+export function mapLiterals(tree: unknown, replace: (literal: Literal, path: FieldPath) => unknown): unknown {
+  const path: PropertyKey[] = [];
+  const copyField = (field: unknown, key: PropertyKey): unknown => {
+    path.push(key);
+    const copied = copy(field);
+    path.pop();
+    return copied;
+  };
+  const copy = (node: unknown): unknown => {
+    if (node instanceof Literal) return replace(node, path);
+    if (Array.isArray(node)) return node.map(copyField);
+    if (!node || Object.getPrototypeOf(node) !== Object.prototype) return node;
+    return Object.fromEntries(Object.entries(node).map(([key, field]) => [key, copyField(field, key)]));
+  };
+  return copy(tree);
 }

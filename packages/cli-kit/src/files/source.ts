@@ -32,7 +32,9 @@ export class Source {
 
   /** The same document, with these numbers and flags as the text that was typed. For data without a schema. */
   withText(isText: (literal: Literal, path: FieldPath) => boolean): Source {
-    const tree = mapLiterals(this.tree, (literal, path) => (isText(literal, path) ? literal.text : literal));
+    const tree = mapLiterals(this.tree, (literal, path) =>
+      isText(literal, [...path]) ? literal.text : literal,
+    );
     return new Source(this.file, tree, this.locate);
   }
 

@@ -10,7 +10,7 @@ const PYTHON_FLOAT = /^[-+]?[\d_]*\.[\d_]*[eE][-+]\d+$/;
 export const YAML_DIALECTS: Record<YamlDialect, DocumentOptions & ParseOptions & SchemaOptions> = {
   standard: { version: "1.2" },
   kubernetes: { version: "1.1", customTags: withoutTimes },
-  python: { version: "1.1", customTags: (tags) => withoutTimes(tags).map(asPython), uniqueKeys: false },
+  python: { version: "1.1", customTags: (tags) => withoutTimes(tags).map(asPython) },
 };
 
 // No schema of ours has dates, and `12:30` is never meant as a number.

@@ -6,7 +6,6 @@ import {
   isScalar,
   isSeq,
   Lexer,
-  type ParsedNode,
   parseAllDocuments,
   Scalar,
   visit,
@@ -22,8 +21,9 @@ const MAX_ALIASES = 1000;
 export function parseYaml(text: string, file: string, dialect: YamlDialect): Source[] {
   checkNesting(text, file);
   const documents = parseAllDocuments(text, {
-    uniqueKeys: isSameKey,
     ...YAML_DIALECTS[dialect],
+    // The parser would compare each key with all before it, which takes minutes in a large mapping.
+    uniqueKeys: false,
     merge: true,
     prettyErrors: false,
     logLevel: "error",
@@ -38,10 +38,9 @@ export function parseYaml(text: string, file: string, dialect: YamlDialect): Sou
       ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"),
     ];
     if (error?.code === "RESOURCE_EXHAUSTION") fail(error.pos[0], `nested more than ${MAX_NESTING} deep`);
-    if (error?.code === "DUPLICATE_KEY") {
-      fail(error.pos[0], `the field ${/[^:\n]*/.exec(text.slice(error.pos[0]))?.[0]} is given twice`);
-    }
     if (error) fail(error.pos[0], invalid(error.message));
+    // PyYAML takes the last.
+    if (dialect !== "python") checkKeys(document, fail);
     const value = toData(document, (message) => fail(document.range[0], message));
     return value === null ? [] : [new Source(file, value, (path) => at(offsetOf(document, path)))];
   });
@@ -89,14 +88,25 @@ function toData(document: Document, fail: (message: string) => never): unknown {
 }
 
 /** `1.1` and `1.10` are two keys, and a merge key may be repeated. */
-function isSameKey(a: ParsedNode, b: ParsedNode): boolean {
-  return isScalar(a) && isScalar(b) && a.source === b.source && typeof a.value !== "symbol";
+function checkKeys(document: Document, fail: (offset: number, message: string) => never): void {
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<string | undefined>();
+      for (const { key } of items) {
+        if (!isScalar(key) || typeof key.value === "symbol") continue;
+        if (seen.has(key.source)) fail(key.range?.[0] ?? 0, `the field ${key.source} is given twice`);
+        seen.add(key.source);
+      }
+    },
+  });
 }
 
 /** A key is always text. A number or a flag keeps its spelling, unless a tag says what it is. */
 function keepAsTyped(document: Document): void {
   const anchored = new Map<string, string | undefined>();
   visit(document, {
+    // These become a string and a Map, in which no literal would be found again.
+    Collection: (place, { tag }) => (place === "key" || tag?.endsWith(":omap") ? visit.SKIP : undefined),
     Scalar(place, node) {
       const { value, source, anchor, tag } = node;
       if (anchor) anchored.set(anchor, source);
