@@ -4,6 +4,8 @@ import { expect, test } from "vitest";
 import { run, scratch } from "../../../e2e/support/executables.js";
 import { localConfigSchema } from "../src/input/config.js";
 import { jobFileSchema } from "../src/input/job.js";
+import { readJobDocument } from "../src/input/job-file.js";
+import { judgePhase } from "../src/job/judge.js";
 import { limitsOf } from "../src/job/phases.js";
 
 const AGENT = `
@@ -46,6 +48,26 @@ test("text reaches the commands as it was typed, and numbers and flags as what t
     },
     test_data: { test_cmds: ["true"], secrets: { PIN: "0123", AGREED: "no" } },
   });
+});
+
+test.each([
+  ["job.yaml", "{net: {version: 2, local: false, name: 1}}", { net: { version: 2, local: false, name: 1 } }],
+  ["job.yaml", "{boot_delay: 0.50, robot_tasks: [1, no]}", { boot_delay: 0.5, robot_tasks: ["1", "no"] }],
+  ["job.json", '{"ratio": 1.0, "step": 1e-05, "distro": 22.10}', { ratio: 1, step: 1e-5, distro: "22.10" }],
+  ["job.json", '{"serial": 12345678901234567890}', { serial: "12345678901234567890" }],
+])("in %s, a connector gets what is meant by %s", async (file, options, provision_data) => {
+  const folder = scratch({ [file]: `{"provision_data": ${options}}` });
+  expect((await readJobDocument(join(folder, file))).value).toEqual({ provision_data });
+});
+
+test.each([
+  [{ global_timeout: 0 }, "CommandTimedOut", expect.stringContaining("a global_timeout of 0")],
+  [{ output_timeout: 0 }, "CommandSilent", expect.stringContaining("an output_timeout of 0")],
+  [{ global_timeout: 10 }, "CommandTimedOut", undefined],
+])("a phase that runs out of time under %o says so if a 0 did it", (job, name, hint) => {
+  const limits = limitsOf("test", job, localConfigSchema.parse({ agent_id: "a" }));
+  const { error } = judgePhase({ phase: "test", limits, result: { error: { name, message: "late" } } });
+  expect(error.hint).toEqual(hint);
 });
 
 test("a timeout of 0 is the 10 seconds that Testflinger's agent makes of it", () => {

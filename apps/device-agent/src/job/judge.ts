@@ -52,7 +52,7 @@ function judgeFailure(evidence: Evidence, failure: Envelope): PhaseEnd {
   const timedOut = (kind: "Global" | "Output", seconds: number | undefined, fault: string): PhaseEnd => ({
     status: KILLED,
     stop: { event: `${kind.toLowerCase()}_timeout`, detail: `ERROR: ${kind} timeout reached! (${seconds}s)` },
-    error: { ...error, name: `${kind}Timeout`, fault },
+    error: { ...error, name: `${kind}Timeout`, fault, hint: limits.hint ?? error.hint },
   });
   switch (error.name) {
     case "CommandTimedOut":

@@ -27,6 +27,8 @@ export interface Limits {
   silence?: number;
   /** Whether the job asked for less time than the lab allows. */
   setByJob: boolean;
+  /** For a phase that runs out of time. */
+  hint?: string;
 }
 
 export function isSkipped(phase: Phase, job: Job, config: Config): boolean {
@@ -38,16 +40,29 @@ export function isSkipped(phase: Phase, job: Job, config: Config): boolean {
 }
 
 export function limitsOf(phase: Phase, job: Job, config: Config): Limits {
-  // A job's own short timeout must not leave the device dirty for the next one.
-  if (phase === "cleanup") return { total: config.global_timeout || FIRST_LOOK, setByJob: false };
   if (phase === "reserve") {
     return { total: (job.reserve_data?.timeout ?? DEFAULT_RESERVATION) + RESERVATION_GRACE, setByJob: false };
   }
-  const silence = Math.min(job.output_timeout ?? DEFAULT_OUTPUT_TIMEOUT, config.output_timeout) || FIRST_LOOK;
-  return {
-    total: Math.min(job.global_timeout ?? DEFAULT_GLOBAL_TIMEOUT, config.global_timeout) || FIRST_LOOK,
+  // A job's own short timeout must not leave the device dirty for the next one.
+  if (phase === "cleanup") return readingZero({ total: config.global_timeout, setByJob: false });
+  const silence = Math.min(job.output_timeout ?? DEFAULT_OUTPUT_TIMEOUT, config.output_timeout);
+  return readingZero({
+    total: Math.min(job.global_timeout ?? DEFAULT_GLOBAL_TIMEOUT, config.global_timeout),
     silence: phase === "test" ? silence : undefined,
     setByJob: (job.global_timeout ?? Infinity) < config.global_timeout,
+  });
+}
+
+/** Whoever wrote a timeout of 0 may have meant no limit, and would not know where 10 seconds came from. */
+function readingZero(limits: Limits): Limits {
+  const { total, silence } = limits;
+  if (total !== 0 && silence !== 0) return limits;
+  const setting = total === 0 ? "a global_timeout" : "an output_timeout";
+  return {
+    ...limits,
+    total: total || FIRST_LOOK,
+    silence: silence === 0 ? FIRST_LOOK : silence,
+    hint: `${setting} of 0, in the job or the agent's configuration, is ${FIRST_LOOK} s and does not lift the limit: give a number of seconds`,
   };
 }
 
