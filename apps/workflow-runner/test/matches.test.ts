@@ -6,7 +6,7 @@ const web = { name: "web", state: "on", wait: 0, disks: ["a", "b"], url: "ftp://
 const input = { vms: [web, { name: "db", state: "off" }], plain: ["on"] };
 const WEB = "$.vms[?(@.name == 'web')]";
 const STATE = `${WEB}.state`;
-const resources = { test: () => {} };
+const resources = { "test://quiet": () => {}, "test://print": ({ input }) => structuredClone(input) };
 
 const pass = (fields) => ({ Type: "Pass", ...fields });
 const store = (path) => pass({ Parameters: { "got.$": path, "vms.$": "$.vms" } });
@@ -107,6 +107,12 @@ test.each([
   ["picked from", [read(`States.ArrayGetItem(${STATE}, 0)`)], { it: "on" }],
   ["indexed", [store(WEB), read("$.got[0].state")], { it: "on" }],
   [
+    "lists themselves, for a Map in a Map",
+    [each({ ItemsPath: `${WEB}.disks`, ItemProcessor: only(each()) })],
+    [["a", "b"]],
+  ],
+  ["values for a Map", [each({ ItemsPath: STATE, ItemProcessor: inTurn(check("$")) })], ["on"]],
+  [
     "counted, and formatted",
     [store(WEB), read("States.Format('{} {}', $.got.length(), $.got)")],
     { it: expect.stringMatching(/^1 \[/) },
@@ -118,9 +124,33 @@ test.each([
 });
 
 test.each([
+  ["a Map", [each({ ItemsPath: `${WEB}.disks`, ItemProcessor: inTurn(check("$", { StringMatches: "*" })) })]],
+  [
+    "an index",
+    [store(`${WEB}.disks`), check("$.got[1]", { StringEquals: "b" }), pass({ OutputPath: "$.got" })],
+  ],
+])("a match that is a list is that list, where %s takes values from it", async (_, steps) => {
+  const definition = inTurn(...steps);
+  expect(await outputOf(definition, input)).toEqual(["a", "b"]);
+  expect(named(definition)).toEqual([]);
+});
+
+test.each([
   ["only output", [read(STATE)], { it: ["on"] }, "S0.Parameters.it.$"],
   ["turned into text", [read(`States.JsonToString(${STATE})`)], { it: '["on"]' }, "S0.Parameters.it.$"],
   ["perhaps a list itself", [each({ ItemsPath: `${WEB}.disks` })], [["a", "b"]], "S0.ItemsPath"],
+  [
+    "indexed past its end",
+    [store(`${WEB}.disks`), check("$.got[1]", { IsPresent: false })],
+    { got: [["a", "b"]] },
+    "S0.Parameters.got.$",
+  ],
+  [
+    "compared after a program printed it",
+    [store(STATE), task("test://print"), check("$.got")],
+    { got: ["on"] },
+    "S0.Parameters.got.$",
+  ],
   [
     "overwritten before the comparison",
     [
@@ -172,4 +202,13 @@ test("a loop that keeps wrapping its data is loaded, and its match still compare
   );
   definition.States.S3.Default = "S1";
   expect(await outputOf(definition, input)).toHaveProperty("b.a.vms");
+});
+
+test("a match still compares in a definition that is too large to follow to its end", async () => {
+  const stores = Array.from({ length: 400 }, (_, index) =>
+    pass({ InputPath: index % 2 ? WEB : STATE, ResultPath: `$.got${index}` }),
+  );
+  const definition = inTurn(...stores, check("$.got0"), check("$.got1.state"), read("$.got0"));
+  expect(await outputOf(definition, input)).toEqual({ it: ["on"] });
+  expect(named(definition)).toContain("S0.InputPath");
 });

@@ -48,7 +48,7 @@ export function below({ point, keys }: Spot, ...more: Key[]): Spot {
 /** Every way that a definition's expressions read and copy data. */
 export class Flows {
   readonly byPoint = new Map<object, Flow[]>();
-  readonly byPath = new Map<Path, { field: FieldPath; flows: Flow[] }>();
+  readonly byPath = new Map<Path, { field: FieldPath; uses: Flow["use"][] }>();
   private readonly context = spotAt();
 
   constructor(private readonly terms: Terms) {}
@@ -131,7 +131,7 @@ export class Flows {
     const { segments } = path;
     const flow = { from: path.root === "@" ? item : this.rootOf(path, setting), segments, use, path };
     this.add(flow);
-    this.byPath.set(path, { field, flows: [...(this.byPath.get(path)?.flows ?? []), flow] });
+    this.byPath.set(path, { field, uses: [...(this.byPath.get(path)?.uses ?? []), use] });
     for (const [index, segment] of segments.entries()) {
       if (segment.kind !== "filter") continue;
       const current = spotAt();

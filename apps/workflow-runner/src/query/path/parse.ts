@@ -1,22 +1,21 @@
+import type { Json } from "../../data/json.js";
 import type { Scanner } from "../scanner.js";
 import { type Filter, type Operand, parseFilter } from "./filter.js";
 
-/** `unwraps` is set once the whole definition is known: a list of one that this step meets stands for its item. */
-export type Segment = { unwraps?: boolean } & (
+export type Segment =
   | { kind: "key"; key: string | number }
   | { kind: "keys"; keys: (string | number)[] }
   | { kind: "slice"; start?: number; end?: number; step: number }
   | { kind: "filter"; test: Filter; operands: Operand[] }
-  | { kind: "all" | "descend" | "length" }
-);
+  | { kind: "all" | "descend" | "length" };
 
 export interface Path {
   text: string;
   /** `$`, `$$`, `$variable`, or `@` in a filter. */
   root: string;
   segments: Segment[];
-  /** The same, for a list of one that the path gives. */
-  unwraps?: boolean;
+  /** Takes the item out of a list of one, where that is meant. Set once the whole definition is known. */
+  unwrap?: (value: Json | undefined) => Json | undefined;
 }
 
 // What ends a name after a dot depends on what the path stands in.

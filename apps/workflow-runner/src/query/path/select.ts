@@ -2,6 +2,7 @@ import { fieldNamed } from "../../data/caseless.js";
 import { isObject, type Json } from "../../data/json.js";
 import { contextField, wholeContext } from "../../engine/context.js";
 import type { Scope } from "../../engine/scope.js";
+import { asMatches, onlyMatch } from "./only-match.js";
 import type { Path, Segment } from "./parse.js";
 
 /** Gives nothing when a definite path is not there. `current` is a filter's `@`. */
@@ -11,7 +12,7 @@ export function selectorOf(path: Path): Selector {
   const select = selectorAt(path);
   return (data, scope, current) => {
     const value = select(data, scope, current);
-    return value !== undefined && path.unwraps ? unwrapped(value) : value;
+    return path.unwrap ? path.unwrap(value) : value;
   };
 }
 
@@ -46,11 +47,11 @@ function rootSelector(root: string): Selector {
 }
 
 function follow(start: Selector, segments: Segment[]): Selector {
-  const steps = segments.filter((segment) => segment.kind === "key");
-  if (steps.length === segments.length) {
+  const keys = keysOf(segments);
+  if (keys) {
     return (data, scope, current) => {
       let value = start(data, scope, current);
-      for (const { key, unwraps } of steps) value = child(unwraps && value ? unwrapped(value) : value, key);
+      for (const key of keys) value = child(value, key);
       return value;
     };
   }
@@ -70,14 +71,15 @@ function follow(start: Selector, segments: Segment[]): Selector {
       // A descent already holds each array's items, which a filter would otherwise test twice.
       const isRepeat = segment.kind === "filter" && segments[index - 1]?.kind === "descend";
       nodes = (isRepeat ? nodes.filter(isObject) : nodes).flatMap((node) =>
-        expand(segment.unwraps ? unwrapped(node) : node, segment, data, scope),
+        expand(node, segment, data, scope),
       );
     }
-    if (!names) return nodes;
-    const picked = (last?.unwraps ? nodes.map(unwrapped) : nodes)
+    if (!names) return asMatches(nodes);
+    const picked = nodes
+      .map(onlyMatch)
       .filter(isObject)
       .map((node) => Object.fromEntries(names.flatMap((name) => entry(node, name))));
-    return keysOf(before) ? picked[0] : picked;
+    return keysOf(before) ? picked[0] : asMatches(picked);
   };
 }
 
@@ -96,12 +98,8 @@ function namesOf(segment: Segment | undefined): string[] | false {
   return segment?.kind === "keys" && segment.keys.every((key) => typeof key === "string") && segment.keys;
 }
 
-function unwrapped(value: Json): Json {
-  return Array.isArray(value) && value.length === 1 ? (value[0] ?? null) : value;
-}
-
 function child(value: Json | undefined, key: string | number): Json | undefined {
-  if (typeof key === "string") return fieldNamed(value, key);
+  if (typeof key === "string") return fieldNamed(onlyMatch(value), key);
   return Array.isArray(value) ? value.at(key) : undefined;
 }
 
