@@ -6,6 +6,8 @@ import type { RunOptions } from "../execute.js";
 import type { RunnerName } from "../resources/containers/options.js";
 import { credentialsIn, inputIn } from "./typed-text.js";
 
+export type Warn = (problem: { message: string; hint?: string }) => void;
+
 export interface Flags {
   workflow?: string;
   input?: string;
@@ -27,15 +29,13 @@ const MEANT_AS_JSON = /^\s*[{[][\s{[]*"/;
 export async function readJobs(
   words: string[],
   flags: Flags,
-  warn: (line: string) => void,
+  warn: Warn,
 ): Promise<{ file: string; input: Json }[]> {
   const { input: text, inputFile, workflow } = flags;
   if ((text ?? inputFile ?? workflow) !== undefined || words.length < 2) {
     const files = filesOf(words, flags);
     const input =
-      inputFile === undefined
-        ? readJson(text ?? "{}", "the input")
-        : toJson(inputIn(await readDocument(inputFile), warn));
+      inputFile === undefined ? readJson(text ?? "{}", "the input") : await readInput(inputFile, warn);
     return files.map((file) => ({ file, input }));
   }
   if (/^\s*\{/.test(words[0] ?? "")) throw usage("FILE comes before its INPUT");
@@ -79,6 +79,13 @@ async function readCredentials({ credentials, credentialsFile }: Flags): Promise
   if (text !== undefined) return objectOf(readJson(text, "--credentials"), "--credentials");
   if (credentialsFile === undefined) return undefined;
   return objectOf(toJson(credentialsIn(await readDocument(credentialsFile))), credentialsFile);
+}
+
+async function readInput(file: string, warn: Warn): Promise<Json> {
+  const source = await readDocument(file);
+  const { value, doubts } = inputIn(source);
+  for (const { path, message, hint } of doubts) warn(source.problem(path, message, hint));
+  return toJson(value);
 }
 
 function readJson(text: string, what: string): Json {

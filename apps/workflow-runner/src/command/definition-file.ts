@@ -10,6 +10,8 @@ interface DefinitionFile {
   workflow: Workflow;
   /** Gives a problem's line and column. */
   word: Wording;
+  /** Numbers that may have been meant as text. */
+  doubts: Problem[];
   inOrder(problems: Problem[]): Problem[];
 }
 
@@ -23,7 +25,8 @@ export async function readWorkflow(file: string): Promise<DefinitionFile> {
       details: error.details,
     });
   });
-  const workflow = loadWorkflow(definitionIn(source));
+  const { value, doubts } = definitionIn(source);
+  const workflow = loadWorkflow(value);
   const inOrder = (problems: Problem[]): Problem[] =>
     problems
       .map((problem) => ({ problem, ...source.locate(problem.path) }))
@@ -31,6 +34,7 @@ export async function readWorkflow(file: string): Promise<DefinitionFile> {
       .map(({ problem }) => problem);
   return {
     workflow: { ...workflow, problems: inOrder(workflow.problems) },
+    doubts,
     inOrder,
     word: ({ path, message, hint }) => source.problem(path, message, hint),
   };

@@ -4,10 +4,11 @@ import type { Session } from "@failform/cli-kit";
 import { toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import type { Json } from "../data/json.js";
+import { asLine } from "../definition/verdict.js";
 import type { WorkflowEvent } from "../engine/events.js";
 import type { Run } from "../engine/run.js";
 import { execute, prepare, type WorkflowResult } from "../execute.js";
-import { type Flags, readJobs, readOptions } from "./arguments.js";
+import { type Flags, readJobs, readOptions, type Warn } from "./arguments.js";
 import { readWorkflow } from "./definition-file.js";
 import { floeLine } from "./floe-log.js";
 import { History } from "./history.js";
@@ -16,7 +17,8 @@ import { Progress } from "./progress.js";
 /** Runs every workflow at once, or none if one of them cannot be run. */
 export async function runFiles(words: string[], flags: Flags, session: Session): Promise<void> {
   const options = await readOptions(flags);
-  const jobs = await readJobs(words, flags, (line) => session.log(line));
+  const warn: Warn = (problem) => session.log(`warning: ${asLine(problem)}`);
+  const jobs = await readJobs(words, flags, warn);
   const progress = new Progress(session);
   let history: History | undefined;
 
@@ -29,7 +31,8 @@ export async function runFiles(words: string[], flags: Flags, session: Session):
       progress.show(event, label);
     };
     try {
-      const { workflow, word } = await readWorkflow(file);
+      const { workflow, word, doubts } = await readWorkflow(file);
+      for (const doubt of doubts) warn(word(doubt));
       ready.push({ name, workflow, word, run: prepare(workflow, { ...options, input, onEvent }, word) });
     } catch (refused) {
       await session.finish({

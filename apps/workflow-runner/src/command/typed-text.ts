@@ -1,38 +1,74 @@
 // Where a number or a flag in a user's file is text. These files have no schema to say so.
 import type { FieldPath, Literal, Source } from "@failform/cli-kit/files";
+import type { Problem } from "../definition/fields.js";
 
 const OUTER_STATES = /^(?:States\/[^/]*\/(?:Branches\/\d+|Iterator|ItemProcessor)\/)*/;
 const STATE_OR_RULE = /^States\/[^/]*\/(?:(?:Retry|Catch|Choices|And|Or)\/\d+\/|Not\/)*/;
 const STRING_FIELD = /^(?:Version|StartAt|Next|Default|Label|Error|Cause|ErrorEquals\/\d+|String\w+)$/;
 const DATA = /^(?:Result|ResultSelector|Parameters|Arguments|Output|Assign|Items|ItemSelector)\b/;
 const VARIABLE = /^(?:Parameters|Arguments)\/[^/]*$/;
-const SENT_AS_TEXT = /^(?:Credentials|(?:Parameters|Arguments)\/(?:Headers|QueryParameters))\//;
+const SENT_AS_TEXT = /^(?:Parameters|Arguments)\/(?:Headers|QueryParameters)\//;
+const BODY = /^(?:Parameters|Arguments)\/Body\//;
+const PROXY_LOGIN = /^(?:Parameters|Arguments)\/Proxy\/(?:User|Password)$/;
+const HTTP_SETTING = /^(?:Parameters|Arguments)\/(?:Options|Ssl)\//;
 
-export function definitionIn(source: Source): unknown {
-  return source.withText((literal, path) => {
+export interface TypedData {
+  value: unknown;
+  /** `22.10` may be a version or a price. It stays a number, as in JSON, and these say so. */
+  doubts: Problem[];
+}
+
+export function definitionIn(source: Source): TypedData {
+  const doubts: Problem[] = [];
+  const { value } = source.withText((literal, path) => {
     const field = fieldOf(path);
     // JSON has said that it is a number, which the States Language refuses.
     if (STRING_FIELD.test(field)) return literal.format === "yaml";
-    const isVariable = VARIABLE.test(field) && source.at(...path.slice(0, -2), "Type").value === "Task";
-    if (isVariable || SENT_AS_TEXT.test(field)) return literal.isRespelled;
-    return DATA.test(field) && isIdentifier(literal);
-  }).value;
+    if (field.startsWith("Credentials/")) return isRespelledNumber(literal);
+    const inState = (...keys: string[]): unknown =>
+      source.at(...path.slice(0, -field.split("/").length), ...keys).value;
+    if (VARIABLE.test(field) && inState("Type") === "Task") return literal.isRespelled;
+    if (SENT_AS_TEXT.test(field)) return literal.isRespelled;
+    if (!DATA.test(field)) return false;
+    if (inState("Resource") === "floe://http") {
+      if (HTTP_SETTING.test(field)) return false;
+      if (PROXY_LOGIN.test(field)) return true;
+      const isInBody = BODY.test(field) && isRespelledNumber(literal);
+      if (isInBody && sendsForm(inState("Parameters") ?? inState("Arguments"))) return true;
+    }
+    return isTextInData(literal, path, doubts);
+  });
+  return { value, doubts };
 }
 
 export function credentialsIn(source: Source): unknown {
-  return source.withText(({ isRespelled }) => isRespelled).value;
+  return source.withText(isRespelledNumber).value;
 }
 
-/** `22.10` may be a version or a price. It stays a number, as in JSON, and `warn` says so. */
-export function inputIn(source: Source, warn: (line: string) => void): unknown {
-  return source.withText((literal, path) => {
-    if (isIdentifier(literal)) return true;
-    if (literal.format === "yaml" && typeof literal.value === "number" && literal.isRespelled) {
-      const doubt = "is read as a number, which is spelt in another way; if it is text, put it in quotes";
-      warn(`warning: ${source.problem(path, doubt).message}`);
-    }
-    return false;
-  }).value;
+export function inputIn(source: Source): TypedData {
+  const doubts: Problem[] = [];
+  return { value: source.withText((literal, path) => isTextInData(literal, path, doubts)).value, doubts };
+}
+
+function isTextInData(literal: Literal, path: FieldPath, doubts: Problem[]): boolean {
+  if (isIdentifier(literal)) return true;
+  if (literal.format === "yaml" && isRespelledNumber(literal)) {
+    const message = "is read as a number, which is spelt in another way";
+    const keys = path.map((key) => (typeof key === "number" ? key : String(key)));
+    doubts.push({ path: keys, message, hint: "if it is text, put it in quotes" });
+  }
+  return false;
+}
+
+/** Not a flag: as text, `verify: False` would be true to most programs. */
+function isRespelledNumber({ value, isRespelled }: Literal): boolean {
+  return typeof value === "number" && isRespelled;
+}
+
+/** Nothing in a request's settings names JSON, or is only known at run time. */
+function sendsForm(parameters: unknown): boolean {
+  const settings = Object.entries(parameters ?? {}).filter(([name]) => /^(?:Headers|Options)/.test(name));
+  return !/json|(?:Headers|Options|Encoding|Content-Type)(?:\.\$"|"[:,]"\{%)/i.test(JSON.stringify(settings));
 }
 
 /** What YAML takes for a number, and JSON cannot hold as one: `0123`, `0x1F`, `.inf` or twenty digits. */

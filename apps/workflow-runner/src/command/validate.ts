@@ -20,7 +20,7 @@ export async function validateFiles(words: string[], flags: Flags, session: Sess
 }
 
 async function validateFile(file: string, { allowExec }: Flags, session: Session): Promise<void> {
-  const { workflow, word, inOrder } = await readWorkflow(file);
+  const { workflow, word, doubts, inOrder } = await readWorkflow(file);
   const failure = refusal("InvalidWorkflow", workflow.problems, word);
   const listed = (found: Problem[]): { message: string; hint?: string }[] =>
     found.map(word).map(({ message, hint, details }) => ({ message, hint, ...details }));
@@ -28,7 +28,7 @@ async function validateFile(file: string, { allowExec }: Flags, session: Session
   const problems = listed(workflow.problems);
   // These leave it valid: a program that runs it may bring resources of its own.
   const unrunnable = new Resources({ allowExec }).unrunnable(workflow.needs);
-  const warnings = listed(inOrder([...unrunnable, ...workflow.notes]));
+  const warnings = listed(inOrder([...unrunnable, ...workflow.notes, ...doubts]));
   const lines = [...problems.map(asLine), ...warnings.map((warning) => `warning: ${asLine(warning)}`)];
   if (!session.json) for (const line of lines) session.log(line);
   await session.finish({
