@@ -138,6 +138,9 @@ test("a printed result loses each secret, and keeps who logs in and where", asyn
     expires_in: 360000,
     vcenter: "https://vc.example.com/sdk",
     gateway: "192.0.2.10",
+    provider: "cloud.example.org",
+    dbuser: "reporter",
+    login_url: "https://sso.example.com/5f0e7c9d-0000-4000-8000-5f0e7c9d8b6a/token?api-version=2",
   };
   const hidden = {
     password: "smartvm",
@@ -146,11 +149,15 @@ test("a printed result loses each secret, and keeps who logs in and where", asyn
     login: "root:open-sesame",
     webhook_url: "https://chat.example.com/in/room",
     callback: "https://example.com/0123456789abcdef0123",
+    endpoint: "https://example.com/run?code=c2lnbmVkLTEyMzQ1Njc4OQ",
+    url: "https://chat.example.com/api/webhooks/12/room",
+    proxy: "ann:hunter33@proxy:3128",
   };
   const credentials = {
     ...kept,
     ...hidden,
     passwords: { db: "tiger-lily" },
+    token: { app: "snapdragon" },
     store: "postgres://ann:hunter22@db/shop",
   };
   const definition = machine({
@@ -169,10 +176,32 @@ test("a printed result loses each secret, and keeps who logs in and where", asyn
       ...kept,
       ...Object.fromEntries(Object.keys(hidden).map((name) => [name, "***"])),
       passwords: { db: "***" },
+      token: { app: "***" },
       store: "postgres://ann:***@db/shop",
     },
   });
   expect(readFileSync(history, "utf8")).not.toContain("manageiq");
+});
+
+test.each([
+  [{ password: "manageiq", username: "manageiq" }, ["manageiq.example.com", "manageiq-01"], "manageiq"],
+  [{ password: "smartvm" }, ["smartvm.example.com", "https://db.smartvm-2.lan/"], "smartvm"],
+  [{ password: "test" }, ["test-vm-1", "vm.test", { test: true }], "test"],
+  [{ pin: 123456 }, [91234567, 123456.5], "123456"],
+])(
+  "with %j, a result keeps the names and numbers that hold it by chance",
+  async (credentials, kept, word) => {
+    const Result = { kept, hidden: [word, `root:${word}@db.example.com`, `it is ${word}.`] };
+    const { output } = await runFile(only({ Type: "Pass", Result }), ["-e", JSON.stringify(credentials)]);
+    expect(output).toEqual({ kept, hidden: ["***", "root:***@db.example.com", "it is ***."] });
+  },
+);
+
+test("a secret that is not common is hidden in a longer word, and a long one in a host too", async () => {
+  const credentials = JSON.stringify({ password: "smartvm", token: "k7f3q9z2m4x8" });
+  const Result = ["mysql -psmartvm", "root-smartvm", { smartvm: 1 }, "k7f3q9z2m4x8.example.com"];
+  const { output } = await runFile(only({ Type: "Pass", Result }), ["-e", credentials]);
+  expect(output).toEqual(["mysql -p***", "root-***", { "***": 1 }, "***.example.com"]);
 });
 
 test("a Cause keeps a host that holds the username, and later Tasks get the data whole", async () => {

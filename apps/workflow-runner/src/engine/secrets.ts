@@ -1,16 +1,23 @@
 import { Masker, secretsIn } from "@failform/error-envelope/text";
 import { isObject, type Json } from "../data/json.js";
-import { isPlain, wordsOf } from "./plain-credentials.js";
+import { isHost, isPlain, wordsOf } from "./plain-credentials.js";
 
 // Text is full of shorter ones, such as `admin` and `5432`.
 const SHORTEST_UNDER_ANY_NAME = 6;
+// A password that may be in other text by chance.
+const WORD = /^[a-z\d]{1,11}$/i;
+// The longest that a host's name can be.
+const NAME_LENGTH = 253;
 
 /** Credentials that one run has met. */
 export class Secrets {
   private readonly known = new Set<string>();
   private readonly masker = new Masker();
 
-  /** With `plain`, usernames, hosts and the like are left out. They gather there, to stay out under any name. */
+  /**
+   * With `plain`, it is for data: usernames, hosts and the like are left out, and so is a secret that is there
+   * by chance. The former gather in `plain`, to stay out under any name.
+   */
   constructor(private readonly plain?: Set<string>) {}
 
   get values(): string[] {
@@ -48,22 +55,39 @@ export class Secrets {
     if (isObject(value))
       return Object.fromEntries(
         Object.entries(value).map(([name, field]) => [
-          this.maskText(name),
+          this.isCommon(name) ? name : this.maskText(name),
           fields?.has(name) ? "***" : this.mask(field, fields),
         ]),
       );
+    if (this.plain && typeof value === "number" && !this.known.has(String(value))) return value;
     const masked = this.maskText(String(value));
     return masked === String(value) ? value : masked;
   }
 
   maskText(text: string): string {
-    return this.masker.mask(text);
+    const spans = this.masker.find(text).filter(({ start, end }) => !this.isPartOfName(text, start, end));
+    return this.masker.mask(text, spans);
+  }
+
+  /** As `admin` is of `admin.example.com` and `admin-2`. A rarer word may be glued on, as in `-psmartvm`. */
+  private isPartOfName(text: string, start: number, end: number): boolean {
+    const word = text.slice(start, end);
+    if (!this.plain || !WORD.test(word) || !this.known.has(word)) return false;
+    const before = /[a-z\d][._-]?$/i.test(text.slice(Math.max(0, start - 2), start));
+    const after = /^(?:[._-]?[a-z\d])*/i.exec(text.slice(end, end + NAME_LENGTH))?.[0] ?? "";
+    return isHost(word.toLowerCase() + after) || (this.isCommon(word) && (before || after !== ""));
+  }
+
+  /** Too short to be rare, or also a username or the like. */
+  private isCommon(word: string): boolean {
+    if (!this.plain || !WORD.test(word)) return false;
+    return word.length < SHORTEST_UNDER_ANY_NAME || this.plain.has(word);
   }
 
   private addText(text: string, names: string[]): void {
+    if (this.plain && isPlain(wordsOf(names.join("_")), text)) this.plain.add(text);
     if (this.known.has(text)) return;
     const name = names.at(-1) ?? "";
-    if (this.plain && isPlain(wordsOf(names.join("_")), text)) this.plain.add(text);
     const whole = text.length < SHORTEST_UNDER_ANY_NAME || this.plain?.has(text) ? [] : [text];
     for (const secret of [...whole, ...secretsIn({ [name]: text, [wordsOf(name)]: text })]) {
       this.known.add(secret);

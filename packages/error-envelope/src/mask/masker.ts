@@ -31,8 +31,8 @@ export class Masker {
   }
 
   /** Changes nothing else, so it suits data. `sanitize` also masks what looks like a secret. */
-  mask(text: string): string {
-    return cover(text, this.find(text));
+  mask(text: string, spans = this.find(text)): string {
+    return cover(text, spans);
   }
 
   /** Masks as `mask` does, wherever the pieces end: what may be the start of a secret waits for the next. */
