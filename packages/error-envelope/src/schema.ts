@@ -20,6 +20,12 @@ export interface Report {
   traceparent?: string;
   /** Nothing caught the failure, and it ended the process. */
   crashed?: boolean;
+  /** How many failures it stands for, itself included. Absent means 1. The other fields are the first one's. */
+  count?: number;
+  /** When the last of them happened. */
+  lasttime?: string;
+  /** A JSON array of at most 10 of their distinct subjects. */
+  subjects?: string;
   data: Envelope;
 }
 
@@ -81,6 +87,13 @@ export const reportSchema: z.ZodType<Report> = z
     instance: text.optional().describe("The host."),
     traceparent: text.optional(),
     crashed: z.boolean().optional().describe("Nothing caught the failure, and it ended the process."),
+    count: z
+      .int32()
+      .min(1)
+      .optional()
+      .describe("How many failures it stands for, itself included. Absent means 1."),
+    lasttime: z.iso.datetime({ offset: true }).optional().describe("When the last of them happened."),
+    subjects: text.optional().describe("A JSON array of at most 10 of their distinct subjects."),
     data: envelopeSchema,
   })
   .meta({ title: "Failform report", description: "An envelope in transit, as a CloudEvents 1.0 event." });

@@ -2,15 +2,16 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Envelope, summarize } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
-import { Courier, type Tally } from "./delivery/courier.js";
+import { Courier } from "./delivery/courier.js";
+import type { Tally } from "./delivery/ledger.js";
 import { warner } from "./delivery/warnings.js";
 import type { Address } from "./destinations/destination.js";
 import { openDestinations } from "./destinations/open.js";
-import { parseReport } from "./report.js";
+import { Queue } from "./queue/queue.js";
+import { countOf, parseReport } from "./report.js";
 import type { ReporterOptions } from "./reporter.js";
 import { spooledDestinations } from "./spool/address.js";
-import { defaultSpoolDir, folderOf, isRefused, listReports } from "./spool/folder.js";
-import { Queue } from "./spool/queue.js";
+import { defaultSpoolDir, folderOf, listFiles } from "./spool/folder.js";
 
 export interface FlushOptions extends Pick<ReporterOptions, "token" | "spoolDir" | "onWarning"> {
   /**
@@ -25,14 +26,14 @@ export interface FlushOptions extends Pick<ReporterOptions, "token" | "spoolDir"
 export interface Flushed extends Tally {
   /** Its URL, without whatever may be secret. */
   destination: string;
-  /** Where its pending reports are, one a file. */
+  /** Where its pending reports are. */
   folder: string;
   /** Why reports are still pending, when a delivery was tried. */
   error: Envelope | null;
   /** How many of the pending it has refused. They are sent by nothing but a flush. */
   refused: number;
-  /** The latest ten of those. */
-  refusedReports: { file: string; id: string; time: string; summary: string }[];
+  /** The latest ten of those. `count` is over 1 for one that repeats were folded into. */
+  refusedReports: { file: string; id: string; time: string; summary: string; count: number }[];
 }
 
 const MAX_LISTED = 10;
@@ -71,25 +72,25 @@ async function leftFor(
   secrets: string[],
 ): Promise<Flushed> {
   const folder = folderOf(spoolDir, address);
-  const names = await listReports(folder).catch(() => []);
-  const refused = names.filter(isRefused).sort();
+  const files = await listFiles(folder).catch(() => []);
+  const refused = files.filter(({ isRefused }) => isRefused);
   const refusedReports = [];
-  for (const name of refused.slice(-MAX_LISTED)) {
+  for (const { name, count } of refused.slice(-MAX_LISTED)) {
     const file = join(folder, name);
     const report = parseReport(await readFile(file, "utf8").catch(() => ""));
     if (!report) continue;
     // Version 0.1.0 did not mask a destination's path in its reports.
     const summary = sanitize(summarize(report.data), secrets);
-    refusedReports.push({ file, id: report.id, time: report.time, summary });
+    refusedReports.push({ file, id: report.id, time: report.time, summary, count });
   }
   return {
     destination: address.url,
     folder,
     delivered: 0,
-    pending: names.length,
+    pending: countOf(files),
     dropped: 0,
     error: null,
-    refused: refused.length,
+    refused: countOf(refused),
     refusedReports,
   };
 }

@@ -27,13 +27,16 @@ export interface Origin {
 
 const TRACEPARENT = /^[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-([\da-f]{2})$/;
 
-export function buildReport(thrown: unknown, origin: Origin, options: ReportOptions): Report {
+/** Builds a failure's report. Its stack is most of the cost, so one that is only counted goes without. */
+export type Capture = (options: { stack: boolean }) => Report;
+
+export function captureOf(thrown: unknown, origin: Origin, options: ReportOptions): Capture {
   const secrets = [...origin.secrets, ...(options.secrets ?? [])];
   // CloudEvents allows no control character in an attribute.
   const attribute = (value: unknown): string | undefined =>
     shorten(sanitize(String(value ?? ""), secrets).replace(/\s+/g, " "), 256).trim() || undefined;
   const traceparent = options.traceparent ?? process.env.TRACEPARENT;
-  return {
+  return ({ stack }) => ({
     specversion: "1.0",
     id: randomUUID(),
     source: origin.source,
@@ -46,8 +49,13 @@ export function buildReport(thrown: unknown, origin: Origin, options: ReportOpti
     instance: attribute(hostname()),
     traceparent: traceOf(traceparent) && traceparent,
     crashed: options.crashed ? true : undefined,
-    data: toEnvelope(thrown, { phase: options.phase, secrets }),
-  };
+    data: toEnvelope(thrown, { phase: options.phase, secrets, stack }),
+  });
+}
+
+/** How many failures these reports stand for. */
+export function countOf(reports: { count?: number }[]): number {
+  return reports.reduce((sum, { count = 1 }) => sum + count, 0);
 }
 
 /** Nothing for a spool file that is damaged. */

@@ -1,11 +1,14 @@
 import { Failure, summarize, toEnvelope } from "@failform/error-envelope";
-import { Courier, type Tally } from "./delivery/courier.js";
-import { describeLeftovers, warner } from "./delivery/warnings.js";
+import { atExit, cancelAtExit } from "./at-exit.js";
+import { Courier } from "./delivery/courier.js";
+import type { Tally } from "./delivery/ledger.js";
+import { warner } from "./delivery/warnings.js";
 import { openDestinations } from "./destinations/open.js";
+import { Intake } from "./queue/intake.js";
+import { Queue } from "./queue/queue.js";
 import { defaultRelease } from "./release.js";
-import { buildReport, type ReportOptions } from "./report.js";
+import { captureOf, type ReportOptions } from "./report.js";
 import { defaultSpoolDir } from "./spool/folder.js";
-import { Queue } from "./spool/queue.js";
 
 export interface ReporterOptions {
   /** The app or service that reports, such as `billing`. */
@@ -31,6 +34,7 @@ export interface Reporter {
   /**
    * Captures `thrown` at once, and resolves when it is on disk. Never rejects or waits on the network.
    * `stored` is false if, for some destination, it is only in memory or was dropped.
+   * In a storm, `id` may be that of the report whose count it was folded into.
    */
   report(thrown: unknown, options?: ReportOptions): Promise<{ id: string; stored: boolean }>;
   /** Delivers for at most `timeoutMs` (2 s), and leaves the rest in the spool. Never rejects. */
@@ -59,29 +63,33 @@ export function createReporter(options: ReporterOptions): Reporter {
     (destination) => new Courier(destination, new Queue(spoolDir, destination, warn, maxSpoolBytes), warn),
   );
   for (const courier of couriers) courier.start();
+  const intake = new Intake(couriers.map(({ queue }) => queue));
+  const origin = { source, environment, release, secrets };
   let closing: Promise<Tally> | undefined;
 
+  /** For a process that ends without waiting for its reports, or for `close`. */
+  function rescue(): void {
+    intake.storeSync();
+    for (const courier of couriers) courier.abandon();
+  }
+
   async function close(timeoutMs: number): Promise<Tally> {
-    const total = { delivered: 0, pending: 0, dropped: 0 };
-    for (const result of await Promise.all(couriers.map((courier) => courier.close(timeoutMs)))) {
-      for (const line of describeLeftovers(result)) warn(line);
-      total.delivered += result.delivered;
-      total.pending += result.pending + result.setAside;
-      total.dropped += result.dropped;
-    }
-    return total;
+    const stored = intake.settled();
+    const tallies = await Promise.all(couriers.map((courier) => courier.close(timeoutMs, stored)));
+    if (intake.isEmpty && couriers.every(({ queue }) => queue.isSaved)) cancelAtExit(rescue);
+    const sum = (field: keyof Tally): number => tallies.reduce((total, tally) => total + tally[field], 0);
+    return { delivered: sum("delivered"), pending: sum("pending"), dropped: sum("dropped") };
   }
 
   return {
-    async report(thrown, reportOptions) {
+    // Not `async`: calls that are folded together share one promise, where each would hold its own.
+    report(thrown, reportOptions) {
       try {
-        const report = buildReport(thrown, { source, environment, release, secrets }, reportOptions ?? {});
-        const json = JSON.stringify(report);
-        const stored = await Promise.all(couriers.map((courier) => courier.accept(json)));
-        return { id: report.id, stored: stored.length > 0 && stored.every(Boolean) };
+        atExit(rescue);
+        return intake.add(captureOf(thrown, origin, reportOptions ?? {}));
       } catch (error) {
         warn(`dropped a report whose options cannot be read: ${summarize(toEnvelope(error))}`);
-        return { id: "", stored: false };
+        return Promise.resolve({ id: "", stored: false });
       }
     },
     close(closeOptions) {

@@ -1,3 +1,4 @@
+import { existsSync, mkdirSync } from "node:fs";
 import { mkdir, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 
@@ -16,4 +17,10 @@ export async function makeFolder(path: string, mode?: number, mayLackParent = tr
     await makeFolder(dirname(path), mode);
     return makeFolder(path, mode, false);
   }
+}
+
+export function makeFolderSync(path: string, mode?: number): void {
+  if (existsSync(path)) return;
+  if (dirname(path) !== path) makeFolderSync(dirname(path), mode);
+  mkdirSync(path, { mode });
 }

@@ -16,8 +16,11 @@ export function failuresOf(flushed: Flushed, named: boolean): Envelope[] {
     });
   }
   if (refused > 0) {
-    const lines = refusedReports.map(({ time, summary }) => `${time} ${summary}`);
-    if (refused > lines.length) lines.unshift(`… ${refused - lines.length} more`);
+    const lines = refusedReports.map(
+      ({ time, summary, count }) => `${time} ${summary}${count > 1 ? ` (${count} times)` : ""}`,
+    );
+    const unlisted = refusedReports.reduce((rest, { count }) => rest - count, refused);
+    if (unlisted > 0) lines.unshift(`… ${unlisted} more`);
     failures.push({
       name: "ReportsRefused",
       message: `${reports(refused)} refused by ${destination}, and set aside`,

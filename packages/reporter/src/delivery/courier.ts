@@ -1,27 +1,18 @@
 import type { Envelope } from "@failform/error-envelope";
 import type { Destination, Outcome } from "../destinations/destination.js";
-import type { Queue } from "../spool/queue.js";
-import { backoffMs, planBatches } from "./plan.js";
+import type { Parcel } from "../queue/parcel.js";
+import type { Queue } from "../queue/queue.js";
+import { countOf } from "../report.js";
+import { Closing } from "./closing.js";
+import { Ledger, type Leftovers, type Tally } from "./ledger.js";
+import { backoffMs, planGroups } from "./plan.js";
 import { Sender } from "./sender.js";
 import { reasonOf } from "./warnings.js";
 
-/** Counts of reports, one for each destination that a report was meant for. */
-export interface Tally {
-  delivered: number;
-  /** Still in the spool, those that were refused and set aside included. */
-  pending: number;
-  /** Discarded by a collector, damaged, or without room in the spool. */
-  dropped: number;
-}
-
-export interface Closed extends Tally {
-  url: string;
-  /** Those that were refused for the first time. Here they are not among the pending. */
-  setAside: number;
-  refusal: Envelope | null;
-  /** Those of the dropped that were only in memory. */
-  lost: number;
-  error: Envelope | null;
+interface Pause {
+  ms: number;
+  /** Whether a new report ends it. */
+  forNews: boolean;
 }
 
 type Setback = Exclude<Outcome, { kind: "delivered" }>;
@@ -30,10 +21,12 @@ type Setback = Exclude<Outcome, { kind: "delivered" }>;
 const IDLE_MS = 30_000;
 const LOCKED_MS = 50;
 const MAX_WAIT_MS = 3_600_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
+// A long queue is listed anew this often, so that a new cause need not wait for its end.
+const PASS_MS = 1000;
 // A blip is not worth a warning.
 const FAILURES_BEFORE_WARNING = 4;
 
+const NO_PAUSE: Pause = { ms: 0, forNews: true };
 const BUSY: Envelope = {
   name: "SpoolBusy",
   message: "another process is delivering there",
@@ -44,28 +37,35 @@ const NO_TIME: Envelope = { name: "DeliveryTimeout", message: "time ran out", ca
 
 /** Decides when to deliver to one destination. Each has its own, so a dead one holds up no other. */
 export class Courier {
+  private readonly ledger: Ledger;
   private readonly sender: Sender;
   private readonly stop = new AbortController();
-  /** How often the destination choked on a batch that held each report. */
+  /** How often the destination choked on a batch that held reports of each parcel. */
   private readonly strikes = new Map<string, number>();
+  /** How many reports are still to go alone, since their batch was refused. */
+  private singles = 0;
   private running?: Promise<void>;
   private failures = 0;
   private setback?: Setback;
   /** Before this, the destination has asked to be left alone. */
   private notBefore = 0;
-  private accepted = 0;
+  private hasNews = false;
   private isLockedOut = false;
-  private closing?: { due: Set<string>; endsAt: number; retries: boolean; progressed: () => void };
+  private closing?: Closing;
   private sleeper?: { wake: () => void; forNews: boolean };
 
   constructor(
     private readonly destination: Destination,
-    private readonly queue: Queue,
+    readonly queue: Queue,
     private readonly warn: (message: string) => void,
   ) {
-    this.sender = new Sender(destination, queue, warn);
-    queue.onEviction = (count): void =>
-      this.sender.drop(count, "the spool is full, and what was refused before gives way to new reports");
+    this.ledger = new Ledger(destination.url, warn);
+    this.sender = new Sender(destination, this.ledger, warn);
+    queue.onDrop = (count, why): void => this.ledger.noteDropped(count, why);
+    queue.onNews = (): void => {
+      this.hasNews = true;
+      if (this.sleeper?.forNews) this.sleeper.wake();
+    };
   }
 
   /** Delivers in the background, from now on. */
@@ -73,115 +73,119 @@ export class Courier {
     this.running ??= this.run();
   }
 
-  /** Resolves to whether the report is on disk. */
-  async accept(json: string): Promise<boolean> {
-    const placement = await this.queue.add(json);
-    if (placement === "full") this.sender.drop(1, "the spool is full");
-    this.accepted++;
-    if (this.sleeper?.forNews) this.sleeper.wake();
-    return placement === "disk";
-  }
-
   /** As `close`, but each delivery starts the timeout afresh, and what was set aside gets one more try. */
-  async flush(timeoutMs: number): Promise<Closed> {
-    await this.queue.recallRefused();
-    return this.close(timeoutMs, { patient: true });
+  async flush(
+    timeoutMs: number,
+  ): Promise<Omit<Tally, "pending"> & Record<"error" | "refusal", Envelope | null>> {
+    const { error } = await this.finish(new Closing(timeoutMs, () => this.halt(), { isFlush: true }));
+    const { delivered, dropped, refusal } = this.ledger;
+    return { delivered, dropped, error, refusal };
   }
 
-  /** Delivers what is waiting now, then stops. */
-  async close(timeoutMs: number, { patient = false } = {}): Promise<Closed> {
-    await this.queue.settled();
-    const due = new Set(await this.queue.list());
-    const deadline = setTimeout(() => this.halt(), Math.min(timeoutMs, MAX_TIMER_MS));
-    const closing = {
-      due,
-      endsAt: performance.now() + timeoutMs,
-      // A run that had no failure of its own gives the leftovers of others one try.
-      retries: patient || this.accepted > 0,
-      progressed: (): void => {
-        if (!patient) return;
-        closing.endsAt = performance.now() + timeoutMs;
-        deadline.refresh();
-      },
-    };
+  /** Delivers what is waiting once `stored` resolves, then stops and says what is left. */
+  async close(timeoutMs: number, stored: Promise<void>): Promise<Tally> {
+    const closing = new Closing(timeoutMs, () => this.halt());
+    const finished = stored.then(() => this.finish(closing)).then((left) => this.ledger.close(left));
+    const tally = await closing.unlessOverdue(finished);
+    if (tally) return tally;
+    this.warn(`stopped waiting for a slow disk; reports to ${this.destination.url} are still being stored`);
+    const { delivered, dropped } = this.ledger;
+    return { delivered, dropped, pending: Math.max(this.queue.accepted - delivered - dropped, 0) };
+  }
+
+  /** For a process that is exiting: stores what can be, and says what is lost. */
+  abandon(): void {
+    const lost = this.queue.closeSync();
+    this.ledger.close({ undelivered: 0, refused: 0, lost, error: this.setback?.error ?? null });
+  }
+
+  private async finish(closing: Closing): Promise<Leftovers> {
     this.closing = closing;
-    if (due.size === 0) this.halt();
-    else this.sleeper?.wake();
+    this.sleeper?.wake();
     this.start();
     await this.running;
-    clearTimeout(deadline);
-    await this.queue.close();
-
-    const left = await this.waiting();
-    const lost = left.filter((name) => this.queue.isInMemory(name)).length;
-    const { delivered, dropped, refusal } = this.sender;
-    // Some may have given way to newer ones since, or been flushed.
-    const setAside = Math.min(this.sender.setAside, await this.queue.countSetAside());
-    const error = left.length > 0 ? (this.setback?.error ?? (this.isLockedOut ? BUSY : NO_TIME)) : null;
-    return {
-      url: this.destination.url,
-      delivered,
-      pending: left.length - lost,
-      dropped: dropped + lost,
-      lost,
-      setAside,
-      refusal,
-      error,
-    };
+    closing.end();
+    const left = await this.queue.list();
+    const due = closing.dueAmong(left);
+    const waiting = countOf(due.filter(({ isRefused }) => !isRefused));
+    const refused = countOf(left.filter(({ isRefused }) => isRefused));
+    const error = due.length > 0 ? (this.setback?.error ?? (this.isLockedOut ? BUSY : NO_TIME)) : null;
+    const lost = await this.queue.close();
+    return { undelivered: Math.max(waiting - lost, 0), refused, lost, error };
   }
 
   private async run(): Promise<void> {
     while (!this.stop.signal.aborted) {
-      const { accepted, closing } = this;
+      const { closing } = this;
+      this.hasNews = false;
       const embargoMs = this.notBefore - performance.now();
       const pause = embargoMs > 0 ? { ms: embargoMs, forNews: false } : await this.deliverWaiting();
       if (closing && (await this.isOver(closing))) return;
-      const hasNews = this.closing !== closing || (pause.forNews && this.accepted !== accepted);
-      if (!hasNews) await this.sleep(pause.ms, pause.forNews);
+      if (!this.closing && this.setback) await this.queue.spill();
+      if (this.closing === closing && !(pause.forNews && this.hasNews)) await this.sleep(pause);
     }
   }
 
-  /** Goes through the queue until something fails, and says how long to pause and whether news ends that. */
-  private async deliverWaiting(): Promise<{ ms: number; forNews: boolean }> {
+  /** Goes through the queue until something fails or the listing is out of date. */
+  private async deliverWaiting(): Promise<Pause> {
+    const { closing } = this;
     const waiting = await this.waiting();
-    if (waiting.length === 0) this.strikes.clear();
-    const batches = planBatches(waiting, this.strikes, () => this.destination.batchSize());
-    const singles: string[][] = [];
-    while (!this.stop.signal.aborted) {
-      const names = singles.shift() ?? batches.next().value;
-      if (!names) break;
-      const outcome = await this.queue.exclusively(() => this.sender.send(names, this.stop.signal));
-      this.isLockedOut = !outcome;
-      if (!outcome) return { ms: LOCKED_MS, forNews: false };
-      if (outcome.waitMs) this.notBefore = performance.now() + Math.min(outcome.waitMs, MAX_WAIT_MS);
-      if (outcome.kind === "refused") singles.push(...names.map((name) => [name]));
-      else if (outcome.kind === "delivered") this.noteDelivery(names);
-      else {
-        // A report that fails again on its own says nothing of how a new one would fare.
-        const forNews = outcome.kind === "choked" && names.every((name) => this.strikes.has(name));
-        this.noteSetback(outcome, names);
-        return { ms: backoffMs(this.closing ? Math.min(this.failures, 3) : this.failures), forNews };
-      }
-      if (outcome.waitMs) return { ms: 0, forNews: false };
+    if (waiting.length === 0) {
+      this.strikes.clear();
+      return { ms: IDLE_MS, forNews: true };
     }
-    return { ms: IDLE_MS, forNews: true };
+    const staleAt = closing ? Infinity : performance.now() + PASS_MS;
+    for (const group of planGroups(waiting, this.strikes)) {
+      while (group[0]) {
+        if (this.stop.signal.aborted || this.closing !== closing) return NO_PAUSE;
+        const pause = await this.deliverBatch(group);
+        for (; group[0]?.isDone; group.shift()) this.noteDone(group[0]);
+        if (pause || performance.now() > staleAt) return pause ?? NO_PAUSE;
+      }
+    }
+    // Another process may have left part of a file, under a new name.
+    return { ms: LOCKED_MS, forNews: true };
   }
 
-  private noteDelivery(names: string[]): void {
-    for (const name of names) this.strikes.delete(name);
+  /** Resolves to nothing if the next batch may follow at once. */
+  private async deliverBatch(group: Parcel[]): Promise<Pause | undefined> {
+    const isAlone = this.singles > 0 || this.strikes.has(group[0]?.key ?? "");
+    const size = isAlone ? 1 : this.destination.batchSize();
+    const sent = await this.queue.exclusively(() => this.sender.send(group, size, this.stop.signal));
+    this.isLockedOut = !sent;
+    if (!sent) return { ms: LOCKED_MS, forNews: false };
+    const { outcome, keys } = sent;
+    if (outcome.waitMs) this.notBefore = performance.now() + Math.min(outcome.waitMs, MAX_WAIT_MS);
+    this.singles = outcome.kind === "refused" ? sent.size : Math.max(this.singles - 1, 0);
+    if (outcome.kind === "delivered") this.noteDelivery();
+    else if (outcome.kind !== "refused") {
+      // A report that fails again on its own says nothing of how a new one would fare.
+      const forNews = outcome.kind === "choked" && keys.every((key) => this.strikes.has(key));
+      this.noteSetback(outcome, keys);
+      return { ms: backoffMs(this.closing ? Math.min(this.failures, 3) : this.failures), forNews };
+    }
+    return outcome.waitMs ? NO_PAUSE : undefined;
+  }
+
+  private noteDone(parcel: Parcel): void {
+    this.strikes.delete(parcel.key);
+    this.closing?.excuse(parcel);
+  }
+
+  private noteDelivery(): void {
     if (this.failures >= FAILURES_BEFORE_WARNING && !this.closing) {
       this.warn(`delivering to ${this.destination.url} again`);
     }
     this.failures = 0;
     this.setback = undefined;
-    this.closing?.progressed();
+    this.closing?.noteProgress();
   }
 
-  private noteSetback(setback: Setback, names: string[]): void {
+  private noteSetback(setback: Setback, keys: string[]): void {
     // A request that the deadline cut short must not hide the last real reason.
     if (!this.stop.signal.aborted || !this.setback) this.setback = setback;
     if (setback.kind === "choked") {
-      for (const name of names) this.strikes.set(name, (this.strikes.get(name) ?? 0) + 1);
+      for (const key of keys) this.strikes.set(key, (this.strikes.get(key) ?? 0) + 1);
     }
     if (++this.failures === FAILURES_BEFORE_WARNING && !this.closing) {
       this.warn(
@@ -190,19 +194,21 @@ export class Courier {
     }
   }
 
-  private async isOver({ retries, endsAt }: { retries: boolean; endsAt: number }): Promise<boolean> {
+  private async isOver({ isFlush, endsAt }: Closing): Promise<boolean> {
+    // A run that had no failure of its own gives the leftovers of others one try.
+    const retries = isFlush || this.queue.accepted > 0;
     if (this.setback && (!retries || this.setback.kind === "misconfigured")) return true;
     return this.notBefore > endsAt || (await this.waiting()).length === 0;
   }
 
-  private async waiting(): Promise<string[]> {
-    const names = await this.queue.list();
-    return names.filter((name) => this.closing?.due.has(name) ?? true);
+  private async waiting(): Promise<Parcel[]> {
+    const parcels = await this.queue.list();
+    return this.closing?.dueAmong(parcels) ?? parcels.filter(({ isRefused }) => !isRefused);
   }
 
   /** The timer keeps no process alive: what is left then is safe in the spool. */
-  private sleep(ms: number, forNews: boolean): Promise<void> {
-    if (this.stop.signal.aborted) return Promise.resolve();
+  private sleep({ ms, forNews }: Pause): Promise<void> {
+    if (ms === 0 || this.stop.signal.aborted) return Promise.resolve();
     return new Promise((resolve) => {
       const wake = (): void => {
         clearTimeout(timer);

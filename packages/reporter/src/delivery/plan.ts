@@ -1,26 +1,22 @@
-import { isRefused } from "../spool/folder.js";
+import type { Parcel } from "../queue/parcel.js";
 
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 30_000;
 
 /**
- * In the queue's order, in batches. Reports that the destination has choked on go last and alone, the least
- * tried first, so that one that it can never take holds up no other. The size is asked anew for each batch,
- * as a destination's answer can change it.
+ * In the queue's order, as groups whose reports may share a batch. What the destination has choked on goes
+ * last and alone, the least tried first, so that a report that it can never take holds up no other.
  */
-export function* planBatches(
-  names: string[],
-  strikes: Map<string, number>,
-  size: () => number,
-): Generator<string[], undefined> {
-  const clear = names.filter((name) => !strikes.has(name));
-  for (const group of [clear.filter((name) => !isRefused(name)), clear.filter(isRefused)]) {
-    while (group.length > 0) yield group.splice(0, size());
-  }
-  const suspects = names
-    .filter((name) => strikes.has(name))
-    .sort((a, b) => (strikes.get(a) ?? 0) - (strikes.get(b) ?? 0));
-  for (const name of suspects) yield [name];
+export function planGroups(parcels: Parcel[], strikes: Map<string, number>): Parcel[][] {
+  const clear = parcels.filter(({ key }) => !strikes.has(key));
+  const suspects = parcels
+    .filter(({ key }) => strikes.has(key))
+    .sort((a, b) => (strikes.get(a.key) ?? 0) - (strikes.get(b.key) ?? 0));
+  return [
+    clear.filter(({ isRefused }) => !isRefused),
+    clear.filter(({ isRefused }) => isRefused),
+    ...suspects.map((parcel) => [parcel]),
+  ].filter((group) => group.length > 0);
 }
 
 /** Doubles with each failure. The jitter keeps a fleet from coming back all at once. */

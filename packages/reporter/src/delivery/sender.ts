@@ -2,114 +2,132 @@ import { type Envelope, Failure, summarize, toEnvelope } from "@failform/error-e
 import type { Report } from "@failform/error-envelope/schema";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import type { Destination, Outcome } from "../destinations/destination.js";
-import { parseReport } from "../report.js";
-import { isRefused } from "../spool/folder.js";
-import type { Queue } from "../spool/queue.js";
-import { reasonOf, reports } from "./warnings.js";
+import type { Line, Parcel } from "../queue/parcel.js";
+import { countOf, parseReport } from "../report.js";
+import type { Ledger } from "./ledger.js";
+import { reasonOf } from "./warnings.js";
 
-interface Loaded {
-  name: string;
+export interface Sent {
+  /** `refused` only for several reports, which may yet be taken singly. */
+  outcome: Outcome;
+  /** How many reports were in the request. */
+  size: number;
+  /** The parcels that hold them. */
+  keys: string[];
+}
+
+interface Loaded extends Line {
+  parcel: Parcel;
   report: Report;
 }
 
+/** The part of a parcel that is in a batch. */
+interface Portion {
+  parcel: Parcel;
+  /** With those that are damaged, which are not among the loaded. */
+  lines: number;
+  loaded: Loaded[];
+  isLast: boolean;
+}
+
 const REQUEST_TIMEOUT_MS = 15_000;
-const QUIET_MS = 10_000;
 const MAX_QUOTE_LENGTH = 1000;
 
-/** Sends one batch at a time from a queue, removes or sets aside what is done with, and keeps the counts. */
+/** Sends one batch at a time, and removes or sets aside what is done with. */
 export class Sender {
-  delivered = 0;
-  dropped = 0;
-  /** Those that were refused for the first time. */
-  setAside = 0;
-  /** The last reason given for refusing a report. */
-  refusal: Envelope | null = null;
-  private readonly warnedAt = { drop: -Infinity, refusal: -Infinity };
   private remark?: string;
 
   constructor(
     private readonly destination: Destination,
-    private readonly queue: Queue,
+    private readonly ledger: Ledger,
     private readonly warn: (message: string) => void,
   ) {}
 
-  /** Never rejects. `refused` comes back only for several reports, which may yet be taken singly. */
-  async send(names: string[], stop: AbortSignal): Promise<Outcome> {
-    const batch = await this.load(names).catch((error) => toEnvelope(error, { stack: false }));
-    if (!Array.isArray(batch)) return { kind: "choked", error: batch };
-    if (batch.length === 0) return { kind: "delivered" };
+  /** Sends at most `size` reports, from the first of these parcels on. Never rejects. */
+  async send(parcels: Parcel[], size: number, stop: AbortSignal): Promise<Sent> {
+    const portions: Portion[] = [];
+    let room = size;
+    for (const parcel of parcels.slice(0, size)) {
+      if (room === 0) break;
+      const portion = await load(parcel, room).catch((error) => toEnvelope(error, { stack: false }));
+      if (!("parcel" in portion))
+        return { outcome: { kind: "choked", error: portion }, size, keys: [parcel.key] };
+      portions.push(portion);
+      room -= portion.lines;
+    }
+    const batch = portions.flatMap(({ loaded }) => loaded);
+    const answer: Outcome = batch.length > 0 ? await this.request(batch, stop) : { kind: "delivered" };
+    const outcome = await this.settle(portions, batch, answer);
+    const [only] = portions;
+    const isSuspect = outcome.kind === "choked" && batch.length === 1 && portions.length === 1;
+    const key = isSuspect && only && !only.isLast ? await isolate(only) : undefined;
+    return { outcome, size: batch.length, keys: key ? [key] : portions.map(({ parcel }) => parcel.key) };
+  }
 
-    const outcome = await this.request(batch, stop);
-    if (outcome.kind === "delivered") await this.settle(batch, outcome);
-    else {
+  private async settle(portions: Portion[], batch: Loaded[], outcome: Outcome): Promise<Outcome> {
+    if (outcome.kind !== "delivered") {
       const error = this.mask(outcome.error);
       // What was set aside is only ever sent on request, which no protocol forbids.
-      const isFinal = outcome.final && !names.some(isRefused);
+      const isFinal = outcome.final && !portions.some(({ parcel }) => parcel.isRefused);
       if (!isFinal && (outcome.kind !== "refused" || batch.length > 1)) return { ...outcome, error };
-      await this.keepRefused(batch, error);
+      return this.finish(portions, batch, error, outcome.waitMs);
     }
-    return { kind: "delivered", waitMs: outcome.waitMs };
-  }
-
-  /** Every drop is counted. */
-  drop(count: number, why: string): void {
-    this.dropped += count;
-    const total = this.dropped > count ? ` (${this.dropped} so far)` : "";
-    this.warnSeldom("drop", `dropped ${reports(count)} for ${this.destination.url}${total}: ${why}`);
-  }
-
-  private async settle(batch: Loaded[], outcome: Outcome & { kind: "delivered" }): Promise<void> {
-    const { rejected, discarded, remark } = outcome;
-    const refused = batch.filter((_, index) => rejected?.indexes.includes(index));
-    const taken = batch.filter((loaded) => !refused.includes(loaded));
-    const lost = Math.min(discarded?.count ?? 0, taken.length);
-    this.delivered += taken.length - lost;
-    await Promise.all(taken.map(({ name }) => this.queue.remove(name)));
-    if (rejected) await this.keepRefused(refused, this.mask(rejected.error));
-    if (discarded) this.drop(lost, `the destination discarded that many: ${this.quote(discarded.reason)}`);
+    const { rejected, discarded, remark, waitMs } = outcome;
+    if (discarded) {
+      const lost = Math.min(discarded.count, batch.length);
+      this.ledger.delivered -= lost;
+      this.ledger.noteDropped(lost, `the destination discarded that many: ${this.quote(discarded.reason)}`);
+    }
     if (remark && remark !== this.remark) {
       this.remark = remark;
       this.warn(`${this.destination.url} took the reports, with a warning: ${this.quote(remark)}`);
     }
+    const refused = batch.filter((_, index) => rejected?.indexes.includes(index));
+    return this.finish(portions, refused, rejected && this.mask(rejected.error), waitMs);
   }
 
-  private async keepRefused(batch: Loaded[], error: Envelope): Promise<void> {
-    this.refusal = error;
-    const kept = await Promise.all(batch.map(({ name }) => this.queue.setAside(name)));
+  /** A refused report that cannot be set aside stays where it is, with those behind it in its file. */
+  private async finish(
+    portions: Portion[],
+    refused: Loaded[],
+    error?: Envelope,
+    waitMs?: number,
+  ): Promise<Outcome> {
+    const stuck = error ? await this.setAside(refused, error) : [];
+    const done = portions.map((portion) => before(portion, stuck));
+    await Promise.all(done.map((portion) => this.advance(portion)));
+    this.ledger.delivered += countOf(
+      done.flatMap(({ loaded }) => loaded.filter((one) => !refused.includes(one))),
+    );
+    return error && stuck.length > 0 ? { kind: "choked", error, waitMs } : { kind: "delivered", waitMs };
+  }
+
+  /** Resolves to those that must stay in their files. */
+  private async setAside(refused: Loaded[], error: Envelope): Promise<Loaded[]> {
+    this.ledger.refusal = error;
     const why = ({ report }: Loaded): string =>
       `${reasonOf(error)}. The report said: ${summarize(report.data)}`;
-    const lost = batch.filter((_, index) => !kept[index]);
-    if (lost[0]) this.drop(lost.length, `the spool cannot hold it, and ${why(lost[0])}`);
-
-    const fresh = batch.filter(({ name }, index) => kept[index] && !isRefused(name));
-    if (!fresh[0]) return;
-    this.setAside += fresh.length;
-    const total = this.setAside > fresh.length ? ` (${this.setAside} so far)` : "";
-    this.warnSeldom(
-      "refusal",
-      `${this.destination.url} refused ${reports(fresh.length)}${total}, set aside for \`failform flush\`: ${why(fresh[0])}`,
-    );
-  }
-
-  /** In a flood, a warning now and then gives the running total. */
-  private warnSeldom(kind: "drop" | "refusal", message: string): void {
-    if (performance.now() - this.warnedAt[kind] < QUIET_MS) return;
-    this.warnedAt[kind] = performance.now();
-    this.warn(message);
-  }
-
-  private async load(names: string[]): Promise<Loaded[]> {
-    const batch: Loaded[] = [];
-    for (const name of names) {
-      const json = await this.queue.read(name);
-      const report = parseReport(json ?? "");
-      if (report) batch.push({ name, report });
-      else if (json !== undefined) {
-        this.drop(1, `its spool file ${name} is damaged`);
-        await this.queue.remove(name);
-      }
+    const stuck: Loaded[] = [];
+    const fresh: Loaded[] = [];
+    for (const loaded of refused) {
+      const { parcel } = loaded;
+      if (stuck.some((one) => one.parcel === parcel)) continue;
+      const isFresh = !parcel.isRefused;
+      if (await parcel.detach(loaded, true)) {
+        if (isFresh) fresh.push(loaded);
+      } else if (parcel.isInMemory)
+        this.ledger.noteDropped(loaded.count, `the spool cannot hold it, and ${why(loaded)}`);
+      else stuck.push(loaded);
     }
-    return batch;
+    if (fresh[0]) this.ledger.noteSetAside(countOf(fresh), why(fresh[0]));
+    return stuck;
+  }
+
+  private async advance({ parcel, lines, loaded, isLast }: Portion): Promise<void> {
+    if (!isLast) return parcel.advance(lines, countOf(loaded));
+    const damaged = parcel.count - countOf(loaded);
+    if (damaged > 0) this.ledger.noteDropped(damaged, `its spool file ${parcel.key}-… is damaged`);
+    await parcel.remove();
   }
 
   private async request(batch: Loaded[], stop: AbortSignal): Promise<Outcome> {
@@ -141,4 +159,28 @@ export class Sender {
     const { secrets, privateParts } = this.destination;
     return shorten(sanitize(text, [...secrets, ...privateParts]), MAX_QUOTE_LENGTH);
   }
+}
+
+async function load(parcel: Parcel, most: number): Promise<Portion> {
+  const left = await parcel.read();
+  const lines = left.slice(0, most);
+  const loaded = lines.flatMap((json, index) => {
+    const report = parseReport(json);
+    return report ? [{ parcel, report, json, index, count: report.count ?? 1 }] : [];
+  });
+  return { parcel, lines: lines.length, loaded, isLast: left.length <= most };
+}
+
+/** The portion up to the first of these reports. */
+function before(portion: Portion, reports: Loaded[]): Portion {
+  const end = portion.loaded.find((loaded) => reports.includes(loaded))?.index;
+  if (end === undefined) return portion;
+  return { ...portion, lines: end, loaded: portion.loaded.filter(({ index }) => index < end), isLast: false };
+}
+
+/** Takes a report that the destination choked on out of the way of those behind it, and resolves to its key. */
+async function isolate({ parcel, lines, loaded }: Portion): Promise<string | undefined> {
+  const key = loaded[0] && (await parcel.detach(loaded[0], false));
+  if (key) await parcel.advance(lines, countOf(loaded));
+  return key;
 }

@@ -1,6 +1,7 @@
 import { type Envelope, fingerprint, rootCause } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
 import { shorten } from "@failform/error-envelope/text";
+import { parseJson } from "../json.js";
 import { traceOf } from "../report.js";
 
 const V8_FRAME = /^\s*at (?:async )?(?:(.+?) \()?(.+?):(\d+):(\d+)\)?$/;
@@ -19,6 +20,8 @@ export function toSentryEvent(report: Report): { event_id: string; [field: strin
     subject: report.subject,
     phase: data.phase,
     fault: root.fault ?? data.fault,
+    // Sentry counts events, and has no field for one that stands for many.
+    folded: report.count ? "true" : undefined,
   };
   return {
     event_id: report.id.replaceAll("-", ""),
@@ -38,8 +41,15 @@ export function toSentryEvent(report: Report): { event_id: string; [field: strin
       ),
     ),
     contexts: trace && { trace: { trace_id: trace.traceId, span_id: trace.spanId } },
-    // Guesses and suppressed failures are only here: as exceptions, they would read as causes.
-    extra: { hint: root.hint ?? data.hint, excerpt: root.excerpt ?? data.excerpt, envelope: data },
+    extra: {
+      count: report.count,
+      lasttime: report.lasttime,
+      subjects: parseJson(report.subjects ?? ""),
+      hint: root.hint ?? data.hint,
+      excerpt: root.excerpt ?? data.excerpt,
+      // Guesses and suppressed failures are only here: as exceptions, they would read as causes.
+      envelope: data,
+    },
   };
 }
 

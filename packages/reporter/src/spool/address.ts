@@ -1,11 +1,12 @@
 // The note in each destination's folder that says whose it is.
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { makeFolder } from "@failform/runtime/make-folder";
+import { makeFolder, makeFolderSync } from "@failform/runtime/make-folder";
 import { publicUrl } from "../destinations/address.js";
 import type { Address } from "../destinations/destination.js";
 import { field, parseJson } from "../json.js";
-import { folderOf, listKeys, listReports, syncFolder, writeWhole } from "./folder.js";
+import { folderOf, listFiles, listKeys, syncFolder, writeWhole, writeWholeSync } from "./folder.js";
 
 /** Version 0.1.0 stored a URL's whole path, so `url` is only for sending. */
 interface Stored extends Omit<Address, "key"> {
@@ -21,12 +22,18 @@ export async function prepareFolder(folder: string, { url, complete }: Address):
   if (stored.url !== url || stored.complete !== complete) await writeAddress(folder, url, complete);
 }
 
+export function prepareFolderSync(folder: string, { url, complete }: Address): void {
+  if (existsSync(join(folder, ADDRESS_FILE))) return;
+  makeFolderSync(folder, 0o700);
+  writeWholeSync(folder, ADDRESS_FILE, JSON.stringify({ url, complete }));
+}
+
 /** The destinations that have reports waiting. */
 export async function spooledDestinations(spoolDir: string): Promise<(Address & Stored)[]> {
   const found = [];
   for (const key of await listKeys(spoolDir)) {
     const folder = folderOf(spoolDir, { key });
-    if ((await listReports(folder)).length > 0) found.push({ key, ...(await readAddress(folder)) });
+    if ((await listFiles(folder)).length > 0) found.push({ key, ...(await readAddress(folder)) });
     else await forgetPath(folder);
   }
   return found;
@@ -36,7 +43,7 @@ export async function spooledDestinations(spoolDir: string): Promise<(Address & 
 export async function forgetPath(folder: string): Promise<void> {
   const { url, shown } = await readAddress(folder);
   try {
-    if (url !== shown && (await listReports(folder)).length === 0) await writeAddress(folder, shown, false);
+    if (url !== shown && (await listFiles(folder)).length === 0) await writeAddress(folder, shown, false);
   } catch {
     // The next flush tries again.
   }

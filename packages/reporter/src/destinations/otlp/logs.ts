@@ -23,7 +23,7 @@ export interface LogRecord {
 
 export interface Attribute {
   key: string;
-  value: { stringValue: string };
+  value: { stringValue: string } | { intValue: string };
 }
 
 const SEVERITY_ERROR = 17;
@@ -45,6 +45,9 @@ export function toResourceLogs(report: Report): ResourceLogs {
       "log.record.uid": report.id,
       "failform.fingerprint": fingerprint(data),
       "failform.subject": report.subject,
+      "failform.count": report.count ?? 1,
+      "failform.last_time": report.lasttime,
+      "failform.subjects": report.subjects,
       "failform.phase": data.phase,
       "failform.root_cause.name": root.name,
       "failform.root_cause.message": root.message,
@@ -64,8 +67,10 @@ export function toResourceLogs(report: Report): ResourceLogs {
   };
 }
 
-function attributes(values: Record<string, string | null | undefined>): Attribute[] {
+function attributes(values: Record<string, string | number | null | undefined>): Attribute[] {
   return Object.entries(values).flatMap(([key, value]) =>
-    value ? [{ key, value: { stringValue: value } }] : [],
+    value
+      ? [{ key, value: typeof value === "number" ? { intValue: String(value) } : { stringValue: value } }]
+      : [],
   );
 }

@@ -52,7 +52,10 @@ function writeAttributes(writer: BinaryWriter, number: number, attributes: Attri
   for (const { key, value } of attributes) {
     nest(writer, number, () => {
       writer.tag(1, LengthDelimited).string(key);
-      nest(writer, 2, () => writer.tag(1, LengthDelimited).string(value.stringValue));
+      nest(writer, 2, () => {
+        if ("intValue" in value) writer.tag(3, Varint).int64(value.intValue);
+        else writer.tag(1, LengthDelimited).string(value.stringValue);
+      });
     });
   }
 }

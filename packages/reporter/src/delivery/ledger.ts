@@ -1,0 +1,82 @@
+import type { Envelope } from "@failform/error-envelope";
+import { reasonOf, reports } from "./warnings.js";
+
+/** Counts of failures, one for each destination that a failure was meant for. A folded report is as many as it stands for. */
+export interface Tally {
+  delivered: number;
+  /** Still in the spool, those that were refused and set aside included. */
+  pending: number;
+  /** Discarded by a collector, damaged, or without room in the spool. */
+  dropped: number;
+}
+
+/** What a destination is left with at the end. */
+export interface Leftovers {
+  undelivered: number;
+  /** All that the spool has of them, whoever set them aside. */
+  refused: number;
+  /** Those that were only in memory. */
+  lost: number;
+  error: Envelope | null;
+}
+
+const QUIET_MS = 10_000;
+
+/** Counts what becomes of one destination's reports, and says what goes wrong. */
+export class Ledger {
+  delivered = 0;
+  dropped = 0;
+  /** The last reason given for refusing a report. */
+  refusal: Envelope | null = null;
+  /** Those that were refused for the first time. */
+  private setAside = 0;
+  /** How many need no last word: the first has its own warning. */
+  private droppedAsSaid = 1;
+  private readonly warnedAt = { drop: -Infinity, refusal: -Infinity };
+
+  constructor(
+    private readonly url: string,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  noteDropped(count: number, why: string): void {
+    this.dropped += count;
+    if (!this.mayWarn("drop")) return;
+    const total = this.dropped > count ? ` (${this.dropped} so far)` : "";
+    this.warn(`dropped ${reports(count)} for ${this.url}${total}: ${why}`);
+  }
+
+  noteSetAside(count: number, why: string): void {
+    this.setAside += count;
+    if (!this.mayWarn("refusal")) return;
+    const total = this.setAside > count ? ` (${this.setAside} so far)` : "";
+    this.warn(`${this.url} refused ${reports(count)}${total}, set aside for \`failform flush\`: ${why}`);
+  }
+
+  /** Has the last word. */
+  close({ undelivered, refused, lost, error }: Leftovers): Tally {
+    const { url, warn } = this;
+    const why = error ? ` (${reasonOf(error)})` : "";
+    // Some may have given way to newer ones since, or been flushed.
+    const setAside = Math.min(this.setAside, refused);
+    if (undelivered > 0) {
+      warn(
+        `${reports(undelivered)} undelivered to ${url}${why}; kept for the next run or \`failform flush\``,
+      );
+    }
+    if (setAside > 1) warn(`${url} refused ${reports(setAside)} in all, set aside for \`failform flush\``);
+    if (lost > 0)
+      warn(`${reports(lost)} undelivered to ${url}${why}; lost, as the spool is full or unwritable`);
+    if (this.dropped > this.droppedAsSaid) warn(`dropped ${reports(this.dropped + lost)} for ${url} in all`);
+    this.dropped += lost;
+    this.droppedAsSaid = this.dropped;
+    return { delivered: this.delivered, pending: undelivered + setAside, dropped: this.dropped };
+  }
+
+  /** In a flood, a warning now and then gives the running total. */
+  private mayWarn(kind: "drop" | "refusal"): boolean {
+    if (performance.now() - this.warnedAt[kind] < QUIET_MS) return false;
+    this.warnedAt[kind] = performance.now();
+    return true;
+  }
+}

@@ -1,0 +1,110 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { type Entry, entryOf } from "../entry.js";
+import type { Capture } from "../report.js";
+import { Backlog } from "./backlog.js";
+import type { Queue } from "./queue.js";
+import { Repeats } from "./repeats.js";
+
+export interface Receipt {
+  id: string;
+  stored: boolean;
+}
+
+interface Promised {
+  promise: Promise<Receipt>;
+  resolve: (receipt: Receipt) => void;
+}
+
+const LIMITS = { foldAtBytes: 6 * 2 ** 20, maxBytes: 10 * 2 ** 20 };
+// Between writes that would otherwise follow each other at once, for fewer and fuller files.
+const PAUSE_MS = 10;
+
+/** Takes a reporter's calls, and hands those that came since the last write to every queue together. */
+export class Intake {
+  private readonly repeats = new Repeats();
+  private waiting = new Backlog(LIMITS);
+  private promised = new Map<Entry, Promised>();
+  private latest?: Promise<Receipt>;
+  private isWriting = false;
+  /** How many entries were added since the event loop last turned. */
+  private addedThisTurn = 0;
+
+  constructor(private readonly queues: Queue[]) {}
+
+  get isEmpty(): boolean {
+    return this.waiting.size === 0;
+  }
+
+  add(capture: Capture): Promise<Receipt> {
+    const folded = this.repeats.isStorm ? this.waiting.fold(entryOf(capture({ stack: false }))) : undefined;
+    if (folded) return this.promiseFor(folded);
+
+    const entry = entryOf(capture({ stack: true }));
+    entry.rank = this.repeats.rankOf(entry);
+    let kept = this.waiting.add(entry);
+    // It is the caller's loop that has kept them from the disk, and not a slow disk that must hold nobody up.
+    if (!kept && this.addedThisTurn > this.waiting.size / 2) {
+      this.storeSync();
+      kept = this.waiting.add(entry);
+    }
+    if (kept) return this.promiseFor(kept);
+    for (const queue of this.queues) queue.onDrop(1, "new causes come faster than the spool takes them");
+    return Promise.resolve({ id: entry.id, stored: false });
+  }
+
+  /** Resolves when everything added so far has been placed. */
+  async settled(): Promise<void> {
+    await this.latest;
+  }
+
+  storeSync(): void {
+    if (this.isEmpty) return;
+    const { entries, settle } = this.take();
+    settle(this.queues.map((queue) => queue.storeSync(entries)));
+  }
+
+  private promiseFor(entry: Entry): Promise<Receipt> {
+    this.repeats.note(entry);
+    const known = this.promised.get(entry);
+    if (known) return known.promise;
+    let resolve: Promised["resolve"] = () => undefined;
+    const promise = new Promise<Receipt>((settle) => {
+      resolve = settle;
+    });
+    this.promised.set(entry, { promise, resolve });
+    if (this.addedThisTurn++ === 0) {
+      setImmediate(() => {
+        this.addedThisTurn = 0;
+      });
+    }
+    if (!this.isWriting) void this.writeWaiting();
+    this.latest = promise;
+    return promise;
+  }
+
+  private async writeWaiting(): Promise<void> {
+    this.isWriting = true;
+    await nextTurn();
+    while (!this.isEmpty) {
+      await Promise.all(this.queues.map((queue) => queue.measure()));
+      // From here the queues have them, so at no time would an exit miss one.
+      const { entries, settle } = this.take();
+      settle(await Promise.all(this.queues.map((queue) => queue.store(entries))));
+      if (!this.isEmpty) await sleep(PAUSE_MS);
+    }
+    this.isWriting = false;
+  }
+
+  private take(): { entries: Entry[]; settle: (onDisks: Set<Entry>[]) => void } {
+    const { promised } = this;
+    const entries = this.waiting.list();
+    this.waiting = new Backlog(LIMITS);
+    this.promised = new Map();
+    const settle = (onDisks: Set<Entry>[]): void => {
+      for (const [entry, { resolve }] of promised) {
+        resolve({ id: entry.id, stored: onDisks.length > 0 && onDisks.every((onDisk) => onDisk.has(entry)) });
+      }
+    };
+    return { entries, settle };
+  }
+}

@@ -1,0 +1,149 @@
+import { type Entry, jsonOf, urgencyOf } from "../entry.js";
+import type { Disk } from "../spool/disk.js";
+import { named, type SpoolFile, stemOfLine, uniqueStem } from "../spool/file.js";
+import type { Backlog } from "./backlog.js";
+
+/** Reports that wait together, and are sent in their order: a file's, or one in memory. */
+export interface Parcel {
+  readonly key: string;
+  readonly rank: number;
+  readonly isRefused: boolean;
+  readonly isInMemory: boolean;
+  /** The failures that what is left of it stands for. */
+  readonly count: number;
+  readonly isDone: boolean;
+  /** What is left of it, as JSON. Rejects if it is there but cannot be read now. */
+  read(): Promise<string[]>;
+  /** Is done with its next reports. */
+  advance(reports: number, count: number): Promise<void>;
+  remove(): Promise<void>;
+  /**
+   * Keeps one of its next reports in a file of its own, and resolves to that file's key. Nothing if the disk does
+   * not take it. The parcel is still to be advanced past it.
+   */
+  detach(line: Line, isRefused: boolean): Promise<string | undefined>;
+}
+
+export interface Line {
+  /** Among those that are left. */
+  index: number;
+  json: string;
+  count: number;
+}
+
+export class FileParcel implements Parcel {
+  isDone = false;
+  readonly isInMemory = false;
+  private reportsLeft = 0;
+
+  constructor(
+    private file: SpoolFile,
+    private readonly disk: Disk,
+  ) {}
+
+  get key(): string {
+    return this.file.stem;
+  }
+
+  get rank(): number {
+    return this.file.rank;
+  }
+
+  get isRefused(): boolean {
+    return this.file.isRefused;
+  }
+
+  get count(): number {
+    return this.isDone ? 0 : this.file.count;
+  }
+
+  async read(): Promise<string[]> {
+    const reports = await this.disk.read(this.file);
+    this.isDone = !reports;
+    this.reportsLeft = reports?.length ?? 0;
+    return reports ?? [];
+  }
+
+  async advance(reports: number, count: number): Promise<void> {
+    const { file } = this;
+    const next = await this.disk.replace(
+      file,
+      named({ ...file, done: file.done + reports, count: file.count - count }),
+    );
+    if (next) this.file = next;
+    else this.isDone = true;
+  }
+
+  async remove(): Promise<void> {
+    if (!this.isDone) await this.disk.replace(this.file, null);
+    this.isDone = true;
+  }
+
+  async detach({ index, json, count }: Line, isRefused: boolean): Promise<string | undefined> {
+    const { file } = this;
+    if (file.done + this.reportsLeft === 1) {
+      // It has one already, and renaming that takes no room.
+      if (isRefused !== file.isRefused) await this.disk.replace(file, named({ ...file, isRefused }));
+      this.isDone = true;
+      return file.stem;
+    }
+    const stem = stemOfLine(file, file.done + index);
+    const own = named({ ...file, stem, bytes: Buffer.byteLength(json), count, done: 0, isRefused });
+    return (await this.disk.writeOne(own, json)) ? stem : undefined;
+  }
+}
+
+export class MemoryParcel implements Parcel {
+  readonly isRefused = false;
+  readonly isInMemory = true;
+  isDone = false;
+
+  constructor(
+    private readonly entry: Entry,
+    private readonly memory: Backlog,
+    private readonly disk: Disk,
+  ) {}
+
+  get key(): string {
+    return this.entry.id;
+  }
+
+  get rank(): number {
+    return urgencyOf(this.entry);
+  }
+
+  get count(): number {
+    return this.isDone ? 0 : this.entry.count;
+  }
+
+  async read(): Promise<string[]> {
+    this.memory.seal(this.entry);
+    return [jsonOf(this.entry)];
+  }
+
+  advance(): Promise<void> {
+    return this.remove();
+  }
+
+  async remove(): Promise<void> {
+    this.memory.delete(this.entry);
+    this.isDone = true;
+  }
+
+  async detach({ json, count }: Line, isRefused: boolean): Promise<string | undefined> {
+    const {
+      rank,
+      entry: { cause },
+    } = this;
+    const own = named({
+      stem: uniqueStem(),
+      bytes: Buffer.byteLength(json),
+      rank,
+      cause,
+      count,
+      done: 0,
+      isRefused,
+    });
+    return (await this.disk.writeOne(own, json)) ? own.stem : undefined;
+  }
+}

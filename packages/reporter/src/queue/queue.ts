@@ -1,0 +1,204 @@
+import { toEnvelope } from "@failform/error-envelope";
+import type { Address } from "../destinations/destination.js";
+import { type Entry, RANK } from "../entry.js";
+import { countOf } from "../report.js";
+import { forgetPath } from "../spool/address.js";
+import { Disk } from "../spool/disk.js";
+import type { SpoolFile } from "../spool/file.js";
+import { syncFolder, syncFolderSync } from "../spool/folder.js";
+import { whileLocked } from "../spool/lock.js";
+import type { Batch } from "../spool/room.js";
+import { Backlog } from "./backlog.js";
+import { FileParcel, MemoryParcel, type Parcel } from "./parcel.js";
+
+const MEMORY_LIMITS = { foldAtBytes: 4 * 2 ** 20, maxBytes: 16 * 2 ** 20 };
+// With more than this waiting, what matters most goes first.
+const LONG_QUEUE = 1000;
+
+/** The reports that wait for one destination: on disk, or in memory where that is full or fails. */
+export class Queue {
+  onDrop: (count: number, why: string) => void = () => undefined;
+  onNews: () => void = () => undefined;
+  /** How many failures it was given to store. */
+  accepted = 0;
+  private readonly disk: Disk;
+  private readonly memory = new Backlog(MEMORY_LIMITS);
+  private readonly writing = new Set<Batch>();
+  private trouble?: "full" | "unwritable";
+
+  constructor(
+    spoolDir: string,
+    address: Address,
+    private readonly warn: (message: string) => void,
+    maxBytes = 128 * 2 ** 20,
+  ) {
+    this.disk = new Disk(spoolDir, address, maxBytes);
+  }
+
+  get isSaved(): boolean {
+    return this.memory.size + this.writing.size === 0;
+  }
+
+  measure(): Promise<void> {
+    return this.disk.measure();
+  }
+
+  /** Resolves to those that are on disk. Never rejects. */
+  async store(entries: Entry[]): Promise<Set<Entry>> {
+    this.accepted += countOf(entries);
+    const onDisk = await this.write(entries);
+    this.onNews();
+    return onDisk;
+  }
+
+  storeSync(entries: Entry[]): Set<Entry> {
+    this.accepted += countOf(entries);
+    this.disk.measureSync();
+    const onDisk = this.writeSync(entries);
+    this.onNews();
+    return onDisk;
+  }
+
+  /** Moves what is only in memory to the disk, folded if it does not fit as it is. Not for use during a delivery. */
+  async spill({ isLast = false } = {}): Promise<void> {
+    if (this.memory.size === 0) return;
+    await this.disk.measure({ afresh: isLast });
+    await this.write(this.held());
+    if (isLast || this.trouble === "full") await this.write(this.compacted(isLast));
+  }
+
+  /** Resolves to how many failures were only in memory, and are lost. */
+  async close(): Promise<number> {
+    await this.spill({ isLast: true });
+    await forgetPath(this.disk.folder);
+    return this.discard();
+  }
+
+  /** Also finishes the writes that are under way. They keep their names, so none is stored twice. */
+  closeSync(): number {
+    if (this.isSaved) return 0;
+    this.writeBatchesSync([...this.writing]);
+    this.disk.measureSync();
+    this.writeSync(this.held());
+    this.writeSync(this.compacted(true));
+    return this.discard();
+  }
+
+  /** Those in memory first, as they end with the process. Then the oldest, refused ones included. */
+  async list(): Promise<Parcel[]> {
+    const files = await this.disk.list();
+    const parcels = [
+      ...this.held().map((entry) => new MemoryParcel(entry, this.memory, this.disk)),
+      ...files.map((file) => new FileParcel(file, this.disk)),
+    ];
+    return countOf(parcels) > LONG_QUEUE ? parcels.sort(byRank) : parcels;
+  }
+
+  exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
+    return whileLocked(this.disk.folder, work);
+  }
+
+  private async write(entries: Entry[]): Promise<Set<Entry>> {
+    const { batches, evicted } = this.allot(entries);
+    const onDisk = new Set<Entry>();
+    const deleted = await Promise.all(evicted.map((file) => this.disk.evict(file)));
+    this.noteEvicted(evicted.filter((_, index) => deleted[index]));
+    try {
+      for (const batch of batches) {
+        await this.disk.write(batch);
+        this.noteWritten(batch, onDisk);
+      }
+    } catch (error) {
+      this.noteFailed(batches, error);
+    }
+    if (onDisk.size > 0) await syncFolder(this.disk.folder);
+    return onDisk;
+  }
+
+  private writeSync(entries: Entry[]): Set<Entry> {
+    const { batches, evicted } = this.allot(entries);
+    this.noteEvicted(evicted.filter((file) => this.disk.evictSync(file)));
+    return this.writeBatchesSync(batches);
+  }
+
+  private writeBatchesSync(batches: Batch[]): Set<Entry> {
+    const onDisk = new Set<Entry>();
+    try {
+      for (const batch of batches) {
+        this.disk.writeSync(batch);
+        this.noteWritten(batch, onDisk);
+      }
+    } catch (error) {
+      this.noteFailed(batches, error);
+    }
+    if (onDisk.size > 0) syncFolderSync(this.disk.folder);
+    return onDisk;
+  }
+
+  private allot(entries: Entry[]): { batches: Batch[]; evicted: SpoolFile[] } {
+    const { batches, evicted, left } = this.disk.room.allot(entries);
+    this.hold(left, "full", `the spool is full, so new reports are kept in memory only: ${this.disk.folder}`);
+    for (const batch of batches) {
+      this.writing.add(batch);
+      for (const entry of batch.entries) this.memory.freeze(entry);
+    }
+    return { batches, evicted };
+  }
+
+  private noteWritten(batch: Batch, onDisk: Set<Entry>): void {
+    this.writing.delete(batch);
+    if (this.memory.size === 0) this.trouble = undefined;
+    for (const entry of batch.entries) {
+      this.memory.delete(entry);
+      onDisk.add(entry);
+    }
+  }
+
+  private noteFailed(batches: Batch[], error: unknown): void {
+    const why = `cannot write to the spool, so reports are kept in memory only: ${toEnvelope(error).message}`;
+    for (const batch of batches) {
+      if (!this.writing.delete(batch)) continue;
+      this.disk.room.remove(batch.file);
+      this.hold(batch.entries, "unwritable", why);
+    }
+  }
+
+  private noteEvicted(files: SpoolFile[]): void {
+    if (files.length === 0) return;
+    this.onDrop(countOf(files), "the spool is full, and what was refused before gives way to new reports");
+  }
+
+  private hold(entries: Entry[], trouble: "full" | "unwritable", warning: string): void {
+    if (entries.length === 0) return;
+    const isNews = this.trouble !== trouble;
+    this.trouble = trouble;
+    const dropped = entries.filter((entry) => !this.memory.add(entry));
+    if (isNews) this.warn(warning);
+    if (dropped.length > 0)
+      this.onDrop(countOf(dropped), `the spool is ${trouble}, and memory holds no more`);
+  }
+
+  private held(): Entry[] {
+    return this.memory.list().sort(byRank);
+  }
+
+  /** Folded, repeats may use the room that is kept for counts. At the last chance, a count may use any. */
+  private compacted(isLast: boolean): Entry[] {
+    this.memory.compact();
+    const entries = this.held();
+    for (const entry of entries) {
+      entry.rank = Math.min(entry.rank, isLast && entry.count > 1 ? RANK.first : RANK.count);
+    }
+    return entries;
+  }
+
+  private discard(): number {
+    const entries = this.memory.list();
+    for (const entry of entries) this.memory.delete(entry);
+    return countOf(entries);
+  }
+}
+
+function byRank(a: { rank: number }, b: { rank: number }): number {
+  return a.rank - b.rank;
+}
