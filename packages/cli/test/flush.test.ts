@@ -111,6 +111,20 @@ test("the inbox gets batches, from its first answer on", async () => {
   expect(proxy.requests.map(({ body }) => [JSON.parse(body)].flat().length)).toEqual([1, 100, 49]);
 });
 
+test("a storm that was folded in the spool is counted in full, by the flush and by the inbox", async () => {
+  const inbox = await serve("failform", ["inbox", "--port", "0"]);
+  const flush = await spooled([`${inbox.url}/v1/reports`], Array(600).fill("failed ".repeat(2000)));
+  const elsewhere = await flush(["--json", "--report", `file:${scratch()}/failures.jsonl`]);
+  expect(JSON.parse(elsewhere.stdout).destinations.at(-1)).toMatchObject({ pending: 600 });
+  expect(await flush([])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("delivered 600 reports"),
+  });
+  const list = async (what) => (await (await fetch(`${inbox.url}/v1/${what}?limit=1000`)).json()).results;
+  expect(await list("causes")).toMatchObject([{ count: 600 }]);
+  expect((await list("reports")).length).toBeLessThan(600);
+});
+
 test("the inbox says so when it is sent OTLP", async () => {
   const inbox = await serve("failform", ["inbox", "--port", "0"]);
   const flush = await spooled([`otlp+${inbox.url}/v1/reports`]);

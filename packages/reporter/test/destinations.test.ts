@@ -9,7 +9,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { root, scratch } from "../../../e2e/support/executables.js";
 import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
 import { createReporter, flushSpool } from "../src/index.js";
-import { open, PATIENT, spool } from "./open.js";
+import { open, PATIENT, spool, storm } from "./open.js";
 
 const TRACE = { traceId: "4bf92f3577b34da6a3ce929d0e0e4736", spanId: "00f067aa0ba902b7" };
 const traceparent = `00-${TRACE.traceId}-${TRACE.spanId}-01`;
@@ -192,6 +192,23 @@ describe("Sentry", () => {
     vi.stubEnv("SENTRY_RELEASE", "billing@8");
     await flushSpool({ spoolDir, to: [to], ...PATIENT });
     expect(event()).toMatchObject({ release: "team-billing@7", environment: `eu-${"é".repeat(30)}` });
+  });
+
+  test("a folded report is one event, which says how many it stands for", async () => {
+    const receiver = await startReceiver(() => ({ status: 401 }));
+    const to = `sentry+${receiver.url.replace("//", "//abcdef123456@")}/1`;
+    const { reporter, spoolDir } = open(to, { maxSpoolBytes: 8 * 4096 });
+    await storm(reporter, 100);
+    await reporter.close(PATIENT);
+    receiver.requests.length = 0;
+    receiver.answer = () => ({});
+    await flushSpool({ spoolDir, to: [to], ...PATIENT });
+    const events = receiver.requests.map(({ body }) => JSON.parse(body.split("\n")[2]));
+    expect(events.filter(({ tags }) => tags.folded)).toMatchObject([
+      {
+        extra: { count: 101 - events.length, subjects: expect.arrayContaining([events.at(-1).tags.subject]) },
+      },
+    ]);
   });
 
   test("a crash that has only its phase to show for it is unhandled", async () => {

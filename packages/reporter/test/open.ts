@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { onTestFinished } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
+import { root, scratch } from "../../../e2e/support/executables.js";
 import { createReporter } from "../src/index.js";
 
 /** Long enough for any machine. A close ends as soon as everything is delivered. */
@@ -34,4 +35,20 @@ export function open(to, options = {}) {
   });
   onTestFinished(() => reporter.close({ timeoutMs: 0 }));
   return { reporter, warnings, spoolDir };
+}
+
+/** A service that uses the CommonJS build. */
+export function service(options, body, flags = []) {
+  const start = `const failform = require("@failform/reporter");
+    const reporter = failform.createReporter(${JSON.stringify({ source: "billing", ...options })});`;
+  return execa(process.execPath, [...flags, "-e", `${start} (async () => { ${body} })()`], {
+    cwd: root,
+    reject: false,
+  });
+}
+
+/** Reports one cause so often at once that the later ones are folded, and resolves to what each call gave. */
+export function storm(reporter, calls = 4000) {
+  const fail = (n) => reporter.report(`request ${n} ${"was refused ".repeat(40)}`, { subject: `order/${n}` });
+  return Promise.all(Array.from({ length: calls }, (_, n) => fail(n)));
 }

@@ -3,7 +3,7 @@ import { Failure, fingerprint } from "@failform/error-envelope";
 import { afterEach, expect, test, vi } from "vitest";
 import { startReceiver } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
-import { open, PATIENT, spool } from "./open.js";
+import { open, PATIENT, spool, storm } from "./open.js";
 
 const require = createRequire(createRequire(import.meta.url).resolve("@opentelemetry/otlp-transformer"));
 const definitions = require("@opentelemetry/otlp-transformer/build/src/generated/root.js");
@@ -193,4 +193,19 @@ test("malformed headers are refused without being repeated", () => {
   expect(() => open("otlp+http://127.0.0.1/v1/logs")).toThrow(
     /^entry 2 of OTEL_EXPORTER_OTLP_HEADERS is not NAME=VALUE$/,
   );
+});
+
+test("the records' counts add up to a storm's", async () => {
+  const { to, requests } = await collector();
+  const { reporter } = open(to);
+  await storm(reporter);
+  await reporter.close(PATIENT);
+  const records = requests.flatMap(recordsIn);
+  const countOf = ({ attributes }) =>
+    Number(attributes.find(({ key }) => key === "failform.count").value.intValue);
+  expect(records.reduce((sum, record) => sum + countOf(record), 0)).toBe(4000);
+  expect(values(records.find((record) => countOf(record) > 1))).toMatchObject({
+    "failform.last_time": expect.stringMatching(/Z$/),
+    "failform.subjects": expect.stringMatching(/^\["order/),
+  });
 });

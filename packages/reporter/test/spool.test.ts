@@ -16,7 +16,7 @@ import { expect, test, vi } from "vitest";
 import { root, scratch } from "../../../e2e/support/executables.js";
 import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
-import { open, PATIENT } from "./open.js";
+import { open, PATIENT, service, spool } from "./open.js";
 
 const down = () => ({ status: 503 });
 
@@ -24,15 +24,6 @@ function filesIn(folder) {
   return readdirSync(folder, { recursive: true })
     .map((name) => join(folder, name))
     .filter((path) => path.endsWith(".json"));
-}
-
-/** A service that uses the CommonJS build. */
-function service(options, body) {
-  const start = `const reporter = require("@failform/reporter").createReporter(${JSON.stringify({ source: "billing", ...options })});`;
-  return execa(process.execPath, ["-e", `${start} (async () => { ${body} })()`], {
-    cwd: root,
-    reject: false,
-  });
 }
 
 test("whatever had resolved survives kill -9 in the middle of writing and sending", async () => {
@@ -60,7 +51,7 @@ test("processes that share a spool deliver each report once", async () => {
   const spoolDir = scratch();
   const path = join(scratch(), "failures.jsonl");
   const body =
-    "for (let n = 0; n < 40; n++) console.log((await reporter.report(n)).id); await reporter.close({ timeoutMs: 45000 })";
+    "for (let n = 0; n < 10; n++) for (const { id } of await Promise.all([1, 2, 3, 4].map((m) => reporter.report(m)))) console.log(id); await reporter.close({ timeoutMs: 45000 })";
   const runs = await Promise.all([1, 2, 3, 4].map(() => service({ to: [`file:${path}`], spoolDir }, body)));
   const ids = readFileSync(path, "utf8")
     .trimEnd()
@@ -166,11 +157,12 @@ test("a spool that is deleted under a reporter is made again", async () => {
 test("a full spool keeps what it promised to, and counts what it turns away", async () => {
   const receiver = await startReceiver(down);
   const { reporter, warnings, spoolDir } = open(receiver.url, { maxSpoolBytes: 3 * 4096 });
-  const results = await Promise.all([..."abcdefgh"].map((message) => reporter.report(message)));
+  const results = [];
+  for (const message of "abcdefgh") results.push(await reporter.report(message));
   expect(results.map(({ stored }) => stored)).toEqual([true, true, true, ...Array(5).fill(false)]);
   expect(await reporter.close({ timeoutMs: 0 })).toEqual({ delivered: 0, pending: 3, dropped: 5 });
   expect(warnings.join("\n")).toMatch(
-    /the spool is full, so .* memory.*dropped 1 report .*3 reports undelivered.*lost.*dropped 5 reports .* in all/s,
+    /the spool is full, so .* memory.*3 reports undelivered.*5 reports undelivered.*lost/s,
   );
 
   receiver.answer = () => ({});
@@ -181,7 +173,7 @@ test("a full spool keeps what it promised to, and counts what it turns away", as
 test("a report that finds the spool full is still delivered, ahead of those that are safe on disk", async () => {
   const receiver = await startReceiver(down);
   const { reporter } = open(receiver.url, { maxSpoolBytes: 2 * 4096 });
-  await Promise.all([reporter.report("a"), reporter.report("b")]);
+  for (const message of "ab") await reporter.report(message);
   expect(await reporter.report("newest")).toMatchObject({ stored: false });
   receiver.answer = ({ body }) => (body.includes("newest") || receiver.taken().length > 0 ? {} : down());
   expect(await reporter.close(PATIENT)).toEqual({ delivered: 3, pending: 0, dropped: 0 });
@@ -221,41 +213,62 @@ test("without a working folder, a relative spool falls back to memory and a rela
   expect(receiver.taken()).toHaveLength(1);
 });
 
-test("a damaged file is counted, and the rest are delivered", async () => {
-  const receiver = await startReceiver(down);
-  const { reporter, spoolDir } = open(receiver.url);
-  await Promise.all([reporter.report("a"), reporter.report("b")]);
-  await reporter.close({ timeoutMs: 0 });
-  writeFileSync(filesIn(spoolDir).sort()[0], '{"id": "cut');
-  receiver.answer = () => ({});
+test.each([
+  ["a line", (text) => text.replace(/"message":"b"/, "\0\0\0"), "ac"],
+  ["its end", (text) => text.slice(0, text.indexOf('"message":"b"')), "a"],
+  ["all of it", () => "", ""],
+])("damage to a file, in %s, is counted, and the rest are delivered", async (_, damage, left) => {
+  const receiver = await startReceiver();
+  const spoolDir = await spool(receiver.url, [..."abc"]);
+  const [path] = filesIn(spoolDir).sort();
+  writeFileSync(path, damage(readFileSync(path, "utf8")));
   const warnings = [];
   expect(await flushSpool({ spoolDir, onWarning: (line) => warnings.push(line), ...PATIENT })).toMatchObject([
-    { delivered: 1, pending: 0, dropped: 1 },
+    { delivered: left.length, pending: 0, dropped: 3 - left.length },
   ]);
+  expect(receiver.taken().map(({ data }) => data.message)).toEqual([...left]);
   expect(warnings).toEqual([expect.stringContaining("is damaged")]);
 });
 
-test("a spool that version 1 wrote is delivered whole", async () => {
+test("reports that come together share a file, which any run goes on with where the last stopped", async () => {
+  const receiver = await startReceiver(() => ({ status: receiver.requests.length === 3 ? 401 : 200 }));
+  const spoolDir = await spool(receiver.url, [..."abcde"]);
+  const [path, ...others] = filesIn(spoolDir).sort();
+  expect(others).toEqual([expect.stringMatching(/destination\.json$/)]);
+  expect(JSON.parse(readFileSync(path, "utf8")).map(({ data }) => data.message)).toEqual([..."abcde"]);
+
+  expect(await flushSpool({ spoolDir, ...PATIENT })).toMatchObject([{ delivered: 2, pending: 3 }]);
+  expect(await flushSpool({ spoolDir, ...PATIENT })).toMatchObject([{ delivered: 3, pending: 0 }]);
+  expect(receiver.taken().map(({ data }) => data.message)).toEqual([..."abcde"]);
+});
+
+/** Its destination is part of the format, so the child's descriptor 3 stands for a file of this test's own. */
+async function flushFixture(name) {
   const spoolDir = scratch();
-  cpSync(new URL("fixtures/spool-v1", import.meta.url), spoolDir, { recursive: true });
-  const expected = filesIn(spoolDir)
+  cpSync(new URL(`fixtures/${name}`, import.meta.url), spoolDir, { recursive: true });
+  const stored = filesIn(spoolDir)
     .filter((path) => !path.endsWith("destination.json"))
     .sort()
-    .map((path) => JSON.parse(readFileSync(path, "utf8")));
-  // Its destination is part of the format, so the child's descriptor 3 stands for a file of this test's own.
+    .flatMap((path) => JSON.parse(readFileSync(path, "utf8")));
   const path = join(scratch(), "failures.jsonl");
   const flush = `require("@failform/reporter").flushSpool(${JSON.stringify({ spoolDir, ...PATIENT })}).then((result) => console.log(JSON.stringify(result)))`;
   const { stdout } = await execa("sh", ["-c", '"$0" -e "$1" 3<>"$2"', process.execPath, flush, path], {
     cwd: root,
   });
+  const sent = readFileSync(path, "utf8").trimEnd().split("\n");
+  return { stored, result: JSON.parse(stdout), sent: sent.map((line) => JSON.parse(line)) };
+}
 
-  expect(JSON.parse(stdout)).toMatchObject([
+test("a spool that version 1 wrote is delivered whole", async () => {
+  const { stored, result, sent } = await flushFixture("spool-v1");
+  expect(result).toMatchObject([
     { destination: "file:///dev/fd/3", delivered: 3, pending: 0, dropped: 0, error: null },
   ]);
-  expect(
-    readFileSync(path, "utf8")
-      .trimEnd()
-      .split("\n")
-      .map((line) => JSON.parse(line)),
-  ).toEqual(expected);
+  expect(sent).toEqual(stored);
+});
+
+test("so is one with a batch that was partly sent, a folded report, and refused ones under either name", async () => {
+  const { stored, result, sent } = await flushFixture("spool-v1-batches");
+  expect(result).toMatchObject([{ delivered: 43, pending: 0, dropped: 0, error: null }]);
+  expect(sent).toEqual(stored.slice(1));
 });

@@ -1,3 +1,4 @@
+import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type Entry, entryOf } from "../entry.js";
 import type { Capture } from "../report.js";
@@ -15,7 +16,7 @@ interface Promised {
   resolve: (receipt: Receipt) => void;
 }
 
-const LIMITS = { foldAtBytes: 6 * 2 ** 20, maxBytes: 10 * 2 ** 20 };
+const LIMITS = { foldAtBytes: 4 * 2 ** 20, maxBytes: 8 * 2 ** 20 };
 // Between writes that would otherwise follow each other at once, for fewer and fuller files.
 const PAUSE_MS = 10;
 
@@ -26,8 +27,7 @@ export class Intake {
   private promised = new Map<Entry, Promised>();
   private latest?: Promise<Receipt>;
   private isWriting = false;
-  /** How many entries were added since the event loop last turned. */
-  private addedThisTurn = 0;
+  private firstWaiting = { at: 0, idleMs: 0 };
 
   constructor(private readonly queues: Queue[]) {}
 
@@ -42,8 +42,7 @@ export class Intake {
     const entry = entryOf(capture({ stack: true }));
     entry.rank = this.repeats.rankOf(entry);
     let kept = this.waiting.add(entry);
-    // It is the caller's loop that has kept them from the disk, and not a slow disk that must hold nobody up.
-    if (!kept && this.addedThisTurn > this.waiting.size / 2) {
+    if (!kept && this.isLoopTooBusy()) {
       this.storeSync();
       kept = this.waiting.add(entry);
     }
@@ -63,6 +62,14 @@ export class Intake {
     settle(this.queues.map((queue) => queue.storeSync(entries)));
   }
 
+  /**
+   * A write takes several turns of the event loop, so a caller that leaves it none has to wait for one. Where
+   * the loop had time to spare it is the disk that is slow, and that must hold nobody up.
+   */
+  private isLoopTooBusy(): boolean {
+    return idleMs() - this.firstWaiting.idleMs <= (performance.now() - this.firstWaiting.at) / 10;
+  }
+
   private promiseFor(entry: Entry): Promise<Receipt> {
     this.repeats.note(entry);
     const known = this.promised.get(entry);
@@ -72,11 +79,7 @@ export class Intake {
       resolve = settle;
     });
     this.promised.set(entry, { promise, resolve });
-    if (this.addedThisTurn++ === 0) {
-      setImmediate(() => {
-        this.addedThisTurn = 0;
-      });
-    }
+    if (this.promised.size === 1) this.firstWaiting = { at: performance.now(), idleMs: idleMs() };
     if (!this.isWriting) void this.writeWaiting();
     this.latest = promise;
     return promise;
@@ -107,4 +110,8 @@ export class Intake {
     };
     return { entries, settle };
   }
+}
+
+function idleMs(): number {
+  return performance.eventLoopUtilization().idle;
 }
