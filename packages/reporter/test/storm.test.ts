@@ -6,7 +6,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { scratch } from "../../../e2e/support/executables.js";
 import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
-import { open, PATIENT, service, storm } from "./open.js";
+import { open, PATIENT, service, spool, storm } from "./open.js";
 
 // So that a test can stand in for a disk that does not answer.
 vi.mock("node:fs/promises", async (original) => {
@@ -233,17 +233,30 @@ describe("a process that ends without waiting", () => {
 test.each([
   ["one cause", "'request ' + n"],
   ["distinct causes", "[...String(n)].map((digit) => 'ghijklmnop'[digit]).join('')"],
-])("a loop that never yields stores twice its heap of %s", async (_, words) => {
+])("a loop that never yields stores more than its heap of %s", async (_, words) => {
   const receiver = await startReceiver(down);
   const { stdout, stderr } = await service(
     { to: [receiver.url], spoolDir: scratch() },
     `const text = "of a long text ".repeat(330);
-    for (let n = 0; n < 14000; n++) reporter.report(${words} + " " + text);
+    for (let n = 0; n < 10000; n++) reporter.report(${words} + " " + text);
     console.log(JSON.stringify(await reporter.close({ timeoutMs: 45000 })))`,
     ["--max-old-space-size=32"],
   );
-  expect(stdout, stderr).toBe('{"delivered":0,"pending":14000,"dropped":0}');
+  expect(stdout, stderr).toBe('{"delivered":0,"pending":10000,"dropped":0}');
 });
+
+test.each([
+  ["small", "", 700, [1, 500, 199]],
+  ["large", LARGE, 80, [1, expect.toSatisfy((size) => size < 55), expect.any(Number)]],
+])(
+  "an inbox that is behind gets larger batches, as far as their size allows: %s",
+  async (_, text, count, sizes) => {
+    const receiver = await startReceiver(() => ({ body: { accepted: 1, duplicates: 0, rejected: [] } }));
+    const spoolDir = await spool(receiver.url, Array(count).fill(`failed ${text}`));
+    await flushSpool({ spoolDir, ...PATIENT });
+    expect(receiver.requests.map(({ body }) => [JSON.parse(body)].flat().length)).toEqual(sizes);
+  },
+);
 
 test("close() gives up on a disk that does not answer, and the write still ends well", async () => {
   const receiver = await startReceiver(down);

@@ -134,11 +134,12 @@ export class Courier {
       this.strikes.clear();
       return { ms: IDLE_MS, forNews: true };
     }
+    const count = countOf(waiting);
     const staleAt = closing ? Infinity : performance.now() + PASS_MS;
     for (const group of planGroups(waiting, this.strikes)) {
       while (group[0]) {
         if (this.stop.signal.aborted || this.closing !== closing) return NO_PAUSE;
-        const pause = await this.deliverBatch(group);
+        const pause = await this.deliverBatch(group, count);
         for (; group[0]?.isDone; group.shift()) this.noteDone(group[0]);
         if (pause || performance.now() > staleAt) return pause ?? NO_PAUSE;
       }
@@ -148,9 +149,9 @@ export class Courier {
   }
 
   /** Resolves to nothing if the next batch may follow at once. */
-  private async deliverBatch(group: Parcel[]): Promise<Pause | undefined> {
+  private async deliverBatch(group: Parcel[], waiting: number): Promise<Pause | undefined> {
     const isAlone = this.singles > 0 || this.strikes.has(group[0]?.key ?? "");
-    const size = isAlone ? 1 : this.destination.batchSize();
+    const size = isAlone ? 1 : this.destination.batchSize(waiting);
     const sent = await this.queue.exclusively(() => this.sender.send(group, size, this.stop.signal));
     this.isLockedOut = !sent;
     if (!sent) return { ms: LOCKED_MS, forNews: false };

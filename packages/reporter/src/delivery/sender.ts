@@ -31,6 +31,8 @@ interface Portion {
 }
 
 const REQUEST_TIMEOUT_MS = 15_000;
+// No further file is added to a batch of this length, which keeps it under the 1 MB that nginx takes by default.
+const FULL_BATCH_LENGTH = 512 * 1024;
 const MAX_QUOTE_LENGTH = 1000;
 
 /** Sends one batch at a time, and removes or sets aside what is done with. */
@@ -47,13 +49,15 @@ export class Sender {
   async send(parcels: Parcel[], size: number, stop: AbortSignal): Promise<Sent> {
     const portions: Portion[] = [];
     let room = size;
+    let length = 0;
     for (const parcel of parcels.slice(0, size)) {
-      if (room === 0) break;
+      if (room === 0 || length >= FULL_BATCH_LENGTH) break;
       const portion = await load(parcel, room).catch((error) => toEnvelope(error, { stack: false }));
       if (!("parcel" in portion))
         return { outcome: { kind: "choked", error: portion }, size, keys: [parcel.key] };
       portions.push(portion);
       room -= portion.lines;
+      for (const { json } of portion.loaded) length += json.length;
     }
     const batch = portions.flatMap(({ loaded }) => loaded);
     const answer: Outcome = batch.length > 0 ? await this.request(batch, stop) : { kind: "delivered" };

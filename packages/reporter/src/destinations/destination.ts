@@ -3,8 +3,8 @@ import type { Report } from "@failform/error-envelope/schema";
 
 /** One kind of destination. To add one, write a `Transport` and add its scheme to the table in open.ts. */
 export interface Transport {
-  /** The most reports in the next `send`. */
-  batchSize(): number;
+  /** The most reports in the next `send`, with that many failures waiting. */
+  batchSize(waiting: number): number;
   /** The credentials that it holds besides those in its URL, to be masked. */
   secrets?: string[];
   /** Whether it sends headers from the environment, without which nothing should be sent there. */
