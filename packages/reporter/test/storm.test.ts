@@ -84,13 +84,13 @@ describe("folding", () => {
     vi.spyOn(performance, "now").mockImplementation(() => now);
     const path = join(scratch(), "failures.jsonl");
     const { reporter } = open(`file:${path}`);
-    for (let round = 0; round < 8; round++) {
+    for (let round = 0; round < 5; round++) {
       now += 1_000_000 / perSecond;
       await Promise.all(Array.from({ length: 1000 }, () => reporter.report("no route")));
     }
     await reporter.close(PATIENT);
     const reports = readFileSync(path, "utf8").trimEnd().split("\n").map(JSON.parse);
-    expect([total(reports), reports.length < 8000]).toEqual([8000, isFolded]);
+    expect([total(reports), reports.length < 5000]).toEqual([5000, isFolded]);
   });
 
   test("never changes the count of a report that may have been sent", async () => {

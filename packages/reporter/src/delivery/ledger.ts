@@ -1,7 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
 import { reasonOf, reports } from "./warnings.js";
 
-/** Counts of failures, one for each destination that a failure was meant for. A folded report is as many as it stands for. */
+/** Counts of failures, folded or not, one for each destination that a failure was meant for. */
 export interface Tally {
   delivered: number;
   /** Still in the spool, those that were refused and set aside included. */
