@@ -47,8 +47,9 @@ export function service(options, body, flags = []) {
   });
 }
 
-/** Reports one cause so often at once that the later ones are folded, and resolves to what each call gave. */
+/** Reports one cause many times at once. They are long, so it is their size that folds them, and no clock. */
 export function storm(reporter, calls = 4000) {
-  const fail = (n) => reporter.report(`request ${n} ${"was refused ".repeat(40)}`, { subject: `order/${n}` });
+  const fail = (n) =>
+    reporter.report(`request ${n} ${"was refused ".repeat(120)}`, { subject: `order/${n}` });
   return Promise.all(Array.from({ length: calls }, (_, n) => fail(n)));
 }

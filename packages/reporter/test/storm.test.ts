@@ -96,14 +96,14 @@ describe("folding", () => {
   test("never changes the count of a report that may have been sent", async () => {
     const receiver = await startReceiver(down);
     const { reporter } = open(receiver.url, { spoolDir: unwritable() });
-    const fail = (message) => reporter.report(message);
-    await fail("no route");
+    const fail = () => reporter.report(`no route ${LARGE}`);
+    await fail();
     await eventually(() => expect(receiver.requests.length).toBeGreaterThan(0));
     await storm(reporter);
-    await Promise.all([fail("no route"), fail("no route")]);
+    await Promise.all([fail(), fail()]);
     receiver.answer = () => TAKES_BATCHES;
     expect(await reporter.close(PATIENT)).toEqual({ delivered: 4003, pending: 0, dropped: 0 });
-    const sent = receiver.taken().filter(({ data }) => data.message === "no route");
+    const sent = receiver.taken().filter(({ data }) => data.message.startsWith("no route"));
     expect(sent.map(({ count }) => count)).toEqual([undefined, 2]);
   });
 
