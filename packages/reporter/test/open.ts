@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { onTestFinished } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
+import { root, scratch } from "../../../e2e/support/executables.js";
 import { createReporter } from "../src/index.js";
 
 /** Long enough for any machine. A close ends as soon as everything is delivered. */
@@ -34,4 +35,21 @@ export function open(to, options = {}) {
   });
   onTestFinished(() => reporter.close({ timeoutMs: 0 }));
   return { reporter, warnings, spoolDir };
+}
+
+/** A service that uses the CommonJS build. */
+export function service(options, body, flags = []) {
+  const start = `const failform = require("@failform/reporter");
+    const reporter = failform.createReporter(${JSON.stringify({ source: "billing", ...options })});`;
+  return execa(process.execPath, [...flags, "-e", `${start} (async () => { ${body} })()`], {
+    cwd: root,
+    reject: false,
+  });
+}
+
+/** Reports one cause many times at once. They are long, so it is their size that folds them, and no clock. */
+export function storm(reporter, calls = 4000) {
+  const fail = (n) =>
+    reporter.report(`request ${n} ${"was refused ".repeat(120)}`, { subject: `order/${n}` });
+  return Promise.all(Array.from({ length: calls }, (_, n) => fail(n)));
 }
