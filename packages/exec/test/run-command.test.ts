@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { constants, existsSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
@@ -19,6 +19,21 @@ function cancelledWhenReady(script, options) {
 }
 
 afterEach(() => vi.unstubAllEnvs());
+
+it.each([
+  ["module", 'import "@failform/exec"; import { readFileSync } from "node:fs";'],
+  ["commonjs", 'require("@failform/exec"); const { readFileSync } = require("node:fs");'],
+])("leaves its host's standard input blocking until the host streams it (%s)", (type, imports) => {
+  const program = `${imports}
+    const flags = () => parseInt(/flags:\\s*(\\d+)/.exec(readFileSync("/proc/self/fdinfo/0", "utf8"))[1], 8);
+    const show = () => console.log(flags() & ${constants.O_NONBLOCK} ? "non-blocking" : "blocking");
+    show();
+    process.stdin.on("end", show).pipe(process.stdout);`;
+  const options = { cwd: root, input: "in\n", encoding: "utf8" };
+  expect(execFileSync(process.execPath, [`--input-type=${type}`, "-e", program], options)).toBe(
+    "blocking\nin\nnon-blocking\n",
+  );
+});
 
 describe("a command that succeeds", () => {
   it("has no error, and gets its input, folder and variables", async () => {

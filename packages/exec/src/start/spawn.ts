@@ -2,6 +2,9 @@ import { ChildProcess } from "node:child_process";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { execa, type Options } from "execa";
 import type { Child, Exit, Plan } from "./plan.js";
+import { keepInputBlocking } from "./standard-input.js";
+
+keepInputBlocking();
 
 /** Starts a planned command through execa. Rejects with the system's reason if it cannot. */
 export async function spawn({ command, args, cwd, ...plan }: Plan): Promise<Child> {
