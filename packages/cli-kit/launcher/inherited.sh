@@ -9,8 +9,14 @@ done
 [ "$(ulimit -S -n)" = "$(ulimit -H -n)" ] || echo "files $(ulimit -S -n)"
 grep '^SigIgn:' /proc/self/status
 
-# The shell is no more innocent: it sets some variables, and dash drops those whose names it cannot use.
 [ -r /proc/$$/environ ] || exit
+
+# Node.js opens /dev/null for a closed stream. Just now its place may hold the pipe that takes this output.
+for stream in 0 1 2; do
+  [ /proc/$$/fd/$stream -ef /dev/fd/1 ] || ! [ -e /proc/$$/fd/$stream ] && echo "closed $stream"
+done
+
+# The shell is no more innocent: it sets some variables, and dash drops those whose names it cannot use.
 changed=$(LC_ALL=C grep -azE '^(PWD=|OLDPWD=|IFS=|PS[12]=|[0-9]|[^=]*[^A-Za-z0-9_=])' /proc/$$/environ | base64 -w 0)
 # Linux allows a variable 128 KiB.
 [ ${#changed} -gt 120000 ] || echo "variables $changed"

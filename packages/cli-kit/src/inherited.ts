@@ -2,6 +2,8 @@
 export interface Inherited {
   /** The open ones above 2. */
   descriptors: number[];
+  /** Which of 0, 1 and 2 were closed. */
+  closedStreams: number[];
   /** By number. */
   ignoredSignals: number[];
   /** The soft limit, if it was below the hard one. */
@@ -27,6 +29,7 @@ export function takeInherited(): Inherited {
   const ignored = BigInt(`0x${all("SigIgn:")[0] ?? 0}`);
   return {
     descriptors: all("descriptor").map(Number),
+    closedStreams: all("closed").map(Number),
     // Node.js leaves the real-time signals as they were.
     ignoredSignals: Array.from({ length: 31 }, (_, bit) => bit + 1).filter(
       (n) => (ignored >> BigInt(n - 1)) & 1n,

@@ -52,14 +52,14 @@ export async function runCli(
     streams.watch();
     await finishWith(error, session);
   }
-  const lost = await streams.flush();
+  const lost = await streams.flush(session.waitsForReaders);
   if (lost) {
     // The line that --json asks for is what could not be written.
     session.flags.json = false;
     await session.finish({ error: lost });
   }
   await session.close();
-  await streams.flush();
+  await streams.flush(session.waitsForReaders);
   process.exit(session.exitCode);
 }
 

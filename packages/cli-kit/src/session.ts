@@ -45,6 +45,8 @@ const ERROR_FILE_BYTES = 4096;
 export class Session {
   flags: SharedFlags = {};
   exitCode = 0;
+  /** Whether to exit only when stdout and stderr have taken all that was written. */
+  waitsForReaders = true;
   /** The command that is being parsed or run. */
   command?: CommandUnknownOpts;
   private readonly exitCodes = new Map<CommandUnknownOpts, Partial<ExitCodes>>();

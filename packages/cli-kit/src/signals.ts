@@ -2,13 +2,15 @@ import { constants } from "node:os";
 import { Failure } from "@failform/error-envelope";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const FATAL_SIGNALS = [...STOP_SIGNALS, "SIGQUIT", "SIGUSR2", "SIGALRM", "SIGVTALRM"] as const;
 // A terminal and a wrapper such as npm may each deliver the same Ctrl-C.
 const ECHO_MS = 500;
 
-/** Ignores the signal that would open Node.js's debugger and, under `nohup`, a hang-up. */
+/** Ignores the signal that would open Node.js's debugger and those that our parent had us ignore. */
 export function ignoreSignals(ignoredAtStart: number[]): void {
   process.on("SIGUSR1", () => {});
-  if (isUnderNohup(ignoredAtStart)) process.on("SIGHUP", () => {});
+  for (const signal of FATAL_SIGNALS)
+    if (ignoredAtStart.includes(constants.signals[signal])) process.on(signal, () => {});
   // One that came while Node.js was starting has opened it already.
   const wasAskedFor = [...process.execArgv, process.env.NODE_OPTIONS].join().includes("--inspect");
   if (process.features.inspector && !wasAskedFor) process.getBuiltinModule("node:inspector").close();
@@ -19,7 +21,8 @@ export function abortOnSignals(ignoredAtStart: number[]): AbortSignal {
   const controller = new AbortController();
   let firstAt = 0;
   for (const signal of STOP_SIGNALS) {
-    if (signal === "SIGHUP" && isUnderNohup(ignoredAtStart)) continue;
+    // Under `nohup`.
+    if (signal === "SIGHUP" && ignoredAtStart.includes(constants.signals.SIGHUP)) continue;
     process.on(signal, () => {
       if (controller.signal.aborted) {
         if (performance.now() - firstAt > ECHO_MS) process.exit(128 + constants.signals[signal]);
@@ -32,8 +35,4 @@ export function abortOnSignals(ignoredAtStart: number[]): AbortSignal {
     });
   }
   return controller.signal;
-}
-
-function isUnderNohup(ignoredAtStart: number[]): boolean {
-  return ignoredAtStart.includes(constants.signals.SIGHUP);
 }

@@ -22,11 +22,12 @@ export class StandardStreams {
     if (!(stdout instanceof Socket)) process.stdout._write = writeWhole;
   }
 
-  /** Waits until all is written. Gives the failure if some of stdout could not be. */
-  async flush(): Promise<Failure | undefined> {
+  /** Gives the failure if some of stdout could not be written. */
+  async flush(waitsForReaders: boolean): Promise<Failure | undefined> {
     this.watch();
     const waiting = [process.stdout, process.stderr].filter((stream) => stream.writableLength > 0);
-    await Promise.all(waiting.map((stream) => new Promise((done) => stream.write("", done))));
+    if (waitsForReaders)
+      await Promise.all(waiting.map((stream) => new Promise((done) => stream.write("", done))));
     // An error is emitted after its write has returned.
     await new Promise(setImmediate);
     if (!this.lost) return undefined;

@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { binOf, isRunning, scratch } from "../../../e2e/support/executables.js";
@@ -42,9 +42,14 @@ describe("a wrapped command gives what it gives bare", () => {
       "o200\ne200\n",
     ],
     [
-      "the order of 2>&1, with no temporary folder",
-      `TMPDIR=/nonexistent $RUN sh -c 'for n in $(seq 200); do echo o$n; echo e$n >&2; done' 2>&1`,
-      "o200\ne200\n",
+      "/dev/stderr, with no temporary folder",
+      "TMPDIR=/nonexistent $RUN sh -c 'echo out; echo err >/dev/stderr' 2>&1 | cat",
+      "out\nerr\n",
+    ],
+    [
+      "standard streams that are closed",
+      "$RUN bash -c 'for n in 0 1 2; do [ -e /dev/fd/$n ] || shut=$shut$n; done; echo $shut >f' <&- >&- 2>&-; cat f",
+      "012\n",
     ],
     ["streams that are apart", `$RUN sh -c 'echo out; echo err >&2' 2>err; sed s/^/2:/ err`, "out\n2:err\n"],
     [
@@ -54,11 +59,11 @@ describe("a wrapped command gives what it gives bare", () => {
     ],
     ["no descriptor of ours", "$RUN ls /dev/fd/ 7</dev/null | sort -n", "0\n1\n2\n3\n7\n"],
     ["process substitution", "$RUN cat <(echo one) <(echo two)", "one\ntwo\n"],
-    [
-      "the end of a descriptor that it closes",
-      "mkfifo ready go; $RUN sh -c 'exec 3>&-; cat go' 3>ready & cat ready; echo seen >go; wait",
+    ...[3, 200].map((n) => [
+      `the end of descriptor ${n}, which it closes`,
+      `mkfifo ready go; $RUN bash -c 'exec ${n}>&-; cat go' ${n}>ready & cat ready; echo seen >go; wait`,
       "seen\n",
-    ],
+    ]),
     [
       "systemd's sockets",
       `sh -c 'LISTEN_PID=$$ exec "$@"' - $RUN sh -c '[ $LISTEN_PID = $$ ] && echo mine' 3</dev/null`,
@@ -93,6 +98,8 @@ describe("a wrapped command gives what it gives bare", () => {
     ["ignored signals", "trap '' HUP USR2 PIPE; $RUN grep ^Sig[IB] /proc/self/status", "0000000000001801"],
     ["no ignored signals", "$RUN grep ^Sig[IB] /proc/self/status", "SigIgn:\t0000000000000000"],
     ["few descriptors", "ulimit -n 64; $RUN echo enough", "enough"],
+    ["a descriptor above the limit", "exec 90<<<above; ulimit -n 64; $RUN bash -c 'cat <&90'", "above"],
+    ["little address space", "ulimit -v 1100000; $RUN echo enough", "enough"],
     ["limits and the umask", "ulimit -S -n 99; umask 027; $RUN sh -c 'ulimit -n; umask'", "99\n0027\n"],
     [
       "arguments that are not UTF-8",
@@ -132,6 +139,7 @@ describe("a wrapped command fails as it fails bare, and says why", () => {
     ["$RUN echo hi >/dev/full", 1, /CommandOutputFailed.* stdout[\s\S]*no space left on device/],
     ["$RUN yes >/dev/full", 1, /no space left on device/],
     ["$RUN echo hi 1</dev/null", 1, /EBADF/],
+    ["$RUN echo hi >&-", 1, /root cause: .*Bad file descriptor/],
     // The limit lets the only write succeed in part, as a disk does when it fills.
     ["trap '' XFSZ; ulimit -f 1; $RUN head -c 2000 /dev/zero >cut", 1, /file too large/],
     ["$RUN sh -c 'echo hi; echo error: no widget >&2; exit 3' >/dev/full", 3, /no space left[\s\S]*code 3/],
@@ -211,9 +219,14 @@ describe("signals", () => {
     expect(isRunning(first)).toBe(false);
   });
 
-  it.each([1, -1])("a hang-up under nohup changes nothing (%i)", async (sign) => {
-    const { child } = await started(["nohup", ...WRAPPER], "echo ready; cat");
-    process.kill(sign * child.pid, "SIGHUP");
+  it.each([
+    ["HUP", 1],
+    ["HUP", -1],
+    ["VTALRM", 1],
+  ])("%s changes nothing if it was ignored, as under nohup (%i)", async (name, sign) => {
+    const ignoring = ["sh", "-c", `trap '' ${name}; exec "$@"`, "-"];
+    const { child } = await started([...ignoring, ...WRAPPER], "echo ready; cat");
+    process.kill(sign * child.pid, `SIG${name}`);
     child.stdin.end("went on\n");
     expect(await child).toMatchObject({ exitCode: 0, stdout: "ready\nwent on\n", stderr: "" });
   });
@@ -240,15 +253,19 @@ describe("signals", () => {
     await vi.waitFor(() => expect(isRunning(first)).toBe(false), 30_000);
   });
 
-  it("killing the wrapper kills the command", async () => {
+  it("killing the wrapper kills the command, and leaves no folder", async () => {
     const { child, printed, first } = await started(
       WRAPPER,
-      "trap 'echo heard' USR2; echo $$; while :; do sleep 0.05; done",
+      "trap 'echo heard' USR2; echo $$ $FAILFORM_ERROR_FILE; while :; do sleep 0.05; done",
     );
+    const [pid, errorFile] = first.split(" ");
     child.kill("SIGUSR2");
     await printed("heard");
     child.kill("SIGKILL");
-    await vi.waitFor(() => expect(isRunning(first)).toBe(false), 30_000);
+    await vi.waitFor(
+      () => expect([isRunning(pid), existsSync(dirname(errorFile))]).toEqual([false, false]),
+      30_000,
+    );
   });
 
   it("SIGKILL follows SIGTERM with --kill-after", async () => {
@@ -261,11 +278,36 @@ describe("signals", () => {
   });
 
   it("a timeout ends all that the command started, and nothing else in the process group", async () => {
-    const cwd = scratch();
-    const inner = "(env -i sleep 600 & echo $! >orphan); echo ready; exec sleep 600";
-    const script = `$0 run --silence 1 -- sh -c '${inner}' | { cat; echo spared; }`;
-    expect((await execa("sh", ["-c", script, WRAPPER[0]], { ...options, cwd })).stdout).toMatch(/spared\n$/);
-    const orphan = join(cwd, "orphan");
-    expect(existsSync(orphan) && isRunning(readFileSync(orphan, "utf8").trim())).toBe(false);
+    // The command leaves the orphan's id as its first output, and the wrapper stays stopped until then.
+    const inner = "kill -STOP $PPID; (env -i sleep 600 & echo $!); kill -CONT $PPID; exec sleep 600";
+    const script = `$0 run --timeout 1 -- sh -c '${inner}' | { cat; echo spared; }`;
+    const { stdout } = await execa("sh", ["-c", script, WRAPPER[0]], options);
+    expect(stdout).toMatch(/^\d+\nspared\n$/);
+    expect(isRunning(Number.parseInt(stdout, 10))).toBe(false);
+  });
+});
+
+describe("a reader that has stalled does not keep the wrapper from ending", () => {
+  // More than the reader's pipe holds, and little enough for the command to get rid of.
+  const FILL = "head -c 100000 /dev/zero";
+  const UNTIL_GONE = "while kill -0 $(cat pid) 2>/dev/null; do sleep 0.05; done";
+
+  it.each([
+    ["at a timeout", "--timeout 1 -- yes", "", 124],
+    ["at SIGTERM", `sh -c '${FILL}; kill $PPID; exec sleep 600'`, "", 143],
+    ["at another signal", `sh -c '${FILL}; kill -USR2 $PPID; exec sleep 600'`, "", 140],
+    [
+      "at SIGTERM, when only the output is left",
+      `sh -c 'echo $$ >pid; ${FILL}; : >ready'`,
+      `until [ -e ready ]; do sleep 0.05; done; ${UNTIL_GONE}; while kill $!; do sleep 1; done`,
+      143,
+    ],
+  ])("%s", async (_, args, meanwhile, exitCode) => {
+    const script = `mkfifo unread; exec 7<>unread; mkdir tmp
+      TMPDIR=$PWD/tmp $0 run ${args} >unread 2>&1 7<&- &
+      ${meanwhile}
+      wait $!; echo $? $(ls tmp)`;
+    const { stdout } = await execa("bash", ["-c", script, WRAPPER[0]], { ...options, cwd: scratch() });
+    expect(stdout).toBe(`${exitCode}\n`);
   });
 });

@@ -21,6 +21,17 @@ test.each([66_000, 5_000_000])(
   },
 );
 
+test("a command still runs, and 2>&1 keeps its order, when nowhere can be written", async () => {
+  const script = `mount -t tmpfs -o ro tmpfs /dev/shm
+    TMPDIR=/nonexistent "$0" run -- sh -c 'for n in 1 2; do echo o$n; echo e$n >&2; done; echo "[$FAILFORM_ERROR_FILE]"' 2>&1`;
+  expect((await withSmallDisk(script, scratch())).stdout).toBe("o1\ne1\no2\ne2\n[]");
+});
+
+test("where the shell is BusyBox, the command is not replaced by BusyBox's of that name", async () => {
+  const script = 'mount --bind /bin/busybox /bin/sh && nohup "$0" run -- ls --version';
+  expect((await withSmallDisk(script, scratch())).stdout).toContain("coreutils");
+});
+
 test("a command still runs when the temporary folder's disk is full", async () => {
   const fill = "{ cat /dev/zero >disk/all; } 2>/dev/null";
   const cwd = scratch();

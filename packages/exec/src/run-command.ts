@@ -3,10 +3,10 @@ import { runWith } from "./run-with.js";
 import { spawn } from "./start/spawn.js";
 
 /** Runs a program, without a shell. Never rejects: every way to fail is an envelope in `error`. */
-export function runCommand(
+export async function runCommand(
   command: string,
   args: readonly string[] = [],
   options: CommandOptions = {},
 ): Promise<CommandResult> {
-  return runWith(spawn, command, args, options);
+  return (await runWith(spawn, command, args, options)).result;
 }

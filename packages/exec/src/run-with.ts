@@ -16,10 +16,9 @@ export async function runWith(
   command: string,
   args: readonly string[],
   options: CommandOptions,
-): Promise<CommandResult> {
+): Promise<{ result: CommandResult; isReaderStalled: boolean }> {
   const startedAt = performance.now();
-  // A full or read-only disk costs the error file, but must not stop the command that could mend it.
-  const folder = await mkdtemp(resolve(tmpdir(), "failform-")).catch(() => undefined);
+  const folder = await makeFolder();
   const errorFile = folder && join(folder, "error.json");
 
   async function see(): Promise<Ending> {
@@ -49,7 +48,7 @@ export async function runWith(
   if (folder) await rm(folder, { recursive: true, force: true }).catch(() => {});
   const failure =
     failed && describeFailure({ command, args, options: { ...options, secrets }, ending, output, written });
-  return {
+  const result = {
     error: failure ? toEnvelope(failure, { phase: options.phase, secrets }) : null,
     exitCode: ending.exitCode,
     signal: ending.signal,
@@ -58,4 +57,13 @@ export async function runWith(
     reported: written.envelope ?? null,
     durationMs: Math.round(performance.now() - startedAt),
   };
+  return { result, isReaderStalled: ending.output?.isBehind ?? false };
+}
+
+/** For the pipes and the error file. A full or read-only disk must not stop the command that could mend it. */
+async function makeFolder(): Promise<string | undefined> {
+  const makeIn = async (parent: string): Promise<string> => mkdtemp(resolve(parent, "failform-"));
+  return makeIn(tmpdir())
+    .catch(() => makeIn("/dev/shm"))
+    .catch(() => undefined);
 }

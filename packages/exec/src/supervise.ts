@@ -62,10 +62,10 @@ export async function supervise(
     handOver(pipe, pipes.indexOf(pipe) === 0 ? "stdout" : "stderr", options),
   );
   await output.close();
-  // A reader that has stalled must not outlast a deadline.
+  // A reader that has stalled must not outlast a deadline or a signal.
   if (output.isBehind) {
     const stopWaiting = watchLimits(options, startedAt, () => 0, stop);
-    await Promise.race([output.delivered(), whenStopped]);
+    if (!exit?.isBySender) await Promise.race([output.delivered(), whenStopped]);
     stopWaiting();
     await briefly(output.delivered());
   }

@@ -76,10 +76,7 @@ describe("a command that succeeds", () => {
 
   it("still runs when there is no temporary folder", async () => {
     vi.stubEnv("TMPDIR", "/nonexistent");
-    expect(await sh("echo out; echo err >&2")).toMatchObject({
-      error: null,
-      output: expect.stringContaining("err"),
-    });
+    expect(await sh("echo err >/dev/stderr")).toMatchObject({ error: null, output: "err\n" });
   });
 });
 

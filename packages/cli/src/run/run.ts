@@ -25,6 +25,8 @@ const EXIT_CODES: Record<string, number> = {
 export async function run(command: string, args: string[], flags: RunFlags, session: Session): Promise<void> {
   const { variables, ...inherited } = session.inherited;
   const rawVariables = [...ownList("environ"), ...variables].filter((entry) => !isUtf8(entry));
+  // With --json, the command's stdout is not ours.
+  const closedStreams = inherited.closedStreams.filter((stream) => !(session.json && stream === 1));
   const [program = command, ...words] = asGiven([command, ...args]);
   const result = await runInForeground(program, words, {
     phase: flags.phase,
@@ -34,11 +36,12 @@ export async function run(command: string, args: string[], flags: RunFlags, sess
     secrets: (flags.secretEnv ?? []).map((name) => secretNamed(name, session)),
     // The output is the command's own and stays whole; the failure travels, so it loses these too.
     failureSecrets: secretsIn(process.env),
-    inheritance: { ...inherited, rawVariables },
+    inheritance: { ...inherited, rawVariables, closedStreams },
     // With --json, stdout is for the result line alone.
     toStderr: session.json,
   });
   const { error, exitCode, signal, durationMs } = result;
+  session.waitsForReaders = !result.isReaderStalled;
   await session.finish({
     error,
     subject: flags.subject,

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type { Child, Exit, Plan } from "../start/plan.js";
-import { readProcess, withRealTimeSignal } from "../terminate/processes.js";
+import { ownLimit, readProcess, withRealTimeSignal } from "../terminate/processes.js";
 
 // execa is loaded only where it runs. `import` would open its hundred files at once, which a low limit refuses.
 const require = createRequire(import.meta.url);
@@ -20,11 +20,14 @@ export type Started = { pid: number } | { message: string; code?: string };
  * a thread that then sleeps, and collects it only when we have read in /proc how it ended.
  */
 export async function startFromThread(plan: Plan): Promise<Child> {
-  // Streams cannot pass between threads.
-  if (plan.stdio.includes("pipe")) return startHere(plan);
+  // Streams cannot pass between threads. And one that finds too little address space aborts the process.
+  if (plan.stdio.includes("pipe") || ownLimit("address space") < 2 ** 31) return startHere(plan);
   const task: Task = { plan, released: new Int32Array(new SharedArrayBuffer(4)) };
   const thread = new Worker(require.resolve("./parent.cjs"), {
     workerData: task,
+    // Or it would load again what NODE_OPTIONS names.
+    env: {},
+    execArgv: [],
     resourceLimits: { codeRangeSizeMb: 16 },
   });
   // A thread does not start in a deleted folder, or with too few descriptors.

@@ -1,4 +1,4 @@
-import { closeSync, fstatSync } from "node:fs";
+import { closeSync } from "node:fs";
 import type { CommandOptions, CommandResult } from "../options.js";
 import { runWith } from "../run-with.js";
 import { isExecutable } from "../start/failure.js";
@@ -6,15 +6,21 @@ import type { Child, Plan } from "../start/plan.js";
 import { startFromThread } from "./from-thread.js";
 import { type Inheritance, notStarted, throughShell } from "./shell.js";
 import { SignalRelay } from "./signals.js";
+import { interruptWrites, isSameFile, layOut, setOutputBlocking } from "./streams.js";
 
 export type { Inheritance };
 
 export interface ForegroundOptions
-  extends Omit<CommandOptions, "cwd" | "input" | "onSpawn" | "mergeOutput" | "passThrough"> {
+  extends Omit<CommandOptions, "cwd" | "input" | "onSpawn" | "mergeOutput" | "passThrough" | "signal"> {
   /** Sends all of its output to our stderr. */
   toStderr?: boolean;
   /** What this process was started with, and Node.js would not pass on. */
   inheritance?: Inheritance;
+}
+
+export interface ForegroundResult extends CommandResult {
+  /** A deadline or signal ended the wait for a reader of our output, so no later write should wait either. */
+  isReaderStalled: boolean;
 }
 
 /**
@@ -26,39 +32,29 @@ export async function runInForeground(
   command: string | Buffer,
   args: readonly (string | Buffer)[] = [],
   { toStderr, inheritance = {}, ...given }: ForegroundOptions = {},
-): Promise<CommandResult> {
+): Promise<ForegroundResult> {
   setOutputBlocking(true);
   // One pipe for both is the only way to keep their order.
   const mergeOutput = toStderr || isSameFile(1, 2);
-  const options: CommandOptions = { ...given, mergeOutput, passThrough: toStderr ? "stderr" : true };
+  const relay = new SignalRelay(given.killAfterMs, inheritance);
+  const passThrough = toStderr ? "stderr" : true;
+  const options: CommandOptions = { ...given, mergeOutput, passThrough, signal: relay.lateRequest };
   const { descriptors = [] } = inheritance;
 
   async function start(detached: Plan, folder: string | undefined): Promise<Child> {
     const plan: Plan = { ...detached, detached: false };
-    for (let number = 3; number <= Math.max(...descriptors); number++)
-      plan.stdio.push(descriptors.includes(number) ? number : "ignore");
+    plan.stdio.push(...layOut(descriptors, (descriptor) => descriptor));
     // The system says better than a shell why a program cannot be started.
     const mayStart = typeof command !== "string" || isExecutable(command, options);
     const whole = mayStart ? throughShell(plan, [command, ...args], inheritance, mergeOutput) : plan;
 
-    const child = await new SignalRelay(options.killAfterMs).attend(() => startFromThread(whole), folder);
+    const child = await relay.attend(() => startFromThread(whole), folder);
     // Whoever has the other end must see it close when the command closes it.
     for (const descriptor of descriptors) closeSync(descriptor);
     return { ...child, exited: child.exited.then((exit) => notStarted(exit, plan) ?? exit) };
   }
-  const result = await runWith(start, String(command), args.map(String), options);
-  // A reader that has stalled may be why, and must not keep the failure from being reported too.
-  if (result.error?.name === "CommandTimedOut") setOutputBlocking(false);
-  return result;
-}
-
-/** Node.js makes a pipe non-blocking, for all who share it, and most programs fail when it is then full. */
-function setOutputBlocking(isBlocking: boolean): void {
-  for (const stream of [process.stdout, process.stderr])
-    if (!stream.isTTY) Reflect.get(stream, "_handle")?.setBlocking?.(isBlocking);
-}
-
-function isSameFile(...descriptors: [number, number]): boolean {
-  const [one, other] = descriptors.map((descriptor) => fstatSync(descriptor, { bigint: true }));
-  return one?.dev === other?.dev && one?.ino === other?.ino;
+  const { result, isReaderStalled } = await runWith(start, String(command), args.map(String), options);
+  relay.close();
+  if (isReaderStalled) interruptWrites();
+  return { ...result, isReaderStalled };
 }

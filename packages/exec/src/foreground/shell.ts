@@ -5,6 +5,8 @@ import type { Exit, Plan } from "../start/plan.js";
 export interface Inheritance {
   /** The open ones above 2. They are closed here once the command has them. */
   descriptors?: number[];
+  /** Which of 0, 1 and 2 were closed. Node.js opens /dev/null in their place. */
+  closedStreams?: number[];
   /** By number. Node.js resets them as it starts, and again in a child. */
   ignoredSignals?: number[];
   /** The soft limit, which Node.js raises to the hard one. */
@@ -23,7 +25,7 @@ const SET_BY_SHELLS = ["PWD", "OLDPWD", "IFS", "PS1", "PS2"];
 export function throughShell(
   plan: Plan,
   words: (string | Buffer)[],
-  { descriptors = [], ignoredSignals = [], openFiles, rawVariables = [] }: Inheritance,
+  { descriptors = [], closedStreams = [], ignoredSignals = [], openFiles, rawVariables = [] }: Inheritance,
   mergeOutput: boolean,
 ): Plan {
   const raw = rawVariables.filter((entry) => {
@@ -34,6 +36,7 @@ export function throughShell(
     ...(ignoredSignals.length > 0 ? [`trap '' ${ignoredSignals.join(" ")}`] : []),
     ...(openFiles === undefined ? [] : [`ulimit -S -n ${openFiles}`]),
     ...(mergeOutput && plan.stdio[2] === "pipe" ? ["exec 2>&1"] : []),
+    ...closedStreams.map((stream) => `exec ${stream}>&-`),
     // systemd's sockets are for the process that this names.
     ...(descriptors.length > 0 && plan.env.LISTEN_PID === String(process.pid) ? ["LISTEN_PID=$$"] : []),
   ];
@@ -57,11 +60,14 @@ export function throughShell(
 
   const script = [
     "unset FAILFORM_SETUP PWD",
+    `set -- ${[...before, ...all].join(" ")}`,
+    // BusyBox may be built to run a program of its own that has the same name. It then gives no path for any.
+    `[ "$(command -v env)" = env ] && [ "$1" = "\${1#*[/=]}" ] && set -- /usr/bin/env -- "$@"`,
     ...assignments(true).map((assignment) => `export ${assignment}`),
     ...setup,
     // Only a shell that could not become the command is still there to run this.
     ...(plan.env.FAILFORM_ERROR_FILE ? [`trap ': >"$FAILFORM_ERROR_FILE.unstarted"' EXIT`] : []),
-    `exec ${[...before, ...all].join(" ")}`,
+    'exec "$@"',
   ];
   const kept = Object.entries(plan.env).filter(([name]) => SHELL_NAME.test(name));
   // In the environment, as it may hold secrets and any user can read arguments.

@@ -30,6 +30,8 @@ export interface Exit {
   exitCode: number | null;
   signal: string | null;
   stop?: Stop;
+  /** It died of a signal that was sent to this process, whose sender is waiting for us to end too. */
+  isBySender?: boolean;
   /** Why it never started. */
   startError?: unknown;
 }

@@ -44,6 +44,13 @@ export function refersTo(pid: number, folder: string): boolean {
   return texts.some((text) => text.includes(`${folder}/`));
 }
 
+/** A soft limit of this process. */
+export function ownLimit(name: "address space" | "open files"): number {
+  return Number(
+    new RegExp(`^Max ${name} +(\\d+)`, "m").exec(readProc(process.pid, "limits"))?.[1] ?? Infinity,
+  );
+}
+
 /** Node.js has no name for a real-time signal, and says that a process which one killed exited with 0. */
 export function withRealTimeSignal(exit: Exit, waitStatus: number): Exit {
   const number = waitStatus & 0x7f;
