@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { constants, existsSync, writeFileSync } from "node:fs";
+import { constants, existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
@@ -64,6 +64,12 @@ describe("a command that succeeds", () => {
     }
     expect((await sh("env", { env: process.env })).output).not.toContain("of-the-parent");
     expect((await sh("echo $FAILFORM_REPORT", { env: { FAILFORM_REPORT: "own" } })).output).toBe("own\n");
+  });
+
+  it("follows a link in its folder's path as the system does", async () => {
+    const folder = scratch({ "releases/1/app": "" });
+    symlinkSync("releases/1", join(folder, "current"));
+    expect((await runCommand("ls", [], { cwd: `${folder}/current/..` })).output).toBe("1\n");
   });
 
   it("runs in a folder that has been deleted", () => {

@@ -15,12 +15,12 @@ export async function spawn({ command, args, cwd, ...plan }: Plan): Promise<Chil
     if (!(created instanceof ChildProcess)) return;
     // With no descriptor left, execa throws before it listens, and this event would end the process.
     refusal = new Promise((resolve) => created.once("error", resolve));
-    if (cwd === undefined) keepWorkingFolder(created);
+    setWorkingFolder(created, cwd);
   };
   subscribe("child_process", mend);
   try {
     const own = { extendEnv: false, buffer: false, reject: false, cleanup: false, verbose: "none" } as const;
-    const subprocess = execa(command, args, { ...plan, ...own, cwd: cwd ?? "/" } as Options);
+    const subprocess = execa(command, args, { ...plan, ...own, cwd: "/" } as Options);
     unsubscribe("child_process", mend);
     const { pid, stdout, stderr } = subprocess;
     if (pid === undefined) {
@@ -38,8 +38,11 @@ export async function spawn({ command, args, cwd, ...plan }: Plan): Promise<Chil
   }
 }
 
-/** execa enters ours again by its name, which fails if it was deleted, is closed to us or is not UTF-8. */
-function keepWorkingFolder(created: ChildProcess): void {
+/**
+ * execa enters ours again by its name, which fails if it was deleted, is closed to us or is not UTF-8.
+ * And it takes `link/..` for the folder of the link.
+ */
+function setWorkingFolder(created: ChildProcess, cwd: string | undefined): void {
   const start: (options: object) => unknown = Reflect.get(created, "spawn");
-  Reflect.set(created, "spawn", (options: object) => start.call(created, { ...options, cwd: undefined }));
+  Reflect.set(created, "spawn", (options: object) => start.call(created, { ...options, cwd }));
 }
