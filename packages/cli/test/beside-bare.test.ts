@@ -278,10 +278,12 @@ describe("signals", () => {
   });
 
   it("a timeout ends all that the command started, and nothing else in the process group", async () => {
-    // The command leaves the orphan's id as its first output, and the wrapper stays stopped until then.
-    const inner = "kill -STOP $PPID; (env -i sleep 600 & echo $!); kill -CONT $PPID; exec sleep 600";
-    const script = `$0 run --timeout 1 -- sh -c '${inner}' | { cat; echo spared; }`;
-    const { stdout } = await execa("sh", ["-c", script, WRAPPER[0]], options);
+    const inner = "(env -i sleep 600 & echo $!); exec sleep 600";
+    const script = `$0 run --timeout $1 -- sh -c '${inner}' | { cat; echo spared; }`;
+    // On a busy machine, a timeout may come before there is an orphan.
+    let stdout = "spared\n";
+    for (let seconds = 0.5; stdout === "spared\n"; seconds *= 2)
+      ({ stdout } = await execa("sh", ["-c", script, WRAPPER[0], `${seconds}`], options));
     expect(stdout).toMatch(/^\d+\nspared\n$/);
     expect(isRunning(Number.parseInt(stdout, 10))).toBe(false);
   });

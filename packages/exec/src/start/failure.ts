@@ -50,8 +50,10 @@ export function describeStartFailure(
           "give it the permission with `chmod +x`",
         );
   }
+  // A thread that cannot start has the system's code as its message.
+  const known = REASONS.get(code) ?? REASONS.get(message);
   // Node.js and execa quote the argument or variable that they refuse, which may be a secret.
-  const reason = REASONS.get(code) ?? message.replace(/(?:\. Received | \("\\0"\): ).*/s, "");
+  const reason = known ?? message.replace(/(?:\. Received | \("\\0"\): ).*/s, "");
   return verdict("CommandNotStarted", `${label} could not be started: ${reason}`);
 }
 
