@@ -31,6 +31,8 @@ async function started(prefix, script) {
   return { child, first: seen.trim(), printed };
 }
 
+// Later versions reserve more for themselves.
+const LITTLE_KIB = process.version.startsWith("v20.") ? 1_100_000 : 2_000_000;
 const LATIN1 = `"$(printf 'caf\\351')"`;
 const BARE_ENV = "grep -azv '^FAILFORM_ERROR_FILE=\\|^_=' | sort -z | cat -v";
 
@@ -99,7 +101,7 @@ describe("a wrapped command gives what it gives bare", () => {
     ["no ignored signals", "$RUN grep ^Sig[IB] /proc/self/status", "SigIgn:\t0000000000000000"],
     ["few descriptors", "ulimit -n 64; $RUN echo enough", "enough"],
     ["a descriptor above the limit", "exec 90<<<above; ulimit -n 64; $RUN bash -c 'cat <&90'", "above"],
-    ["little address space", "ulimit -v 1100000; $RUN echo enough", "enough"],
+    ["little address space", `ulimit -v ${LITTLE_KIB}; $RUN echo enough`, "enough"],
     ["limits and the umask", "ulimit -S -n 99; umask 027; $RUN sh -c 'ulimit -n; umask'", "99\n0027\n"],
     [
       "arguments that are not UTF-8",
