@@ -72,6 +72,12 @@ describe("a command that succeeds", () => {
     expect((await runCommand("ls", [], { cwd: `${folder}/current/..` })).output).toBe("1\n");
   });
 
+  it("runs under a CommonJS loader that takes no ES module", () => {
+    const program = `require("@failform/exec").runCommand("echo", ["ran"], { passThrough: true })`;
+    const args = ["--no-experimental-require-module", "-e", program];
+    expect(execFileSync(process.execPath, args, { cwd: root, encoding: "utf8" })).toBe("ran\n");
+  });
+
   it("runs in a folder that has been deleted", () => {
     const program = `const { runCommand } = require("@failform/exec");
       process.chdir(process.argv[1]);

@@ -4,7 +4,7 @@ import { Worker } from "node:worker_threads";
 import type { Child, Exit, Plan } from "../start/plan.js";
 import { ownLimit, readProcess, withRealTimeSignal } from "../terminate/processes.js";
 
-// execa is loaded only where it runs. `import` would open its hundred files at once, which a low limit refuses.
+// execa is loaded only where it runs, and from the CommonJS build, in which it is one file and not a hundred.
 const require = createRequire(import.meta.url);
 
 export interface Task {
