@@ -40,10 +40,33 @@ test("a long chain says how many levels were left out", () => {
 test.each(["Java", "Python", "Node.js"])("a message of many lines does not end a chain of %s", (name) => {
   const log = TRACES[name](3, 2).replace(
     /^( *).*level 1$/m,
-    (line, indent) => line + `\n${indent}select 1`.repeat(50),
+    (line, indent) => line + `\n${indent}select 1`.repeat(500),
   );
   expect(levels(explain(log))).toHaveLength(3);
   expect(why(log)).toMatchObject(whole);
+});
+
+test("the top message of a JVM trace may have many lines too", () => {
+  expect(why(TRACES.Java(3, 2).replace("level 0", `level 0${"\n  and x".repeat(500)}`))).toMatchObject(whole);
+});
+
+describe("a circular reference of the JVM", () => {
+  const trace = (...lines) => lines.map((line) => `${line}\n\t\tat a.B.c(B.java:1)\n`).join("");
+  const top = 'Exception in thread "main" a.TopException: top';
+
+  test("to a level above it ends the chain", () => {
+    const log = `${trace(top, "Caused by: a.RootException: root")}Caused by: [CIRCULAR REFERENCE: a.TopException: top]`;
+    expect(levels(explain(log))).toEqual(["a.TopException: top", "a.RootException: root"]);
+  });
+
+  test("to a suppressed exception goes on with that one's causes", () => {
+    const printed = trace(top, "\tSuppressed: a.MidException: mid", "\tCaused by: a.RootException: root");
+    expect(levels(explain(`${printed}Caused by: [CIRCULAR REFERENCE: a.MidException: mid]`))).toEqual([
+      "a.TopException: top",
+      "a.MidException: mid",
+      "a.RootException: root",
+    ]);
+  });
 });
 
 test("a Java class may be in no package", () => {

@@ -9,6 +9,7 @@ const ENDS_MESSAGE = new RegExp(`${FIRST_FRAME.source}|${LINK.source}`);
 const IN_PACKAGE = String.raw`(?:^|\s)((?:[a-z]\w*\.)+[A-Z][\w$]*(?::.*)?)$`;
 const IN_NO_PACKAGE = String.raw`^(?:Caused by:|Exception in thread "[^"]*") ([A-Z][\w$]*(?::.*)?)$`;
 const THROWABLE = new RegExp(`${IN_PACKAGE}|${IN_NO_PACKAGE}`);
+const REFERENCE = /^\[CIRCULAR REFERENCE: ?(.+?)\]?$/;
 const SHOWN_MESSAGE_LINES = 4;
 
 /** The JVM stack trace that the line is part of, with its `Caused by` and `Suppressed` sections. */
@@ -20,20 +21,28 @@ export function readJava(log: Log, index: number): Finding | undefined {
   if (end === start + 1 && ![start, end].some((at) => LINK.test(log.at(at).body))) return undefined;
 
   const levels = [current];
+  // By their headers: the JVM prints an exception once, and refers to it when it meets it again.
+  const onPath = new Set([top]);
+  const aside = new Map<string, Finding>();
   const margin = log.indentOf(start);
   const gap = log.gapAfter(start);
   while (end < gap) {
     const [, link, text] = LINK.exec(log.at(end).body) ?? [];
     if (!text) break;
-    const next = readSection(log, end, text);
+    const reference = REFERENCE.exec(text)?.[1];
+    const header = reference ?? text;
+    const next = readSection(log, end, header);
     const owner = levels.at(-1) ?? current;
-    if (link === "Suppressed") {
-      owner.suppressed ??= [];
-      owner.suppressed.push(next.finding);
-    }
     // What a suppressed exception was caused by is indented with it.
-    else if (current !== owner && log.indentOf(end) > margin) current.cause = next.finding;
-    else levels.push(next.finding);
+    if (link === "Suppressed" || (current !== owner && log.indentOf(end) > margin)) {
+      owner.suppressed ??= [];
+      if (link === "Suppressed") owner.suppressed.push(next.finding);
+      else current.cause = next.finding;
+      if (!reference) aside.set(header, next.finding);
+    } else if (!reference) {
+      levels.push(next.finding);
+      onPath.add(header);
+    } else if (!onPath.has(header)) levels.push({ ...(aside.get(header) ?? next.finding) });
     ({ finding: current, end } = next);
   }
   return chain(

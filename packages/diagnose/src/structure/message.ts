@@ -1,7 +1,7 @@
 import type { Log } from "../lines/log.js";
 
 /** How many lines a message may run over, as one that quotes a query or a response does. */
-export const MESSAGE_REACH = 200;
+export const MESSAGE_REACH = 5000;
 // Further down than this, a line with a level is the next entry of the log.
 const SURELY_MESSAGE = 8;
 const NEXT_ERROR = /(?:Error|Exception)(?::|$)/;
