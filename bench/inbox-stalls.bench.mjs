@@ -40,30 +40,18 @@ async function measureNames() {
 async function measureWidth() {
   const served = await start();
   const details = (count) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`k${n}`, 1]));
-  const [usual, refused, shortened, batch] = [
-    Array.from({ length: 1000 }, (_, n) => ({
-      message: "down",
-      details: details(10),
-      excerpt: `${n} `.repeat(750),
-    })),
+  const [wide, batch] = [
     { message: "down", details: details(250_000) },
-    { message: "down", details: details(140_000) },
     Array(20).fill({ message: "down", details: details(7000) }),
   ].map((body) => JSON.stringify(body));
-  const ms = await race({
-    usual: () => served.post(usual),
-    refused: () => served.post(refused, 413),
-    shortened: () => served.post(shortened),
+  const ms = await race(
+    { parse: () => JSON.parse(wide), store: () => served.post(wide) },
+    { rounds: 5, warmUp: 1 },
+  );
+  figure("storing 250,000 details, over JSON.parse of them", ms.store / ms.parse, {
+    atMost: 4,
+    note: `${ms.store.toFixed(0)} and ${ms.parse.toFixed(0)} ms`,
   });
-  for (const [what, key, atMost] of [
-    ["refusing 250,000 details", "refused", 0.5],
-    ["shortening 140,000 details", "shortened", 2],
-  ]) {
-    figure(`${what}, over storing a usual batch of 3 MB`, ms[key] / ms.usual, {
-      atMost,
-      note: `${ms[key].toFixed(0)} and ${ms.usual.toFixed(0)} ms`,
-    });
-  }
   await measureWait("a batch of wide envelopes", served, () => served.post(batch), 0.5);
 }
 
@@ -139,12 +127,12 @@ async function start() {
     child.stdout.once("data", (line) => resolve(/listening on (\S+)/.exec(line)[1]));
     child.catch(reject);
   });
-  async function call(path, options, expected = 200) {
+  async function call(path, options) {
     const response = await fetch(url + path, options);
     const text = await response.text();
-    if (response.status !== expected) throw new Error(text);
+    if (response.status !== 200) throw new Error(text);
     return text;
   }
-  const post = (body, expected) => call("/v1/reports", { method: "POST", body }, expected);
+  const post = (body) => call("/v1/reports", { method: "POST", body });
   return { url, pid: child.pid, call, post };
 }

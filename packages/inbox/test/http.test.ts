@@ -127,13 +127,7 @@ describe("POST /v1/reports", () => {
     ["a lone bad report", JSON.stringify(report("a", { type: "other" })), 400, "type: "],
     ["a time without a zone", JSON.stringify(report("a", { time: "2020-01-31T12:00:00" })), 400, "its zone"],
     ["OTLP, so that the sender keeps it", '{"resourceLogs": []}', 415, "without otlp+"],
-    [
-      "250,000 details",
-      JSON.stringify({ message: "x", details: { ...Array(250_000).fill(0) } }),
-      413,
-      "limit of 150000 JSON values",
-    ],
-    ["a million brackets", "[".repeat(1e6), 413, "limit of 150000 JSON values"],
+    ["a hundred thousand brackets", "[".repeat(1e5) + "]".repeat(1e5), 400, "as a JSON object"],
     ["too many reports", JSON.stringify(Array(1001).fill({})), 413, "at most 1000"],
   ])("refuses %s", async (_what, body, http, detail) => {
     const answer = await (await startInbox()).call("/v1/reports", { method: "POST", body });
@@ -145,15 +139,28 @@ describe("POST /v1/reports", () => {
   test("shortens a wide envelope, says by how much, and keeps its root cause and attributes", async () => {
     const { send, reports } = await startInbox();
     const wide = Object.fromEntries(Array.from({ length: 40_000 }, (_, n) => [`k${n}`, n]));
-    const commas = '\\",[{'.repeat(200_000);
     await send({
       ...wide,
-      ...report("root", { subject: "job", count: 3, data: { details: wide, excerpt: commas } }),
+      ...report("root", { subject: "job", count: 3, data: { details: wide } }),
     });
     const [stored] = await reports();
     expect(stored).toMatchObject({ subject: "job", count: 3, k0: 0, data: { cause: { message: "root" } } });
     expect(Object.keys(stored.data.details).length + stored.data.omitted.details).toBe(40_000);
     expect(JSON.stringify(stored).length).toBeLessThan(67_000);
+  });
+
+  test("stores 250,000 details shortened and a full batch whole, after a huge body that it refuses", async () => {
+    const { send, reports, call } = await startInbox();
+    const details = (length) => ({ ...Array(length).fill(0) });
+    const answers = await Promise.all([
+      call("/v1/reports", { method: "POST", body: "x".repeat(2 ** 21) }),
+      send(report("wide", { subject: "wide", data: { details: details(250_000) } })),
+      send(Array.from({ length: 1000 }, () => report("full", { data: { details: details(200) } }))),
+    ]);
+    expect(answers).toMatchObject([{ http: 400 }, { accepted: 1 }, { accepted: 1000 }]);
+    const [{ data }] = await reports("subject=wide");
+    expect(Object.keys(data.details).length + data.omitted.details).toBe(250_000);
+    expect((await reports("q=full&limit=1"))[0].data.details).toEqual(details(200));
   });
 
   test("a wide root cause does not cost the level above its details", async () => {

@@ -1,24 +1,22 @@
 import { isObject } from "./incoming.js";
 
-export interface Body {
+interface Body {
   text: string;
   items: unknown[];
-  /** How deep the JSON nests. */
-  depth: number;
+}
+
+export interface Refusal {
+  status: number;
+  detail: string;
 }
 
 export const NOT_OTLP = "the inbox takes CloudEvents, not OTLP: give its URL without otlp+";
 
 const MAX_BATCH = 1000;
-// Parsing cannot be paused, and its time goes by values more than by bytes.
-const MAX_VALUES = 150_000;
 
 /** The items of a request, or the status that refuses it. */
-export function readBody(bytes: Buffer): Body | { status: number; detail: string } {
+export function readBody(bytes: Buffer): Body | Refusal {
   const text = decode(bytes);
-  const { values, depth } = measure(text);
-  if (values > MAX_VALUES)
-    return { status: 413, detail: `the body is over the limit of ${MAX_VALUES} JSON values` };
   let body: unknown;
   try {
     body = JSON.parse(text);
@@ -36,36 +34,11 @@ export function readBody(bytes: Buffer): Body | { status: number; detail: string
       status: 413,
       detail: `a batch holds at most ${MAX_BATCH} reports, and this has ${items.length}`,
     };
-  return { text, items, depth };
+  return { text, items };
 }
 
 /** A file that curl sends may have been saved with a byte order mark, or by PowerShell as UTF-16. */
 function decode(bytes: Buffer): string {
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
   return encoding ? new TextDecoder(encoding).decode(bytes) : bytes.toString().replace(/^\ufeff/, "");
-}
-
-/** Counts by the commas and brackets outside strings, and stops past the limit. */
-function measure(text: string): { values: number; depth: number } {
-  let [values, depth, level] = [0, 0, 0];
-  for (let index = 0; index < text.length && values <= MAX_VALUES; index++) {
-    const character = text[index];
-    if (character === '"') index = endOfString(text, index);
-    else if (character === ",") values++;
-    else if (character === "]" || character === "}") level--;
-    else if (character === "[" || character === "{") {
-      values++;
-      depth = Math.max(depth, ++level);
-    }
-  }
-  return { values, depth };
-}
-
-function endOfString(text: string, start: number): number {
-  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
-    let backslashes = 0;
-    while (text[end - 1 - backslashes] === "\\") backslashes++;
-    if (backslashes % 2 === 0) return end;
-  }
-  return text.length;
 }

@@ -60,12 +60,8 @@ export interface Rejection {
   source?: string;
 }
 
-/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. `depth` is its body's. */
-export function readItem(
-  item: unknown,
-  defaults: Record<string, unknown>,
-  depth: number,
-): { report: Incoming } | Rejection {
+/** Reads a report, or a bare envelope, whose attributes then come from `defaults`. */
+export function readItem(item: unknown, defaults: Record<string, unknown>): { report: Incoming } | Rejection {
   if (!isObject(item)) return { detail: "expected a report or an envelope, as a JSON object" };
   const isBare = !("specversion" in item) && ("message" in item || !("data" in item));
   const event: Record<string, unknown> = isBare
@@ -79,7 +75,7 @@ export function readItem(
       }
     : item;
   let detail = `it nests more than ${MAX_JSON_DEPTH} deep`;
-  if (depth < MAX_JSON_DEPTH || !isDeeper(event, MAX_JSON_DEPTH)) {
+  if (!isDeeper(event, MAX_JSON_DEPTH)) {
     const { data: report, error } = incomingSchema.safeParse(event);
     if (report) return { report: withExtensions(report, event) };
     detail = error.issues
@@ -104,8 +100,8 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 function isDeeper(value: unknown, room: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  if (room === 0) return true;
-  for (const inner of Object.values(value)) if (isDeeper(inner, room - 1)) return true;
-  return false;
+  if (Array.isArray(value)) return room === 0 || value.some((inner) => isDeeper(inner, room - 1));
+  if (!isObject(value)) return false;
+  // On a very wide object, `Object.values` takes several times as long.
+  return room === 0 || Object.keys(value).some((key) => isDeeper(value[key], room - 1));
 }

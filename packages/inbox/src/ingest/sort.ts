@@ -1,0 +1,71 @@
+import { setImmediate } from "node:timers/promises";
+import { Masker, sanitize } from "@failform/error-envelope/text";
+import { type Arrival, Intake } from "./arrival.js";
+import { type Refusal, readBody } from "./body.js";
+import { type Rejection, readItem } from "./incoming.js";
+
+interface Sorted {
+  arrivals: Arrival[];
+  rejected: (Rejection & { index: number })[];
+}
+
+// Other requests are served after this long.
+const TURN_MS = 10;
+const MAX_BYTES_IN_WORK = 32 * 2 ** 20;
+const SMALL_BODY_BYTES = 2 ** 16;
+const HUGE_BODY_BYTES = 2 ** 20;
+
+/** Sorts the items of requests into arrivals and rejections, in turns, so that no sender holds up the others. */
+export class Sorter {
+  private bytesInWork = 0;
+  private hugeOnes: Promise<unknown> = Promise.resolve();
+  private readonly masker: Masker;
+
+  /** `secrets` are masked wherever a report holds them. */
+  constructor(private readonly secrets: string[]) {
+    this.masker = new Masker(secrets);
+  }
+
+  hasRoomFor(bytes: Buffer): boolean {
+    return bytes.length <= SMALL_BODY_BYTES || this.bytesInWork < MAX_BYTES_IN_WORK;
+  }
+
+  /** `defaults` are the attributes of a bare envelope. */
+  async sort(bytes: Buffer, defaults: Record<string, unknown>): Promise<Sorted | Refusal> {
+    this.bytesInWork += bytes.length;
+    try {
+      if (bytes.length < HUGE_BODY_BYTES) return await this.read(bytes, defaults);
+      // One at a time: parsing cannot be paused, and what it makes can be twenty times the size of the text.
+      const sorted = this.hugeOnes.then(() => setImmediate()).then(() => this.read(bytes, defaults));
+      this.hugeOnes = Promise.allSettled([sorted]).then(() => {});
+      return await sorted;
+    } finally {
+      this.bytesInWork -= bytes.length;
+    }
+  }
+
+  private async read(bytes: Buffer, defaults: Record<string, unknown>): Promise<Sorted | Refusal> {
+    let turnEnds = performance.now() + TURN_MS;
+    const giveWay = async (): Promise<void> => {
+      await setImmediate();
+      turnEnds = performance.now() + TURN_MS;
+    };
+    const body = readBody(bytes);
+    if ("status" in body) return body;
+    const { text, items } = body;
+    // One search of the body spares nearly every request one for each field.
+    const secrets = this.masker.find(text).length > 0 ? this.secrets : undefined;
+    const intake = new Intake(secrets);
+    const { arrivals, rejected }: Sorted = { arrivals: [], rejected: [] };
+    for (const [index, item] of items.entries()) {
+      if (performance.now() > turnEnds) await giveWay();
+      // One id for a whole batch would make all but the first look like repeats.
+      const own = defaults.id && items.length > 1 ? { ...defaults, id: `${defaults.id}/${index}` } : defaults;
+      const read = readItem(item, own);
+      if (performance.now() > turnEnds) await giveWay();
+      if ("report" in read) arrivals.push(intake.prepare(read.report));
+      else rejected.push({ index, ...read, source: read.source && sanitize(read.source, secrets) });
+    }
+    return { arrivals, rejected };
+  }
+}
