@@ -35,9 +35,9 @@ export function fit(envelope: Envelope | Error, maxBytes: number): Envelope {
 
 function convert(thrown: unknown, options: EnvelopeOptions, passes: number): Envelope {
   const maxBytes = Math.min(Math.max(options.maxBytes ?? 16_384, 512), 2 ** 26) || 16_384;
-  // Cutting values down to what fits takes far longer than not reading them.
-  const steps = Math.min(2000 + (maxBytes >> 6), 20_000);
-  const writer = new LevelWriter(steps, maskerOf(options.secrets), maxBytes, options.stack !== false);
+  // Cutting details down to what fits takes far longer than not reading them.
+  const maxFields = 2000 + (maxBytes >> 6);
+  const writer = new LevelWriter(maxFields, maskerOf(options.secrets), maxBytes, options.stack !== false);
   const walk = { writer, above: new Set(), spareLevels: Math.min(maxBytes / 40, 5000), spareLinks: 200_000 };
   const envelope = captureTree(thrown, MAX_DEPTH, walk);
   envelope.phase ??= writer.label(options.phase) ?? null;

@@ -299,3 +299,9 @@ it("knows a thrown class instance by its class and its fields", () => {
   });
   expect(toEnvelope(new Response()).message).toMatch(/Response$/);
 });
+
+it("a long list that fits stays whole, and so do the details after it", () => {
+  const ids = Array.from({ length: 3000 }, (_, n) => n % 1000);
+  const { details } = toEnvelope({ message: "x", details: { ids, host: "db1" } });
+  expect(details).toEqual({ ids: JSON.stringify(ids), host: "db1" });
+});

@@ -8,13 +8,17 @@ import { get, isList, isObject, isPlain, keysOf } from "./access.js";
 import { copyData, copyFields, isTransport } from "./data.js";
 import { type Facts, framesOf } from "./facts.js";
 
+const MIN_FIELDS = 20;
+
 /** Turns facts into clean, masked fields, and keeps count of how much that has come to. */
 export class LevelWriter {
   /** At least the characters that the levels written so far take as JSON. */
   characters = 0;
+  steps = 20_000;
 
   constructor(
-    public steps: number,
+    /** How many more details, and fields that are not ours, may be read. */
+    private spareFields: number,
     private readonly masker: Masker,
     private readonly maxLength: number,
     private readonly withStack: boolean,
@@ -24,7 +28,8 @@ export class LevelWriter {
   write(facts: Facts): Envelope {
     const { source, code, retryable } = facts;
     // One wide level must not cost the others all their details.
-    this.steps = Math.max(this.steps, 20);
+    this.steps = Math.max(this.steps, MIN_FIELDS);
+    this.spareFields = Math.max(this.spareFields, MIN_FIELDS);
     const envelope: Envelope = {
       name: this.label(facts.name) ?? "Error",
       message: "",
@@ -86,15 +91,13 @@ export class LevelWriter {
     // Validators keep a map of fields under `errors`, which is a detail and not a list of members.
     const isOther = (key: string): boolean =>
       !FIELDS.includes(key) || (!isEnvelope && key === "errors" && !isList(get(own, key)));
-    const keys = keysOf(own).filter(isOther);
+    const keys = this.ration(envelope, isEnvelope ? "fields" : "details", keysOf(own).filter(isOther));
     if (keys.length === 0 && given === undefined) return;
-    noteOmitted(envelope, isEnvelope ? "fields" : "details", keys.length - Math.max(this.steps, 0));
     const others = copyFields(own, keys, this, isEnvelope ? 8 : 2, isEnvelope ? undefined : isTransport);
     const fields = isEnvelope ? {} : others;
     if (given !== undefined && given !== null) {
       const declared = isPlain(given) ? given : { details: given };
-      const names = keysOf(declared);
-      noteOmitted(envelope, "details", names.length - Math.max(this.steps, 0));
+      const names = this.ration(envelope, "details", keysOf(declared));
       Object.assign(fields, copyFields(declared, names, this, 2, isTransport));
     }
     for (const key of Object.keys(fields)) {
@@ -108,6 +111,14 @@ export class LevelWriter {
     for (const key of FIELDS) delete others[key];
     Object.assign(envelope, others);
     this.characters += JSON.stringify(others).length;
+  }
+
+  /** The first of the keys, as many as may still be read. The others are counted as omitted. */
+  private ration(envelope: Envelope, field: "details" | "fields", keys: string[]): string[] {
+    const kept = keys.slice(0, Math.max(Math.min(this.spareFields, this.steps), 0));
+    this.spareFields -= kept.length;
+    noteOmitted(envelope, field, keys.length - kept.length);
+    return kept;
   }
 
   private copyOmitted(envelope: Envelope, omitted: unknown): void {
