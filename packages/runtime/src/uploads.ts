@@ -5,7 +5,7 @@ import { type Readable, Transform } from "node:stream";
 type Hook = (
   request: { method: string },
   reply: { raw: EventEmitter; header(name: string, value: string): unknown },
-  body: Readable,
+  body: Readable & { receivedEncodedLength?: number },
   done: (error: null, body: Readable) => void,
 ) => void;
 
@@ -61,6 +61,8 @@ export function limitUploads(limits = LIMITS): Hook {
         pass(null, chunk);
       },
     });
+    // An earlier hook that decodes the body tells Fastify by this how long it was as sent.
+    Object.defineProperty(metered, "receivedEncodedLength", { get: () => body.receivedEncodedLength });
     function release(): void {
       if (uploads.delete(upload)) held -= upload.bytes;
       for (const timer of timers) clearTimeout(timer);

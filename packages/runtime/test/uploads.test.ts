@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import Fastify from "fastify";
 import { expect, onTestFinished, test } from "vitest";
 import { eventually } from "../../../e2e/support/receiver.js";
@@ -57,4 +58,14 @@ test.each([
 ])("%j ends a stalled upload", async (limits, why) => {
   const { url } = await start(limits);
   expect(await stall(url, 10).answer).toMatchObject({ status: 408, text: expect.stringContaining(why) });
+});
+
+test("a body that an earlier hook decoded is still taken", async () => {
+  const app = Fastify();
+  onTestFinished(() => app.close());
+  app.addHook("preParsing", async () => Object.assign(Readable.from(["[1]"]), { receivedEncodedLength: 4 }));
+  app.addHook("preParsing", limitUploads());
+  app.post("/", async ({ body }) => body);
+  const headers = { "content-type": "application/json" };
+  expect((await app.inject({ method: "POST", url: "/", headers, payload: "WzFd" })).json()).toEqual([1]);
 });
