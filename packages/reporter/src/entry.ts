@@ -1,42 +1,48 @@
 import { hash } from "node:crypto";
 import { type Envelope, fingerprint } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
+import type { Outline } from "./report.js";
 
 /** What a report is worth when room or time is short. The lowest is kept longest and sent first. */
 export const RANK = { crash: 0, first: 1, count: 2, repeat: 3 };
 
-/** A report in memory, with the repeats that were folded into it. */
-export interface Entry {
-  id: string;
-  /** Without what folding adds. */
-  json: string;
+/** Failures of one cause, as a count. */
+export interface Occurrences {
   /** The same for the reports of one reporter that may be folded together. */
   cause: string;
-  rank: number;
   count: number;
   lastTime: string;
   /** Each as JSON, which is a copy: the caller's string may be a slice that keeps a huge one alive. */
   subjects: string[];
 }
 
+/** A report in memory, with the repeats that were folded into it. */
+export interface Entry extends Occurrences {
+  id: string;
+  /** Without what folding adds. */
+  json: string;
+  rank: number;
+}
+
 const MAX_COUNT = 2 ** 31 - 1;
 const MAX_SUBJECTS = 10;
 
-export function entryOf(report: Report): Entry {
-  const { id, time, subject, data, crashed } = report;
+export function occurrenceOf({ time, subject, data, crashed }: Outline): Occurrences {
   return {
-    id,
-    json: JSON.stringify(report),
     cause: hash("sha1", JSON.stringify([fingerprint(data), facetsOf(data), crashed])).slice(0, 12),
-    rank: crashed ? RANK.crash : RANK.first,
     count: 1,
     lastTime: time,
     subjects: subject ? [JSON.stringify(subject)] : [],
   };
 }
 
+export function entryOf(report: Report): Entry {
+  const rank = report.crashed ? RANK.crash : RANK.first;
+  return { id: report.id, json: JSON.stringify(report), rank, ...occurrenceOf(report) };
+}
+
 /** False, and nothing changes, if the sum is too large for a CloudEvents integer. */
-export function fold(repeat: Entry, into: Entry): boolean {
+export function fold(repeat: Occurrences, into: Occurrences): boolean {
   if (into.count + repeat.count > MAX_COUNT) return false;
   into.count += repeat.count;
   if (repeat.lastTime > into.lastTime) into.lastTime = repeat.lastTime;

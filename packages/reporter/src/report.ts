@@ -27,30 +27,56 @@ export interface Origin {
 
 const TRACEPARENT = /^[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-([\da-f]{2})$/;
 
-/** Builds a failure's report. Its stack is most of the cost, so one that is only counted goes without. */
-export type Capture = (options: { stack: boolean }) => Report;
+/** All that a count needs of a failure. It costs far less than a report, as it has no stack. */
+export type Outline = Pick<Report, "time" | "subject" | "crashed" | "data">;
 
-export function captureOf(thrown: unknown, origin: Origin, options: ReportOptions): Capture {
-  const secrets = [...origin.secrets, ...(options.secrets ?? [])];
-  // CloudEvents allows no control character in an attribute.
-  const attribute = (value: unknown): string | undefined =>
-    shorten(sanitize(String(value ?? ""), secrets).replace(/\s+/g, " "), 256).trim() || undefined;
-  const traceparent = options.traceparent ?? process.env.TRACEPARENT;
-  return ({ stack }) => ({
-    specversion: "1.0",
-    id: randomUUID(),
-    source: origin.source,
-    type: "failform.failure.v1",
-    time: new Date().toISOString(),
-    datacontenttype: "application/json",
-    subject: attribute(options.subject),
-    environment: attribute(origin.environment),
-    release: attribute(origin.release),
-    instance: attribute(hostname()),
-    traceparent: traceOf(traceparent) && traceparent,
-    crashed: options.crashed ? true : undefined,
-    data: toEnvelope(thrown, { phase: options.phase, secrets, stack }),
-  });
+/** One call of `report`, which is read only as far as it is needed. */
+export class Capture {
+  private readonly secrets: string[];
+
+  constructor(
+    private readonly thrown: unknown,
+    private readonly origin: Origin,
+    private readonly options: ReportOptions,
+  ) {
+    this.secrets = [...origin.secrets, ...(options.secrets ?? [])];
+  }
+
+  outline({ stack = false } = {}): Outline {
+    const { subject, crashed, phase } = this.options;
+    return {
+      time: new Date().toISOString(),
+      subject: this.attribute(subject),
+      crashed: crashed ? true : undefined,
+      data: toEnvelope(this.thrown, { phase, secrets: this.secrets, stack }),
+    };
+  }
+
+  report(): Report {
+    const { source, environment, release } = this.origin;
+    const { time, subject, crashed, data } = this.outline({ stack: true });
+    const traceparent = this.options.traceparent ?? process.env.TRACEPARENT;
+    return {
+      specversion: "1.0",
+      id: randomUUID(),
+      source,
+      type: "failform.failure.v1",
+      time,
+      datacontenttype: "application/json",
+      subject,
+      environment: this.attribute(environment),
+      release: this.attribute(release),
+      instance: this.attribute(hostname()),
+      traceparent: traceOf(traceparent) && traceparent,
+      crashed,
+      data,
+    };
+  }
+
+  /** CloudEvents allows no control character in an attribute. */
+  private attribute(value: unknown): string | undefined {
+    return shorten(sanitize(String(value ?? ""), this.secrets).replace(/\s+/g, " "), 256).trim() || undefined;
+  }
 }
 
 /** How many failures these reports stand for. */

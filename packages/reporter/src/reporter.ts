@@ -7,7 +7,7 @@ import { openDestinations } from "./destinations/open.js";
 import { Intake } from "./queue/intake.js";
 import { Queue } from "./queue/queue.js";
 import { defaultRelease } from "./release.js";
-import { captureOf, type ReportOptions } from "./report.js";
+import { Capture, type ReportOptions } from "./report.js";
 import { defaultSpoolDir } from "./spool/folder.js";
 
 export interface ReporterOptions {
@@ -86,7 +86,7 @@ export function createReporter(options: ReporterOptions): Reporter {
     report(thrown, reportOptions) {
       try {
         atExit(rescue);
-        return intake.add(captureOf(thrown, origin, reportOptions ?? {}));
+        return intake.add(new Capture(thrown, origin, reportOptions ?? {}));
       } catch (error) {
         warn(`dropped a report whose options cannot be read: ${summarize(toEnvelope(error))}`);
         return Promise.resolve({ id: "", stored: false });

@@ -1,4 +1,4 @@
-import { type Entry, fold, RANK } from "../entry.js";
+import { type Entry, fold, type Occurrences, RANK } from "../entry.js";
 
 // An entry's objects, and the promise that waits for it.
 const OVERHEAD_BYTES = 600;
@@ -43,9 +43,9 @@ export class Backlog {
   }
 
   /** The entry that it was folded into, if one of its cause is open. */
-  fold(entry: Entry): Entry | undefined {
-    const into = this.open.get(entry.cause);
-    return into && fold(entry, into) ? into : undefined;
+  fold(repeat: Occurrences): Entry | undefined {
+    const into = this.open.get(repeat.cause);
+    return into && fold(repeat, into) ? into : undefined;
   }
 
   /** Folds every repeat that can be. */

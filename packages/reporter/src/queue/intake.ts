@@ -1,6 +1,6 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { type Entry, entryOf } from "../entry.js";
+import { type Entry, entryOf, occurrenceOf } from "../entry.js";
 import type { Capture } from "../report.js";
 import { Backlog } from "./backlog.js";
 import type { Queue } from "./queue.js";
@@ -36,10 +36,10 @@ export class Intake {
   }
 
   add(capture: Capture): Promise<Receipt> {
-    const folded = this.repeats.isStorm ? this.waiting.fold(entryOf(capture({ stack: false }))) : undefined;
+    const folded = this.repeats.isStorm ? this.waiting.fold(occurrenceOf(capture.outline())) : undefined;
     if (folded) return this.promiseFor(folded);
 
-    const entry = entryOf(capture({ stack: true }));
+    const entry = entryOf(capture.report());
     entry.rank = this.repeats.rankOf(entry);
     let kept = this.waiting.add(entry);
     if (!kept && this.isLoopTooBusy()) {

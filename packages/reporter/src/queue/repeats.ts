@@ -1,7 +1,7 @@
 import { type Entry, RANK } from "../entry.js";
 
 const REPEATS_A_SECOND = 2500;
-const BURST = 2000;
+const BURST = 1000;
 // A cause that comes back after a while is news again.
 const REMEMBER_MS = 600_000;
 const MAX_CAUSES = 20_000;
