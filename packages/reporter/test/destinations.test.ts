@@ -197,7 +197,7 @@ describe("Sentry", () => {
   test("a folded report is one event, which says how many it stands for", async () => {
     const receiver = await startReceiver(() => ({ status: 401 }));
     const to = `sentry+${receiver.url.replace("//", "//abcdef123456@")}/1`;
-    const { reporter, spoolDir } = open(to, { maxSpoolBytes: 8 * 4096 });
+    const { reporter, spoolDir } = open(to, { maxSpoolBytes: 16 * 4096 });
     await storm(reporter, 100);
     await reporter.close(PATIENT);
     receiver.requests.length = 0;

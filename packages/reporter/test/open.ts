@@ -49,7 +49,8 @@ export function service(options, body, flags = []) {
 
 /** Reports one cause many times at once. They are long, so it is their size that folds them, and no clock. */
 export function storm(reporter, calls = 4000) {
+  // Numbers of one length, as a fingerprint cuts a long message before it takes them out.
   const fail = (n) =>
-    reporter.report(`request ${n} ${"was refused ".repeat(120)}`, { subject: `order/${n}` });
+    reporter.report(`request ${10_000 + n} ${"was refused ".repeat(330)}`, { subject: `order/${n}` });
   return Promise.all(Array.from({ length: calls }, (_, n) => fail(n)));
 }

@@ -48,7 +48,7 @@ describe("folding", () => {
     expect(reportSchema.parse(folded)).toMatchObject({
       subject: `order/${first}`,
       subjects: JSON.stringify(Array.from({ length: 10 }, (_, n) => `order/${first + n}`)),
-      data: { message: expect.stringContaining(`request ${first} `) },
+      data: { message: expect.stringContaining(`request ${10_000 + first} `) },
     });
     expect(Date.parse(folded.lasttime)).toBeGreaterThan(Date.parse(folded.time));
     expect(receipts.every(({ stored }) => stored)).toBe(true);
@@ -111,13 +111,13 @@ describe("folding", () => {
     const [dead, healthy] = await Promise.all([startReceiver(down), startReceiver(() => TAKES_BATCHES)]);
     const { reporter, spoolDir } = open([dead.url, healthy.url], { maxSpoolBytes: 32 * 4096 });
     for (let round = 1; round <= 8; round++) {
-      await storm(reporter, 30);
-      await eventually(() => expect(healthy.taken()).toHaveLength(round * 30));
+      await storm(reporter, 15);
+      await eventually(() => expect(healthy.taken()).toHaveLength(round * 15));
     }
     expect(await reporter.close(PATIENT)).toMatchObject({ dropped: 0 });
     dead.answer = () => TAKES_BATCHES;
     await flushSpool({ spoolDir, to: [dead.url], ...PATIENT });
-    expect([total(dead.taken()), dead.taken().length < 240]).toEqual([240, true]);
+    expect([total(dead.taken()), dead.taken().length < 120]).toEqual([120, true]);
   });
 });
 
@@ -139,6 +139,15 @@ describe("a crash and the first of each cause", () => {
     const reports = await flushed(receiver, spoolDir);
     expect(total(reports)).toBe(4003);
     expect(messages(reports.slice(0, 300))).toEqual(expect.arrayContaining(rare));
+  });
+
+  test("leave the last room to a repeat that cannot be folded, at exit", async () => {
+    const receiver = await startReceiver(down);
+    const { reporter, spoolDir } = open(receiver.url, { maxSpoolBytes: 8 * 4096 });
+    for (let n = 0; n < 7; n++) await reporter.report(n === 0 ? "no route" : `no ${word(n)}`);
+    expect(await reporter.report("no route")).toMatchObject({ stored: false });
+    expect(await reporter.close(PATIENT)).toEqual({ delivered: 0, pending: 8, dropped: 0 });
+    expect(await flushed(receiver, spoolDir)).toHaveLength(8);
   });
 
   test("find room in a spool that a command has filled by failing in run after run", async () => {

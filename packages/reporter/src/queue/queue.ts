@@ -64,7 +64,7 @@ export class Queue {
     if (this.memory.size === 0) return;
     await this.disk.measure({ afresh: isLast });
     await this.write(this.held());
-    if (isLast || this.trouble === "full") await this.write(this.compacted(isLast));
+    if (isLast || this.trouble === "full") await this.write(this.compacted(), isLast);
   }
 
   /** Resolves to how many failures were only in memory, and are lost. */
@@ -80,7 +80,7 @@ export class Queue {
     this.writeBatchesSync([...this.writing]);
     this.disk.measureSync();
     this.writeSync(this.held());
-    this.writeSync(this.compacted(true));
+    this.writeSync(this.compacted(), true);
     return this.discard();
   }
 
@@ -98,8 +98,8 @@ export class Queue {
     return whileLocked(this.disk.folder, work);
   }
 
-  private async write(entries: Entry[]): Promise<Set<Entry>> {
-    const { batches, evicted } = this.allot(entries);
+  private async write(entries: Entry[], isLast = false): Promise<Set<Entry>> {
+    const { batches, evicted } = this.allot(entries, isLast);
     const onDisk = new Set<Entry>();
     const deleted = await Promise.all(evicted.map((file) => this.disk.evict(file)));
     this.noteEvicted(evicted.filter((_, index) => deleted[index]));
@@ -115,8 +115,8 @@ export class Queue {
     return onDisk;
   }
 
-  private writeSync(entries: Entry[]): Set<Entry> {
-    const { batches, evicted } = this.allot(entries);
+  private writeSync(entries: Entry[], isLast = false): Set<Entry> {
+    const { batches, evicted } = this.allot(entries, isLast);
     this.noteEvicted(evicted.filter((file) => this.disk.evictSync(file)));
     return this.writeBatchesSync(batches);
   }
@@ -135,8 +135,8 @@ export class Queue {
     return onDisk;
   }
 
-  private allot(entries: Entry[]): { batches: Batch[]; evicted: SpoolFile[] } {
-    const { batches, evicted, left } = this.disk.room.allot(entries);
+  private allot(entries: Entry[], isLast: boolean): { batches: Batch[]; evicted: SpoolFile[] } {
+    const { batches, evicted, left } = this.disk.room.allot(entries, isLast);
     this.hold(left, "full", `the spool is full, so new reports are kept in memory only: ${this.disk.folder}`);
     for (const batch of batches) {
       this.writing.add(batch);
@@ -182,14 +182,12 @@ export class Queue {
     return this.memory.list().sort(byRank);
   }
 
-  /** Folded, repeats may use the room that is kept for counts. At the last chance, a count may use any. */
-  private compacted(isLast: boolean): Entry[] {
+  /** Folded, repeats may use the room that is kept for counts. The largest go first. */
+  private compacted(): Entry[] {
     this.memory.compact();
-    const entries = this.held();
-    for (const entry of entries) {
-      entry.rank = Math.min(entry.rank, isLast && entry.count > 1 ? RANK.first : RANK.count);
-    }
-    return entries;
+    const entries = this.memory.list();
+    for (const entry of entries) entry.rank = Math.min(entry.rank, RANK.count);
+    return entries.sort((a, b) => byRank(a, b) || b.count - a.count);
   }
 
   private discard(): number {

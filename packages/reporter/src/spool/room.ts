@@ -64,16 +64,19 @@ export class Room {
     return this.bytes + inBlocks(bytes) <= share + (rank === RANK.crash ? CRASH_OVERDRAFT_BYTES : 0);
   }
 
-  /** Takes the room for as many as fit. A crash gets a file of its own, and the first. */
-  allot(entries: Entry[]): Allotment {
+  /**
+   * Takes the room for as many as fit. A crash gets a file of its own, and the first. `isLast` is for what would
+   * otherwise end with the process.
+   */
+  allot(entries: Entry[], isLast: boolean): Allotment {
     const allotment: Allotment = { batches: [], evicted: [], left: [] };
     const others = entries.filter(({ rank }) => rank !== RANK.crash);
-    for (const entry of entries) if (entry.rank === RANK.crash) this.fill([entry], allotment);
-    this.fill(others, allotment);
+    for (const entry of entries) if (entry.rank === RANK.crash) this.fill([entry], allotment, isLast);
+    this.fill(others, allotment, isLast);
     return allotment;
   }
 
-  private fill(entries: Entry[], { batches, evicted, left }: Allotment): void {
+  private fill(entries: Entry[], { batches, evicted, left }: Allotment, isLast: boolean): void {
     let draft: Draft = { entries: [], bytes: 0 };
     const finish = (): void => {
       const file = fileFor(draft);
@@ -85,7 +88,7 @@ export class Room {
       const bytes = Buffer.byteLength(jsonOf(entry)) + ",\n".length;
       const isFull = draft.bytes + bytes > MAX_FILE_BYTES || draft.entries.length === MAX_FILE_REPORTS;
       if (isFull && draft.entries.length > 0) finish();
-      if (this.makeRoom(draft.bytes + bytes, this.rankOf(entry), evicted)) {
+      if (this.makeRoom(draft.bytes + bytes, this.rankOf(entry, isLast), evicted)) {
         draft.entries.push(entry);
         draft.bytes += bytes;
       } else left.push(entry);
@@ -93,8 +96,10 @@ export class Room {
     if (draft.entries.length > 0) finish();
   }
 
-  /** To a command that fails every minute, each run's failure is the first. */
-  private rankOf({ rank, count, cause }: Entry): number {
+  private rankOf({ rank, count, cause }: Entry, isLast: boolean): number {
+    // Even a count of one: a repeat that may have been sent cannot be folded.
+    if (isLast && rank === RANK.count) return RANK.first;
+    // To a command that fails every minute, each run's failure is the first.
     return rank === RANK.first && count === 1 && this.causes.has(cause) ? RANK.count : rank;
   }
 
