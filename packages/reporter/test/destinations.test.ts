@@ -204,11 +204,9 @@ describe("Sentry", () => {
     receiver.answer = () => ({});
     await flushSpool({ spoolDir, to: [to], ...PATIENT });
     const events = receiver.requests.map(({ body }) => JSON.parse(body.split("\n")[2]));
-    expect(events.filter(({ tags }) => tags.folded)).toMatchObject([
-      {
-        extra: { count: 101 - events.length, subjects: expect.arrayContaining([events.at(-1).tags.subject]) },
-      },
-    ]);
+    const folded = events.filter(({ tags }) => tags.folded);
+    expect(folded).toMatchObject([{ extra: { count: 101 - events.length } }]);
+    expect(folded[0].extra.subjects).toContain(folded[0].tags.subject);
   });
 
   test("a crash that has only its phase to show for it is unhandled", async () => {
