@@ -277,10 +277,13 @@ test("close() gives up on a disk that does not answer, and the write still ends 
     release = resolve;
   });
   vi.mocked(writeFile).mockImplementation((...args) => hung.then(() => write(...args)));
-  const reported = reporter.report("b");
-  expect(await reporter.close({ timeoutMs: 0 })).toEqual({ delivered: 0, pending: 2, dropped: 0 });
+  vi.mocked(writeFile).mockClear();
+  void reporter.report("b");
+  await eventually(() => expect(writeFile).toHaveBeenCalled());
+  const reported = reporter.report("c");
+  expect(await reporter.close({ timeoutMs: 0 })).toEqual({ delivered: 0, pending: 3, dropped: 0 });
   expect(warnings.at(-1)).toContain("slow disk");
   release();
   expect(await reported).toMatchObject({ stored: true });
-  await eventually(() => expect(warnings.at(-1)).toMatch(/^2 reports undelivered/));
+  await eventually(() => expect(warnings.at(-1)).toMatch(/^3 reports undelivered/));
 });

@@ -36,6 +36,23 @@ export class Intake {
   }
 
   add(capture: Capture): Promise<Receipt> {
+    const receipt = this.place(capture);
+    for (const queue of this.queues) queue.accepted++;
+    return receipt;
+  }
+
+  /** Resolves when everything added so far has been placed. */
+  async settled(): Promise<void> {
+    await this.latest;
+  }
+
+  storeSync(): void {
+    if (this.isEmpty) return;
+    const { entries, settle } = this.take();
+    settle(this.queues.map((queue) => queue.storeSync(entries)));
+  }
+
+  private place(capture: Capture): Promise<Receipt> {
     const folded = this.repeats.isStorm ? this.waiting.fold(occurrenceOf(capture.outline())) : undefined;
     if (folded) return this.promiseFor(folded);
 
@@ -49,17 +66,6 @@ export class Intake {
     if (kept) return this.promiseFor(kept);
     for (const queue of this.queues) queue.onDrop(1, "new causes come faster than the spool takes them");
     return Promise.resolve({ id: entry.id, stored: false });
-  }
-
-  /** Resolves when everything added so far has been placed. */
-  async settled(): Promise<void> {
-    await this.latest;
-  }
-
-  storeSync(): void {
-    if (this.isEmpty) return;
-    const { entries, settle } = this.take();
-    settle(this.queues.map((queue) => queue.storeSync(entries)));
   }
 
   /**

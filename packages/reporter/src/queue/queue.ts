@@ -19,7 +19,7 @@ const LONG_QUEUE = 1000;
 export class Queue {
   onDrop: (count: number, why: string) => void = () => undefined;
   onNews: () => void = () => undefined;
-  /** How many failures it was given to store. */
+  /** How many failures were meant for it, whether or not they have got here. */
   accepted = 0;
   private readonly disk: Disk;
   private readonly memory = new Backlog(MEMORY_LIMITS);
@@ -45,14 +45,12 @@ export class Queue {
 
   /** Resolves to those that are on disk. Never rejects. */
   async store(entries: Entry[]): Promise<Set<Entry>> {
-    this.accepted += countOf(entries);
     const onDisk = await this.write(entries);
     this.onNews();
     return onDisk;
   }
 
   storeSync(entries: Entry[]): Set<Entry> {
-    this.accepted += countOf(entries);
     this.disk.measureSync();
     const onDisk = this.writeSync(entries);
     this.onNews();
