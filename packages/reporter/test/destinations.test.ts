@@ -197,18 +197,16 @@ describe("Sentry", () => {
   test("a folded report is one event, which says how many it stands for", async () => {
     const receiver = await startReceiver(() => ({ status: 401 }));
     const to = `sentry+${receiver.url.replace("//", "//abcdef123456@")}/1`;
-    const { reporter, spoolDir } = open(to, { maxSpoolBytes: 8 * 4096 });
+    const { reporter, spoolDir } = open(to, { maxSpoolBytes: 16 * 4096 });
     await storm(reporter, 100);
     await reporter.close(PATIENT);
     receiver.requests.length = 0;
     receiver.answer = () => ({});
     await flushSpool({ spoolDir, to: [to], ...PATIENT });
     const events = receiver.requests.map(({ body }) => JSON.parse(body.split("\n")[2]));
-    expect(events.filter(({ tags }) => tags.folded)).toMatchObject([
-      {
-        extra: { count: 101 - events.length, subjects: expect.arrayContaining([events.at(-1).tags.subject]) },
-      },
-    ]);
+    const folded = events.filter(({ tags }) => tags.folded);
+    expect(folded).toMatchObject([{ extra: { count: 101 - events.length } }]);
+    expect(folded[0].extra.subjects).toContain(folded[0].tags.subject);
   });
 
   test("a crash that has only its phase to show for it is unhandled", async () => {

@@ -1,6 +1,6 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { type Entry, entryOf } from "../entry.js";
+import { type Entry, entryOf, occurrenceOf } from "../entry.js";
 import type { Capture } from "../report.js";
 import { Backlog } from "./backlog.js";
 import type { Queue } from "./queue.js";
@@ -36,19 +36,9 @@ export class Intake {
   }
 
   add(capture: Capture): Promise<Receipt> {
-    const folded = this.repeats.isStorm ? this.waiting.fold(entryOf(capture({ stack: false }))) : undefined;
-    if (folded) return this.promiseFor(folded);
-
-    const entry = entryOf(capture({ stack: true }));
-    entry.rank = this.repeats.rankOf(entry);
-    let kept = this.waiting.add(entry);
-    if (!kept && this.isLoopTooBusy()) {
-      this.storeSync();
-      kept = this.waiting.add(entry);
-    }
-    if (kept) return this.promiseFor(kept);
-    for (const queue of this.queues) queue.onDrop(1, "new causes come faster than the spool takes them");
-    return Promise.resolve({ id: entry.id, stored: false });
+    const receipt = this.place(capture);
+    for (const queue of this.queues) queue.accepted++;
+    return receipt;
   }
 
   /** Resolves when everything added so far has been placed. */
@@ -60,6 +50,22 @@ export class Intake {
     if (this.isEmpty) return;
     const { entries, settle } = this.take();
     settle(this.queues.map((queue) => queue.storeSync(entries)));
+  }
+
+  private place(capture: Capture): Promise<Receipt> {
+    const folded = this.repeats.isStorm ? this.waiting.fold(occurrenceOf(capture.outline())) : undefined;
+    if (folded) return this.promiseFor(folded);
+
+    const entry = entryOf(capture.report());
+    entry.rank = this.repeats.rankOf(entry);
+    let kept = this.waiting.add(entry);
+    if (!kept && this.isLoopTooBusy()) {
+      this.storeSync();
+      kept = this.waiting.add(entry);
+    }
+    if (kept) return this.promiseFor(kept);
+    for (const queue of this.queues) queue.onDrop(1, "new causes come faster than the spool takes them");
+    return Promise.resolve({ id: entry.id, stored: false });
   }
 
   /**
