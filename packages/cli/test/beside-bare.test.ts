@@ -149,7 +149,7 @@ describe("a wrapped command fails as it fails bare, and says why", () => {
     ["mkfifo go; $RUN sh -c 'cat go & kill -64 $$'; code=$?; : >go; exit $code", 192, /real-time signal 64/],
     ["nohup $RUN sh -c 'exit 143'", 143, /CommandFailed.*code 143/],
     ["nohup $RUN sh -c 'kill $$'; exit $?", 143, /CommandKilled.*SIGTERM/],
-    ["nohup $RUN no-such-program", 127, /^CommandNotFound/],
+    ["nohup $RUN ./no-such-program", 127, /^CommandNotFound/],
     [
       "mkfifo left; $RUN sh -c 'echo a; cat left; echo error: no widget >&2; exit 3' | { head -n 1; : >left; }; exit $PIPESTATUS",
       3,
