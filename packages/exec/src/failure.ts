@@ -20,8 +20,12 @@ export type Verdict = Pick<Envelope, "name" | "message"> & Partial<Envelope>;
 const EXCERPT_LINES = 10;
 
 export function hasFailed(ending: Ending, output: string): boolean {
-  if (ending.stop || ending.output?.outlet.problem) return true;
-  return ending.exitCode !== 0 && !endedByClosedPipe(ending, output);
+  return ending.output?.outlet.problem !== undefined || endedBadly(ending, output);
+}
+
+/** Whether the command itself failed, whatever became of its output. */
+function endedBadly(ending: Ending, output: string): boolean {
+  return ending.stop !== undefined || (ending.exitCode !== 0 && !endedByClosedPipe(ending, output));
 }
 
 /** The closed pipe is ours: we close it when our own reader leaves, as `head` does, or cannot be written to. */
@@ -56,7 +60,7 @@ function describeLostOutput(evidence: Evidence, label: string): Verdict | undefi
   const { ending, output } = evidence;
   const problem = ending.output?.outlet.problem;
   if (!problem) return undefined;
-  const alsoFailed = ending.stop || (ending.exitCode !== 0 && !endedByClosedPipe(ending, output));
+  const alsoFailed = endedBadly(ending, output);
   return {
     name: "CommandOutputFailed",
     message: `the output of ${label} could not be written to ${problem.stream}`,

@@ -21,8 +21,8 @@ export function handOver(pipe: Pipe, name: StreamName, options: CommandOptions):
   }
   return () => {
     try {
-      const masking = (): string[] => [fileURLToPath(new URL("masking-relay.js", import.meta.url))];
-      spawn(secrets.length > 0 ? process.execPath : "cat", secrets.length > 0 ? masking() : [], {
+      const [program, ...args] = relayCommand(secrets);
+      spawn(program, args, {
         stdio: [descriptor, destination ? DESCRIPTORS[destination] : "ignore", "ignore"],
         env: { ...toolEnvironment(), SECRETS: JSON.stringify(secrets) },
         cwd: "/",
@@ -36,4 +36,9 @@ export function handOver(pipe: Pipe, name: StreamName, options: CommandOptions):
       closeSync(descriptor);
     }
   };
+}
+
+function relayCommand(secrets: readonly string[]): [string, ...string[]] {
+  if (secrets.length === 0) return ["cat"];
+  return [process.execPath, fileURLToPath(new URL("masking-relay.js", import.meta.url))];
 }
