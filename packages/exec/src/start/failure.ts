@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, type Stats, statSync } from "node:fs";
+import { existsSync, type Stats, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { isExecutableFile } from "@failform/runtime/executable-file";
 import type { Verdict } from "../failure.js";
 import type { CommandOptions } from "../options.js";
 import { childEnvironment } from "./environment.js";
@@ -59,14 +60,7 @@ export function describeStartFailure(
 
 /** Whether a command names a file that this user may execute. */
 export function isExecutable(command: string, options: CommandOptions): boolean {
-  return candidates(command, options).some((path) => {
-    try {
-      accessSync(path, constants.X_OK);
-      return statSync(path).isFile();
-    } catch {
-      return false;
-    }
-  });
+  return candidates(command, options).some(isExecutableFile);
 }
 
 /** The files that a command's name may mean, in the order in which they are tried. */

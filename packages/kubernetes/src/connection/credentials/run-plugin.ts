@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { accessSync, constants, statSync } from "node:fs";
 import { Socket } from "node:net";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
 import { toEnvelope } from "@failform/error-envelope";
+import { isExecutableFile } from "@failform/runtime/executable-file";
 import { onAbort, pause } from "../../api/pause.js";
 import type { ExecSettings } from "../access.js";
 import { unavailable } from "./source.js";
@@ -105,14 +105,5 @@ function holdMessages(stderr: Readable): Messages {
 /** kubectl looks in its own PATH, and `spawn` would look in the one that the plugin is given. */
 function locate(command: string): string {
   const folders = isAbsolute(command) ? [] : (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  return folders.map((folder) => join(folder, command)).find(isExecutable) ?? command;
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
+  return folders.map((folder) => join(folder, command)).find(isExecutableFile) ?? command;
 }
