@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
+import { startCluster } from "@failform/test-support/cluster";
+import { root, run, scratch, serve } from "@failform/test-support/executables";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { startShop } from "../apps/release-api/test/support/controller.js";
-import { startCluster } from "./support/cluster.js";
-import { root, run, scratch, serve } from "./support/executables.js";
 
 let lab = null;
 beforeAll(async () => {

@@ -1,8 +1,8 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { root, scratch } from "@failform/test-support/executables";
 import { expect, it } from "vitest";
 import { runDemo } from "./support/demo.js";
-import { root, scratch } from "./support/executables.js";
 
 it("shows a real failure of each app beside its command, and finds all four in the inbox", async () => {
   const { stdout, exitCode } = await runDemo();

@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { binOf, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { binOf, scratch } from "./support/executables.js";
 
 const PASS = JSON.stringify({ StartAt: "A", States: { A: { Type: "Pass", End: true } } });
 

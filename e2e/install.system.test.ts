@@ -2,11 +2,11 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { root } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { workspaces } from "../scripts/workspaces.mjs";
 import { runDemo } from "./support/demo.js";
-import { root } from "./support/executables.js";
 import { npm } from "./support/npm.js";
 
 const published = workspaces().filter(({ manifest }) => !manifest.private);

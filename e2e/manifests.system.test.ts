@@ -2,14 +2,14 @@
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { startCluster } from "@failform/test-support/cluster";
+import { root, run, scratch } from "@failform/test-support/executables";
+import { startPostgres } from "@failform/test-support/postgres";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parseAllDocuments, visit } from "yaml";
 import { eventually, published, slotHolders } from "../apps/node-daemon/test/support/lab.js";
-import { startCluster } from "./support/cluster.js";
-import { root, run, scratch } from "./support/executables.js";
 import { pushFailformImage } from "./support/image.js";
-import { startPostgres } from "./support/postgres.js";
 
 const NODE_ADDRESS = "198.19.0.1";
 const folder = mkdtempSync(join(tmpdir(), "failform-pods-"));

@@ -4,12 +4,12 @@ import { render, toEnvelope } from "@failform/error-envelope";
 import { Masker, sanitize, secretsIn } from "@failform/error-envelope/text";
 import { runCommand } from "@failform/exec";
 import { createReporter } from "@failform/reporter";
+import { run, scratch, serve } from "@failform/test-support/executables";
+import { startReceiver } from "@failform/test-support/receiver";
 import { describe, expect, test } from "vitest";
 import { completed, failureOf, openLab } from "../apps/device-agent/test/support/lab.js";
 import { logOf } from "../apps/device-agent/test/support/testflinger.mjs";
 import { startShop } from "../apps/release-api/test/support/controller.js";
-import { run, scratch, serve } from "./support/executables.js";
-import { startReceiver } from "./support/receiver.js";
 import { KNOWN, lineOf, SHAPES, TRACES, VARIABLES } from "./support/secrets.js";
 
 const TESTFLINGERS_MASK = /\*\*[\da-f]{6}\*\*/g;

@@ -1,6 +1,6 @@
+import { startCluster } from "@failform/test-support/cluster";
+import { startHost } from "@failform/test-support/host";
 import { afterEach, expect, test, vi } from "vitest";
-import { startCluster } from "./support/cluster.js";
-import { startHost } from "./support/host.js";
 
 afterEach(() => vi.unstubAllEnvs());
 

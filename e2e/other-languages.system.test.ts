@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { root, run, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { beforeAll, expect, it } from "vitest";
 import { startShop } from "../apps/release-api/test/support/controller.js";
-import { root, run, scratch } from "./support/executables.js";
 
 // Debian's own Python, which is the one that has python3-jsonschema.
 const PYTHON = "/usr/bin/python3";

@@ -1,11 +1,11 @@
 // What only shows on a terminal, through a real one from script(1).
 import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { root, scratch } from "@failform/test-support/executables";
+import { eventually } from "@failform/test-support/receiver";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { startSshd } from "../apps/device-agent/test/support/sshd.js";
-import { root, scratch } from "./support/executables.js";
-import { eventually } from "./support/receiver.js";
 
 function onTerminal(command, cwd) {
   const PATH = join(root, "node_modules/.bin") + delimiter + process.env.PATH;

@@ -1,6 +1,6 @@
 import { delimiter, dirname, join } from "node:path";
+import { root } from "@failform/test-support/executables";
 import { execa } from "execa";
-import { root } from "./executables.js";
 
 /** `npm start` without its build, on the executables that are installed in `project`. */
 export function runDemo({ cwd = root, project = root } = {}) {

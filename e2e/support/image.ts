@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { root } from "@failform/test-support/executables";
 import { execa } from "execa";
-import { root } from "./executables.js";
 import { npm } from "./npm.js";
 
 /** Pushes a stand-in for the Containerfile's image: the same install, on busybox and this Node.js. */

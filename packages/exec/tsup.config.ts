@@ -1,5 +1,3 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Options } from "tsup";
 import { library } from "../../tsup.base.js";
 
@@ -8,27 +6,6 @@ const loadedByPath = {
   parent: "src/foreground/parent.ts",
   spawn: "src/start/spawn.ts",
   "masking-relay": "src/output/masking-relay.ts",
-};
-
-/** Writes the licence of each package that was bundled beside the bundle. */
-const licences: NonNullable<Options["esbuildPlugins"]>[number] = {
-  name: "licences",
-  setup(build) {
-    build.onEnd(({ metafile }) => {
-      const paths = Object.keys(metafile?.inputs ?? {});
-      const folders = new Set(
-        paths.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?(?!tsup)[^/]+/.exec(path) ?? []),
-      );
-      const notices = [...folders].sort().map((folder) => {
-        const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name)) ?? "LICENSE";
-        return `# ${folder.split("node_modules/").at(-1)}\n\n${readFileSync(join(folder, file), "utf8")}`;
-      });
-      if (notices.length > 0) {
-        mkdirSync("dist", { recursive: true });
-        writeFileSync("dist/BUNDLED-LICENSES.txt", notices.join("\n"));
-      }
-    });
-  },
 };
 
 export default {
@@ -42,5 +19,4 @@ export default {
   esbuildOptions(options, { format }) {
     if (format === "esm") options.external = ["execa"];
   },
-  esbuildPlugins: [licences],
 } satisfies Options;

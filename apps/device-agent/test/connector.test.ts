@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { binOf } from "@failform/test-support/executables";
 import { expect, onTestFinished, test } from "vitest";
-import { binOf } from "../../../e2e/support/executables.js";
 import { detailOf, runJob } from "./support/lab.js";
 import { BAD_DISTRO, DEVICE, maasBench, machine, refusal } from "./support/maas.js";
 import { bench } from "./support/stage.js";

@@ -1,8 +1,8 @@
 import { cpSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { binOf } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { binOf } from "../../../e2e/support/executables.js";
 import {
   completed,
   detailOf,

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { binOf, run, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { binOf, run, scratch } from "../../../e2e/support/executables.js";
 import { completed, openLab, runJob } from "./support/lab.js";
 import { logOf } from "./support/testflinger.mjs";
 

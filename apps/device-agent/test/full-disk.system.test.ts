@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
+import { binOf } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { binOf } from "../../../e2e/support/executables.js";
 import { completed, EVERY_SECTION, failureOf, openLab } from "./support/lab.js";
 import { logOf } from "./support/testflinger.mjs";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { run, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
 import { localConfigSchema } from "../src/input/config.js";
 import { jobFileSchema } from "../src/input/job.js";
 import { readJobDocument } from "../src/input/job-file.js";

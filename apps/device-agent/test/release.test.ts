@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import { binOf } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
-import { binOf } from "../../../e2e/support/executables.js";
 import { awaitRelease } from "../src/serve/allocation.js";
 import { completed, failureOf, GATE, namesOf, openLab, raises, runJob, until } from "./support/lab.js";
 import { logOf } from "./support/testflinger.mjs";

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { envelopeSchema } from "@failform/error-envelope/schema";
+import { root, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
-import { root, run, scratch } from "../../../e2e/support/executables.js";
 import { detailOf, EVERY_SECTION, GATE, isRunning, namesOf, raises, runJob, until } from "./support/lab.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");

@@ -9,8 +9,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
 import { file, listing, onRoot } from "./support/configs.js";
 import { startDaemon } from "./support/lab.js";
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
 import { withLock } from "../src/apply/lock.js";
 import { Tree } from "../src/host/tree.js";
 import { file, listing, messagesOf, onRoot, SERVICE, sabotage, saved } from "./support/configs.js";

@@ -3,8 +3,8 @@ import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { envelopeSchema } from "@failform/error-envelope/schema";
+import { root as checkout, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
-import { root as checkout, run, scratch } from "../../../e2e/support/executables.js";
 import { file, listing, machineConfig, messagesOf, onRoot, SERVICE, saved } from "./support/configs.js";
 
 function hostWith(files) {

@@ -2,9 +2,9 @@
 // nodes but lab-node are Node objects with no kubelet.
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { startCluster } from "@failform/test-support/cluster";
+import { root as checkout, run, scratch } from "@failform/test-support/executables";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { startCluster } from "../../../e2e/support/cluster.js";
-import { root as checkout, run, scratch } from "../../../e2e/support/executables.js";
 import { file, machineConfig, onRoot } from "./support/configs.js";
 import {
   accountKubeconfig,

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { root as checkout, scratch } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
-import { root as checkout, scratch } from "../../../e2e/support/executables.js";
 import { digestOf } from "../src/config/expectation.js";
 import { readConfig } from "../src/config/read.js";
 import { machineConfigSchema } from "../src/config/schema.js";

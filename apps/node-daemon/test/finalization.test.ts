@@ -1,8 +1,8 @@
 // Each journal is the example's, which is recorded from a real host, with entries cut or changed.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { root as checkout, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { root as checkout, scratch } from "../../../e2e/support/executables.js";
 import { file, onRoot } from "./support/configs.js";
 
 const example = (path) => readFileSync(join(checkout, "examples/node-daemon/host", path), "utf8");

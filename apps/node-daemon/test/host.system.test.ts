@@ -1,8 +1,8 @@
 // check and apply on a real OSTree host. The tests share it, and each leaves it well.
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
+import { startHost } from "@failform/test-support/host";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
-import { startHost } from "../../../e2e/support/host.js";
 import { file, machineConfig, messagesOf, onRoot, SERVICE } from "./support/configs.js";
 import { eventually, interceptReboot } from "./support/lab.js";
 

@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, chownSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { binOf, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { binOf, scratch } from "../../../e2e/support/executables.js";
 import { policyOf } from "../src/host/selinux.js";
 import { Tree } from "../src/host/tree.js";
 import { file, listing, messagesOf, onRoot, SERVICE, sabotage, saved } from "./support/configs.js";

@@ -2,10 +2,10 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { startCluster } from "@failform/test-support/cluster";
+import { root, run } from "@failform/test-support/executables";
+import { startHost } from "@failform/test-support/host";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startCluster } from "../../../e2e/support/cluster.js";
-import { root, run } from "../../../e2e/support/executables.js";
-import { startHost } from "../../../e2e/support/host.js";
 import { file, machineConfig } from "./support/configs.js";
 import {
   accountKubeconfig,

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { run, scratch } from "@failform/test-support/executables";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
 import { reasonOf } from "../src/daemon/status.js";
 import { file, machineConfig, onRoot, saved } from "./support/configs.js";
 import { eventually, startDaemon } from "./support/lab.js";

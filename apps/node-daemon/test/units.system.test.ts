@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
 import { listing, messagesOf, onRoot } from "./support/configs.js";
 
 const [ETC, USR] = ["etc/systemd/system", "usr/lib/systemd/system"];

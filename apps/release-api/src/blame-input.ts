@@ -12,5 +12,5 @@ const BAD_SETTINGS = [
 /** Rethrows. At the start, these failures mean that the server was given something wrong. */
 export function blameInput(error: unknown): never {
   if (!(error instanceof Failure && BAD_SETTINGS.includes(error.name))) throw error;
-  throw new InputError(error.message, { name: error.name, hint: error.hint, cause: error.cause });
+  throw InputError.from({ name: error.name, message: error.message, hint: error.hint, cause: error.cause });
 }

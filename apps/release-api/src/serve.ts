@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import { InputError, type Session } from "@failform/cli-kit";
-import { isLoopback, serveUntilStopped } from "@failform/cli-kit/server";
+import { serveUntilStopped } from "@failform/cli-kit/server";
+import { isLoopback } from "@failform/runtime/loopback";
 import { blameInput } from "./blame-input.js";
 import { createServer } from "./http/server.js";
 import { openJournal } from "./journal.js";
@@ -103,17 +104,19 @@ function parseProxies(list = ""): string[] {
 }
 
 function usage(message: string, hint?: string): InputError {
-  return new InputError(message, { name: "InvalidUsage", hint });
+  return InputError.usage(message, { hint });
 }
 
 /** The default scheduler, given a cluster's database by mistake, would run all its commands here. */
 async function checkScheduler(store: Store, scheduler: string): Promise<void> {
   const other = (await allApps(store.db)).find((app) => app.scheduler !== scheduler);
   if (!other) return;
-  throw new InputError(`the app ${other.id} in ${store.label} belongs to the ${other.scheduler} scheduler`, {
-    name: "InvalidUsage",
-    hint: `pass --scheduler ${other.scheduler}, or use another --database`,
-  });
+  throw InputError.usage(
+    `the app ${other.id} in ${store.label} belongs to the ${other.scheduler} scheduler`,
+    {
+      hint: `pass --scheduler ${other.scheduler}, or use another --database`,
+    },
+  );
 }
 
 /** Ends what a migration or a killed rotation left. Every row opens meanwhile, so failing keeps no app down. */

@@ -12,9 +12,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { scratch, serve } from "@failform/test-support/executables";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
-import { scratch, serve } from "../../../e2e/support/executables.js";
 import { runOn, startController, startShop } from "./support/controller.js";
 import { bytesOnDisk, fixture, loadFixture, query } from "./support/database.js";
 

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { root, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { root, scratch } from "../../../e2e/support/executables.js";
 import { eventually, startController, startShop } from "./support/controller.js";
 import { isAlive, PATIENT, SLEEPER, tracked } from "./support/processes.js";
 

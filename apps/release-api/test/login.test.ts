@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { serve } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { serve } from "../../../e2e/support/executables.js";
 import { clientOf } from "../src/auth/client.js";
 import { PASSWORD, startController } from "./support/controller.js";
 

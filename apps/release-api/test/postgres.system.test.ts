@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
+import { startPostgres } from "@failform/test-support/postgres";
 import { execa } from "execa";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
-import { startPostgres } from "../../../e2e/support/postgres.js";
 import { runSuiteOn } from "./suite/index.js";
 import { eventually, KEY, runOn, startController, startShop } from "./support/controller.js";
 import { bytesOnDisk, fixture, loadFixture, query } from "./support/database.js";

@@ -1,4 +1,4 @@
-import { scratch } from "../../../e2e/support/executables.js";
+import { scratch } from "@failform/test-support/executables";
 import { runSuiteOn } from "./suite/index.js";
 
 runSuiteOn(() => `sqlite:${scratch()}/releases.db`);

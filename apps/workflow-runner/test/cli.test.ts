@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { root, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test, vi } from "vitest";
-import { root, run, scratch } from "../../../e2e/support/executables.js";
 import { Board } from "../src/command/board.js";
 import { machine, only, task } from "./workflows.js";
 

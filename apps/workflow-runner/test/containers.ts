@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
+import { scratch } from "@failform/test-support/executables";
 import { expect, test, vi } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
 import { machine, only, task } from "./workflows.js";
 
 /** Pushes the images: `shell` runs the input's SCRIPT. */

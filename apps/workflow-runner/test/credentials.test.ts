@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { run, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
 import { runWorkflow } from "../src/index.js";
 import { machine, only, resources, task } from "./workflows.js";
 

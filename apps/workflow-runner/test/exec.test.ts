@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { binOf, scratch } from "@failform/test-support/executables";
 import { expect, test, vi } from "vitest";
-import { binOf, scratch } from "../../../e2e/support/executables.js";
 import { runWorkflow } from "../src/index.js";
 import { errorOf, machine, only, outputOf, task } from "./workflows.js";
 

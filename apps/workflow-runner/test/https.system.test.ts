@@ -4,9 +4,9 @@ import { createServer as createProxy } from "node:http";
 import { createServer } from "node:https";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
 import { errorOf, only, outputOf, task } from "./workflows.js";
 
 const http = only(task("floe://http", { OutputPath: "$.Body" }));

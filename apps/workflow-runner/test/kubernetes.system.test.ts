@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { startCluster } from "@failform/test-support/cluster";
+import { root, run } from "@failform/test-support/executables";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { startCluster } from "../../../e2e/support/cluster.js";
-import { root, run } from "../../../e2e/support/executables.js";
 import { behavesAsContainer, credentials, pushImages, shell, starter, withPin } from "./containers.js";
 import { jamPulls } from "./jam-pulls.js";
 import { withPeakWatches } from "./peak-watches.mjs";

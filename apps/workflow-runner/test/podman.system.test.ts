@@ -1,10 +1,10 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { startCluster } from "@failform/test-support/cluster";
+import { binOf, run } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { startCluster } from "../../../e2e/support/cluster.js";
-import { binOf, run } from "../../../e2e/support/executables.js";
 import { behavesAsContainer, credentials, pushImages, shell, starter, withPin } from "./containers.js";
 import { only, task } from "./workflows.js";
 

@@ -1,6 +1,6 @@
 import { parseDocuments } from "@failform/cli-kit/files";
+import { run, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
 import { definitionIn } from "../src/command/typed-text.js";
 
 const WORKFLOW = `

@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { scratch } from "../../../e2e/support/executables.js";
+import { InputError, parseDuration } from "../src/command/index.js";
 import { readDocument, readDocuments } from "../src/files/index.js";
-import { InputError, parseDuration } from "../src/index.js";
 
 const saved = (name, content) => join(scratch({ [name]: content }), name);
 const utf16 = (text) => Buffer.from(text, "utf16le");

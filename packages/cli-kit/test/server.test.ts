@@ -1,7 +1,8 @@
 import { createServer, get } from "node:http";
+import { isLoopback } from "@failform/runtime/loopback";
 import Fastify from "fastify";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { isLoopback, listen, serveUntilStopped } from "../src/server/index.js";
+import { listen, serveUntilStopped } from "../src/server/index.js";
 
 const statusOf = (url, headers) =>
   new Promise((resolve) => get(url, { headers }, (response) => resolve(response.resume().statusCode)));

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { binOf, isRunning, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { binOf, isRunning, scratch } from "../../../e2e/support/executables.js";
 
 const PATH = `${dirname(process.execPath)}:${process.env.PATH}`;
 const WRAPPER = [binOf("failform"), "run", "--"];

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { rootCause } from "@failform/error-envelope";
+import { root, run, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { root, run, scratch } from "../../../e2e/support/executables.js";
 
 const example = (name) => join(root, "examples/explain", name);
 const explain = (args, options) => run("failform", ["explain", ...args], options);

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { createReporter } from "@failform/reporter";
+import { run, scratch, serve } from "@failform/test-support/executables";
+import { startReceiver } from "@failform/test-support/receiver";
 import { expect, test } from "vitest";
-import { run, scratch, serve } from "../../../e2e/support/executables.js";
-import { startReceiver } from "../../../e2e/support/receiver.js";
 
 async function spooled(to, messages = ["a", "b"]) {
   const XDG_STATE_HOME = scratch();

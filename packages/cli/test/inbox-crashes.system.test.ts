@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { root, run, scratch, serve } from "@failform/test-support/executables";
+import { startPostgres } from "@failform/test-support/postgres";
+import { deadUrl } from "@failform/test-support/receiver";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { root, run, scratch, serve } from "../../../e2e/support/executables.js";
-import { startPostgres } from "../../../e2e/support/postgres.js";
-import { deadUrl } from "../../../e2e/support/receiver.js";
 
 const ROUNDS = 10;
 const REPORTS_A_ROUND = 1000;

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { run, scratch, serve } from "@failform/test-support/executables";
+import { startPostgres } from "@failform/test-support/postgres";
+import { eventually } from "@failform/test-support/receiver";
 import { execa } from "execa";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { run, scratch, serve } from "../../../e2e/support/executables.js";
-import { startPostgres } from "../../../e2e/support/postgres.js";
-import { eventually } from "../../../e2e/support/receiver.js";
 
 const FULL = "the disk of the inbox's database is full";
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { run, scratch, serve } from "@failform/test-support/executables";
+import { eventually, startReceiver } from "@failform/test-support/receiver";
+import { stall } from "@failform/test-support/stall";
 import { expect, test } from "vitest";
-import { run, scratch, serve } from "../../../e2e/support/executables.js";
-import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
-import { stall } from "../../../e2e/support/stall.js";
 
 const TOKENS = {
   FAILFORM_INBOX_SEND_TOKEN: "old-sender, new-sender",

@@ -1,6 +1,6 @@
+import { startCluster } from "@failform/test-support/cluster";
+import { run } from "@failform/test-support/executables";
 import { afterAll, expect, test } from "vitest";
-import { startCluster } from "../../../e2e/support/cluster.js";
-import { run } from "../../../e2e/support/executables.js";
 
 const lab = await startCluster();
 afterAll(() => lab.stop());

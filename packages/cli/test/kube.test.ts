@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { run, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
 import { kubeconfigFor, refuse, startApiServer } from "../../kubernetes/test/support/api-server.js";
 import { recording } from "../../kubernetes/test/support/recordings.js";
 

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { run, scratch } from "@failform/test-support/executables";
+import { deadUrl, startReceiver } from "@failform/test-support/receiver";
 import { expect, test } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
-import { deadUrl, startReceiver } from "../../../e2e/support/receiver.js";
 
 const FAIL = ["--", "sh", "-c", "echo 'error: disk full' >&2; exit 3"];
 const PATIENT = ["--report-timeout", "45s"];

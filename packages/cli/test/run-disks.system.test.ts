@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { binOf, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { binOf, scratch } from "../../../e2e/support/executables.js";
 
 /** Runs a script in which `disk` is a file system of 64 KiB that nothing else sees. */
 function withSmallDisk(script, cwd) {

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { binOf, isRunning, run, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, it } from "vitest";
-import { binOf, isRunning, run, scratch } from "../../../e2e/support/executables.js";
 
 const failform = (args, options) => run("failform", ["run", ...args], options);
 

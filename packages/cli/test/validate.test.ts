@@ -1,5 +1,5 @@
+import { run, scratch } from "@failform/test-support/executables";
 import { expect, it } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
 
 const good = { name: "A", message: "b", cause: null, phase: null, later: true };
 const report = {

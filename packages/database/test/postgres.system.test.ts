@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
+import { startPostgres } from "@failform/test-support/postgres";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startPostgres } from "../../../e2e/support/postgres.js";
 import { databaseFailure } from "../src/index.js";
 import { behavesAsADatabase, open } from "./suite.js";
 

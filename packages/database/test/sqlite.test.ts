@@ -1,9 +1,9 @@
 import { chmodSync, closeSync, openSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
 import { sql } from "kysely";
 import Libsql from "libsql";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
 import { databaseFailure } from "../src/index.js";
 import { behavesAsADatabase, open } from "./suite.js";
 

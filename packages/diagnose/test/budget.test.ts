@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { root } from "@failform/test-support/executables";
 import { expect, test, vi } from "vitest";
-import { root } from "../../../e2e/support/executables.js";
 import { OverBudget, withinHardBudget } from "../src/budget.js";
 import { explain, explainStream } from "../src/index.js";
 import { filler } from "./support.js";

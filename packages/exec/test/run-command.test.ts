@@ -3,8 +3,8 @@ import { constants, existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
+import { isRunning, root, scratch } from "@failform/test-support/executables";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { isRunning, root, scratch } from "../../../e2e/support/executables.js";
 import { runCommand } from "../src/index.js";
 import { maskBytes } from "../src/output/mask-bytes.js";
 

@@ -1,6 +1,7 @@
 // One sender that makes up names, on both databases. `size` is more rows than one query reads.
+
+import { eventually } from "@failform/test-support/receiver";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { eventually } from "../../../e2e/support/receiver.js";
 import { minutesAgo, report, startInbox } from "./start.js";
 
 export function testCrowding(newDatabase, size) {

@@ -1,6 +1,7 @@
 // Reports that stand for many failures, on both databases.
+
+import { eventually, startReceiver } from "@failform/test-support/receiver";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
 import { minutesAgo, report, startInbox } from "./start.js";
 
 const MOST = 2 ** 31 - 1;

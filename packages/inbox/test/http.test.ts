@@ -1,10 +1,10 @@
 import { createRequire } from "node:module";
 import { reportSchema } from "@failform/error-envelope/schema";
+import { eventually } from "@failform/test-support/receiver";
+import { stall } from "@failform/test-support/stall";
 import { CloudEvent, HTTP } from "cloudevents";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { eventually } from "../../../e2e/support/receiver.js";
-import { stall } from "../../../e2e/support/stall.js";
 import { ShareCounter } from "../src/query/shares.js";
 import { report, startInbox } from "./start.js";
 

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { run, scratch } from "@failform/test-support/executables";
+import { eventually } from "@failform/test-support/receiver";
 import { execa } from "execa";
 import Libsql from "libsql";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { run, scratch } from "../../../e2e/support/executables.js";
-import { eventually } from "../../../e2e/support/receiver.js";
 import { nodeFailure, sampleReports } from "./sample.mjs";
 import { report, startInbox } from "./start.js";
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
+import { startPostgres } from "@failform/test-support/postgres";
+import { eventually } from "@failform/test-support/receiver";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startPostgres } from "../../../e2e/support/postgres.js";
-import { eventually } from "../../../e2e/support/receiver.js";
 import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
 import { testSearching } from "./searching.js";

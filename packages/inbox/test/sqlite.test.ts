@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
+import { eventually } from "@failform/test-support/receiver";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
-import { eventually } from "../../../e2e/support/receiver.js";
 import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
 import { testSearching } from "./searching.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
+import { eventually, startReceiver } from "@failform/test-support/receiver";
 import { expect, onTestFinished, vi } from "vitest";
-import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
 import { startInbox } from "./start.js";
 
 /** The fixtures never change. Every later version must answer from them what version 1 did, or more. */

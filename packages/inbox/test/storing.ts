@@ -1,8 +1,8 @@
 // What must hold on both databases. `newDatabase` gives the URL of an empty one.
 import { fingerprint } from "@failform/error-envelope";
 import { reportSchema } from "@failform/error-envelope/schema";
+import { eventually, startReceiver } from "@failform/test-support/receiver";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
 import { minutesAgo, report, startInbox } from "./start.js";
 
 const sum = (counts) => counts.reduce((total, count) => total + count, 0);

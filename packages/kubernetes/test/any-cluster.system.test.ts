@@ -1,6 +1,7 @@
 // Runs on the lab, or with FAILFORM_TEST_KUBECONFIG and FAILFORM_TEST_IMAGE (a busybox) on your own cluster.
+
+import { startCluster } from "@failform/test-support/cluster";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { startCluster } from "../../../e2e/support/cluster.js";
 import { waitFor, why } from "../src/index.js";
 import { startWait, waitUntil } from "./support/expect-ending.js";
 import { situations, untilStopped } from "./support/situations.js";

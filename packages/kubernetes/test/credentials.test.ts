@@ -8,9 +8,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { isRunning, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { isRunning, scratch } from "../../../e2e/support/executables.js";
 import { connect } from "../src/index.js";
 import { kubeconfigFor, refuse, startApiServer } from "./support/api-server.js";
 import { jwtExpiring, startIdentityProvider } from "./support/fronts.js";

@@ -1,5 +1,5 @@
+import { deadUrl, eventually, startReceiver } from "@failform/test-support/receiver";
 import { describe, expect, test } from "vitest";
-import { deadUrl, eventually, startReceiver } from "../../../e2e/support/receiver.js";
 import { backoffMs } from "../src/delivery/plan.js";
 import { open, PATIENT } from "./open.js";
 

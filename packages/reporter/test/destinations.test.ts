@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure, fingerprint } from "@failform/error-envelope";
 import { reportSchema } from "@failform/error-envelope/schema";
+import { root, scratch } from "@failform/test-support/executables";
+import { eventually, startReceiver, TAKES_BATCHES } from "@failform/test-support/receiver";
 import { getEnvelopeEndpointWithUrlEncodedAuth, makeDsn, parseEnvelope } from "@sentry/core";
 import { HTTP } from "cloudevents";
 import { execa } from "execa";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { root, scratch } from "../../../e2e/support/executables.js";
-import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
 import { createReporter, flushSpool } from "../src/index.js";
 import { open, PATIENT, spool, storm } from "./open.js";
 

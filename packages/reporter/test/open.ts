@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { root, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
-import { root, scratch } from "../../../e2e/support/executables.js";
 import { createReporter } from "../src/index.js";
 
 /** Long enough for any machine. A close ends as soon as everything is delivered. */

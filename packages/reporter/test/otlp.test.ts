@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { Failure, fingerprint } from "@failform/error-envelope";
+import { startReceiver } from "@failform/test-support/receiver";
 import { afterEach, expect, test, vi } from "vitest";
-import { startReceiver } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
 import { open, PATIENT, spool, storm } from "./open.js";
 

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
+import { eventually, startReceiver, TAKES_BATCHES } from "@failform/test-support/receiver";
 import { expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
-import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
 import { open, PATIENT, spool } from "./open.js";
 

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { scratch } from "@failform/test-support/executables";
+import { startReceiver } from "@failform/test-support/receiver";
 import { expect, test } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
-import { startReceiver } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
 import { contentsOf, open, PATIENT } from "./open.js";
 

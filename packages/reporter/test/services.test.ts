@@ -2,13 +2,13 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { root, scratch } from "@failform/test-support/executables";
+import { eventually, startReceiver } from "@failform/test-support/receiver";
 import { execa } from "execa";
 import express from "express";
 import Fastify from "fastify";
 import pino from "pino";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { root, scratch } from "../../../e2e/support/executables.js";
-import { eventually, startReceiver } from "../../../e2e/support/receiver.js";
 import { causeFromResponse, expressErrorHandler, fastifyReporter, pinoSerializer } from "../src/index.js";
 import { open } from "./open.js";
 

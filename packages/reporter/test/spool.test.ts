@@ -11,10 +11,10 @@ import {
 } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { root, scratch } from "@failform/test-support/executables";
+import { eventually, startReceiver, TAKES_BATCHES } from "@failform/test-support/receiver";
 import { execa } from "execa";
 import { expect, test, vi } from "vitest";
-import { root, scratch } from "../../../e2e/support/executables.js";
-import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
 import { open, PATIENT, service, spool } from "./open.js";
 

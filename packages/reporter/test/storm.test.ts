@@ -2,9 +2,9 @@ import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { reportSchema } from "@failform/error-envelope/schema";
+import { scratch } from "@failform/test-support/executables";
+import { eventually, startReceiver, TAKES_BATCHES } from "@failform/test-support/receiver";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { scratch } from "../../../e2e/support/executables.js";
-import { eventually, startReceiver, TAKES_BATCHES } from "../../../e2e/support/receiver.js";
 import { flushSpool } from "../src/index.js";
 import { open, PATIENT, service, spool, storm } from "./open.js";
 

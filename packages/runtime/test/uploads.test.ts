@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
+import { eventually } from "@failform/test-support/receiver";
+import { stall } from "@failform/test-support/stall";
 import Fastify from "fastify";
 import { expect, onTestFinished, test } from "vitest";
-import { eventually } from "../../../e2e/support/receiver.js";
-import { stall } from "../../../e2e/support/stall.js";
 import { limitUploads } from "../src/uploads.js";
 
 async function start(limits) {

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { run, scratch } from "@failform/test-support/executables";
 import { Parser } from "tar";
 import { expect, onTestFinished, vi } from "vitest";
-import { run, scratch } from "../../../../e2e/support/executables.js";
 import { REFRESH_TOKEN, Testflinger } from "./testflinger.mjs";
 
 export const until = (check) => vi.waitFor(check, { timeout: 45_000, interval: 20 });

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { Writable } from "node:stream";
 import { parseDocuments } from "@failform/cli-kit/files";
 import { toEnvelope } from "@failform/error-envelope";
+import { run, scratch } from "@failform/test-support/executables";
 import { onTestFinished, vi } from "vitest";
-import { run, scratch } from "../../../../e2e/support/executables.js";
 import { runStage } from "../../src/connector/run-stage.js";
 
 const textOf = (device) => (typeof device === "string" ? device : JSON.stringify(device));

@@ -10,7 +10,6 @@ export interface ClusterFlags {
 export async function openCluster({ kubeconfig, context }: ClusterFlags): Promise<Cluster> {
   const { connect } = await import("@failform/kubernetes");
   return connect({ kubeconfig, context }).catch((error: unknown) => {
-    const { message, ...fields } = toEnvelope(error);
-    throw new InputError(message, { ...fields, phase: "input" });
+    throw InputError.from({ ...toEnvelope(error), phase: "input" });
   });
 }

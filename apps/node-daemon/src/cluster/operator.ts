@@ -28,8 +28,9 @@ export function refuseBesideOperator(tree: Tree, node: KubeNode | undefined, adv
   const sign = signOfOperator(tree, node);
   if (sign === undefined) return;
   const message = "the machine-config operator manages this node, and two managers would fight";
-  throw new InputError(message, {
+  throw InputError.from({
     name: "OperatorPresent",
+    message,
     hint: `${advice}. If the node has left that cluster, remove ${sign}`,
   });
 }

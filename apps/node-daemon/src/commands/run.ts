@@ -20,7 +20,7 @@ export interface RunFlags extends HostFlags, ClusterFlags, ManageFlags {
 
 export async function run(paths: string[], flags: RunFlags, session: Session): Promise<void> {
   const misuse = findMisuse(paths, flags);
-  if (misuse) throw new InputError(misuse, { name: "InvalidUsage" });
+  if (misuse) throw InputError.usage(misuse);
   const host = openHost(flags, { writes: flags.manage });
   const load = paths.length > 0 ? configLoader(paths, flags.role, (line) => session.log(line)) : undefined;
   // A wrong path is bad usage. What is in the files may be mended while we run, and is published.

@@ -38,7 +38,7 @@ export function openHost({ root, hostMount }: HostFlags, { writes = false } = {}
   if (root !== undefined) {
     if (!writes || !isSameFolder(tree.root, "/")) return { tree, bootId, programs: null };
     const hint = "to work on this machine, leave out --root";
-    throw new InputError(`--root ${root} is this machine's own root`, { name: "InvalidUsage", hint });
+    throw InputError.usage(`--root ${root} is this machine's own root`, { hint });
   }
   const has = (program: string): boolean =>
     PATH.some((folder) => tree.stat(`${folder}/${program}`)?.isFile());
@@ -79,7 +79,7 @@ function isSameFolder(...paths: [string, string]): boolean {
 
 function folderAt(path: string): string {
   // An unset shell variable must not come to mean the working folder.
-  if (path === "") throw new InputError("the host's folder is an empty name", { name: "InvalidUsage" });
+  if (path === "") throw InputError.usage("the host's folder is an empty name");
   try {
     if (statSync(path).isDirectory()) return realpathSync(path);
   } catch (error) {

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { run, scratch } from "../../../../e2e/support/executables.js";
+import { run, scratch } from "@failform/test-support/executables";
 
 export function machineConfig({ name = "worker", role = "worker", files, units, users, ...spec } = {}) {
   return {

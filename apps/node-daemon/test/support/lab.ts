@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { root, run } from "@failform/test-support/executables";
 import { expect, onTestFinished, vi } from "vitest";
-import { root, run } from "../../../../e2e/support/executables.js";
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 300 });
 

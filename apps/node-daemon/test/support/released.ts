@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { scratch } from "../../../../e2e/support/executables.js";
+import { scratch } from "@failform/test-support/executables";
 
 /**
  * A provisioned host as version 0.1.0 left it, and the config that it applied last. In `applied` it has moved

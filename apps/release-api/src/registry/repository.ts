@@ -1,5 +1,5 @@
-import { isLoopback } from "@failform/cli-kit/server";
 import { toEnvelope } from "@failform/error-envelope";
+import { isLoopback } from "@failform/runtime/loopback";
 import { z } from "zod";
 import { DOCKER_HUB, isCovered, type Reference } from "./reference.js";
 import { type Answer, request, type Zone } from "./request.js";

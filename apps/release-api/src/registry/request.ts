@@ -1,10 +1,11 @@
 // Users name the registry, and the registry names further URLs. So where a request may go is checked on
 // the address that is connected to, and nothing that comes back is shown to anyone.
+
 import { lookup } from "node:dns";
 import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
-import { isLoopback } from "@failform/cli-kit/server";
+import { isLoopback } from "@failform/runtime/loopback";
 import ipaddr from "ipaddr.js";
 
 // What registries themselves allow a manifest.

@@ -1,5 +1,5 @@
+import { serve } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { serve } from "../../../../e2e/support/executables.js";
 import { client, keyFor, login, PASSWORD, startController, startShop } from "../support/controller.js";
 
 export function accountTests(emptyDatabase) {

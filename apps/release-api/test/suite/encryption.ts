@@ -1,5 +1,5 @@
+import { run } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { run } from "../../../../e2e/support/executables.js";
 import { eventually, KEY, runOn, startController, startShop } from "../support/controller.js";
 import { bytesOnDisk, fixture, loadFixture, query } from "../support/database.js";
 import { PATIENT } from "../support/processes.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { envelopeSchema } from "@failform/error-envelope/schema";
+import { scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { scratch } from "../../../../e2e/support/executables.js";
 import { eventually, startController, startShop } from "../support/controller.js";
 import { PATIENT, SLEEPER, tracked } from "../support/processes.js";
 

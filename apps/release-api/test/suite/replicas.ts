@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { scratch } from "../../../../e2e/support/executables.js";
 import { eventually, startController, startShop } from "../support/controller.js";
 import { PATIENT, SLEEPER, tracked } from "../support/processes.js";
 

@@ -1,5 +1,5 @@
+import { root, run, serve } from "@failform/test-support/executables";
 import { expect, vi } from "vitest";
-import { root, run, serve } from "../../../../e2e/support/executables.js";
 
 export const PASSWORD = "correct horse";
 export const KEY = "5e".repeat(32);

@@ -1,8 +1,8 @@
 import { once, setMaxListeners } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { binOf, scratch } from "@failform/test-support/executables";
 import { onTestFinished } from "vitest";
-import { binOf, scratch } from "../../../../e2e/support/executables.js";
 import { client, eventually } from "./controller.js";
 
 /** As `startController`, but in the cluster's network, where localhost:5000 is the lab's registry. */

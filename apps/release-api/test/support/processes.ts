@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratch } from "../../../../e2e/support/executables.js";
+import { scratch } from "@failform/test-support/executables";
 import { eventually } from "./controller.js";
 
 export const SLEEPER = { image: "shop:1", procfile: { web: "exec sleep 600" } };

@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, onTestFinished } from "vitest";
-import { scratch } from "../../../../e2e/support/executables.js";
 
 export const LOGIN = { username: "me", password: "registry-pass" };
 const HTPASSWD = "me:$2b$04$11RSxXuIIujSU720x77KbuQvN6EKHdpJeGsKJMfRFTlgy0cnnUR4m\n";

@@ -109,5 +109,5 @@ function objectOf(value: Json, what: string): JsonObject {
 }
 
 function usage(message: string, hint = "see `failform-workflow-runner --help`"): InputError {
-  return new InputError(message, { name: "InvalidUsage", hint });
+  return InputError.usage(message, { hint });
 }

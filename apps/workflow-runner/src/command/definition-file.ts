@@ -18,8 +18,9 @@ interface DefinitionFile {
 export async function readWorkflow(file: string): Promise<DefinitionFile> {
   const source = await readDocument(file).catch((error: unknown) => {
     if (!(error instanceof InputError) || error.details?.line === undefined) throw error;
-    throw new InputError(error.message, {
+    throw InputError.from({
       name: "InvalidWorkflow",
+      message: error.message,
       phase: "validate",
       hint: error.hint,
       details: error.details,

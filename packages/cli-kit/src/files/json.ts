@@ -6,7 +6,7 @@ import {
   printParseErrorCode,
   visit,
 } from "jsonc-parser";
-import type { InputError } from "../input-error.js";
+import type { InputError } from "../failures/input-error.js";
 import type { FieldPath } from "./field-name.js";
 import { Literal } from "./literal.js";
 import { MAX_NESTING, type Position, positionsIn, problemAt, Source } from "./source.js";

@@ -1,4 +1,4 @@
-import { InputError } from "../input-error.js";
+import { InputError } from "../failures/input-error.js";
 import { parseJson } from "./json.js";
 import { problemAt, type Source } from "./source.js";
 import { displayName, readText } from "./text.js";

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { InputError } from "../input-error.js";
+import { InputError } from "../failures/input-error.js";
 import { type FieldPath, fieldName } from "./field-name.js";
 import { describeIssues, textWanted, wordIssue } from "./issues.js";
 import { Literal, mapLiterals } from "./literal.js";

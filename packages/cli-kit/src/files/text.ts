@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { toEnvelope } from "@failform/error-envelope";
-import { InputError } from "../input-error.js";
+import { InputError } from "../failures/input-error.js";
 
 const MAX_BYTES = 16 * 2 ** 20;
 

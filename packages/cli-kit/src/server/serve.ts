@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
-import { Failure, toEnvelope } from "@failform/error-envelope";
-import type { Session } from "../session.js";
-import { isLoopback, refuseForeignRequests } from "./loopback.js";
+import { toEnvelope } from "@failform/error-envelope";
+import { isLoopback } from "@failform/runtime/loopback";
+import type { Session } from "../command/session.js";
+import { failures } from "../failures/table.js";
+import { refuseForeignRequests } from "./foreign-requests.js";
 
 export interface Address {
   host: string;
@@ -54,8 +56,7 @@ async function start(
     const { code, details } = toEnvelope(cause);
     if (details?.syscall !== "listen" && details?.syscall !== "getaddrinfo") throw cause;
     const hint = code === "EADDRINUSE" ? "stop what holds that port, or choose another" : undefined;
-    throw new Failure("ListenFailed", `cannot listen on ${host} port ${port}`, {
-      phase: "start",
+    throw failures.error("ListenFailed", `cannot listen on ${host} port ${port}`, {
       cause,
       hint,
     });

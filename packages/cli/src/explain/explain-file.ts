@@ -14,15 +14,12 @@ export async function explainFile(
   session: Session,
 ): Promise<void> {
   if (file === undefined && isatty(0))
-    throw new InputError("name a log file, or pipe one in", {
-      name: "InvalidUsage",
+    throw InputError.usage("name a log file, or pipe one in", {
       hint: "for example: make 2>&1 | failform explain",
     });
   const path = file ?? "-";
   if (path === "-" && ruleFiles.includes("-"))
-    throw new InputError("the log and the rules cannot both come from standard input", {
-      name: "InvalidUsage",
-    });
+    throw InputError.usage("the log and the rules cannot both come from standard input");
   // The rule reader loads zod and YAML, which take longer than most logs do.
   const rules = ruleFiles.length > 0 ? await (await import("./rules.js")).readRules(ruleFiles) : [];
   const envelope = await readLog(path, rules);

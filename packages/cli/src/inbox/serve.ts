@@ -1,7 +1,8 @@
 import { InputError, type Session } from "@failform/cli-kit";
-import { type Address, isLoopback, serveUntilStopped } from "@failform/cli-kit/server";
+import { type Address, serveUntilStopped } from "@failform/cli-kit/server";
 import { Failure } from "@failform/error-envelope";
 import { inbox } from "@failform/inbox";
+import { isLoopback } from "@failform/runtime/loopback";
 import Fastify from "fastify";
 
 interface Flags extends Address {
@@ -23,8 +24,9 @@ export async function serveInbox(
     const why = hasTokens
       ? "the inbox needs both kinds of token"
       : `the inbox needs tokens to listen on ${host}`;
-    throw new InputError(why, {
+    throw InputError.from({
       name: "InvalidInboxSetting",
+      message: why,
       hint: "set FAILFORM_INBOX_SEND_TOKEN and FAILFORM_INBOX_READ_TOKEN, each to the output of `openssl rand -hex 24`",
     });
   }
@@ -51,7 +53,7 @@ export async function serveInbox(
     });
   } catch (error) {
     if (!(error instanceof Failure) || error.phase !== "input") throw error;
-    throw new InputError(error.message, { name: error.name, hint: error.hint });
+    throw InputError.from({ name: error.name, message: error.message, hint: error.hint });
   }
   await serveUntilStopped(app, { host, port }, session);
   await session.finish({ error: null });

@@ -41,12 +41,12 @@ export async function openCluster({ kubeconfig, context, namespace }: ConnectOpt
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     const { name, message, hint, cause, phase, retryable } = error;
-    throw new InputError(message, { name, hint, cause, phase, retryable });
+    throw InputError.from({ name, message, hint, cause, phase, retryable });
   }
 }
 
 export function misuse(message: string, hint: string): InputError {
-  return new InputError(message, { name: "InvalidUsage", hint });
+  return InputError.usage(message, { hint });
 }
 
 function checkName(what: string, name: string): void {

@@ -60,9 +60,7 @@ function asGiven(words: string[]): (string | Buffer)[] {
     if (!word.includes("\ufffd")) return word;
     const bytes = given[index];
     if (bytes?.toString() === word) return isUtf8(bytes) ? word : bytes;
-    throw new InputError(`"${word}" is not UTF-8, and this system does not show its bytes`, {
-      name: "InvalidUsage",
-    });
+    throw InputError.usage(`"${word}" is not UTF-8, and this system does not show its bytes`);
   });
 }
 
@@ -73,8 +71,7 @@ function ownList(name: "cmdline" | "environ"): Buffer[] {
 
 function secretNamed(name: string, session: Session): string {
   const value = process.env[name];
-  if (value === undefined)
-    throw new InputError(`--secret-env ${name}: that variable is not set`, { name: "InvalidUsage" });
+  if (value === undefined) throw InputError.usage(`--secret-env ${name}: that variable is not set`);
   if (value !== "" && new Masker([value]).mask(value) === value)
     session.log(`failform: --secret-env ${name}: a flag's value, such as 1 or true, is not masked`);
   return value;

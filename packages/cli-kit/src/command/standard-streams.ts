@@ -1,6 +1,7 @@
 import { closeSync, fstatSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
-import { Failure } from "@failform/error-envelope";
+import type { Failure } from "@failform/error-envelope";
+import { failures } from "../failures/table.js";
 
 const READER_LEFT = ["EPIPE", "ECONNRESET"];
 
@@ -31,7 +32,7 @@ export class StandardStreams {
     // An error is emitted after its write has returned.
     await new Promise(setImmediate);
     if (!this.lost) return undefined;
-    return new Failure("OutputFailed", "the result could not be written to stdout", { cause: this.lost });
+    return failures.error("OutputFailed", "the result could not be written to stdout", { cause: this.lost });
   }
 }
 

@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import type { CommandUnknownOpts } from "@commander-js/extra-typings";
 import { type Envelope, render, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { InputError } from "../failures/input-error.js";
 import type { Inherited } from "./inherited.js";
-import { InputError } from "./input-error.js";
 import { openReporting, type Reporting, type ReportingFlags } from "./reporting.js";
 import { abortOnSignals } from "./signals.js";
 

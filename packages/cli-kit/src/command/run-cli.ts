@@ -1,8 +1,9 @@
 import { Command, CommanderError, type CommandUnknownOpts, Option } from "@commander-js/extra-typings";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope } from "@failform/error-envelope";
+import { InputError } from "../failures/input-error.js";
+import { failures } from "../failures/table.js";
 import { parseDuration, repeatable } from "./flags.js";
 import { takeInherited } from "./inherited.js";
-import { InputError } from "./input-error.js";
 import { Session, type SharedFlags } from "./session.js";
 import { ignoreSignals } from "./signals.js";
 import { leaveTerminal, StandardStreams } from "./standard-streams.js";
@@ -114,7 +115,7 @@ async function finishWith(error: unknown, session: Session): Promise<void> {
   const said = error.message.replace(/^error: /, "").replace(/^(unknown option '--?[^=']*)=.*'/s, "$1'");
   const message = error.code === "commander.help" ? "a command is required" : said;
   const hint = `see \`${names.join(" ")} --help\``;
-  await session.finish({ error: new InputError(message.replace("\n", " "), { name: "InvalidUsage", hint }) });
+  await session.finish({ error: InputError.usage(message.replace("\n", " "), { hint }) });
 }
 
 /** The language's own error types mean a bug of ours, and the operator should not look elsewhere. */
@@ -125,8 +126,7 @@ function isBug(error: unknown): boolean {
 function blame(error: unknown): unknown {
   if (error === null || error === undefined) return toEnvelope(error);
   if (!isBug(error)) return error;
-  return new Failure("InternalError", "Failform hit a bug of its own", {
-    fault: "internal",
+  return failures.error("InternalError", "Failform hit a bug of its own", {
     cause: error,
     hint: "run it again with --verbose for the stack",
   });

@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { Failure } from "@failform/error-envelope";
+import { failures } from "../failures/table.js";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const FATAL_SIGNALS = [...STOP_SIGNALS, "SIGQUIT", "SIGUSR2", "SIGALRM", "SIGVTALRM"] as const;
@@ -29,7 +29,7 @@ export function abortOnSignals(ignoredAtStart: number[]): AbortSignal {
         return;
       }
       firstAt = performance.now();
-      const reason = new Failure("Interrupted", `received ${signal}`, { details: { signal } });
+      const reason = failures.error("Interrupted", `received ${signal}`, { details: { signal } });
       reason.stack = undefined;
       controller.abort(reason);
     });

@@ -1,6 +1,6 @@
+export { InputError } from "../failures/input-error.js";
 export { hostOption, parseCount, parseDuration, parsePort, portOption, repeatable } from "./flags.js";
 export { splitAtNul } from "./inherited.js";
-export { InputError } from "./input-error.js";
 export { badDestination, reportingSettings } from "./reporting.js";
 export { type Program, runCli } from "./run-cli.js";
 export type { ExitCodes, Outcome, Session } from "./session.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { root, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, it } from "vitest";
-import { root, scratch } from "./support/executables.js";
 
 const manifest = (name, ...uses) =>
   JSON.stringify({
@@ -20,13 +20,13 @@ it("refuses an import from a later layer, another app, or around package.json", 
     "apps/two/package.json": manifest("two"),
     "apps/two/src/cli.ts": "",
   });
-  const result = await execa(process.execPath, [join(root, "scripts/check-imports.mjs"), tree], {
+  const result = await execa(process.execPath, [join(root, "scripts/lint/main.mjs"), tree], {
     reject: false,
   });
   expect(result.exitCode).toBe(1);
   expect(result.stderr.split("\n")).toEqual([
     "packages/diagnose may not depend on @failform/exec",
-    "packages/diagnose/src/index.ts imports ../../exec/src/index.js, outside its workspace",
+    "packages/diagnose/src/index.ts imports ../exec/src/index.ts, outside its workspace",
     "packages/exec/src/index.ts imports @failform/inbox/page, which its package.json does not list",
     "apps/one may not depend on @failform/two",
   ]);

@@ -1,6 +1,6 @@
 import { Failure } from "@failform/error-envelope";
 import type { Reporter, ReporterOptions } from "@failform/reporter";
-import { InputError } from "./input-error.js";
+import { InputError } from "../failures/input-error.js";
 
 export interface ReportingFlags {
   report?: string[];
@@ -49,5 +49,5 @@ export function reportingSettings(
 /** Makes the reporter's objection to a setting a usage error. Anything else is given back as it is. */
 export function badDestination(error: unknown): unknown {
   if (!(error instanceof Failure) || error.name !== "InvalidDestination") return error;
-  return new InputError(`cannot report: ${error.message}`, { name: "InvalidUsage", hint: error.hint });
+  return InputError.usage(`cannot report: ${error.message}`, { hint: error.hint });
 }

@@ -1,15 +1,5 @@
 import type { IncomingHttpHeaders, Server } from "node:http";
-import { BlockList, isIP } from "node:net";
-
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet("127.0.0.0", 8);
-LOOPBACK.addAddress("::1", "ipv6");
-
-export function isLoopback(host: string): boolean {
-  const name = host.replace(/^\[|\]$/g, "").toLowerCase();
-  if (!isIP(name)) return /(?:^|\.)localhost\.?$/.test(name);
-  return LOOPBACK.check(name, isIP(name) === 4 ? "ipv4" : "ipv6");
-}
+import { isLoopback } from "@failform/runtime/loopback";
 
 /** Keeps another site's page from using a loopback server, directly or by rebinding its own name. */
 export function refuseForeignRequests(server: Server): void {

@@ -1,0 +1,54 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+/** What Linux's /proc says of a process. */
+export interface ProcessEntry {
+  pid: number;
+  /** It has ended, and its parent has not collected it yet. */
+  isZombie: boolean;
+  parent: number;
+  group: number;
+  session: number;
+  startedAt: number;
+  /** As from `waitpid`, once it has begun to end. 0 for another user's process. */
+  waitStatus: number;
+}
+
+export function readProcess(pid: number): ProcessEntry | undefined {
+  const stat = readProc(pid, "stat");
+  const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (!state) return undefined;
+  const [parent = 0, group = 0, session = 0] = fields.map(Number);
+  const [startedAt, waitStatus] = [Number(fields[18]), Number(fields[48])];
+  return { pid, isZombie: state === "Z", parent, group, session, startedAt, waitStatus };
+}
+
+/** Zombies, which a container's init may never reap, do not count. Nothing where /proc cannot be read. */
+export function liveProcesses(): ProcessEntry[] | undefined {
+  if (!readProcess(process.pid)) return undefined;
+  return readdirSync("/proc").flatMap((name) => {
+    const entry = /^\d+$/.test(name) ? readProcess(Number(name)) : undefined;
+    return entry && !entry.isZombie ? [entry] : [];
+  });
+}
+
+/** A file of a process in /proc, such as `environ`. Empty if the process has gone, or is another user's. */
+export function readProc(
+  pid: number,
+  file: string,
+  read: (path: string, encoding: "utf8") => string = readFileSync,
+): string {
+  try {
+    return read(`/proc/${pid}/${file}`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** Returns whether there was such a process, or for a negative id such a group. */
+export function kill(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,1 @@
+export { startCluster } from "../../../scripts/lab/cluster.mjs";

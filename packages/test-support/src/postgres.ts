@@ -1,0 +1,1 @@
+export { startPostgres } from "../../../scripts/lab/postgres.mjs";
