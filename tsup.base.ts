@@ -28,8 +28,11 @@ const shared: Options = {
   esbuildPlugins: [licences],
 };
 
+/** Checking the types is half the work of declaring them, and `npm run typecheck` does it. */
+export const dts = { compilerOptions: { noCheck: true } };
+
 export function library(entry: string[]): Options {
-  return { ...shared, entry, outDir: "dist/lib", format: ["esm", "cjs"], dts: true };
+  return { ...shared, entry, outDir: "dist/lib", format: ["esm", "cjs"], dts };
 }
 
 /** Split into chunks, so that `--help` loads none of what a command imports lazily. */

@@ -1,4 +1,5 @@
-// Installs and builds whatever is missing. Runs in a fresh clone, so it imports only Node's own modules.
+// Installs and builds whatever is missing, for every workspace or for the packages that are named.
+// Runs in a fresh clone, so it imports only Node's own modules.
 import { spawnSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -16,7 +17,9 @@ if (major < 20 || (major === 20 && minor < 19)) {
 if (needsInstall()) {
   run("Installing dependencies", "npm", ["ci", "--include=dev", "--global=false", "--ignore-scripts"]);
 }
-run("Building", process.execPath, [turbo, "run", "build", "--output-logs=errors-only", "--concurrency=100%"]);
+const flags = ["--output-logs=errors-only", "--concurrency=100%"];
+const filters = process.argv.slice(2).map((name) => `--filter=${name}...`);
+run("Building", process.execPath, [turbo, "run", "build", ...flags, ...filters]);
 
 /** @returns {boolean} */
 function needsInstall() {

@@ -7,4 +7,5 @@ const env = Object.fromEntries(
     .map((name) => [name, undefined]),
 );
 
-export const npm = (cwd, ...args) => execa("npm", args, { cwd, env });
+export const npm = (cwd, ...args) =>
+  execa("npm", args, { cwd, env: { ...env, NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS } });
