@@ -6,8 +6,8 @@ import { get } from "node:https";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { connect, waitFor, why } from "@failform/kubernetes";
+import { startCluster } from "@failform/test-support/cluster";
 import { execa } from "execa";
-import { startCluster } from "../scripts/lab/cluster.mjs";
 import { figure, median, race } from "./measure.mjs";
 
 const ROUNDS = 7;

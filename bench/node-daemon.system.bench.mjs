@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, request } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startCluster } from "../scripts/lab/cluster.mjs";
-import { startHost } from "../scripts/lab/host.mjs";
+import { startCluster } from "@failform/test-support/cluster";
+import { startHost } from "@failform/test-support/host";
 import { figure, median } from "./measure.mjs";
 
 const FILES = 100;

@@ -1,6 +1,6 @@
 // From the moment that a watch of our own sees why a deploy cannot work, to the release API's answer.
 import { connect } from "@failform/kubernetes";
-import { startCluster } from "../scripts/lab/cluster.mjs";
+import { startCluster } from "@failform/test-support/cluster";
 import { figure } from "./measure.mjs";
 import { startShop } from "./release-server.mjs";
 

@@ -1,5 +1,5 @@
+import { startPostgres } from "@failform/test-support/postgres";
 import pg from "pg";
-import { startPostgres } from "../scripts/lab/postgres.mjs";
 import { comparePages } from "./release-server.mjs";
 
 const postgres = await startPostgres();

@@ -1,8 +1,8 @@
 // A Map of 50 pods on the lab cluster, whose kubelet refuses many of the pulls at first.
 import { deepStrictEqual } from "node:assert";
+import { startCluster } from "@failform/test-support/cluster";
 import { runWorkflow } from "@failform/workflow-runner";
 import { withPeakWatches } from "../apps/workflow-runner/test/peak-watches.mjs";
-import { startCluster } from "../scripts/lab/cluster.mjs";
 import { figure } from "./measure.mjs";
 
 const lab = await startCluster();

@@ -1,8 +1,7 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { startCluster } from "@failform/test-support/cluster";
 import { root, run, scratch, serve } from "@failform/test-support/executables";
+import { freePort } from "@failform/test-support/free-port";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { startShop } from "../apps/release-api/test/support/controller.js";
 
@@ -16,14 +15,6 @@ async function startInbox() {
   const { url } = await serve("failform", ["inbox", "--port", "0"]);
   const list = async (what) => (await (await fetch(`${url}/v1/${what}`)).json()).results;
   return { flags: ["--report", `${url}/v1/reports`, "--report-timeout", "60"], list };
-}
-
-async function closedPort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 const chainOf = (envelope) => (envelope ? [[envelope.name, envelope.phase], ...chainOf(envelope.cause)] : []);
@@ -50,7 +41,7 @@ it("carries a connector's cause through the agent and a workflow to the inbox, w
 
 it("shows a registry that is down as one cause across apps and runtimes, and a database as another", async () => {
   const inbox = await startInbox();
-  const registry = `localhost:${await closedPort()}`;
+  const registry = `localhost:${await freePort()}`;
   const workflow = (image) =>
     JSON.stringify({
       StartAt: "Run",
@@ -73,7 +64,7 @@ it("shows a registry that is down as one cause across apps and runtimes, and a d
   expect((await admin.post("apps/shop/builds", { image: `${registry}/shop:3` })).status).toBe(400);
   child.kill();
   await child;
-  const database = await closedPort();
+  const database = await freePort();
   await run("release-api", ["--database", `postgres://app@127.0.0.1:${database}/releases`, ...inbox.flags]);
 
   const causes = await inbox.list("causes");

@@ -1,6 +1,6 @@
 // Records host/ again from a real OSTree host whose update fails. Needs root and `npm run setup:system`.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { startHost } from "../../scripts/lab/host.mjs";
+import { startHost } from "@failform/test-support/host";
 
 const FIELDS =
   "_BOOT_ID _UID _PID _SYSTEMD_UNIT _TRANSPORT SYSLOG_IDENTIFIER UNIT UNIT_RESULT JOB_TYPE JOB_RESULT MESSAGE_ID MESSAGE";

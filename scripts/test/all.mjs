@@ -12,7 +12,14 @@ import { platform } from "./platform.mjs";
 const flags = ["--concurrency=2", "--continue", "--log-order=grouped", "--log-prefix=none"];
 const turbo = spawn(
   process.execPath,
-  [join(repositoryRoot, "node_modules/turbo/bin/turbo"), "run", "test", "test:e2e", ...flags, ...process.argv.slice(2)],
+  [
+    join(repositoryRoot, "node_modules/turbo/bin/turbo"),
+    "run",
+    "test",
+    "test:e2e",
+    ...flags,
+    ...process.argv.slice(2),
+  ],
   {
     cwd: repositoryRoot,
     env: { ...process.env, TEST_PLATFORM: platform, TURBO_TELEMETRY_DISABLED: "1" },

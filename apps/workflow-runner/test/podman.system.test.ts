@@ -52,7 +52,7 @@ beforeAll(async () => {
   await podman("version").catch((cause) => {
     throw new Error("this needs podman: run `npm run setup:system`", { cause });
   });
-  lab = await startCluster();
+  lab = await startCluster({ registryOnly: true });
   await pushImages(lab);
 });
 

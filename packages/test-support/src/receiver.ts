@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
+import { freePort } from "./free-port.mjs";
 
 /**
  * A loopback server that records what is posted to it, until the test ends. `receiver.answer` gives each
@@ -36,11 +37,7 @@ export const TAKES_BATCHES = { headers: { "accept-post": "application/cloudevent
 
 /** The URL of a loopback port that was just given up. */
 export async function deadUrl() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const url = `http://127.0.0.1:${server.address().port}`;
-  await once(server.close(), "close");
-  return url;
+  return `http://127.0.0.1:${await freePort()}`;
 }
 
 export function eventually(check) {

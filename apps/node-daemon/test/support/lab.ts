@@ -23,7 +23,7 @@ export async function accountKubeconfig(lab, path) {
 
 /** What a daemon has published on its Node. */
 export async function published(lab, name) {
-  const node = JSON.parse(await lab.kubectl(["get", "--raw", `/api/v1/nodes/${name}`]));
+  const node = await lab.read(`/api/v1/nodes/${name}`);
   const { annotations = {} } = node.metadata;
   return {
     annotations,
@@ -36,7 +36,7 @@ export async function published(lab, name) {
 }
 
 export async function warnings(lab, name) {
-  const { items } = JSON.parse(await lab.kubectl(["get", "--raw", "/api/v1/namespaces/default/events"]));
+  const { items } = await lab.read("/api/v1/namespaces/default/events");
   return items.filter(
     ({ source, involvedObject }) =>
       source.component === "failform-node-daemon" && involvedObject.name === name,
@@ -55,7 +55,7 @@ export async function interceptReboot(host, script) {
 
 export async function slotHolders(lab) {
   const path = "/apis/coordination.k8s.io/v1/namespaces/failform/leases";
-  return JSON.parse(await lab.kubectl(["get", "--raw", path])).items.map(({ spec }) => spec.holderIdentity);
+  return (await lab.read(path)).items.map(({ spec }) => spec.holderIdentity);
 }
 
 /** Starts `run`, and stops it when the test ends. */

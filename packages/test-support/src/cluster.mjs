@@ -1,17 +1,23 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { readFileSync } from "node:fs";
+import { get } from "node:https";
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
+import { freePort } from "./free-port.mjs";
 
-const script = fileURLToPath(new URL("cluster", import.meta.url));
+const script = fileURLToPath(new URL("../../../scripts/lab/cluster", import.meta.url));
 const { CLUSTER_TOOLS, XDG_CACHE_HOME = join(homedir(), ".cache") } = process.env;
 const tools = CLUSTER_TOOLS ?? join(XDG_CACHE_HOME, "lab-kubernetes");
 
-/** Starts a private one-node cluster. It also goes down if this process dies without `stop()`. */
-export async function startCluster() {
+/**
+ * Starts a private one-node cluster, or only its network and registry. It also goes down if this
+ * process dies without `stop()`.
+ */
+export async function startCluster({ registryOnly = false } = {}) {
   // Short, as it holds Unix sockets, whose paths are limited.
   const folder = join(tmpdir(), `lab-${randomBytes(4).toString("hex")}`);
   const port = await freePort();
@@ -20,15 +26,28 @@ export async function startCluster() {
   const lab = async (/** @type {string[]} */ ...args) => void (await execa(script, args, { env }));
 
   try {
-    await lab("up");
+    await lab(registryOnly ? "up-registry" : "up");
   } catch (error) {
     await lab("down");
     throw error;
   }
+  const [server, caFile] = [`https://127.0.0.1:${port}`, join(folder, "tls.crt")];
+  const [token] = readFileSync(join(folder, "tokens.csv"), "utf8").split(",");
+  const asAdmin = { ca: readFileSync(caFile), headers: { authorization: `Bearer ${token}` } };
   return {
     ...clusterAt(kubeconfig),
-    server: `https://127.0.0.1:${port}`,
-    caFile: join(folder, "tls.crt"),
+    server,
+    caFile,
+    /**
+     * The object at an API path. Poll with this: it costs a small part of what starting kubectl does.
+     * @param {string} path
+     */
+    async read(path) {
+      const [response] = await once(get(server + path, asAdmin), "response");
+      const body = await json(response);
+      if (response.statusCode !== 200) throw new Error(`GET ${path}: ${JSON.stringify(body)}`);
+      return body;
+    },
     /** Put before a command to run it in the cluster's network. It needs `env`. */
     runPrefix: [script, "run"],
     env: { ...env, KUBECONFIG: kubeconfig },
@@ -69,7 +88,9 @@ export async function startCluster() {
  * @param {string} kubeconfig
  */
 export function clusterAt(kubeconfig) {
-  const env = { KUBECONFIG: kubeconfig, PATH: `${join(tools, "bin")}${delimiter}${process.env.PATH}` };
+  const PATH = `${join(tools, "bin")}${delimiter}${process.env.PATH}`;
+  // kubectl ends too soon to gain from collecting garbage.
+  const env = { KUBECONFIG: kubeconfig, PATH, GOGC: "off" };
   /**
    * Resolves to kubectl's output, and rejects if it fails.
    * @param {string[]} args
@@ -82,14 +103,4 @@ export function clusterAt(kubeconfig) {
     apply: (/** @type {object[]} */ ...items) =>
       kubectl(["apply", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items })),
   };
-}
-
-/** @returns {Promise<number>} */
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const address = server.address();
-  await once(server.close(), "close");
-  if (typeof address !== "object" || !address) throw new Error("no free port on 127.0.0.1");
-  return address.port;
 }

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 
-const script = fileURLToPath(new URL("ostree-host", import.meta.url));
-const checkout = realpathSync(fileURLToPath(new URL("../..", import.meta.url)));
+const script = fileURLToPath(new URL("../../../scripts/lab/ostree-host", import.meta.url));
+const checkout = realpathSync(fileURLToPath(new URL("../../..", import.meta.url)));
 const node = realpathSync(process.execPath);
 
 /**

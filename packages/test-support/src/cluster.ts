@@ -1,1 +1,0 @@
-export { startCluster } from "../../../scripts/lab/cluster.mjs";

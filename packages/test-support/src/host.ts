@@ -1,1 +1,0 @@
-export { startHost } from "../../../scripts/lab/host.mjs";

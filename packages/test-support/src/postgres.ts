@@ -1,1 +1,0 @@
-export { startPostgres } from "../../../scripts/lab/postgres.mjs";
