@@ -23,16 +23,14 @@ const licences: NonNullable<Options["esbuildPlugins"]>[number] = {
 // packages (listed under `devDependencies`) end up inside whatever uses them.
 const shared: Options = {
   target: "node20.19",
-  clean: true,
+  // The types are left to tsup.types.ts.
+  clean: ["!**/*.d.{ts,cts}"],
   removeNodeProtocol: false,
   esbuildPlugins: [licences],
 };
 
-/** Checking the types is half the work of declaring them, and `npm run typecheck` does it. */
-export const dts = { compilerOptions: { noCheck: true } };
-
 export function library(entry: string[]): Options {
-  return { ...shared, entry, outDir: "dist/lib", format: ["esm", "cjs"], dts };
+  return { ...shared, entry, outDir: "dist/lib", format: ["esm", "cjs"] };
 }
 
 /** Split into chunks, so that `--help` loads none of what a command imports lazily. */

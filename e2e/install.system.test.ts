@@ -72,17 +72,14 @@ describe("the packed packages, in an empty project", () => {
   let project = "";
   beforeAll(async () => {
     project = await projectWith("all", ...published.map(({ name }) => tarball(name)));
-    cpSync(join(root, "e2e/consumer"), project, { recursive: true });
-  });
+    const files = ["service.mts", "service.cts"];
+    for (const file of files) cpSync(join(root, "e2e/consumer/service.ts"), join(project, file));
+    // Both in one run, as most of its work is to check the packages' own types.
+    const types = ["--types", "node", "--typeRoots", join(root, "node_modules/@types")];
+    await tool("tsc", ["--strict", "--module", "node16", "--target", "es2022", ...types, ...files], project);
+  }, 900_000);
 
   it.each(["mts", "cts"])("type-check and run from a .%s file", async (extension) => {
-    cpSync(join(project, "service.ts"), join(project, `service.${extension}`));
-    const types = ["--types", "node", "--typeRoots", join(root, "node_modules/@types")];
-    await tool(
-      "tsc",
-      ["--strict", "--module", "node16", "--target", "es2022", ...types, `service.${extension}`],
-      project,
-    );
     const { stdout } = await execa(process.execPath, [`service.${extension.replace("ts", "js")}`], {
       cwd: project,
     });

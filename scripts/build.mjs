@@ -1,9 +1,10 @@
-// Installs and builds whatever is missing, for every workspace or for the packages that are named.
-// Runs in a fresh clone, so it imports only Node's own modules.
+// Installs and builds whatever is missing. Runs in a fresh clone, so it imports only Node's own modules.
+// Usage: node scripts/build.mjs [--no-types] [PACKAGE...]
 import { spawnSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const turbo = join(root, "node_modules/turbo/bin/turbo");
@@ -18,8 +19,13 @@ if (needsInstall()) {
   run("Installing dependencies", "npm", ["ci", "--include=dev", "--global=false", "--ignore-scripts"]);
 }
 const flags = ["--output-logs=errors-only", "--concurrency=100%"];
-const filters = process.argv.slice(2).map((name) => `--filter=${name}...`);
-run("Building", process.execPath, [turbo, "run", "build", ...flags, ...filters]);
+const { values, positionals } = parseArgs({
+  options: { "no-types": { type: "boolean" } },
+  allowPositionals: true,
+});
+const tasks = values["no-types"] ? ["build"] : ["build", "build:types"];
+const filters = positionals.map((name) => `--filter=${name}...`);
+run("Building", process.execPath, [turbo, "run", ...tasks, ...flags, ...filters]);
 
 /** @returns {boolean} */
 function needsInstall() {

@@ -1,5 +1,5 @@
 import type { Options } from "tsup";
-import { dts, library } from "../../tsup.base.js";
+import { library } from "../../tsup.base.js";
 
 const exported = { index: "src/index.ts", foreground: "src/foreground/index.ts" };
 const loadedByPath = {
@@ -11,7 +11,6 @@ const loadedByPath = {
 export default {
   ...library([]),
   entry: { ...exported, ...loadedByPath },
-  dts: { ...dts, entry: exported },
   // This gives the CommonJS build `import.meta.url`.
   shims: true,
   // execa is only an ES module, which some CommonJS loaders cannot take, so that build has it inside.

@@ -9,7 +9,7 @@ import { repositoryRoot, workspaces } from "../workspaces.mjs";
 export function buildFor(folder) {
   const names = workspaces().flatMap((each) => (each.folder === folder ? [each.manifest.name] : []));
   const script = join(repositoryRoot, "scripts/build.mjs");
-  return spawnSync(process.execPath, [script, ...names], { stdio: "inherit" }).status === 0;
+  return spawnSync(process.execPath, [script, "--no-types", ...names], { stdio: "inherit" }).status === 0;
 }
 
 /**

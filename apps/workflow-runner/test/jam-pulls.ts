@@ -22,8 +22,8 @@ export async function jamPulls(lab) {
 
   const queued = (image, count) =>
     vi.waitFor(async () => {
-      const events = await lab.kubectl(["get", "events", "-A", "--field-selector=reason=Pulling"]);
-      expect(events.split(image).length - 1).toBeGreaterThanOrEqual(count);
+      const { items } = await lab.read("/api/v1/events?fieldSelector=reason=Pulling");
+      expect(items.filter(({ message }) => message.includes(image)).length).toBeGreaterThanOrEqual(count);
     }, patiently);
   const pods = Array.from({ length: PODS }, (_, index) => ({
     apiVersion: "v1",

@@ -14,7 +14,9 @@ const patiently = { timeout: 120_000, interval: 500 };
 let lab = null;
 let access = [];
 const kubectl = (...args) => lab.kubectl(["-n", "jobs", ...args]);
-const running = () => kubectl("get", "pods", "--field-selector=status.phase=Running", "-o", "name");
+const namesOf = async (list) =>
+  (await lab.read(`/api/v1/namespaces/jobs/${list}`)).items.map(({ metadata }) => metadata.name).join("\n");
+const running = () => namesOf("pods?fieldSelector=status.phase=Running");
 const start = starter((args) =>
   run("workflow-runner", [...args, "--kubernetes", "-o", "namespace=jobs", ...access], {
     env: { KUBECONFIG: "" },
@@ -32,7 +34,7 @@ beforeAll(async () => {
   access = [`server=${lab.server}`, `token_file=${lab.kubeconfig}.token`, `ca_file=${lab.caFile}`];
 });
 afterAll(() => lab?.stop());
-afterEach(async () => expect(await kubectl("get", "pods,secrets", "-o", "name")).toBe(""));
+afterEach(async () => expect([await namesOf("pods"), await namesOf("secrets")]).toEqual(["", ""]));
 
 behavesAsContainer(start, running);
 
