@@ -3,7 +3,6 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { proxyFromEnvironment } from "../src/resources/http/proxy.js";
 import { errorOf, machine, only, outputOf, task } from "./workflows.js";
 
 const http = only(task("floe://http"));
@@ -204,20 +203,6 @@ test("asks a proxy for the whole URL, with its own login", async () => {
     url: "http://127.0.0.1:9/a?b",
     headers: { host: "127.0.0.1:9", "proxy-authorization": `Basic ${btoa("ann:p@ss")}` },
   });
-});
-
-test.each([
-  ["https://api.example.test", "proxy.test:3128"],
-  ["http://api.example.test", undefined],
-  ["https://db.inside.test", undefined],
-  ["https://notinside.test", "proxy.test:3128"],
-  ["https://localhost", undefined],
-])("the environment's proxy for %s is %s", (url, host) => {
-  vi.stubEnv("https_proxy", "proxy.test:3128")
-    .stubEnv("http_proxy", "")
-    .stubEnv("no_proxy", "a.test, .inside.test");
-  onTestFinished(() => vi.unstubAllEnvs());
-  expect(proxyFromEnvironment(new URL(url))?.host).toBe(host);
 });
 
 test.each([

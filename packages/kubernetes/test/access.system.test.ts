@@ -472,7 +472,7 @@ describe("on the way to the server", () => {
     }));
 
   test("a proxy's refusal is not taken for the server's", () =>
-    expectBothRefuse(/the proxy answered 403/, async () =>
+    expectBothRefuse(/the proxy at \S+ answered 403/, async () =>
       behindFront({ ...byRoot, "proxy-url": await startProxy({ login: "a:b" }) }),
     ));
 });

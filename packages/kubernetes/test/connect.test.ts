@@ -1,11 +1,8 @@
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { connect as connectSocket } from "node:net";
 import { delimiter, join } from "node:path";
 import { scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
-import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { connect } from "../src/index.js";
 import { kubeconfigFor, startApiServer } from "./support/api-server.js";
 import { startProxy } from "./support/fronts.js";
@@ -164,20 +161,10 @@ test("a token in the options keeps the kubeconfig's impersonation", async () => 
 
 test("goes through the kubeconfig's proxy", async () => {
   const api = await startApiServer();
-  const asked = [];
-  const proxy = createServer().on("connect", ({ url }, socket) => {
-    asked.push(url);
-    socket.write("HTTP/1.1 200 OK\r\n\r\n");
-    socket.pipe(connectSocket(Number(new URL(api.url).port), "127.0.0.1")).pipe(socket);
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => proxy.close());
-  const settings = {
-    user: { token: "abc" },
-    cluster: { "proxy-url": `http://127.0.0.1:${proxy.address().port}` },
-  };
-  const cluster = await connect({ kubeconfig: fileWith(kubeconfigFor(api.url, settings)) });
-  expect([await authorizationOf(api, cluster), asked]).toEqual(["Bearer abc", [new URL(api.url).host]]);
+  const settings = { user: { token: "abc" }, cluster: { "proxy-url": await startProxy() } };
+  // Nothing listens there, so only the proxy can reach the server by that address.
+  const kubeconfig = fileWith(kubeconfigFor(api.url.replace("127.0.0.1", "127.0.0.9"), settings));
+  expect(await authorizationOf(api, await connect({ kubeconfig }))).toBe("Bearer abc");
 });
 
 test("over plain HTTP to another host, impersonates but shows no credentials", async () => {

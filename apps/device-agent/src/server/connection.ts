@@ -4,7 +4,7 @@ import { Failure } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import { z } from "zod";
 import { readRefreshToken } from "./credentials.js";
-import { jsonBody, type Request, send, unreachable } from "./http.js";
+import { callServer, jsonBody, type Request, unreachable } from "./http.js";
 
 const tokenSchema = z.object({ access_token: z.string() });
 
@@ -25,7 +25,7 @@ export class Connection {
       ...(this.token && { authorization: `Bearer ${this.token}` }),
       ...(this.cookies.size > 0 && { cookie: [...this.cookies.values()].join("; ") }),
     };
-    const response = await send(this.urlOf(path), { ...request, headers });
+    const response = await callServer(this.urlOf(path), { ...request, headers });
     for (const cookie of response.headers["set-cookie"] ?? []) {
       this.cookies.set(cookie.replace(/=.*/, ""), cookie.replace(/;.*/, ""));
     }
@@ -66,7 +66,7 @@ export class Connection {
     const refreshToken = await readRefreshToken(this.tokenFile);
     if (!refreshToken) return undefined;
     const path = "/oauth2/refresh";
-    const response = await send(this.urlOf(path), {
+    const response = await callServer(this.urlOf(path), {
       body: jsonBody({ refresh_token: refreshToken }),
       signal,
     });

@@ -1,13 +1,12 @@
-import { type IncomingMessage, request as plainRequest } from "node:http";
-import { request as secureRequest } from "node:https";
-import { pipeline } from "node:stream/promises";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import type { IncomingMessage } from "node:http";
+import { Failure } from "@failform/error-envelope";
+import { send } from "@failform/runtime/http/send";
 
 export interface Body {
   type: string;
   length: number;
-  /** Called for each attempt. */
-  content(): string | AsyncIterable<Uint8Array>;
+  /** A function is called for each attempt. */
+  content: string | (() => AsyncIterable<Uint8Array>);
 }
 
 export interface Request {
@@ -19,22 +18,32 @@ export interface Request {
   timeoutMs?: number;
 }
 
-const MAX_REDIRECTS = 3;
+const LONGEST_IDLE_MS = 600_000;
 
-/** Not `fetch`, which keeps a copy of an upload in case it is redirected. */
-export async function send(url: URL, request: Request, redirects = 0): Promise<IncomingMessage> {
-  const response = await exchange(url, request).catch((cause: unknown) => {
-    request.signal?.throwIfAborted();
+export function callServer(
+  url: URL,
+  { headers, body, signal, timeoutMs = 30_000 }: Request,
+): Promise<IncomingMessage> {
+  let from = url;
+  return send({
+    url,
+    method: body ? "POST" : "GET",
+    headers: { ...headers, ...(body && { "content-type": body.type, "content-length": body.length }) },
+    body: body?.content,
+    signal,
+    timeoutMs,
+    idleMs: Math.min(timeoutMs, LONGEST_IDLE_MS),
+    isRepeatable: true,
+    redirect(to, { statusCode }) {
+      // The token goes to no other host, and never from HTTPS to HTTP. A 303 says that the work is done.
+      const isSafe = to.hostname === url.hostname && ["https:", from.protocol].includes(to.protocol);
+      from = to;
+      return isSafe && statusCode !== 303 && {};
+    },
+  }).catch((cause: unknown) => {
+    signal?.throwIfAborted();
     throw unreachable(url, cause);
   });
-  const { location } = response.headers;
-  if (!location || ![301, 302, 307, 308].includes(response.statusCode ?? 0)) return response;
-  const next = new URL(location, url);
-  // The token goes to no other host, and never from HTTPS to HTTP.
-  const isSafe = next.hostname === url.hostname && ["https:", url.protocol].includes(next.protocol);
-  if (!isSafe || redirects === MAX_REDIRECTS) return response;
-  response.resume();
-  return send(next, request, redirects + 1);
 }
 
 export function unreachable(url: URL, cause: unknown): Failure {
@@ -48,7 +57,7 @@ export function unreachable(url: URL, cause: unknown): Failure {
 export function jsonBody(value: unknown): Body {
   // As text: a buffer for each fragment of a long log would be freed too late.
   const text = JSON.stringify(value);
-  return { type: "application/json", length: Buffer.byteLength(text), content: () => text };
+  return { type: "application/json", length: Buffer.byteLength(text), content: text };
 }
 
 /** A form whose one field, `file`, is an archive of that length. */
@@ -66,33 +75,4 @@ export function formBody(length: number, chunks: () => AsyncIterable<Uint8Array>
       yield tail;
     },
   };
-}
-
-function exchange(url: URL, request: Request): Promise<IncomingMessage> {
-  const { body, signal, timeoutMs = 30_000 } = request;
-  const headers = {
-    ...request.headers,
-    ...(body && { "content-type": body.type, "content-length": body.length }),
-  };
-  return new Promise((resolve, reject) => {
-    const open = url.protocol === "https:" ? secureRequest : plainRequest;
-    let response: IncomingMessage | undefined;
-    const outgoing = open(url, { method: body ? "POST" : "GET", headers, signal }, (incoming) => {
-      response = incoming;
-      resolve(incoming);
-    });
-    const giveUp = (): void => void (response ?? outgoing).destroy(new Error("it did not answer in time"));
-    const deadline = setTimeout(giveUp, timeoutMs);
-    outgoing.setTimeout(Math.min(timeoutMs, 600_000), giveUp);
-    outgoing.on("close", () => clearTimeout(deadline));
-    outgoing.on("error", (error) => {
-      // The server had closed a kept-alive connection just as it was taken up again.
-      const wasStale = !response && outgoing.reusedSocket && toEnvelope(error).code === "ECONNRESET";
-      if (wasStale) resolve(exchange(url, request));
-      else reject(error);
-    });
-    const content = body?.content();
-    if (typeof content === "object") pipeline(content, outgoing).catch(reject);
-    else outgoing.end(content);
-  });
 }

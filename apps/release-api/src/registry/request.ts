@@ -1,11 +1,15 @@
 // Users name the registry, and the registry names further URLs. So where a request may go is checked on
-// the address that is connected to, and nothing that comes back is shown to anyone.
+// the addresses that are connected to, and nothing that comes back is shown to anyone.
 
-import { lookup } from "node:dns";
-import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
-import https from "node:https";
-import { isIP, type LookupFunction } from "node:net";
+import type { LookupAddress } from "node:dns";
+import { lookup } from "node:dns/promises";
+import type { IncomingHttpHeaders } from "node:http";
+import type { LookupFunction } from "node:net";
+import { proxyFor } from "@failform/runtime/http/proxy";
+import { readBody } from "@failform/runtime/http/read-body";
+import { send } from "@failform/runtime/http/send";
 import { isLoopback } from "@failform/runtime/loopback";
+import { onAbort } from "@failform/runtime/timers";
 import ipaddr from "ipaddr.js";
 
 // What registries themselves allow a manifest.
@@ -44,30 +48,20 @@ export async function request(url: URL, { headers, reach, signal }: RequestOptio
       zone !== null && (isPlain ? zone === "loopback" : true) && ZONES.indexOf(zone) <= ZONES.indexOf(reach)
     );
   };
-  const refusal = new Error(`${url.host} is at an address that this server does not ask for an image`);
-  const literal = url.hostname.replace(/^\[|\]$/g, "");
-  if (isIP(literal) && !mayReach(literal)) throw refusal;
+  const isProxied = proxyFor(url) !== undefined;
+  const found = await addressesOf(url, isProxied, signal);
+  const allowed = found.filter(({ address }) => mayReach(address));
+  // A proxy chooses among the addresses itself, so all of them must do.
+  if (isProxied ? allowed.length < found.length : allowed.length === 0)
+    throw new Error(`${url.host} is at an address that this server does not ask for an image`);
 
-  const options = { headers, signal, agent: false, auth: null, lookup: lookUpOnly(mayReach, refusal) };
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const sent = (isPlain ? http : https).get(url, options, resolve).on("error", reject);
-    // As when the answer is a switch of protocols, which is neither a response nor an error.
-    sent.on("close", () => reject(new Error(`${url.host} closed the connection`)));
-  });
-  const zone = zoneOf(response.socket.remoteAddress ?? "") ?? "public";
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    size += chunk.length;
-    if (size > MAX_BYTES) throw new Error(`${url.host} sent more than 4 MiB`);
-    chunks.push(chunk);
-  }
-  return {
-    status: response.statusCode ?? 0,
-    headers: response.headers,
-    body: `${Buffer.concat(chunks)}`,
-    zone,
-  };
+  const connection = { agent: false, auth: null, lookup: lookUpAs(allowed) };
+  const response = await send({ url, headers, signal, connection });
+  const address = isProxied ? allowed[0]?.address : response.socket.remoteAddress;
+  const body = await readBody(response, MAX_BYTES);
+  if (body.length > MAX_BYTES) throw new Error(`${url.host} sent more than 4 MiB`);
+  const zone = zoneOf(address ?? "") ?? "public";
+  return { status: response.statusCode ?? 0, headers: response.headers, body: body.toString(), zone };
 }
 
 /** Null where no registry can be. */
@@ -79,12 +73,18 @@ export function zoneOf(address: string): Zone | null {
   return range === "loopback" ? "loopback" : range === "unicast" ? "public" : "private";
 }
 
-function lookUpOnly(mayReach: (address: string) => boolean, refusal: Error): LookupFunction {
-  return (hostname, options, done) =>
-    lookup(hostname, { ...options, all: true }, (error, found) => {
-      const allowed = error ? [] : found.filter(({ address }) => mayReach(address));
-      if (!allowed[0]) done(error ?? refusal, []);
-      else if (options.all) done(null, allowed);
-      else done(null, allowed[0].address, allowed[0].family);
-    });
+/** None for a name that only the proxy can look up. It then counts as public, and must still prove itself by TLS. */
+function addressesOf({ hostname }: URL, isProxied: boolean, signal: AbortSignal): Promise<LookupAddress[]> {
+  return new Promise((resolve, reject) => {
+    const cancel = onAbort(signal, () => reject(signal.reason));
+    lookup(hostname.replace(/^\[|\]$/g, ""), { all: true })
+      .then(resolve, (error: unknown) => (isProxied ? resolve([]) : reject(error)))
+      .finally(cancel);
+  });
+}
+
+function lookUpAs(addresses: LookupAddress[]): LookupFunction {
+  const [first] = addresses;
+  return (_, { all }, done) =>
+    all || !first ? done(null, addresses) : done(null, first.address, first.family);
 }

@@ -1,5 +1,7 @@
-import { unescape as decode } from "node:querystring";
 import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { backoffMs } from "@failform/runtime/backoff";
+import { send } from "@failform/runtime/http/send";
+import { retryAfterMs } from "@failform/runtime/retry-after";
 import type { Selectable } from "kysely";
 import { type Store, type Tables, write } from "../store/tables.js";
 
@@ -8,7 +10,7 @@ type Notice = Selectable<Tables["inbox_notices"]>;
 const TIMEOUT_MS = 10_000;
 // Longer than a call may take. If the replica that is calling dies, another takes over after this.
 const LEASE_MS = 15_000;
-const MAX_BACKOFF_MS = 300_000;
+const BACKOFF = { firstMs: 1000, longestMs: 300_000 };
 const GIVE_UP_MS = 86_400_000;
 
 /** Makes the webhook calls that are due, at least once each, and stops at the first that fails. */
@@ -33,7 +35,8 @@ export async function deliverNotices(
     }
     if (attempts === 0)
       warn(`the webhook at ${url.host} failed, and will be called again: ${problem.reason}`);
-    const due = Date.now() + Math.min(Math.max(1000 * 2 ** attempts, problem.waitMs), MAX_BACKOFF_MS);
+    const due =
+      Date.now() + Math.max(backoffMs(attempts + 1, BACKOFF), Math.min(problem.waitMs, BACKOFF.longestMs));
     await db
       .updateTable("inbox_notices")
       .set({ due, attempts: attempts + 1 })
@@ -65,24 +68,15 @@ function claim(store: Store): Promise<Notice | undefined> {
 }
 
 async function call(url: URL, body: string): Promise<{ reason: string; waitMs: number } | undefined> {
-  const headers = new Headers({ "content-type": "application/json" });
-  if (url.username)
-    headers.set(
-      "authorization",
-      `Basic ${Buffer.from(decode(`${url.username}:${url.password}`)).toString("base64")}`,
-    );
   try {
-    const response = await fetch(url.origin + url.pathname + url.search, {
-      method: "POST",
-      headers,
-      body,
-      redirect: "manual",
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    await response.body?.cancel();
-    if (response.ok) return undefined;
-    const seconds = Number.parseInt(response.headers.get("retry-after") ?? "", 10) || 0;
-    return { reason: `it answered ${response.status}`, waitMs: seconds * 1000 };
+    const headers = { "content-type": "application/json" };
+    const response = await send({ url, method: "POST", headers, body, timeoutMs: TIMEOUT_MS });
+    const { statusCode: status = 0 } = response.destroy();
+    if (status >= 200 && status < 300) return undefined;
+    return {
+      reason: `it answered ${status}`,
+      waitMs: Math.ceil(retryAfterMs(response.headers["retry-after"]) ?? 0),
+    };
   } catch (error) {
     return { reason: rootCause(toEnvelope(error)).message, waitMs: 0 };
   }

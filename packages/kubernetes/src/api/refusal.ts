@@ -80,8 +80,9 @@ export function unreachable(server: string, error: unknown): Failure {
   const native = rootCause(toEnvelope(error, { stack: false }));
   const isTls = /CERT|SIGNATURE|ISSUER|ERR_SSL|EPROTO/.test(native.code ?? "");
   return new Failure("ClusterUnreachable", `cannot reach the API server at ${server}`, {
-    cause: knownCause(native.message) ?? native,
-    retryable: !isTls,
+    // A proxy's failure says more than the words that it quotes.
+    cause: native.fault ? native : (knownCause(native.message) ?? native),
+    retryable: native.retryable ?? !isTls,
     fault: isTls ? "user" : "infrastructure",
     hint: isTls
       ? "check the server's address and certificate authority in the kubeconfig"

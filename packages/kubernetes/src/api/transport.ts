@@ -1,7 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { RequestOptions } from "node:https";
 import { Failure } from "@failform/error-envelope";
-import { openRequest } from "./http.js";
+import { type HttpRequest, keepsMethod, send } from "@failform/runtime/http/send";
 import { whenDue } from "./pause.js";
 import { isOutage, MIN_REFUSAL_MS, refusalOf, statusOf, unreachable } from "./refusal.js";
 
@@ -14,7 +13,7 @@ export interface Endpoint {
 }
 
 export interface Authorization {
-  /** The agent, certificates and headers for one request. */
+  /** The way to the server, and the certificates and headers, for one request. */
   options: RequestOptions;
   /** For when the server has refused these credentials. Null if there are no others to try. */
   renew(): Promise<Authorization | null>;
@@ -33,6 +32,8 @@ export interface Call {
   /** Takes the body as it arrives, in place of the result. */
   onText?(text: string): void;
 }
+
+type RequestOptions = Pick<HttpRequest, "connection" | "proxy" | "headers">;
 
 interface Answer {
   status: number;
@@ -104,12 +105,17 @@ export class Transport {
       ...(call.body && { "content-type": call.contentType ?? "application/json" }),
       ...options.headers,
     };
-    const response = await openRequest({
+    const response = await send({
+      ...options,
       url: new URL(this.endpoint.server + call.path),
-      options: { ...options, method: call.method, headers },
-      body: call.body,
+      method: call.method,
+      headers,
+      // Not a string, which would make Node.js encode the headers as UTF-8 a second time.
+      body: call.body === undefined ? undefined : Buffer.from(call.body),
       signal,
-      mayRedirectTo: (url) => this.endpoint.mayRedirectTo(url),
+      redirect: (to, response) => keepsMethod(response, call.method) && this.endpoint.mayRedirectTo(to) && {},
+    }).catch((error: unknown) => {
+      throw unreachable(this.endpoint.server, error);
     });
     const status = response.statusCode ?? 0;
     const accepted = isAccepted(status);

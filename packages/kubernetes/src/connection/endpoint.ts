@@ -3,11 +3,13 @@ import { unescape as decode } from "node:querystring";
 import type { SecureContext } from "node:tls";
 import type { Authorization, Endpoint } from "../api/transport.js";
 import { type Access, invalidConfig, mayCarryCredentials, readPem } from "./access.js";
-import { agentFor } from "./agent.js";
 import { openCredentials } from "./credentials/open.js";
 import type { Credentials, Wait } from "./credentials/source.js";
 import { impersonationHeaders } from "./impersonation.js";
+import { poolFor, proxyTo } from "./route.js";
 import { certificatesIn, secureContextOf, systemAuthorities } from "./trust.js";
+
+const MAX_HEADER_BYTES = 2 ** 20;
 
 /** Reads and checks the certificates and the token now, so that a bad one is not taken for an outage. */
 export async function openEndpoint(access: Access): Promise<Endpoint> {
@@ -16,14 +18,19 @@ export async function openEndpoint(access: Access): Promise<Endpoint> {
   const named = secure && !access.cluster.insecure ? namedAuthorities(access) : undefined;
   const tlsFor = secure ? tlsOptions(access, named) : undefined;
   const impersonation = impersonationHeaders(access);
+  const proxy = proxyTo(url, access, named ?? []);
   const source = await openCredentials({ ...access, user: userAt(url, access) });
-  const agent = await agentFor(url, access, named ?? []);
+  const agent = poolFor(url);
 
   function authorizationOf(credentials: Credentials, wait: Wait): Authorization {
     const { authorization, cert } = credentials;
     const headers = { ...impersonation, ...(authorization && { authorization }) };
     return {
-      options: { agent, headers, ...tlsFor?.(credentials) },
+      options: {
+        headers,
+        proxy,
+        connection: { agent, maxHeaderSize: MAX_HEADER_BYTES, ...tlsFor?.(credentials) },
+      },
       async renew() {
         const next = await source.get(wait, credentials);
         return next.authorization === authorization && next.cert === cert

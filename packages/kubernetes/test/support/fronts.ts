@@ -1,6 +1,6 @@
 // What may stand between a client and the API server, on loopback, until the test ends.
 import { once } from "node:events";
-import { createServer as createHttpServer } from "node:http";
+import { createServer as createHttpServer, request as plainRequest } from "node:http";
 import { createServer as createHttpsServer, request } from "node:https";
 import { connect, createServer as createTcpServer } from "node:net";
 import { text } from "node:stream/consumers";
@@ -37,9 +37,18 @@ export async function startFront(upstream, { tls, host, intercept = () => false,
   return serve(tls, pass, host).url;
 }
 
-/** A CONNECT proxy. With `login`, it wants that `user:password`. */
+/** A proxy for which every name is 127.0.0.1. With `login`, it wants that `user:password`. */
 export async function startProxy({ tls, login, host } = {}) {
-  const { server, url } = serve(tls, undefined, host);
+  const forward = (incoming, response) => {
+    const { port, pathname, search } = new URL(incoming.url);
+    const options = { port, path: pathname + search, method: incoming.method, headers: incoming.headers };
+    incoming.pipe(
+      plainRequest({ host: "127.0.0.1", ...options }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+      ),
+    );
+  };
+  const { server, url } = serve(tls, forward, host);
   server.on("connect", ({ url: target, headers }, socket) => {
     if (login && headers["proxy-authorization"] !== `Basic ${btoa(login)}`)
       return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");

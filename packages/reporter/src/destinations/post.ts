@@ -1,5 +1,7 @@
-import { type IncomingHttpHeaders, type IncomingMessage, STATUS_CODES } from "node:http";
-import type { Envelope } from "@failform/error-envelope";
+import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
+import { type Envelope, Failure } from "@failform/error-envelope";
+import { readBody } from "@failform/runtime/http/read-body";
+import { send } from "@failform/runtime/http/send";
 import { retryAfterMs } from "@failform/runtime/retry-after";
 import { field, parseJson } from "../json.js";
 import { publicUrl } from "./address.js";
@@ -24,23 +26,18 @@ export async function post(
   body: string | Uint8Array,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const options = { method: "POST", headers: { "user-agent": "failform-reporter", ...headers }, signal };
-    request(url, options, resolve)
-      .on("error", (error) =>
-        reject(/wrong version number|packet length too long/.test(error.message) ? mismatch("http") : error),
-      )
-      .end(body);
+  const request = {
+    url,
+    method: "POST",
+    headers: { "user-agent": "failform-reporter", ...headers },
+    body,
+    signal,
+  };
+  const response = await send(request).catch((error: unknown) => {
+    const isPlainServer = /wrong version number|packet length too long/.test(String(error));
+    throw isPlainServer && !(error instanceof Failure) ? mismatch("http") : error;
   });
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > MAX_ANSWER_BYTES) break;
-  }
-  const bytes = Buffer.concat(chunks);
+  const bytes = await readBody(response, MAX_ANSWER_BYTES);
   const text = bytes.toString();
   return {
     status: response.statusCode ?? 0,

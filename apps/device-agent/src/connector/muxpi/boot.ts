@@ -2,6 +2,7 @@ import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { attempt, labFailure, waitUntil } from "../commands.js";
 import type { StageContext } from "../context.js";
 import { SSH_OPTIONS, ssh } from "../ssh.js";
+import { get } from "./get.js";
 import type { Account } from "./user.js";
 
 const BOOT_SECONDS = 1200;
@@ -31,11 +32,8 @@ async function logIn(context: StageContext, target: string, { password }: Accoun
 
 async function checkPage(url: string): Promise<Envelope | null> {
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
-    await response.body?.cancel();
-    return response.status === 200
-      ? null
-      : toEnvelope({ name: "HttpError", message: `${url} answered ${response.status}` });
+    const { statusCode: status } = (await get(url, { signal: AbortSignal.timeout(5000) })).destroy();
+    return status === 200 ? null : toEnvelope({ name: "HttpError", message: `${url} answered ${status}` });
   } catch (error) {
     return toEnvelope(error, { stack: false });
   }

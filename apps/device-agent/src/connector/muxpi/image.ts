@@ -1,7 +1,6 @@
 import { createWriteStream } from "node:fs";
 import { open, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
-import { unescape as percentDecode } from "node:querystring";
 import { pipeline } from "node:stream/promises";
 import { rootCause, toEnvelope } from "@failform/error-envelope";
 import { attempts } from "../../time/attempts.js";
@@ -9,8 +8,10 @@ import { attempt, jobFailure, labFailure } from "../commands.js";
 import type { StageContext } from "../context.js";
 import { sshCommand } from "../ssh.js";
 import { type ControlHost, scriptCommand } from "./control-host.js";
+import { get } from "./get.js";
 
 const DOWNLOAD_RETRY_SECONDS = 60;
+const IDLE_MS = 300_000;
 const TRANSFER_MS = 1_800_000;
 
 /** The program that unpacks an image, by its first bytes. */
@@ -92,22 +93,13 @@ async function fetchTo(url: string, file: string, stop: AbortSignal): Promise<nu
     TRANSFER_MS,
   );
   try {
-    const response = await fetch(...withoutLogin(url, AbortSignal.any([stop, late.signal])));
-    if (response.status === 200 && response.body) await pipeline(response.body, createWriteStream(file));
-    else await response.body?.cancel();
-    return response.status;
+    const response = await get(url, { signal: AbortSignal.any([stop, late.signal]), idleMs: IDLE_MS });
+    if (response.statusCode === 200) await pipeline(response, createWriteStream(file));
+    else response.destroy();
+    return response.statusCode ?? 0;
   } finally {
     clearTimeout(timer);
   }
-}
-
-/** `fetch` refuses a URL that holds a user and a password. */
-function withoutLogin(address: string, signal: AbortSignal): [URL, RequestInit] {
-  const url = new URL(address);
-  if (!url.username) return [url, { signal }];
-  const login = Buffer.from(percentDecode(`${url.username}:${url.password}`)).toString("base64");
-  Object.assign(url, { username: "", password: "" });
-  return [url, { signal, headers: { authorization: `Basic ${login}` } }];
 }
 
 async function unpackerOf(image: string): Promise<string> {

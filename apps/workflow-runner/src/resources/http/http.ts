@@ -3,15 +3,12 @@ import { rootCause, toEnvelope } from "@failform/error-envelope";
 import { ignoringCase } from "../../data/caseless.js";
 import { type Json, parseJson } from "../../data/json.js";
 import { StateError } from "../../engine/state-error.js";
-import { after, stoppable } from "../../engine/time.js";
+import { stoppable } from "../../engine/time.js";
 import { readParameters } from "../parameters.js";
 import type { Task } from "../task.js";
 import { isJsonType, mediaTypeOf } from "./body.js";
-import { type HttpRequest, readRequest } from "./request.js";
-import { type HttpResponse, send } from "./send.js";
-
-const REDIRECTS = [301, 302, 303, 307, 308];
-const MAX_REDIRECTS = 10;
+import { readRequest } from "./request.js";
+import { exchange } from "./send.js";
 
 /** `floe://http` */
 export async function requestHttp(task: Task): Promise<Json> {
@@ -43,38 +40,10 @@ export async function requestHttp(task: Task): Promise<Json> {
   });
 }
 
-async function exchange(first: HttpRequest, stop: AbortController): Promise<HttpResponse> {
-  const { total } = first.timeouts;
-  const cancel = after(total * 1000, () => stop.abort(new Error(`no whole response came within ${total} s`)));
-  try {
-    for (let request = first, count = 0; count <= MAX_REDIRECTS; count++) {
-      const response = await send(request, stop);
-      const { location } = response.headers;
-      if (!request.followRedirects || !REDIRECTS.includes(response.status) || !location) return response;
-      request = redirected(request, response.status, new URL(location, request.url));
-    }
-    throw new Error(`it was redirected more than ${MAX_REDIRECTS} times`);
-  } catch (error) {
-    throw stop.signal.aborted ? stop.signal.reason : error;
-  } finally {
-    cancel();
-  }
-}
-
-function redirected(request: HttpRequest, status: number, url: URL): HttpRequest {
-  const becomesGet = status < 307 && request.method !== "HEAD" && request.method !== "OPTIONS";
-  // Any header may hold a credential, and those were meant for the first site only.
-  const isKept = (name: string): boolean =>
-    (url.origin === request.url.origin || /^(?:accept(?:-\w+)?|content-type|user-agent)$/.test(name)) &&
-    !(becomesGet && name.startsWith("content-"));
-  const headers = Object.fromEntries(Object.entries(request.headers).filter(([name]) => isKept(name)));
-  return { ...request, url, headers, ...(becomesGet && { method: "GET", body: undefined }) };
-}
-
 function unanswered(thrown: unknown, task: Task, details: { method: string; url: string }): StateError {
   const error = toEnvelope(thrown, { stack: false, secrets: task.secrets.values });
   const { excerpt, ...known } = rootCause(explain(error.message));
-  const cause = known.code === undefined ? error : { ...known, details: undefined };
+  const cause = error.fault || known.code === undefined ? error : { ...known, details: undefined };
   return new StateError("States.TaskFailed", `${details.method} ${details.url} failed: ${error.message}`, {
     cause,
     details,

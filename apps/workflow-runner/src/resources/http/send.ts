@@ -1,11 +1,9 @@
-import { type ClientRequest, request as http, type IncomingMessage, STATUS_CODES } from "node:http";
-import { request as https, type RequestOptions } from "node:https";
-import { pipeline, type Readable } from "node:stream";
-import { urlToHttpOptions } from "node:url";
+import { type ClientRequest, type IncomingMessage, STATUS_CODES } from "node:http";
+import { pipeline } from "node:stream";
 import { constants, createUnzip } from "node:zlib";
-import { HttpsProxyAgent } from "https-proxy-agent";
-import { after } from "../../engine/time.js";
-import { proxyFromEnvironment } from "./proxy.js";
+import { readBody } from "@failform/runtime/http/read-body";
+import { MAX_REDIRECTS, send } from "@failform/runtime/http/send";
+import { after } from "@failform/runtime/timers";
 import type { HttpRequest } from "./request.js";
 import { tlsOptions } from "./tls.js";
 
@@ -24,94 +22,74 @@ const STALLS = {
   read: "the server sent nothing",
 };
 
-/** One request and its whole response. A stall aborts `stop`, with the reason. */
-export async function send(request: HttpRequest, stop: AbortController): Promise<HttpResponse> {
-  let cancel = (): void => {};
-  let isAnswered = false;
+/** A request, its redirects and the whole response. A stall aborts `stop`, with the reason. */
+export async function exchange(first: HttpRequest, stop: AbortController): Promise<HttpResponse> {
+  const { timeouts, proxy, tls } = first;
+  const limit = (seconds: number, what: string): (() => void) =>
+    after(seconds * 1000, () => stop.abort(new Error(`${what} within ${seconds} s`)));
+  const cancelTotal = limit(timeouts.total, "no whole response came");
+  let cancelStep = (): void => {};
+  let isOver = false;
   function allow(step: keyof typeof STALLS): void {
-    if (isAnswered) return;
-    const seconds = request.timeouts[step];
-    cancel();
-    cancel = after(seconds * 1000, () => stop.abort(new Error(`${STALLS[step]} within ${seconds} s`)));
+    cancelStep();
+    if (!isOver) cancelStep = limit(timeouts[step], STALLS[step]);
+  }
+  function timeSteps(outgoing: ClientRequest): void {
+    allow("open");
+    outgoing.on("socket", (socket) =>
+      socket.connecting ? socket.once("connect", () => allow("write")) : allow("write"),
+    );
+    outgoing.on("finish", () => allow("read"));
   }
 
   try {
-    allow("open");
-    const outgoing = await open(request, stop.signal);
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      outgoing.on("response", resolve).on("error", reject);
-      // Node.js gives neither event for a switch of protocol, and no error for aborting a closed request.
-      outgoing.on("close", () => reject(new Error("the connection closed without a final HTTP response")));
-      outgoing.on("finish", () => allow("read"));
-      outgoing.on("socket", (socket) =>
-        socket.connecting ? socket.once("connect", () => allow("write")) : allow("write"),
-      );
-      outgoing.end(request.body);
+    let message: Message = { url: first.url, method: first.method, headers: first.headers, body: first.body };
+    const response = await send({
+      ...message,
+      signal: stop.signal,
+      connection: { ...(tls && (await tlsOptions(tls))), agent: false },
+      proxy: proxy && { url: proxy },
+      onRequest: timeSteps,
+      redirect(to, { statusCode = 0 }, followed) {
+        if (!first.followRedirects) return false;
+        if (followed === MAX_REDIRECTS) throw new Error(`it was redirected more than ${MAX_REDIRECTS} times`);
+        message = redirected(message, statusCode, to);
+        return message;
+      },
     });
-    const body = await readBody(response, () => allow("read"));
+    allow("read");
+    const body = await readBody(unpacked(response), MAX_BODY_BYTES, () => allow("read"));
+    if (body.length > MAX_BODY_BYTES) throw new Error("the response is larger than 64 MiB");
     const { statusCode: status = 0, statusMessage } = response;
     const headers = Object.entries(response.headers).map(([name, value]) => [
       name,
       [value].flat().join(", "),
     ]);
-    return {
-      status,
-      reason: statusMessage || STATUS_CODES[status] || "",
-      headers: Object.fromEntries(headers),
-      body,
-    };
+    const reason = statusMessage || STATUS_CODES[status] || "";
+    return { status, reason, headers: Object.fromEntries(headers), body: body.toString() };
+  } catch (error) {
+    throw stop.signal.aborted ? stop.signal.reason : error;
   } finally {
-    isAnswered = true;
-    cancel();
+    isOver = true;
+    cancelStep();
+    cancelTotal();
   }
 }
 
-async function open(request: HttpRequest, signal: AbortSignal): Promise<ClientRequest> {
-  const { url, method, body } = request;
-  const proxy = request.proxy ?? proxyFromEnvironment(url);
-  const headers = {
-    ...request.headers,
-    ...(body !== undefined && { "content-length": Buffer.byteLength(body) }),
-  };
-  const options: RequestOptions = {
-    ...(request.tls && (await tlsOptions(request.tls))),
-    method,
-    headers,
-    signal,
-    agent: false,
-  };
-  if (url.protocol === "https:")
-    return https(url, { ...options, agent: proxy ? new HttpsProxyAgent(proxy, { signal }) : false });
-  if (!proxy) return http(url, options);
+type Message = Pick<HttpRequest, "url" | "method" | "headers" | "body">;
 
-  // Plain HTTP is not tunnelled: the proxy is asked for the whole URL.
-  const login = urlToHttpOptions(proxy).auth;
-  return (proxy.protocol === "https:" ? https : http)(proxy.origin, {
-    ...options,
-    auth: urlToHttpOptions(url).auth,
-    path: url.origin + url.pathname + url.search,
-    headers: {
-      host: url.host,
-      ...headers,
-      ...(login && { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` }),
-    },
-  });
+function redirected(message: Message, status: number, url: URL): Message {
+  const becomesGet = status < 307 && message.method !== "HEAD" && message.method !== "OPTIONS";
+  // Any header may hold a credential, and those were meant for the first site only.
+  const isKept = (name: string): boolean =>
+    (url.origin === message.url.origin || /^(?:accept(?:-\w+)?|content-type|user-agent)$/.test(name)) &&
+    !(becomesGet && name.startsWith("content-"));
+  const headers = Object.fromEntries(Object.entries(message.headers).filter(([name]) => isKept(name)));
+  return { ...message, url, headers, ...(becomesGet && { method: "GET", body: undefined }) };
 }
 
-async function readBody(response: IncomingMessage, onData: () => void): Promise<string> {
-  const isPacked = /^(?:gzip|deflate)$/.test(response.headers["content-encoding"] ?? "");
+function unpacked(response: IncomingMessage): AsyncIterable<Buffer> {
+  if (!/^(?:gzip|deflate)$/.test(response.headers["content-encoding"] ?? "")) return response;
   // Flushed and not finished, as the answer to HEAD names an encoding and has no body.
-  const stream: Readable = isPacked
-    ? pipeline(response, createUnzip({ finishFlush: constants.Z_SYNC_FLUSH }), () => {})
-    : response;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  onData();
-  for await (const chunk of stream) {
-    onData();
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw new Error("the response is larger than 64 MiB");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  return pipeline(response, createUnzip({ finishFlush: constants.Z_SYNC_FLUSH }), () => {});
 }

@@ -1,7 +1,7 @@
 import type { SecureContext } from "node:tls";
 import { Failure, toEnvelope } from "@failform/error-envelope";
-import { openRequest } from "../../api/http.js";
-import { whenDue } from "../../api/pause.js";
+import { readBody } from "@failform/runtime/http/read-body";
+import { keepsMethod, send } from "@failform/runtime/http/send";
 import { mayCarryCredentials } from "../access.js";
 import { basic, unavailable } from "./source.js";
 
@@ -47,9 +47,10 @@ export async function refreshTokens(refresh: Refresh, title: string): Promise<Re
       throw unavailable(`${title} gave no id_token`, { hint: 'log in again, with the scope "openid"' });
     return { "id-token": idToken, "refresh-token": typeof next === "string" && next ? next : refreshToken };
   } catch (error) {
-    if (error instanceof Failure) throw error;
+    if (error instanceof Failure && error.name === "CredentialsUnavailable") throw error;
     const cause = toEnvelope(error, { stack: false, secrets });
-    const passing = /^E(?:CONN|TIMEDOUT|PIPE|NOTFOUND|AI_AGAIN|\w+UNREACH)/.test(cause.code ?? "");
+    const passing =
+      cause.retryable ?? /^E(?:CONN|TIMEDOUT|PIPE|NOTFOUND|AI_AGAIN|\w+UNREACH)/.test(cause.code ?? "");
     throw unavailable(`${title} cannot be reached`, {
       cause,
       retryable: passing,
@@ -68,7 +69,7 @@ export function jsonIn(text: string): Record<string, unknown> | undefined {
 
 async function ask(
   address: string,
-  { secureContext, signal: stopped }: Refresh,
+  { secureContext, signal }: Refresh,
   form?: Record<string, string>,
   authorization?: string,
 ): Promise<Answer> {
@@ -79,30 +80,21 @@ async function ask(
     ...(form && { "content-type": "application/x-www-form-urlencoded" }),
     ...(authorization && { authorization }),
   };
-  const options = { method: form ? "POST" : "GET", headers, agent: false, secureContext };
-  const stop = new AbortController();
-  const cancel = whenDue(TIMEOUT_MS, stopped, () => stop.abort());
-  try {
-    const response = await openRequest({
-      url,
-      options,
-      body: form && String(new URLSearchParams(form)),
-      signal: stop.signal,
-      mayRedirectTo: (next) => (form ? next.origin === url.origin : mayCarryCredentials(next)),
-    });
-    let body = "";
-    for await (const text of response.setEncoding("utf8")) {
-      body += text;
-      if (body.length > MAX_ANSWER) break;
-    }
-    return { status: response.statusCode ?? 0, fields: jsonIn(body) ?? {} };
-  } catch (error) {
-    throw stop.signal.aborted
-      ? Object.assign(new Error(`no answer from ${url.host}`), { code: "ETIMEDOUT" })
-      : error;
-  } finally {
-    cancel();
-  }
+  const connection = { agent: false, secureContext };
+  const method = form ? "POST" : "GET";
+  const response = await send({
+    url,
+    method,
+    headers,
+    body: form && String(new URLSearchParams(form)),
+    signal,
+    timeoutMs: TIMEOUT_MS,
+    connection,
+    redirect: (to, response) =>
+      keepsMethod(response, method) && (form ? to.origin === url.origin : mayCarryCredentials(to)) && {},
+  });
+  const body = await readBody(response, MAX_ANSWER);
+  return { status: response.statusCode ?? 0, fields: jsonIn(body.toString()) ?? {} };
 }
 
 function isGranted({ status, fields }: Answer): boolean {
