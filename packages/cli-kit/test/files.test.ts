@@ -31,13 +31,19 @@ describe.each([
     ["with CR", text.replaceAll("\n", "\r")],
     ["as UTF-16", utf16(`\ufeff${text}`)],
     ["as big-endian UTF-16", utf16(`\ufeff${text}`).swap16()],
-    ["as UTF-16 without a BOM", utf16(text)],
     ["with a final Ctrl-Z", `${text}\x1a`],
   ])("%s", async (_, content) => {
     expect((await readDocument(saved(name, content))).value).toEqual({
       name: "実験 é 😀",
       script: "one\ntwo\n",
     });
+  });
+});
+
+it("says so when a file may be UTF-16 with no byte order mark", async () => {
+  await expect(readDocument(saved("a.yaml", utf16("a: 1\n")))).rejects.toMatchObject({
+    message: expect.stringContaining("UTF-16 with no byte order mark"),
+    hint: "save it as UTF-8 text",
   });
 });
 
@@ -129,7 +135,11 @@ it.each(
     ["a.yaml", "", "a.yaml is empty"],
     ["a.yaml", "# only this\n", "a.yaml is empty"],
     ["a.yaml", Buffer.from("a: 1\nb: caf\xe9\n", "latin1"), "a.yaml:2: the text is not valid UTF-8"],
-    ["a.yaml", Buffer.from([0x1f, 0x8b, 8, 0, 0, 0]), "a.yaml is not a text file"],
+    [
+      "a.yaml",
+      Buffer.from([0x1f, 0x8b, 8, 0, 0, 0]),
+      "a.yaml is not a text file, or is UTF-16 with no byte order mark",
+    ],
     ["a.yaml", "a:\n\tb: 1\n", "a.yaml:2:1: not valid YAML: Tabs are not allowed as indentation"],
     ["a.yaml", "a:\u00a01\nb: 2\n", "a.yaml:1:3: this is a no-break space (U+00A0); type a plain space"],
     ["a.yaml", "```yaml\na: 1\n```\n", "a.yaml:1:1: remove the Markdown fence (```) around the text"],

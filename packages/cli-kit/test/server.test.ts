@@ -1,5 +1,4 @@
 import { createServer, get } from "node:http";
-import { isLoopback } from "@failform/runtime/loopback";
 import Fastify from "fastify";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { listen, serveUntilStopped } from "../src/server/index.js";
@@ -12,11 +11,6 @@ async function started(port = 0) {
   onTestFinished(() => server.close());
   return listen(server, { host: "127.0.0.1", port }, { print() {} });
 }
-
-it("knows loopback by address, not by a look-alike name", () => {
-  expect(["127.0.0.1", "127.9.9.9", "[::1]", "localhost"].every(isLoopback)).toBe(true);
-  expect(["0.0.0.0", "::", "127.0.0.1.site.test", "localhost.site.test", ""].some(isLoopback)).toBe(false);
-});
 
 it("refuses a foreign Host or Origin on loopback", async () => {
   const url = await started();

@@ -48,7 +48,7 @@ export async function runCli(
     define(program, session);
     prepare(program, session);
     const crash = await Promise.race([program.parseAsync().then(() => undefined), uncaught]);
-    if (crash) await session.finish({ error: blame(crash.error), crashed: true });
+    if (crash) await session.finish({ error: nameIfBug(crash.error), crashed: true });
   } catch (error) {
     streams.watch();
     await finishWith(error, session);
@@ -100,7 +100,7 @@ function sharedFlagsOf(command: CommandUnknownOpts): SharedFlags {
 
 async function finishWith(error: unknown, session: Session): Promise<void> {
   if (!(error instanceof CommanderError))
-    return session.finish({ error: blame(error), crashed: isBug(error) });
+    return session.finish({ error: nameIfBug(error), crashed: isBug(error) });
   if (error.exitCode === 0) return;
   // Parsing stopped early, so it may not have reached the flag.
   const ownArguments = process.argv.slice(
@@ -123,7 +123,7 @@ function isBug(error: unknown): boolean {
   return [TypeError, RangeError, ReferenceError].some((kind) => error instanceof kind && !error.cause);
 }
 
-function blame(error: unknown): unknown {
+function nameIfBug(error: unknown): unknown {
   if (error === null || error === undefined) return toEnvelope(error);
   if (!isBug(error)) return error;
   return failures.error("InternalError", "Failform hit a bug of its own", {

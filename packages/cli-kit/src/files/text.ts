@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { toEnvelope } from "@failform/error-envelope";
+import { toText } from "@failform/runtime/text";
 import { InputError } from "../failures/input-error.js";
 
 const MAX_BYTES = 16 * 2 ** 20;
@@ -22,8 +23,11 @@ export async function readText(path: string): Promise<string> {
   const file = displayName(path);
   if (size > MAX_BYTES)
     throw new InputError(`${file} is larger than the limit of 16 MiB`, { details: { file } });
+  const bytes = Buffer.concat(chunks);
+  const text = toText(bytes);
+  refuseUnlessText(text, bytes, file);
   // Joining files leaves byte order marks at the starts of lines, and DOS tools end with Ctrl-Z.
-  return decode(Buffer.concat(chunks), file)
+  return text
     .replace(/\r+\n?/g, (ends) => (ends.endsWith("\n") ? "\n" : "\n".repeat(ends.length)))
     .replace(/^\ufeff+/gm, "")
     .replace(/\x1a\n?$/, "");
@@ -41,14 +45,14 @@ export function displayName(path: string): string {
   return path === "-" ? "standard input" : path;
 }
 
-function decode(bytes: Buffer, file: string): string {
-  const [first, second] = bytes;
-  const littleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
-  const text = new TextDecoder(littleEndian ? "utf-16le" : bigEndian ? "utf-16be" : "utf-8").decode(bytes);
+function refuseUnlessText(text: string, bytes: Buffer, file: string): void {
   const hint = "save it as UTF-8 text";
-  if (text.includes("\0")) throw new InputError(`${file} is not a text file`, { hint, details: { file } });
-  if (littleEndian || bigEndian || isUtf8(bytes)) return text;
-  const line = text.slice(0, text.indexOf("\ufffd")).split("\n").length;
+  if (text.includes("\0")) {
+    const message = `${file} is not a text file, or is UTF-16 with no byte order mark`;
+    throw new InputError(message, { hint, details: { file } });
+  }
+  const damaged = text.indexOf("\ufffd");
+  if (damaged === -1 || isUtf8(bytes)) return;
+  const line = text.slice(0, damaged).split("\n").length;
   throw new InputError(`${file}:${line}: the text is not valid UTF-8`, { hint, details: { file, line } });
 }

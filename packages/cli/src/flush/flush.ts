@@ -1,7 +1,7 @@
 import { badDestination, reportingSettings, type Session } from "@failform/cli-kit";
-import { Failure, toEnvelope } from "@failform/error-envelope";
 import { flushSpool } from "@failform/reporter";
-import { failuresOf, reports } from "./failures.js";
+import { failuresOf, reports } from "../failures/from-flush.js";
+import { failures } from "../failures/table.js";
 import { checkSpool } from "./spool.js";
 
 export async function flush(spoolDir: string | undefined, session: Session): Promise<void> {
@@ -21,12 +21,9 @@ export async function flush(spoolDir: string | undefined, session: Session): Pro
     if (delivered > 0) session.print(`delivered ${reports(delivered)} to ${destination}`);
   }
   const errors = destinations.flatMap((flushed) => failuresOf(flushed, to.length > 0));
-  const together = new Failure("ReportsUndelivered", "not every report was delivered", {
-    phase: "report",
-    errors,
-  });
+  const together = failures.envelope("ReportsUndelivered", "not every report was delivered", { errors });
   await session.finish({
-    error: errors.length > 1 ? toEnvelope(together, { stack: false }) : errors[0],
+    error: errors.length > 1 ? together : errors[0],
     text: destinations.some(({ delivered }) => delivered > 0) ? undefined : "nothing was waiting",
     fields: { destinations: destinations.map(({ error, ...counts }) => counts) },
   });

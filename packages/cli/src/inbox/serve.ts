@@ -4,6 +4,7 @@ import { Failure } from "@failform/error-envelope";
 import { inbox } from "@failform/inbox";
 import { isLoopback } from "@failform/runtime/loopback";
 import Fastify from "fastify";
+import { failures } from "../failures/table.js";
 
 interface Flags extends Address {
   database?: string;
@@ -24,11 +25,9 @@ export async function serveInbox(
     const why = hasTokens
       ? "the inbox needs both kinds of token"
       : `the inbox needs tokens to listen on ${host}`;
-    throw InputError.from({
-      name: "InvalidInboxSetting",
-      message: why,
-      hint: "set FAILFORM_INBOX_SEND_TOKEN and FAILFORM_INBOX_READ_TOKEN, each to the output of `openssl rand -hex 24`",
-    });
+    const hint =
+      "set FAILFORM_INBOX_SEND_TOKEN and FAILFORM_INBOX_READ_TOKEN, each to the output of `openssl rand -hex 24`";
+    throw InputError.from(failures.envelope("InvalidInboxSetting", why, { hint }));
   }
 
   // Opening a database may take longer than Fastify allows a plugin, and has deadlines of its own.

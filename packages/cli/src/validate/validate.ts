@@ -2,6 +2,7 @@ import { InputError, type Session } from "@failform/cli-kit";
 import { readDocuments, type Source } from "@failform/cli-kit/files";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { envelopeSchema, reportSchema } from "@failform/error-envelope/schema";
+import { failures } from "../failures/table.js";
 
 /** Checks every file. One that breaks the schema is a finding (exit 1); one that cannot be parsed is bad input. */
 export async function validate(files: string[], session: Session): Promise<void> {
@@ -43,13 +44,5 @@ function problemsOf(source: Source): Envelope[] {
 
 function invalid(file: string, problems: Envelope[]): Envelope {
   const count = problems.length === 1 ? "" : ` in ${problems.length} places`;
-  const message = `${file} breaks the schema${count}`;
-  return {
-    name: "InvalidEnvelope",
-    message,
-    phase: "validate",
-    fault: "user",
-    cause: null,
-    errors: problems,
-  };
+  return failures.envelope("InvalidEnvelope", `${file} breaks the schema${count}`, { errors: problems });
 }

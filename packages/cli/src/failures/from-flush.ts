@@ -1,19 +1,17 @@
 import type { Envelope } from "@failform/error-envelope";
 import type { Flushed } from "@failform/reporter";
+import { failures } from "./table.js";
 
 /** What a flush left undone for one destination. `named` is whether the caller chose where to send. */
 export function failuresOf(flushed: Flushed, named: boolean): Envelope[] {
   const { destination, folder, pending, refused, refusedReports, dropped, error } = flushed;
-  const left = { cause: error, phase: "report", details: { folder } };
+  const left = { cause: error, details: { folder } };
   const advice = adviceFor(error, named);
-  const failures: Envelope[] = [];
+  const found: Envelope[] = [];
   if (pending > refused) {
-    failures.push({
-      name: "ReportsUndelivered",
-      message: `${reports(pending - refused)} undelivered to ${destination}`,
-      ...left,
-      hint: advice ?? `${AGAIN}; if the URL was wrong, its reports are the files in that folder`,
-    });
+    const message = `${reports(pending - refused)} undelivered to ${destination}`;
+    const hint = advice ?? `${AGAIN}; if the URL was wrong, its reports are the files in that folder`;
+    found.push(failures.envelope("ReportsUndelivered", message, { ...left, hint }));
   }
   if (refused > 0) {
     const lines = refusedReports.map(
@@ -21,19 +19,13 @@ export function failuresOf(flushed: Flushed, named: boolean): Envelope[] {
     );
     const unlisted = refusedReports.reduce((rest, { count }) => rest - count, refused);
     if (unlisted > 0) lines.unshift(`… ${unlisted} more`);
-    failures.push({
-      name: "ReportsRefused",
-      message: `${reports(refused)} refused by ${destination}, and set aside`,
-      ...left,
-      excerpt: lines.join("\n"),
-      hint: `${advice ?? AGAIN}; to give them up, delete *.refused.json in that folder`,
-    });
+    const message = `${reports(refused)} refused by ${destination}, and set aside`;
+    const hint = `${advice ?? AGAIN}; to give them up, delete *.refused.json in that folder`;
+    found.push(failures.envelope("ReportsRefused", message, { ...left, excerpt: lines.join("\n"), hint }));
   }
-  if (dropped > 0) {
-    const message = `dropped ${reports(dropped)} for ${destination}`;
-    failures.push({ name: "ReportsDropped", message, cause: null, phase: "report" });
-  }
-  return failures;
+  if (dropped > 0)
+    found.push(failures.envelope("ReportsDropped", `dropped ${reports(dropped)} for ${destination}`));
+  return found;
 }
 
 export function reports(count: number): string {
