@@ -92,3 +92,13 @@ it("refuses a failure that goes around its table, a name that nothing gives, and
     "apps/one/src/cli.ts:4: a pattern of over 150 characters",
   ]);
 });
+
+it("refuses a public export that has no doc comment", async () => {
+  const problems = await problemsIn({
+    "apps/one/package.json": JSON.stringify({ name: "@failform/one", exports: { ".": {} } }),
+    "apps/one/src/index.ts": 'export { told, untold } from "./a.js";',
+    "apps/one/src/a.ts":
+      "/** Why. */\nexport const told = 1;\nexport function untold() {}\nexport type Inner = 1;",
+  });
+  expect(problems).toEqual(["apps/one/src/a.ts:3: untold is public, and has no doc comment"]);
+});
