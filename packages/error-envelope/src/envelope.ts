@@ -18,6 +18,7 @@ export interface Envelope {
   fault?: string;
   /** What to try next. */
   hint?: string;
+  /** Flat facts, such as an exit code or a port. */
   details?: Details;
   /** The log lines that show it. */
   excerpt?: string;
@@ -33,12 +34,34 @@ export interface Envelope {
   omitted?: Record<string, number>;
 }
 
+export type TextField = "message" | "code" | "hint" | "excerpt" | "stack";
+
 export const MAX_DEPTH = 32;
 
-export const FIELDS: string[] =
-  "name message cause phase code retryable fault hint details excerpt stack errors suppressed possibleCause omitted".split(
-    " ",
-  );
+export const SIDE_FIELDS = ["errors", "suppressed", "possibleCause"];
+/** The optional fields that a `Failure` takes as they are given. */
+export const FACT_FIELDS = [
+  "code",
+  "retryable",
+  "fault",
+  "hint",
+  "details",
+  "excerpt",
+  "omitted",
+  ...SIDE_FIELDS,
+];
+export const FIELDS = ["name", "message", "cause", "phase", "stack", ...FACT_FIELDS];
+
+/** The levels from the top to the root cause. */
+export function pathOf(envelope: Envelope): Envelope[] {
+  const path = new Set<Envelope>();
+  let level: Envelope | undefined = envelope;
+  while (level && !path.has(level)) {
+    path.add(level);
+    level = level.cause ?? level.errors?.[0];
+  }
+  return [...path];
+}
 
 export function noteOmitted(envelope: Envelope, field: string, count: number): void {
   if (count > 0)

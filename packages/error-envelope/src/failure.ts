@@ -1,28 +1,34 @@
 import { get } from "./capture/access.js";
 import { isEnvelope } from "./capture/facts.js";
-import { type Details, type Envelope, FIELDS, MAX_DEPTH } from "./envelope.js";
+import { type Details, type Envelope, FACT_FIELDS, MAX_DEPTH } from "./envelope.js";
 import { toEnvelope } from "./to-envelope.js";
 
-export interface FailureOptions {
-  phase?: string | null;
-  /** Kept as given: an error, an envelope or anything else that was thrown. */
+/** The envelope's fields, for a `Failure`. Whatever links to another failure takes anything that was thrown. */
+export interface FailureOptions
+  extends Partial<Pick<Envelope, "phase" | "code" | "retryable" | "fault" | "hint" | "excerpt" | "omitted">> {
+  /** What is known to have caused it. */
   cause?: unknown;
-  code?: string;
-  retryable?: boolean;
-  fault?: string;
-  hint?: string;
+  /** Flat facts. Those that are `undefined` are left out of the envelope. */
   details?: Partial<Details>;
-  excerpt?: string;
+  /** The members, when several things failed; most important first. */
   errors?: readonly unknown[];
+  /** What else failed while handling it, such as a cleanup. */
   suppressed?: readonly unknown[];
+  /** Correlated, not proven. */
   possibleCause?: unknown;
-  omitted?: Record<string, number>;
 }
 
 const BRAND = Symbol.for("failform.Failure");
 
-/** An `Error` that carries the envelope's fields. */
-export class Failure extends Error {
+/**
+ * An `Error` that carries the envelope's fields. `JSON.stringify` gives its envelope.
+ *
+ * @example
+ * const text = await readFile(path, "utf8").catch((cause) => {
+ *   throw new Failure("ConfigUnreadable", `cannot read ${path}`, { cause, phase: "start", fault: "user" });
+ * });
+ */
+export class Failure extends Error implements FailureOptions {
   declare phase: string | null;
   declare code?: string;
   declare retryable?: boolean;
@@ -36,15 +42,12 @@ export class Failure extends Error {
   declare omitted?: Record<string, number>;
 
   constructor(name: string, message: string, options: FailureOptions = {}) {
-    super(
-      message,
-      options.cause === undefined || options.cause === null ? undefined : { cause: options.cause },
-    );
+    const { cause = null, phase = null } = options;
+    super(message, cause === null ? undefined : { cause });
     this.name = name;
-    this.phase = options.phase ?? null;
+    this.phase = phase;
     for (const [field, value] of Object.entries(options)) {
-      if (value !== undefined && FIELDS.indexOf(field) > 3 && field !== "stack")
-        Reflect.set(this, field, value);
+      if (value !== undefined && FACT_FIELDS.includes(field)) Reflect.set(this, field, value);
     }
   }
 
@@ -63,22 +66,31 @@ export class Failure extends Error {
   }
 }
 
-/** An envelope as a `Failure`, with a real `cause` chain and the envelope's own stacks. */
+/**
+ * An envelope as a `Failure`, with a real `cause` chain and the envelope's own stacks.
+ *
+ * @example
+ * const { error } = await response.json();
+ * if (error) throw toError(error);
+ */
 export function toError(envelope: Envelope | Error): Failure {
   // Capturing frames is most of an error's cost, and these are replaced at once.
   const limit = Error.stackTraceLimit;
+  // An assignment would throw where `Error` is frozen.
   Reflect.set(Error, "stackTraceLimit", 0);
   try {
-    return revive(envelope, MAX_DEPTH);
+    return levelToError(envelope, 0);
   } finally {
     Reflect.set(Error, "stackTraceLimit", limit);
   }
 }
 
-function revive(value: unknown, room: number): Failure {
-  const envelope = room !== 0 && isEnvelope(value) ? value : toEnvelope(value);
-  const { name, message, cause, stack } = envelope;
-  const failure = new Failure(name, message, { ...envelope, cause: cause && revive(cause, room - 1) });
-  failure.stack = `${name}: ${message}${stack ? `\n${stack}` : ""}`;
+function levelToError(level: unknown, depth: number): Failure {
+  // A chain that is too deep may be a cycle. Capturing the rest of it, once, gives it an end.
+  const envelope = isEnvelope(level) && depth !== MAX_DEPTH ? level : toEnvelope(level);
+  const { name, message, stack } = envelope;
+  const cause = envelope.cause && levelToError(envelope.cause, depth + 1);
+  const failure = new Failure(name, message, { ...envelope, cause });
+  failure.stack = stack ? `${name}: ${message}\n${stack}` : `${name}: ${message}`;
   return failure;
 }

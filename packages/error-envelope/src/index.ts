@@ -1,7 +1,7 @@
+export { inPhase } from "./capture/phase.js";
 export type { Envelope } from "./envelope.js";
 export { Failure, type FailureOptions, toError } from "./failure.js";
 export { fingerprint } from "./fingerprint.js";
-export { inPhase } from "./phase.js";
 export { type RenderOptions, render } from "./present/render.js";
 export { summarize } from "./present/summarize.js";
 export { rootCause } from "./root-cause.js";

@@ -1,22 +1,29 @@
 import { z } from "zod";
-import { type Envelope, MAX_DEPTH } from "./envelope.js";
+import { type Envelope, MAX_DEPTH, SIDE_FIELDS } from "./envelope.js";
 
 /** An envelope in transit: a CloudEvents 1.0 structured JSON event. `source` and `id` identify it. */
 export interface Report {
+  /** The version of CloudEvents. */
   specversion: "1.0";
+  /** A receiver ignores one that it has seen from this source. */
   id: string;
   /** The app or service that failed. */
   source: string;
+  /** The kind of event, with the version of this format. */
   type: "failform.failure.v1";
+  /** When it failed, in RFC 3339. */
   time: string;
+  /** The media type of `data`. */
   datacontenttype?: string;
   /** The job, execution, node or release. */
   subject?: string;
+  /** Such as `production`. */
   environment?: string;
   /** The build of the source that was running. */
   release?: string;
   /** The host. */
   instance?: string;
+  /** The W3C trace context of the work that failed. */
   traceparent?: string;
   /** Nothing caught the failure, and it ended the process. */
   crashed?: boolean;
@@ -26,6 +33,7 @@ export interface Report {
   lasttime?: string;
   /** A JSON array of at most 10 of their distinct subjects. */
   subjects?: string;
+  /** The failure. */
   data: Envelope;
 }
 
@@ -66,13 +74,20 @@ const level: z.ZodType<Envelope> = z
     description: `One failure. Envelopes nest at most ${MAX_DEPTH} deep.`,
   });
 
-/** Depth is checked first, because zod's parser would overflow the stack on very deep input. */
+/**
+ * Validates an envelope from outside, and keeps the fields that it does not know.
+ *
+ * @example
+ * const envelope = envelopeSchema.parse(JSON.parse(text));
+ */
 export const envelopeSchema: z.ZodType<Envelope> = z.preprocess((value, context) => {
+  // First, because zod's parser would overflow the stack on very deep input.
   if (!isTooDeep(value, MAX_DEPTH)) return value;
   context.addIssue({ code: "custom", message: `envelopes nest at most ${MAX_DEPTH} deep` });
   return z.NEVER;
 }, level);
 
+/** Validates a report from outside, and keeps the attributes that it does not know. */
 export const reportSchema: z.ZodType<Report> = z
   .looseObject({
     specversion: z.literal("1.0"),
@@ -101,7 +116,7 @@ export const reportSchema: z.ZodType<Report> = z
 function isTooDeep(value: unknown, room: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (room === 0) return true;
-  return ["cause", "possibleCause", "errors", "suppressed"]
+  return ["cause", ...SIDE_FIELDS]
     .flatMap((field): unknown => Reflect.get(value, field))
     .some((below) => isTooDeep(below, room - 1));
 }

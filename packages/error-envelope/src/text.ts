@@ -1,4 +1,4 @@
-export { Masker, type MaskingStream } from "./mask/masker.js";
+export { Masker } from "./mask/masker.js";
 export { isSecretKey } from "./mask/names.js";
 export { sanitize } from "./mask/sanitize.js";
 export { secretsIn } from "./mask/variables.js";

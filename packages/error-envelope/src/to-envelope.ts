@@ -1,10 +1,12 @@
 import { attempt } from "./capture/access.js";
 import { LevelWriter } from "./capture/level.js";
-import { captureTree } from "./capture/tree.js";
+import { captureTree, startWalk } from "./capture/tree.js";
 import { type Envelope, MAX_DEPTH } from "./envelope.js";
+import type { FailureName } from "./failures/table.js";
 import { maskerOf } from "./mask/sanitize.js";
-import { shrink } from "./shrink.js";
+import { shrink } from "./shrink/shrink.js";
 
+/** How `toEnvelope` masks and bounds. */
 export interface EnvelopeOptions {
   /** Fills a missing top-level phase. */
   phase?: string | null;
@@ -12,38 +14,55 @@ export interface EnvelopeOptions {
   secrets?: Iterable<string>;
   /** `false` leaves stacks out. */
   stack?: boolean;
-  /** The most bytes that the envelope takes as JSON: 16 KiB by default, and 512 at least. */
+  /** The most bytes that the envelope takes as JSON: 16 KiB by default, and from 512 bytes to 64 MiB. */
   maxBytes?: number;
 }
 
-/** Turns anything at all into a clean, masked, bounded envelope. Never throws, and changes nothing. */
+const BYTES = { least: 512, usual: 16_384, most: 2 ** 26 };
+// As JSON in UTF-8, once control characters are gone.
+const MAX_BYTES_PER_CHARACTER = 3;
+const MAX_PASSES = 9;
+
+/**
+ * Turns anything at all into a clean, masked, bounded envelope. Never throws, and changes nothing.
+ *
+ * @example
+ * try {
+ *   await deploy(password);
+ * } catch (error) {
+ *   const envelope = toEnvelope(error, { phase: "deploy", secrets: [password] });
+ *   await writeFile("failure.json", JSON.stringify(envelope));
+ * }
+ */
 export function toEnvelope(thrown: unknown, options?: EnvelopeOptions): Envelope {
-  return (
-    attempt(() => convert(thrown, options ?? {}, 8)) ?? {
-      name: "NonError",
-      message: "a value that cannot be read",
-      cause: null,
-      phase: null,
-    }
-  );
+  const envelope = attempt(() => convert(thrown, options ?? {}, 1));
+  const name = "NonError" satisfies FailureName;
+  return envelope ?? { name, message: "a value that cannot be read", cause: null, phase: null };
 }
 
-/** A smaller envelope that keeps the top and the root cause. */
+/**
+ * An envelope of at most `maxBytes` as JSON, with the same top and root cause. `omitted` says what was cut.
+ *
+ * @example
+ * await writeFile("/dev/termination-log", JSON.stringify(fit(envelope, 4096)));
+ */
 export function fit(envelope: Envelope | Error, maxBytes: number): Envelope {
   return toEnvelope(envelope, { maxBytes });
 }
 
-function convert(thrown: unknown, options: EnvelopeOptions, passes: number): Envelope {
-  const maxBytes = Math.min(Math.max(options.maxBytes ?? 16_384, 512), 2 ** 26) || 16_384;
-  // Cutting details down to what fits takes far longer than not reading them.
-  const maxFields = 2000 + (maxBytes >> 6);
-  const writer = new LevelWriter(maxFields, maskerOf(options.secrets), maxBytes, options.stack !== false);
-  const walk = { writer, above: new Set(), spareLevels: Math.min(maxBytes / 40, 5000), spareLinks: 200_000 };
-  const envelope = captureTree(thrown, MAX_DEPTH, walk);
+function convert(thrown: unknown, options: EnvelopeOptions, pass: number): Envelope {
+  const maxBytes = boundedSize(options.maxBytes ?? BYTES.usual);
+  const writer = new LevelWriter(maskerOf(options.secrets), maxBytes, options.stack !== false);
+  const envelope = captureTree(thrown, MAX_DEPTH, startWalk(writer, maxBytes));
   envelope.phase ??= writer.label(options.phase) ?? null;
-  // No clean character takes more than three bytes as JSON.
-  if (writer.characters * 3 <= maxBytes) return envelope;
+  if (writer.characters * MAX_BYTES_PER_CHARACTER <= maxBytes) return envelope;
   const fitted = shrink(envelope, maxBytes);
-  // A cut can make text look like a secret. Settle that now, so that a second pass changes nothing.
-  return fitted === envelope || passes === 0 ? fitted : convert(fitted, { ...options, maxBytes }, passes - 1);
+  if (fitted === envelope || pass === MAX_PASSES) return fitted;
+  // A cut can make text look like a secret. Settle that now, so that a second call changes nothing.
+  return convert(fitted, options, pass + 1);
+}
+
+function boundedSize(bytes: number): number {
+  const bounded = Math.min(Math.max(bytes, BYTES.least), BYTES.most);
+  return Number.isNaN(bounded) ? BYTES.usual : bounded;
 }

@@ -28,7 +28,7 @@ export function isList(value: unknown): value is unknown[] {
 
 /** Made by a literal or by `JSON.parse`, in any realm. */
 export function isPlain(value: unknown): value is Bag {
-  return (
-    isObject(value) && attempt(() => !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value)) === true
-  );
+  if (!isObject(value)) return false;
+  const grandparent = attempt(() => Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value));
+  return grandparent === null;
 }

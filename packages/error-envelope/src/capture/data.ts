@@ -17,7 +17,8 @@ export function isTransport(key: string, value: unknown): boolean {
 
 /** A masked copy that JSON can hold, or undefined for what is not data: functions and class instances. */
 export function copyData(value: unknown, copier: Copier, depth: number, skip?: typeof isTransport): unknown {
-  if (typeof value === "number" && Number.isFinite(value)) return value + 0;
+  // JSON has no negative zero.
+  if (typeof value === "number" && Number.isFinite(value)) return value === 0 ? 0 : value;
   if (typeof value === "boolean" || value === null) return value;
   if (value === undefined || typeof value === "function") return undefined;
   if (!isObject(value)) return copier.text(String(value));
@@ -57,7 +58,7 @@ export function copyFields(
 
 // By tag rather than `instanceof`, which fails across realms.
 function unwrap(value: Bag): unknown {
-  const tag = Object.prototype.toString.call(value).slice(8, -1);
+  const tag = Object.prototype.toString.call(value).slice("[object ".length, -1);
   if (tag === "Map") return Object.fromEntries(Map.prototype.entries.call(value));
   if (tag === "Set") return [...Set.prototype.values.call(value)];
   if (tag === "Date") return Date.prototype.toISOString.call(value);

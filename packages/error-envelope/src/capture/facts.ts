@@ -1,18 +1,27 @@
 import type { Envelope } from "../envelope.js";
+import type { FailureName } from "../failures/table.js";
 import { attempt, type Bag, get, isObject, isPlain } from "./access.js";
 import { recognise } from "./shapes.js";
 
 /** One level of a thrown value under the envelope's field names, not yet checked or cleaned. */
 export interface Facts extends Bag {
+  /** What was thrown. */
   source?: Bag;
+  isEnvelope?: boolean;
   /** Holds the fields that are not the envelope's own. */
   own?: unknown;
+  /** Which of `errors` the path to the root cause goes through, or -1. */
+  memberOnPath?: number;
 }
+
+const NON_ERROR: FailureName = "NonError";
+const V8_FRAME = "\n    at ";
+const FIREFOX_OR_SAFARI_FRAME = /^\S*@\S+:\d/;
 
 export function factsOf(thrown: unknown): Facts {
   if (typeof thrown === "string") return { message: thrown };
   if (!isObject(thrown)) {
-    return { name: "NonError", message: typeof thrown === "function" ? "a function" : String(thrown) };
+    return { name: NON_ERROR, message: typeof thrown === "function" ? "a function" : String(thrown) };
   }
   try {
     return read(thrown, thrown);
@@ -61,8 +70,8 @@ function read(error: Bag, source: Bag): Facts {
   if (facts.message === undefined && facts.name === undefined && !facts.errors) {
     // A class instance is not copied as data, so it is known by its class and its fields.
     return isPlain(source) || error[Symbol.iterator] || error.toJSON
-      ? { ...facts, name: "NonError", message: source, own: undefined }
-      : { ...facts, name: "NonError", message: error.constructor?.name };
+      ? { ...facts, name: NON_ERROR, message: source, own: undefined }
+      : { ...facts, name: NON_ERROR, message: error.constructor?.name };
   }
   return facts;
 }
@@ -72,11 +81,17 @@ export function framesOf({ source, isEnvelope }: Facts): string | undefined {
   const stack = get(source, "stack");
   if (typeof stack !== "string") return undefined;
   if (isEnvelope) return stack;
-  const message = get(source, "message");
-  // The message may itself hold a stack, so look only past it.
-  const header = typeof message === "string" && message ? stack.indexOf(`: ${message}`) : -1;
-  const end = header < 0 ? 0 : header + String(message).length + 2;
-  const start = end > 0 && stack[end] === "\n" ? end : stack.indexOf("\n    at ", end);
+  const start = startOfV8Frames(stack, get(source, "message"));
   if (start >= 0) return stack.slice(start + 1);
-  return /^\S*@\S+:\d/.test(stack.slice(0, 500)) ? stack : undefined;
+  return FIREFOX_OR_SAFARI_FRAME.test(stack.slice(0, 500)) ? stack : undefined;
+}
+
+/** The index of the line break before them, or -1. */
+function startOfV8Frames(stack: string, message: unknown): number {
+  // The message may itself hold a stack, so look only past it.
+  const header = typeof message === "string" && message !== "" ? `: ${message}` : undefined;
+  const headerAt = header ? stack.indexOf(header) : -1;
+  if (!header || headerAt < 0) return stack.indexOf(V8_FRAME);
+  const headerEnd = headerAt + header.length;
+  return stack[headerEnd] === "\n" ? headerEnd : stack.indexOf(V8_FRAME, headerEnd);
 }

@@ -1,4 +1,5 @@
 // Well-known errors, recognised by shape so that their libraries need not be installed.
+import type { FailureName } from "../failures/table.js";
 import { attempt, type Bag, get, isList } from "./access.js";
 
 /** What to use in place of an error's own fields, or nothing when the shape is another. */
@@ -27,7 +28,11 @@ const zod: Shape = ({ issues, name }) =>
     errors: issues.map((issue) => {
       const path = get(issue, "path");
       const field = isList(path) && path.length > 0 ? `${path.map(String).join(".")}: ` : "";
-      return { name: "InvalidValue", message: `${field}${get(issue, "message")}`, code: get(issue, "code") };
+      return {
+        name: "InvalidValue" satisfies FailureName,
+        message: `${field}${get(issue, "message")}`,
+        code: get(issue, "code"),
+      };
     }),
     own: {},
   };

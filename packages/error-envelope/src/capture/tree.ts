@@ -3,7 +3,7 @@ import { get, isList } from "./access.js";
 import { type Facts, factsOf } from "./facts.js";
 import type { LevelWriter } from "./level.js";
 
-export interface Walk {
+interface Walk {
   writer: LevelWriter;
   /** The levels above this one; meeting one of them again is a cycle. */
   above: Set<unknown>;
@@ -13,12 +13,20 @@ export interface Walk {
   spareLinks: number;
 }
 
+const MAX_MEMBERS = 1000;
+const SMALLEST_LEVEL_BYTES = 40;
+
+export function startWalk(writer: LevelWriter, maxBytes: number): Walk {
+  const spareLevels = Math.min(maxBytes / SMALLEST_LEVEL_BYTES, 5000);
+  return { writer, above: new Set(), spareLevels, spareLinks: 200_000 };
+}
+
 /** Captures `thrown` in at most `room` levels. A longer chain keeps its top and its root end. */
 export function captureTree(thrown: unknown, room: number, walk: Walk): Envelope {
   const top = factsOf(thrown);
   const path = pathToRoot(top, room, walk);
-  const skipped = Math.max(0, path.length - room);
-  for (const facts of skipped ? path.splice(1, skipped) : []) walk.above.delete(facts.source);
+  const skipped = path.splice(1, path.length - room);
+  for (const facts of skipped) walk.above.delete(facts.source);
   walk.spareLevels -= path.length;
 
   let below: Envelope | undefined;
@@ -26,22 +34,24 @@ export function captureTree(thrown: unknown, room: number, walk: Walk): Envelope
     below = captureLevel(path[depth] ?? top, below, room - depth - 1, walk);
   }
   const envelope = captureLevel(top, below, room - 1, walk);
-  noteOmitted(envelope, "cause", skipped);
+  noteOmitted(envelope, "cause", skipped.length);
   return envelope;
 }
 
 // A loop, as a chain may be deeper than the call stack.
 function pathToRoot(top: Facts, room: number, walk: Walk): Facts[] {
   const path = [top];
-  for (let facts = top; walk.spareLinks-- > 0 || path.length < room; path.push(facts)) {
+  let facts = top;
+  while (walk.spareLinks-- > 0 || path.length < room) {
     if (facts.source) walk.above.add(facts.source);
     if (!isLink(facts.cause, walk)) {
       facts.cause = undefined;
-      facts.firstMember = membersOf(facts.errors).findIndex((member) => isLink(member, walk));
+      facts.memberOnPath = membersOf(facts.errors).findIndex((member) => isLink(member, walk));
     }
-    const next = facts.cause ?? get(facts.errors, Number(facts.firstMember));
+    const next = facts.cause ?? get(facts.errors, facts.memberOnPath ?? -1);
     if (next === undefined) break;
     facts = factsOf(next);
+    path.push(facts);
   }
   return path;
 }
@@ -52,16 +62,14 @@ function captureLevel(facts: Facts, below: Envelope | undefined, room: number, w
   else if (below) envelope.errors = [below];
   if (facts.possibleCause || facts.suppressed || facts.errors) captureSides(envelope, facts, room, walk);
   walk.above.delete(facts.source);
-  // The AggregateError of a refused connection has no message; its members name the addresses.
-  envelope.message ||= walk.writer.text(
-    envelope.errors
-      ?.slice(0, 5)
-      .map((member) => member.message)
-      .join("; ") ??
-      envelope.code ??
-      envelope.name,
-  );
+  envelope.message ||= walk.writer.text(standInMessage(envelope));
   return envelope;
+}
+
+/** The AggregateError of a refused connection has no message; its members name the addresses. */
+function standInMessage({ errors, code, name }: Envelope): string {
+  const messages = errors?.slice(0, 5).map((member) => member.message);
+  return messages?.join("; ") ?? code ?? name;
 }
 
 /** What stands beside the path to the root cause. */
@@ -81,7 +89,7 @@ function captureSides(envelope: Envelope, facts: Facts, room: number, walk: Walk
   for (const field of ["suppressed", "errors"] as const) {
     if (!facts[field]) continue;
     const all = membersOf(facts[field]);
-    const start = field === "errors" && facts.cause === undefined ? Number(facts.firstMember ?? -1) + 1 : 0;
+    const start = field === "errors" ? (facts.memberOnPath ?? -1) + 1 : 0;
     const members = [
       ...(envelope[field] ?? []),
       ...all.slice(start).flatMap((one) => captureSide(field, one)),
@@ -103,5 +111,6 @@ function isLink(value: unknown, walk: Walk): boolean {
 
 function membersOf(list: unknown): unknown[] {
   if (!isList(list)) return [];
-  return Array.from({ length: Math.min(Number(get(list, "length")), 1000) }, (_, index) => get(list, index));
+  const length = Math.min(Number(get(list, "length")), MAX_MEMBERS);
+  return Array.from({ length }, (_, index) => get(list, index));
 }

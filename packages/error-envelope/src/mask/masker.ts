@@ -4,14 +4,19 @@ import { cover, type Span } from "./span.js";
 import { type Spelling, spellingsOf } from "./spellings.js";
 
 /** Takes a text in pieces, and gives what is safe to show of it so far. */
-export type MaskingStream = (piece: string, isLast?: boolean) => string;
+type MaskingStream = (piece: string, isLast?: boolean) => string;
 
 // A word also starts after a colour code, an escaped line break or a URL's escape.
 const WORD_START = /(?:^|\W|\x1b\[[\d;]*[mK]|\\[nrt]|%[\dA-F]{2})$/;
 const LOOK_BACK = 24;
 const LONG_OVERLAP = 64;
 
-/** Finds known secrets in text, however they are spelled. */
+/**
+ * Finds known secrets in text, however they are spelled.
+ *
+ * @example
+ * new Masker(["p@ss word"]).mask("GET /?q=p%40ss+word"); // "GET /?q=***"
+ */
 export class Masker {
   private readonly secrets = new Set<string>();
   private readonly openings = new Openings();
@@ -20,12 +25,14 @@ export class Masker {
     for (const secret of secrets) this.add(secret);
   }
 
+  /** One more secret to find from now on. */
   add(secret: string): void {
     if (typeof secret !== "string" || this.secrets.has(secret)) return;
     this.secrets.add(secret);
     for (const spelling of spellingsOf(secret)) this.openings.add(spelling);
   }
 
+  /** Where they stand. Spans may overlap. */
   find(text: string): Span[] {
     return this.scan(text, "").spans;
   }

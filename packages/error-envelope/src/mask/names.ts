@@ -1,13 +1,16 @@
 // What a variable's or a field's name says about its value.
+import { pattern } from "../text/pattern.js";
 
 // A key is secret by its ending, so `secretName` and `TOKEN_FILE` stay readable.
-const SECRET_WORD =
-  /pass(?:word|wd|phrase)|[_;-](?:pass|pwd)|secret|token|credentials?|cookie|(?:api|access|private|secret|signing|encryption|master|account|auth)[_-]?key/;
-const QUALIFIER =
-  /_(?!(?:\w{1,30}_)?(?:name|file|path|dir|id|ur[il]|type|ref\b|count|len|ttl|exp|endpoint|limit))\w{1,30}/;
-export const KEY = `(?:${SECRET_WORD.source})(?:${QUALIFIER.source})?`;
+const PASSWORD = /pass(?:word|wd|phrase)|[_;-](?:pass|pwd)/;
+const KIND_OF_KEY = /api|access|private|secret|signing|encryption|master|account|auth/;
+const SECRET_WORD = pattern`${PASSWORD}|secret|token|credentials?|cookie|${KIND_OF_KEY}[_-]?key`;
+const ABOUT_A_SECRET = /name|file|path|dir|id|ur[il]|type|ref\b|count|len|ttl|exp|endpoint|limit/;
+// As in `TOKEN_PROD`.
+const QUALIFIER = pattern`_(?!(?:\w{1,30}_)?${ABOUT_A_SECRET})\w{1,30}`;
+export const KEY = pattern`${SECRET_WORD}${QUALIFIER}?`;
 
-const SECRET_KEY = new RegExp(`(?:${KEY}|authorization)$`, "i");
+const SECRET_KEY = new RegExp(pattern`(?:${KEY}|authorization)$`, "i");
 
 // Kubernetes logs which Secret it means as `secret="namespace/name"`.
 const SECRET_OBJECT = /(?:(?:^|[^\w-]|--)[sS]|(?:[pP]ull|tls|TLS)[_-]?[sS])ecret\W*$/;

@@ -2,7 +2,9 @@ export const MASK = "***";
 
 /** Where a secret stands in a text. */
 export interface Span {
+  /** The index of its first character. */
   start: number;
+  /** The index after its last one. */
   end: number;
   /** Which known secret it is. */
   secret?: string;

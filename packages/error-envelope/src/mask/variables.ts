@@ -15,6 +15,9 @@ const NO_SETTING = /pass(?:word|wd|phrase)|(?:pass|pwd|secret|token|key)$/i;
 /**
  * The secrets among variables, such as `process.env`: the values of secret-like names, and the parts of
  * any value that look like a secret, which a program may print alone.
+ *
+ * @example
+ * secretsIn({ API_TOKEN: "abc123", DB: "postgres://app:hunter2@db", PORT: "80" }); // ["abc123", "hunter2"]
  */
 export function secretsIn(variables: Record<string, string | undefined>): string[] {
   const secrets = Object.entries(variables).flatMap(([name, value]) =>

@@ -1,7 +1,9 @@
 import type { Envelope } from "../envelope.js";
 import { toEnvelope } from "../to-envelope.js";
 
+/** How `render` lays a failure out. */
 export interface RenderOptions {
+  /** Uses a terminal's colours. Off by default. */
   color?: boolean;
   /** Wraps lines to this many columns. By default they are not wrapped. */
   width?: number;
@@ -10,9 +12,14 @@ export interface RenderOptions {
 }
 
 // Select Graphic Rendition codes.
-const [PLAIN, BOLD, DIM, RED, YELLOW, CYAN] = ["", "1", "2", "1;31", "33", "36"];
+const STYLE = { plain: "", bold: "1", dim: "2", red: "1;31", yellow: "33", cyan: "36" };
 
-/** A block for a terminal: each level's headline, with its facts, evidence and advice under it. */
+/**
+ * A block for a terminal: each level's headline, with its facts, evidence and advice under it.
+ *
+ * @example
+ * console.error(render(error, { color: process.stderr.isTTY, width: process.stderr.columns }));
+ */
 export function render(failure: Envelope | Error, options: RenderOptions = {}): string {
   const { color, width = Infinity, verbose = false } = options;
   const lines: string[] = [];
@@ -30,13 +37,13 @@ export function render(failure: Envelope | Error, options: RenderOptions = {}): 
   function addLevel(level: Envelope, lead: string, indent: string, style?: string): void {
     const inner = `${indent}  `;
     const name = level.name === "Error" && lead ? "" : `${level.name}: `;
-    add(lead + name + level.message, style ?? (isRoot(level) ? RED : BOLD), indent, `${inner}  `);
-    add(factsOf(level) || undefined, DIM, inner, inner);
-    add(level.excerpt, PLAIN, `${inner}│ `, `${inner}│ `);
-    add(level.stack, DIM, indent, indent);
-    add(level.hint && `hint: ${level.hint}`, CYAN, inner, `${inner}  `);
+    add(lead + name + level.message, style ?? (isRoot(level) ? STYLE.red : STYLE.bold), indent, `${inner}  `);
+    add(factsLine(level) || undefined, STYLE.dim, inner, inner);
+    add(level.excerpt, STYLE.plain, `${inner}│ `, `${inner}│ `);
+    add(level.stack, STYLE.dim, indent, indent);
+    add(level.hint && `hint: ${level.hint}`, STYLE.cyan, inner, `${inner}  `);
     for (const member of level.errors ?? []) addChain(member, "- ", inner, style);
-    if (level.possibleCause) addChain(level.possibleCause, "possible root cause: ", inner, YELLOW);
+    if (level.possibleCause) addChain(level.possibleCause, "possible root cause: ", inner, STYLE.yellow);
   }
 
   function addChain(level: Envelope, lead: string, indent: string, style?: string): void {
@@ -45,7 +52,7 @@ export function render(failure: Envelope | Error, options: RenderOptions = {}): 
     const below = lead === "- " ? `${indent}  ` : indent;
     if (cause) addChain(cause, isRoot(cause) && !indent ? "root cause: " : "caused by: ", below, style);
     // After the whole chain, so that a failed cleanup never stands between a failure and its cause.
-    for (const other of level.suppressed ?? []) addChain(other, "also failed: ", below, YELLOW);
+    for (const other of level.suppressed ?? []) addChain(other, "also failed: ", below, STYLE.yellow);
   }
 
   addChain(toEnvelope(failure, { stack: verbose, maxBytes: 2 ** 18 }), "", "");
@@ -56,7 +63,7 @@ function isRoot(level: Envelope): boolean {
   return !level.cause && !level.errors;
 }
 
-function factsOf({ phase, code, fault, retryable, details, omitted }: Envelope): string {
+function factsLine({ phase, code, fault, retryable, details, omitted }: Envelope): string {
   const cut = Object.entries(omitted ?? {}).map(([field, count]) => `${field} ${count}`);
   const retry = retryable === undefined ? undefined : retryable ? "may help" : "will not help";
   return [{ phase, code, fault, retry }, details ?? {}, { omitted: cut.join(", ") }]

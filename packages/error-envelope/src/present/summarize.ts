@@ -1,10 +1,14 @@
-import type { Envelope } from "../envelope.js";
+import { type Envelope, pathOf } from "../envelope.js";
 import { rootCause } from "../root-cause.js";
-import { pathOf } from "../shrink.js";
 import { shorten } from "../text/shorten.js";
 import { toEnvelope } from "../to-envelope.js";
 
-/** One line with the top, the root cause and any possible root cause. The top gives way first. */
+/**
+ * One line with the top, the root cause and any possible root cause. The top gives way first.
+ *
+ * @example
+ * summarize(error); // "TypeError: fetch failed caused by connect ECONNREFUSED 127.0.0.1:5439"
+ */
 export function summarize(failure: Envelope | Error, maxLength = 300): string {
   const envelope = toEnvelope(failure, { stack: false, maxBytes: 2 ** 18 });
   const path = pathOf(envelope);
@@ -13,22 +17,20 @@ export function summarize(failure: Envelope | Error, maxLength = 300): string {
 
   const top = headline(envelope);
   const possible = guess ? oneLine(rootCause(guess).message) : "";
-  const tail = guess ? "; possible root cause: " : "";
-  const saysItAll =
-    top.includes(oneLine(root.message)) && top.length + tail.length + possible.length <= maxLength;
-  const cause = root === envelope || saysItAll ? "" : headline(root);
-  const joint = cause && " caused by ";
+  const possibleLead = guess ? "; possible root cause: " : "";
+  const topSaysItAll =
+    top.includes(oneLine(root.message)) && (top + possibleLead + possible).length <= maxLength;
+  const cause = root === envelope || topSaysItAll ? "" : headline(root);
+  const causeLead = cause ? " caused by " : "";
 
-  let room = maxLength - joint.length - tail.length;
-  const take = (text: string, leave: number): string => {
-    const part = shorten(text, room - Math.floor(leave));
-    room -= part.length;
-    return part;
-  };
-  const forTop = Math.min(top.length, room / (cause ? 5 : 2));
-  const causePart = take(cause, forTop + Math.min(possible.length, room / 2.5));
-  const possiblePart = take(possible, forTop);
-  return shorten(take(top, 0) + joint + causePart + tail + possiblePart, maxLength);
+  // The cause takes the room first, but leaves the others a share of it.
+  const room = maxLength - causeLead.length - possibleLead.length;
+  const topShare = Math.min(top.length, room / (cause ? 5 : 2));
+  const possibleShare = Math.min(possible.length, room / 2.5);
+  const causePart = shorten(cause, room - Math.floor(topShare + possibleShare));
+  const possiblePart = shorten(possible, room - causePart.length - Math.floor(topShare));
+  const topPart = shorten(top, room - causePart.length - possiblePart.length);
+  return shorten(topPart + causeLead + causePart + possibleLead + possiblePart, maxLength);
 }
 
 /** `Name: message`, without a name that adds nothing. */

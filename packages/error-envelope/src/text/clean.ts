@@ -1,4 +1,9 @@
-const ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*|\x1b[ -/]*[0-~]/g;
+import { anyOf } from "./pattern.js";
+
+const CONTROL_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]/;
+const TITLE_OR_LINK = /\x1b\][^\x07\x1b\n]*/;
+const OTHER_ESCAPE = /\x1b[ -/]*[0-~]/;
+const ESCAPES = anyOf([CONTROL_SEQUENCE, TITLE_OR_LINK, OTHER_ESCAPE], "g");
 // Direction overrides go too: they make a terminal or a page show other text than is there.
 const CONTROLS = /[\0-\x08\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 const NOT_PLAIN = /[^ -~\n]/;
