@@ -3,7 +3,7 @@ import { library } from "../../tsup.base.js";
 
 const exported = { index: "src/index.ts", foreground: "src/foreground/index.ts" };
 const loadedByPath = {
-  parent: "src/foreground/parent.ts",
+  thread: "src/foreground/thread.ts",
   spawn: "src/start/spawn.ts",
   "masking-relay": "src/output/masking-relay.ts",
 };

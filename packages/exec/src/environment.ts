@@ -1,4 +1,4 @@
-import type { CommandOptions } from "../options.js";
+import type { CommandOptions } from "./options.js";
 
 // The parent reports for its children, and its credentials are not theirs.
 const PRIVATE = /^FAILFORM_(?:REPORT|DATABASE)/;

@@ -2,7 +2,9 @@ import type { Envelope } from "@failform/error-envelope";
 
 export type StreamName = "stdout" | "stderr";
 
+/** How to run a command, and when to end it. */
 export interface CommandOptions {
+  /** Its working folder; by default ours. */
   cwd?: string;
   /** Added to this process's environment; `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
@@ -18,6 +20,7 @@ export interface CommandOptions {
   timeoutMs?: number;
   /** Ends it when it has printed nothing for this long. */
   silenceMs?: number;
+  /** Ends it on abort, with the reason as the failure's cause. */
   signal?: AbortSignal;
   /** From SIGTERM to SIGKILL; 5 seconds by default. */
   killAfterMs?: number;
@@ -39,9 +42,11 @@ export interface CommandOptions {
   tailBytes?: number;
   /** What messages call the command; by default its program. */
   label?: string;
+  /** The failure's phase. */
   phase?: string;
 }
 
+/** How a command ended, and what it printed. */
 export interface CommandResult {
   /** Null when it exited 0, or with `passThrough` stopped because our own reader had left. */
   error: Envelope | null;
@@ -55,5 +60,6 @@ export interface CommandResult {
   stdout: string;
   /** What a failed command wrote to `FAILFORM_ERROR_FILE`. */
   reported: Envelope | null;
+  /** From the call to its result. */
   durationMs: number;
 }

@@ -3,12 +3,13 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
-import { readErrorFile } from "./error-file.js";
-import { describeFailure, hasFailed } from "./failure.js";
+import { readErrorFile } from "./failures/error-file.js";
+import { describeFailure, hasFailed } from "./failures/from-ending.js";
 import type { CommandOptions, CommandResult } from "./options.js";
 import { openPipes, type Pipe } from "./output/pipes.js";
 import { type Child, type Plan, planStart } from "./start/plan.js";
 import { type Ending, supervise } from "./supervise.js";
+import { NO_EXIT } from "./terminate/exit.js";
 
 /** A command's whole run, whichever way it is started. Never rejects. */
 export async function runWith(
@@ -18,13 +19,12 @@ export async function runWith(
   options: CommandOptions,
 ): Promise<{ result: CommandResult; isReaderStalled: boolean }> {
   const startedAt = performance.now();
-  const folder = await makeFolder();
+  const folder = await makeTemporaryFolder();
   const errorFile = folder && join(folder, "error.json");
 
-  async function see(): Promise<Ending> {
-    const notStarted = { exitCode: null, signal: null };
+  async function runToEnd(): Promise<Ending> {
     const { signal } = options;
-    if (signal?.aborted) return { ...notStarted, stop: { kind: "cancel", reason: signal.reason } };
+    if (signal?.aborted) return { ...NO_EXIT, stop: { kind: "cancel", reason: signal.reason } };
     let pipes: Pipe[] = [];
     try {
       if (folder) pipes = await openPipes(folder, options.mergeOutput ? 1 : 2);
@@ -36,11 +36,11 @@ export async function runWith(
       return await supervise(child, options, folder, pipes);
     } catch (startError) {
       for (const { reader } of pipes) reader.destroy();
-      return { ...notStarted, startError };
+      return { ...NO_EXIT, startError };
     }
   }
 
-  const ending = await see();
+  const ending = await runToEnd();
   const output = ending.output?.tail.text() ?? "";
   const failed = hasFailed(ending, output);
   const secrets = [...(options.secrets ?? []), ...(options.failureSecrets ?? [])];
@@ -61,7 +61,7 @@ export async function runWith(
 }
 
 /** For the pipes and the error file. A full or read-only disk must not stop the command that could mend it. */
-async function makeFolder(): Promise<string | undefined> {
+async function makeTemporaryFolder(): Promise<string | undefined> {
   const makeIn = async (parent: string): Promise<string> => mkdtemp(resolve(parent, "failform-"));
   return makeIn(tmpdir())
     .catch(() => makeIn("/dev/shm"))

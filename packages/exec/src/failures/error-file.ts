@@ -1,6 +1,7 @@
 import { constants } from "node:fs";
 import { open } from "node:fs/promises";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { toText } from "@failform/runtime/text";
 
 export interface ErrorFile {
   envelope?: Envelope;
@@ -21,7 +22,7 @@ export async function readErrorFile(path: string, secrets?: readonly string[]): 
     const stats = await file.stat();
     if (!stats.isFile()) return { ignored: "it is not a regular file" };
     if (stats.size > MAX_BYTES) return { ignored: "it is larger than 1 MiB" };
-    const text = (await file.readFile("utf8")).trim();
+    const text = toText(await file.readFile()).trim();
     if (text === "") return {};
     const value: unknown = JSON.parse(text);
     const fields: Record<string, unknown> = Object(value);

@@ -1,12 +1,13 @@
 import { explain } from "@failform/diagnose";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { sanitize, shorten } from "@failform/error-envelope/text";
+import type { CommandOptions } from "../options.js";
+import type { Ending } from "../supervise.js";
 import type { ErrorFile } from "./error-file.js";
-import type { CommandOptions } from "./options.js";
-import { describeStartFailure } from "./start/failure.js";
-import type { Ending } from "./supervise.js";
+import { describeStartFailure } from "./from-start-error.js";
+import { failures } from "./table.js";
 
-export interface Evidence {
+interface FailedRun {
   command: string;
   args: readonly string[];
   options: CommandOptions;
@@ -15,12 +16,10 @@ export interface Evidence {
   written: ErrorFile;
 }
 
-export type Verdict = Pick<Envelope, "name" | "message"> & Partial<Envelope>;
-
 const EXCERPT_LINES = 10;
 
 export function hasFailed(ending: Ending, output: string): boolean {
-  return ending.output?.outlet.problem !== undefined || endedBadly(ending, output);
+  return ending.output?.ownStreams.problem !== undefined || endedBadly(ending, output);
 }
 
 /** Whether the command itself failed, whatever became of its output. */
@@ -30,18 +29,18 @@ function endedBadly(ending: Ending, output: string): boolean {
 
 /** The closed pipe is ours: we close it when our own reader leaves, as `head` does, or cannot be written to. */
 function endedByClosedPipe({ output: streams, signal, exitCode }: Ending, output: string): boolean {
-  if (!streams?.outlet.hasClosed) return false;
+  if (!streams?.ownStreams.hasClosed) return false;
   // A shell passes the signal on as 141, and a program that ignores it says so as it gives up.
   return signal === "SIGPIPE" || exitCode === 141 || /\b(?:broken ?pipe|EPIPE)/i.test(output.slice(-2000));
 }
 
 /** The envelope of a command that did not succeed, not yet masked or bounded. */
-export function describeFailure(evidence: Evidence): Envelope {
-  const { command, args, options, ending, output, written } = evidence;
+export function describeFailure(run: FailedRun): Envelope {
+  const { command, args, options, ending, output, written } = run;
   const label = options.label ?? `"${command}"`;
-  const verdict = ending.startError
+  const failure = ending.startError
     ? describeStartFailure(ending.startError, command, options, label)
-    : (describeLostOutput(evidence, label) ?? describeEnding(evidence, label));
+    : (describeLostOutput(run, label) ?? describeEnding(run, label));
   // Masked before it is quoted or cut, either of which would hide a secret from the mask.
   const words = [command, ...args].map((word) => sanitize(String(word), options.secrets));
   const details = {
@@ -49,69 +48,63 @@ export function describeFailure(evidence: Evidence): Envelope {
     ...(ending.exitCode !== null && { exitCode: ending.exitCode }),
     ...(ending.signal !== null && { signal: ending.signal }),
     ...(written.ignored && { errorFileIgnored: written.ignored }),
-    ...verdict.details,
+    ...failure.details,
   };
-  const excerpt = verdict.cause || verdict.possibleCause ? undefined : lastLines(output, options);
-  return { cause: null, phase: null, excerpt, ...verdict, details };
+  const excerpt = failure.cause || failure.possibleCause ? undefined : lastLines(output, options);
+  return { ...failure, excerpt, details };
 }
 
 /** The command was not told that its output was lost, so that comes before whatever it met later. */
-function describeLostOutput(evidence: Evidence, label: string): Verdict | undefined {
-  const { ending, output } = evidence;
-  const problem = ending.output?.outlet.problem;
+function describeLostOutput(run: FailedRun, label: string): Envelope | undefined {
+  const { ending, output } = run;
+  const problem = ending.output?.ownStreams.problem;
   if (!problem) return undefined;
-  const alsoFailed = endedBadly(ending, output);
-  return {
-    name: "CommandOutputFailed",
-    message: `the output of ${label} could not be written to ${problem.stream}`,
+  const message = `the output of ${label} could not be written to ${problem.stream}`;
+  return failures.envelope("CommandOutputFailed", message, {
     cause: toEnvelope(problem.error, { stack: false }),
-    suppressed: alsoFailed ? [{ cause: null, phase: null, ...describeEnding(evidence, label) }] : undefined,
-  };
+    suppressed: endedBadly(ending, output) ? [describeEnding(run, label)] : undefined,
+  });
 }
 
-function describeEnding(evidence: Evidence, label: string): Verdict {
-  const { options, ending, written } = evidence;
-  const { timeoutMs = 0, silenceMs = 0 } = options;
+function describeEnding(run: FailedRun, label: string): Envelope {
+  const { options, ending, written } = run;
+  const { timeoutMs = 0, silenceMs = 0, secrets } = options;
   // What a command printed before it was ended may or may not be why it hung.
   switch (ending.stop?.kind) {
-    case "timeout": {
-      const message = `${label} did not finish within ${seconds(timeoutMs)}`;
-      return { name: "CommandTimedOut", message, possibleCause: explained(evidence), details: { timeoutMs } };
-    }
-    case "silence": {
-      const message = `${label} printed nothing for ${seconds(silenceMs)}`;
-      return { name: "CommandSilent", message, possibleCause: explained(evidence), details: { silenceMs } };
-    }
+    case "timeout":
+      return failures.envelope("CommandTimedOut", `${label} did not finish within ${timeoutMs / 1000} s`, {
+        possibleCause: explained(run),
+        details: { timeoutMs },
+      });
+    case "silence":
+      return failures.envelope("CommandSilent", `${label} printed nothing for ${silenceMs / 1000} s`, {
+        possibleCause: explained(run),
+        details: { silenceMs },
+      });
     case "cancel": {
-      const reason = toEnvelope(ending.stop.reason, { stack: false, secrets: options.secrets });
-      return {
-        name: "CommandCancelled",
-        message: `${label} was cancelled`,
-        cause: reason.name === "AbortError" ? null : reason,
-      };
+      const reason = toEnvelope(ending.stop.reason, { stack: false, secrets });
+      const cause = reason.name === "AbortError" ? null : reason;
+      return failures.envelope("CommandCancelled", `${label} was cancelled`, { cause });
     }
     case "output": {
-      const cause = toEnvelope(ending.stop.problem, { secrets: options.secrets });
-      return { name: "CommandOutputFailed", message: `the output of ${label} could not be taken`, cause };
+      const cause = toEnvelope(ending.stop.problem, { secrets });
+      return failures.envelope("CommandOutputFailed", `the output of ${label} could not be taken`, { cause });
     }
   }
   if (ending.signal === null) {
-    const message = `${label} exited with code ${ending.exitCode}`;
-    return { name: "CommandFailed", message, cause: written.envelope ?? explained(evidence) ?? null };
+    const cause = written.envelope ?? explained(run);
+    return failures.envelope("CommandFailed", `${label} exited with code ${ending.exitCode}`, { cause });
   }
-  return {
-    name: "CommandKilled",
-    message: `${label} was killed by ${ending.signal.replace(/^SIG(?=\d)/, "real-time signal ")}`,
-    cause: written.envelope ?? null,
-    possibleCause: written.envelope ? undefined : explained(evidence),
+  const signal = ending.signal.replace(/^SIG(?=\d)/, "real-time signal ");
+  return failures.envelope("CommandKilled", `${label} was killed by ${signal}`, {
+    cause: written.envelope,
+    possibleCause: written.envelope ? undefined : explained(run),
     hint:
-      ending.signal === "SIGKILL"
-        ? "if nobody killed it, look in `dmesg` for the out-of-memory killer"
-        : undefined,
-  };
+      signal === "SIGKILL" ? "if nobody killed it, look in `dmesg` for the out-of-memory killer" : undefined,
+  });
 }
 
-function explained({ output, options, ending }: Evidence): Envelope | undefined {
+function explained({ output, options, ending }: FailedRun): Envelope | undefined {
   if (output.trim() === "") return undefined;
   const found = explain(sanitize(output, options.secrets));
   if (found.name === "NoCauseFound") return undefined;
@@ -125,10 +118,6 @@ function explained({ output, options, ending }: Evidence): Envelope | undefined 
 function lastLines(output: string, { secrets }: CommandOptions): string {
   const lines = sanitize(output, secrets).trimEnd().split("\n").slice(-EXCERPT_LINES);
   return lines.map((line) => shorten(line, 300)).join("\n");
-}
-
-function seconds(milliseconds: number): string {
-  return `${milliseconds / 1000} s`;
 }
 
 function quote(word: string): string {

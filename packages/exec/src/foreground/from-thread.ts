@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
-import type { Child, Exit, Plan } from "../start/plan.js";
-import { ownLimit, readProcess, withRealTimeSignal } from "../terminate/processes.js";
+import { readProcess } from "@failform/runtime/processes";
+import type { Child, Plan } from "../start/plan.js";
+import { type Exit, withRealTimeSignal } from "../terminate/exit.js";
+import { ownLimit } from "./own-limit.js";
 
 // execa is loaded only where it runs, and from the CommonJS build, in which it is one file and not a hundred.
 const require = createRequire(import.meta.url);
@@ -23,7 +25,7 @@ export async function startFromThread(plan: Plan): Promise<Child> {
   // Streams cannot pass between threads. And one that finds too little address space aborts the process.
   if (plan.stdio.includes("pipe") || ownLimit("address space") < 2 ** 31) return startHere(plan);
   const task: Task = { plan, released: new Int32Array(new SharedArrayBuffer(4)) };
-  const thread = new Worker(require.resolve("./parent.cjs"), {
+  const thread = new Worker(require.resolve("./thread.cjs"), {
     workerData: task,
     // Or it would load again what NODE_OPTIONS names.
     env: {},
@@ -50,7 +52,7 @@ export async function startFromThread(plan: Plan): Promise<Child> {
   const exited = new Promise<Exit>((resolve) => {
     thread.once("message", (exit: Exit) => resolve(withRealTimeSignal(exit, waitStatus)));
   });
-  return { pid, exited };
+  return { pid, exited, seesRealTimeSignals: true };
 }
 
 function startHere(plan: Plan): Promise<Child> {

@@ -1,16 +1,16 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { createInterface } from "node:readline";
-import { toolEnvironment } from "../start/environment.js";
-import { ownLimit } from "../terminate/processes.js";
+import { toolEnvironment } from "../environment.js";
+import { ownLimit } from "./own-limit.js";
 import { layOut } from "./streams.js";
 
 /**
  * A shell in our process group that tells which signals reach it. Node.js does not say whether a signal was
  * sent to us alone or, as Ctrl-C is, to the whole group, the command included. If we are killed outright,
- * the witness kills the command, which is what the sender meant, and removes the command's `folder`.
+ * the shell kills the command, which is what the sender meant, and removes the command's `folder`.
  */
-export class Witness {
+export class GroupListener {
   private readonly shell;
   private readonly lines: AsyncIterator<string> | undefined;
   private readonly heard = new Set<string>();
@@ -48,7 +48,7 @@ export class Witness {
     return this.heard.delete(signal);
   }
 
-  dismiss(): void {
+  close(): void {
     this.shell.kill("SIGKILL");
   }
 }

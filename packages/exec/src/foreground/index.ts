@@ -1,8 +1,9 @@
 import { closeSync } from "node:fs";
+import { isExecutableFile } from "@failform/runtime/executable-file";
 import type { CommandOptions, CommandResult } from "../options.js";
 import { runWith } from "../run-with.js";
-import { isExecutable } from "../start/failure.js";
 import type { Child, Plan } from "../start/plan.js";
+import { programPaths } from "../start/program-paths.js";
 import { startFromThread } from "./from-thread.js";
 import { type Inheritance, notStarted, throughShell } from "./shell.js";
 import { SignalRelay } from "./signals.js";
@@ -10,6 +11,7 @@ import { interruptWrites, isSameFile, layOut, setOutputBlocking } from "./stream
 
 export type { Inheritance };
 
+/** The options of `runCommand`, without those that this process's own place decides. */
 export interface ForegroundOptions
   extends Omit<CommandOptions, "cwd" | "input" | "onSpawn" | "mergeOutput" | "passThrough" | "signal"> {
   /** Sends all of its output to our stderr. */
@@ -18,6 +20,7 @@ export interface ForegroundOptions
   inheritance?: Inheritance;
 }
 
+/** How a command in the foreground ended. */
 export interface ForegroundResult extends CommandResult {
   /** A deadline or signal ended the wait for a reader of our output, so no later write should wait either. */
   isReaderStalled: boolean;
@@ -27,6 +30,11 @@ export interface ForegroundResult extends CommandResult {
  * Runs a program in this process's place, for a process that does nothing else: it has our terminal,
  * streams and process group, and gets the signals that are sent to us. With `killAfterMs`, a SIGTERM that
  * was passed on is followed by SIGKILL. A word that is not UTF-8 can be given as bytes. Never rejects.
+ *
+ * @example
+ * const { error, exitCode } = await runInForeground("make", ["image"], { phase: "build" });
+ * if (error) console.error(render(error));
+ * process.exitCode = exitCode ?? 1;
  */
 export async function runInForeground(
   command: string | Buffer,
@@ -45,10 +53,10 @@ export async function runInForeground(
     const plan: Plan = { ...detached, detached: false };
     plan.stdio.push(...layOut(descriptors, (descriptor) => descriptor));
     // The system says better than a shell why a program cannot be started.
-    const mayStart = typeof command !== "string" || isExecutable(command, options);
+    const mayStart = typeof command !== "string" || programPaths(command, options).some(isExecutableFile);
     const whole = mayStart ? throughShell(plan, [command, ...args], inheritance, mergeOutput) : plan;
 
-    const child = await relay.attend(() => startFromThread(whole), folder);
+    const child = await relay.start(() => startFromThread(whole), folder);
     // Whoever has the other end must see it close when the command closes it.
     for (const descriptor of descriptors) closeSync(descriptor);
     return { ...child, exited: child.exited.then((exit) => notStarted(exit, plan) ?? exit) };

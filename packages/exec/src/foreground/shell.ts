@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import type { Exit, Plan } from "../start/plan.js";
+import type { Plan } from "../start/plan.js";
+import { type Exit, NO_EXIT } from "../terminate/exit.js";
 
 /** What a program would have from its parent, but cannot have from Node.js. */
 export interface Inheritance {
@@ -80,7 +81,7 @@ export function throughShell(
 export function notStarted({ exitCode }: Exit, { env }: Plan): Exit | undefined {
   if (!env.FAILFORM_ERROR_FILE || !existsSync(`${env.FAILFORM_ERROR_FILE}.unstarted`)) return undefined;
   const code = exitCode === 127 ? "ENOENT" : "ENOEXEC";
-  return { exitCode: null, signal: null, startError: Object.assign(new Error(code), { code }) };
+  return { ...NO_EXIT, startError: Object.assign(new Error(code), { code }) };
 }
 
 function split(entry: Buffer): [name: Buffer, value: Buffer] {

@@ -1,20 +1,21 @@
 import { constants } from "node:os";
-import type { Child, Exit } from "../start/plan.js";
-import { Family } from "../terminate/family.js";
-import { LONGEST_TIMER_MS } from "../terminate/limits.js";
-import { kill, readProcess } from "../terminate/processes.js";
+import type { Envelope } from "@failform/error-envelope";
+import { REPEATED_SIGNAL_MS, STOP_SIGNALS } from "@failform/runtime/pipes-and-signals";
+import { kill, readProcess } from "@failform/runtime/processes";
+import { after } from "@failform/runtime/timers";
+import { failures } from "../failures/table.js";
+import type { Child } from "../start/plan.js";
+import type { Exit } from "../terminate/exit.js";
+import { ProcessTree } from "../terminate/process-tree.js";
+import { GroupListener } from "./group-listener.js";
 import type { Inheritance } from "./shell.js";
-import { Witness } from "./witness.js";
 
-const REQUESTS_TO_STOP: NodeJS.Signals[] = ["SIGHUP", "SIGINT", "SIGTERM"];
-const OTHERS: NodeJS.Signals[] = ["SIGQUIT", "SIGABRT", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGWINCH"];
-const PASSED_ON = [...REQUESTS_TO_STOP, ...OTHERS];
-// timeout(1) and npm send a signal twice, and the second must not end us before we have said what the first did.
-const ECHO_MS = 500;
+const OTHER_SIGNALS: NodeJS.Signals[] = ["SIGQUIT", "SIGABRT", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGWINCH"];
+const PASSED_ON = [...STOP_SIGNALS, ...OTHER_SIGNALS];
 
 interface Running {
   pid: number;
-  family: Family;
+  tree: ProcessTree;
 }
 
 /** Gives a command each signal that is sent to us, as it is and once. What follows is up to the command. */
@@ -28,9 +29,9 @@ export class SignalRelay {
   private queue = new Promise<unknown>((resolve) => {
     this.openQueue = resolve;
   });
-  private witness?: Witness;
+  private listener?: GroupListener;
   private running?: Running;
-  private killTimer?: NodeJS.Timeout;
+  private cancelKill?: () => void;
   private wasKilled = false;
 
   constructor(
@@ -42,17 +43,17 @@ export class SignalRelay {
   }
 
   /** Starts the command. Its exit is a cancellation if a request to stop is what ended it. */
-  async attend(start: () => Promise<Child>, folder: string | undefined): Promise<Child> {
-    const witness = new Witness(PASSED_ON, folder, this.inheritance.descriptors);
-    this.witness = witness;
-    const starting = witness.catchUp().then(async () => {
-      const child = await start();
-      const family = new Family(child.pid, folder);
-      this.running = { pid: child.pid, family };
-      await witness.catchUp(child.pid);
-      return { ...child, exited: child.exited.then((exit) => this.conclude(exit, family)) };
+  async start(spawn: () => Promise<Child>, folder: string | undefined): Promise<Child> {
+    const listener = new GroupListener(PASSED_ON, folder, this.inheritance.descriptors);
+    this.listener = listener;
+    const starting = listener.catchUp().then(async () => {
+      const child = await spawn();
+      const tree = new ProcessTree(child.pid, folder);
+      this.running = { pid: child.pid, tree };
+      await listener.catchUp(child.pid);
+      return { ...child, exited: child.exited.then((exit) => this.afterExit(exit, tree)) };
     });
-    this.openQueue?.(starting.catch(() => witness.dismiss()));
+    this.openQueue?.(starting.catch(() => listener.close()));
     return starting;
   }
 
@@ -60,46 +61,47 @@ export class SignalRelay {
     const stopListening = (): void => {
       for (const signal of PASSED_ON) process.off(signal, this.receive);
     };
-    setTimeout(stopListening, ECHO_MS).unref();
+    // A repeated signal must not end us before we have said what the first did.
+    setTimeout(stopListening, REPEATED_SIGNAL_MS).unref();
   }
 
   private readonly receive = (signal: NodeJS.Signals): void => {
     const wasRunning = this.running !== undefined;
     const at = performance.now();
     this.queue = this.queue.then(async () => {
-      const toGroup = (await this.witness?.alsoGot(signal)) ?? false;
-      const isEcho = at - (this.received.get(signal)?.at ?? -Infinity) < ECHO_MS;
+      const toGroup = (await this.listener?.alsoGot(signal)) ?? false;
+      const isRepeat = at - (this.received.get(signal)?.at ?? -Infinity) < REPEATED_SIGNAL_MS;
       this.received.set(signal, { at, toGroup });
       // Only a command that is running can have chosen to hear what it was started ignoring.
       if (!wasRunning && this.inheritance.ignoredSignals?.includes(constants.signals[signal])) return;
       if (this.running) this.passOn(signal, toGroup && wasRunning, this.running);
-      else if (!wasRunning && !isEcho && REQUESTS_TO_STOP.includes(signal))
+      else if (!wasRunning && !isRepeat && STOP_SIGNALS.includes(signal))
         this.late.abort(interrupted(signal, toGroup));
     });
   };
 
-  private passOn(signal: NodeJS.Signals, groupHasIt: boolean, { pid, family }: Running): void {
+  private passOn(signal: NodeJS.Signals, groupHasIt: boolean, { pid, tree }: Running): void {
     // Notes the descendants while they are still the command's.
-    if (REQUESTS_TO_STOP.includes(signal)) family.members();
+    if (STOP_SIGNALS.includes(signal)) tree.members();
     if (!groupHasIt) kill(pid, signal);
     // If it has made a group of its own, as timeout(1) does, the signal passed it by.
     else if (readProcess(pid)?.group === pid) kill(-pid, signal);
 
     if (signal !== "SIGTERM" || this.killAfterMs === undefined) return;
-    const killAll = (): void => {
-      this.wasKilled = family.send("SIGKILL");
-    };
-    this.killTimer ??= setTimeout(killAll, Math.min(this.killAfterMs, LONGEST_TIMER_MS));
+    this.cancelKill ??= after(this.killAfterMs, () => {
+      this.wasKilled = tree.send("SIGKILL");
+    });
   }
 
-  private async conclude(exit: Exit, family: Family): Promise<Exit> {
+  /** Stops passing signals on, and adds to the exit what they had to do with it. */
+  private async afterExit(exit: Exit, tree: ProcessTree): Promise<Exit> {
     this.running = undefined;
-    family.release();
+    tree.release();
     // Of a signal to the group, the command's end may be the first that we hear.
     await new Promise(setImmediate);
     await this.queue;
-    this.witness?.dismiss();
-    clearTimeout(this.killTimer);
+    this.listener?.close();
+    this.cancelKill?.();
 
     const endedBy = (name: NodeJS.Signals): boolean =>
       this.wasKilled
@@ -110,15 +112,15 @@ export class SignalRelay {
     const [signal, { toGroup }] = ending;
     // One that handled the signal has last words, and would have waited for their reader.
     const isBySender = exit.signal !== null;
-    if (!REQUESTS_TO_STOP.includes(signal)) return { ...exit, isBySender };
+    if (!STOP_SIGNALS.includes(signal)) return { ...exit, isBySender };
     // A script that is told to stop leaves the program that it was waiting for at work.
     const ours = readProcess(process.pid)?.group;
-    const left = toGroup ? [] : (family.members() ?? []).filter(({ group }) => group === ours);
+    const left = toGroup ? [] : (tree.members() ?? []).filter(({ group }) => group === ours);
     for (const { pid } of left) kill(pid, signal);
     return { ...exit, isBySender, stop: { kind: "cancel", reason: interrupted(signal, toGroup) } };
   }
 }
 
-function interrupted(signal: NodeJS.Signals, toGroup: boolean): object {
-  return { name: "Interrupted", message: `received ${signal}`, details: { signal, toGroup } };
+function interrupted(signal: NodeJS.Signals, toGroup: boolean): Envelope {
+  return failures.envelope("Interrupted", `received ${signal}`, { details: { signal, toGroup } });
 }

@@ -3,7 +3,7 @@ import { StringDecoder } from "node:string_decoder";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { CommandOptions, StreamName } from "../options.js";
 import { maskBytes } from "./mask-bytes.js";
-import { destinationOf, Outlet } from "./outlet.js";
+import { destinationOf, OwnStreams } from "./own-streams.js";
 import { Tail } from "./tail.js";
 
 // After the exit, a pipe that is still open is held by a grandchild, and we read it only this much longer.
@@ -13,7 +13,7 @@ const DRAIN = { quietMs: 200, totalMs: 1000, bytes: 4 * 2 ** 20 };
 export class Output {
   readonly tail: Tail;
   readonly captured: Tail;
-  readonly outlet = new Outlet();
+  readonly ownStreams = new OwnStreams();
   private lastAt = performance.now();
   private received = 0;
   private draining = false;
@@ -94,7 +94,7 @@ export class Output {
     const destination = destinationOf(name, this.options);
     if (destination && bytes.length > 0) {
       // Closing the pipe lets the command learn by SIGPIPE that there is no use in writing.
-      const written = this.outlet.write(destination, bytes).then((isOpen) => isOpen || stream.destroy());
+      const written = this.ownStreams.write(destination, bytes).then((isOpen) => isOpen || stream.destroy());
       this.holdUntil(written, stream);
     }
     try {

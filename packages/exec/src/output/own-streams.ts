@@ -1,10 +1,10 @@
 import { write } from "node:fs";
-import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
+import { hasReaderLeft } from "@failform/runtime/pipes-and-signals";
+import { pause } from "@failform/runtime/timers";
 import type { CommandOptions, StreamName } from "../options.js";
 
 export const DESCRIPTORS = { stdout: 1, stderr: 2 };
-const READER_LEFT = ["EPIPE", "ECONNRESET"];
 // A script must not be killed halfway for a line that its log had no room for, nor `tar` read on for hours.
 const MAX_LOST_BYTES = 2 ** 20;
 
@@ -14,7 +14,7 @@ export function destinationOf(name: StreamName, { passThrough }: CommandOptions)
 }
 
 /** Writes a command's output to this process's own stdout and stderr, and knows what became of it. */
-export class Outlet {
+export class OwnStreams {
   /** The first write that failed while there was still a reader. */
   problem?: { stream: StreamName; error: unknown };
   /** It has told the command's side to stop writing. */
@@ -33,7 +33,7 @@ export class Outlet {
       await writeAll(DESCRIPTORS[stream], bytes);
       return true;
     } catch (error) {
-      if (!READER_LEFT.includes(Object(error).code)) {
+      if (!hasReaderLeft(error)) {
         this.problem ??= { stream, error };
         this.lostBytes += bytes.length;
         if (this.lostBytes < MAX_LOST_BYTES) return true;
@@ -51,7 +51,7 @@ async function writeAll(descriptor: number, bytes: Buffer): Promise<void> {
       done += (await promisify(write)(descriptor, bytes, done)).bytesWritten;
     } catch (error) {
       if (Object(error).code !== "EAGAIN") throw error;
-      await setTimeout(2);
+      await pause(2);
     }
   }
 }

@@ -4,7 +4,7 @@ import { closeSync, constants, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
-import { toolEnvironment } from "../start/environment.js";
+import { toolEnvironment } from "../environment.js";
 
 export interface Pipe {
   path: string;

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { toolEnvironment } from "../environment.js";
 import type { CommandOptions, StreamName } from "../options.js";
-import { toolEnvironment } from "../start/environment.js";
-import { DESCRIPTORS, destinationOf } from "./outlet.js";
+import { DESCRIPTORS, destinationOf } from "./own-streams.js";
 import type { Pipe } from "./pipes.js";
 
 /**

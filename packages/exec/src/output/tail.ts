@@ -1,6 +1,6 @@
 /** The last bytes of a stream, in bounded memory. */
 export class Tail {
-  total = 0;
+  private total = 0;
   private buffer = Buffer.alloc(0);
   private length = 0;
 

@@ -1,8 +1,8 @@
 import type { Readable } from "node:stream";
+import { childEnvironment } from "../environment.js";
 import type { CommandOptions } from "../options.js";
 import type { Pipe } from "../output/pipes.js";
-import type { Stop } from "../terminate/limits.js";
-import { childEnvironment } from "./environment.js";
+import type { Exit } from "../terminate/exit.js";
 
 /** How to start a command, as plain data that another thread can take. */
 export interface Plan {
@@ -24,16 +24,8 @@ export interface Child {
   stdout?: Readable | null;
   stderr?: Readable | null;
   exited: Promise<Exit>;
-}
-
-export interface Exit {
-  exitCode: number | null;
-  signal: string | null;
-  stop?: Stop;
-  /** It died of a signal that was sent to this process, whose sender is waiting for us to end too. */
-  isBySender?: boolean;
-  /** Why it never started. */
-  startError?: unknown;
+  /** Whether `exited` tells of a real-time signal, which Node.js itself does not. */
+  seesRealTimeSignals?: boolean;
 }
 
 export function planStart(

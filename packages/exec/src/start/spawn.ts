@@ -1,7 +1,8 @@
 import { ChildProcess } from "node:child_process";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { execa, type Options } from "execa";
-import type { Child, Exit, Plan } from "./plan.js";
+import type { Exit } from "../terminate/exit.js";
+import type { Child, Plan } from "./plan.js";
 import { keepInputBlocking } from "./standard-input.js";
 
 keepInputBlocking();

@@ -1,14 +1,16 @@
-import { setTimeout } from "node:timers/promises";
-import { kill, liveProcesses, type ProcessEntry, readProcess, refersTo } from "./processes.js";
+import { readlinkSync } from "node:fs";
+import { backoffMs } from "@failform/runtime/backoff";
+import { kill, liveProcesses, type ProcessEntry, readProc, readProcess } from "@failform/runtime/processes";
+import { pause } from "@failform/runtime/timers";
 
-const running = new Set<Family>();
+const running = new Set<ProcessTree>();
 
 function killAllOnExit(): void {
-  for (const family of running) family.send("SIGKILL");
+  for (const tree of running) tree.send("SIGKILL");
 }
 
 /** A command and everything that it started. */
-export class Family {
+export class ProcessTree {
   /** Start times by pid, which tell a member from a later process that was given its number. */
   private readonly known = new Map<number, number | undefined>();
 
@@ -33,12 +35,8 @@ export class Family {
     const start = performance.now();
     // A stopped process acts on SIGTERM only once it is continued.
     let alive = this.send("SIGTERM", "SIGCONT");
-    for (
-      let pause = 2;
-      alive && performance.now() - start < killAfterMs + 2000;
-      pause = Math.min(pause * 2, 50)
-    ) {
-      await setTimeout(pause);
+    for (let looks = 1; alive && performance.now() - start < killAfterMs + 2000; looks++) {
+      await pause(backoffMs(looks, { firstMs: 2, longestMs: 50 }));
       alive = performance.now() - start < killAfterMs ? this.send() : this.send("SIGKILL");
     }
   }
@@ -67,4 +65,10 @@ export class Family {
     }
     return table && [...members];
   }
+}
+
+/** Whether a process has a file of `folder` in its environment, or as its stdout or stderr. */
+function refersTo(pid: number, folder: string): boolean {
+  const outputs = ["fd/1", "fd/2"].map((file) => readProc(pid, file, readlinkSync));
+  return [readProc(pid, "environ"), ...outputs].some((text) => text.includes(`${folder}/`));
 }
