@@ -3,7 +3,7 @@ import { LevelWriter } from "./capture/level.js";
 import { captureTree, startWalk } from "./capture/tree.js";
 import { type Envelope, MAX_DEPTH } from "./envelope.js";
 import type { FailureName } from "./failures/table.js";
-import { maskerOf } from "./mask/sanitize.js";
+import { finderOf } from "./mask/sanitize.js";
 import { shrink } from "./shrink/shrink.js";
 
 /** How `toEnvelope` masks and bounds. */
@@ -52,7 +52,7 @@ export function fit(envelope: Envelope | Error, maxBytes: number): Envelope {
 
 function convert(thrown: unknown, options: EnvelopeOptions, pass: number): Envelope {
   const maxBytes = boundedSize(options.maxBytes ?? BYTES.usual);
-  const writer = new LevelWriter(maskerOf(options.secrets), maxBytes, options.stack !== false);
+  const writer = new LevelWriter(finderOf(options.secrets), maxBytes, options.stack !== false);
   const envelope = captureTree(thrown, MAX_DEPTH, startWalk(writer, maxBytes));
   envelope.phase ??= writer.label(options.phase) ?? null;
   if (writer.characters * MAX_BYTES_PER_CHARACTER <= maxBytes) return envelope;

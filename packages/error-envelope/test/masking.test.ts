@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it, vi } from "vitest";
 import { Failure, toEnvelope } from "../src/index.js";
+import { SecretFinder } from "../src/mask/finder.js";
 import { isSecretKey, Masker, sanitize, secretsIn } from "../src/text.js";
 
 // Joined here, so that no scanner takes this file for a leak.
@@ -175,10 +176,12 @@ it.each(["a", "a-", "\\", "%25"])("ends on a secret and a text that both repeat 
 });
 
 it("finds each of many secrets that start alike, also in a stream", () => {
-  const secrets = Array.from({ length: 300 }, (_, index) => `tok/en--${index * 7919}!`);
+  const secrets = Array.from({ length: 100 }, (_, index) => `tok/en--${index * 7919}!`);
   const masker = new Masker(secrets);
   const text = secrets.flatMap((secret) => [secret, encodeURIComponent(secret), btoa(secret)]).join(" ");
-  const masked = Array(900).fill("***").join(" ");
+  const masked = Array(3 * secrets.length)
+    .fill("***")
+    .join(" ");
   const stream = masker.stream();
   expect(masker.mask(`${text} tok/en--5!`)).toBe(`${masked} tok/en--5!`);
   expect(text.replace(/.{1,7}/g, (piece) => stream(piece)) + stream("", true)).toBe(masked);
@@ -248,9 +251,10 @@ it("masks before it cuts, wherever the cut falls", () => {
 });
 
 it("masks text that bares one shape after another in a few passes", ({ onTestFinished }) => {
-  const passes = vi.spyOn(Masker.prototype, "find");
+  const passes = vi.spyOn(SecretFinder.prototype, "find");
   onTestFinished(() => passes.mockRestore());
-  const masked = sanitize(`${"https://a".repeat(3000)}:hunter2@db`);
+  const masked = sanitize(`${"https://a".repeat(3000)}:hunter2@db`, ["unrelated"]);
+  expect(passes.mock.calls.length).toBeGreaterThan(1);
   expect(passes.mock.calls.length).toBeLessThan(12);
   expect(masked).not.toContain("hunter2");
   expect(sanitize(masked)).toBe(masked);

@@ -15,7 +15,11 @@ export function isObject(value: unknown): value is Bag {
 }
 
 export function get(value: unknown, key: PropertyKey): unknown {
-  return isObject(value) ? attempt(() => value[key]) : undefined;
+  try {
+    return isObject(value) ? value[key] : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 export function keysOf(value: unknown): string[] {

@@ -1,6 +1,6 @@
 import { type Envelope, FIELDS, noteOmitted, type TextField } from "../envelope.js";
 import type { FailureName } from "../failures/table.js";
-import type { Masker } from "../mask/masker.js";
+import type { SecretFinder } from "../mask/finder.js";
 import { sanitizeWith } from "../mask/sanitize.js";
 import { clean } from "../text/clean.js";
 import { shorten } from "../text/shorten.js";
@@ -25,7 +25,7 @@ export class LevelWriter {
   private spareFields: number;
 
   constructor(
-    private readonly masker: Masker | undefined,
+    private readonly finder: SecretFinder | undefined,
     private readonly maxLength: number,
     private readonly withStack: boolean,
   ) {
@@ -68,7 +68,7 @@ export class LevelWriter {
 
   private sanitize(raw: string): string {
     const window = 2 ** 17 + 2 * this.maxLength;
-    if (raw.length <= 2 * window) return sanitizeWith(raw, this.masker);
+    if (raw.length <= 2 * window) return sanitizeWith(raw, this.finder);
     // Mask far more of each end than can be kept, so that no secret is split where it would show.
     const head = this.sanitize(raw.slice(0, window));
     const tail = this.sanitize(raw.slice(-window));

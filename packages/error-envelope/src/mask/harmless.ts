@@ -1,4 +1,5 @@
-const MAX_LENGTH = 4000;
+// A shorter text is searched as quickly as it is looked up.
+const LENGTH = { least: 100, most: 4000 };
 const TEXTS_IN_A_BUCKET = 4;
 
 // By length and not in a set, because hashing a stack takes longer than comparing it with a few others.
@@ -9,11 +10,11 @@ const buckets: string[][] = Array.from({ length: 64 }, () => []);
  * tends to come many times over, with the same frames and mostly the same words.
  */
 export function isKnownHarmless(text: string): boolean {
-  return bucketOf(text).includes(text);
+  return text.length >= LENGTH.least && bucketOf(text).includes(text);
 }
 
 export function rememberHarmless(text: string): void {
-  if (text.length >= MAX_LENGTH) return;
+  if (text.length < LENGTH.least || text.length > LENGTH.most) return;
   const bucket = bucketOf(text);
   if (bucket.length === TEXTS_IN_A_BUCKET) bucket.shift();
   // This makes a copy. The text itself may be a slice, which would keep the whole of a large one alive.

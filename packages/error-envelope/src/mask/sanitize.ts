@@ -1,6 +1,6 @@
 import { clean } from "../text/clean.js";
+import { SecretFinder } from "./finder.js";
 import { isKnownHarmless, rememberHarmless } from "./harmless.js";
-import { Masker } from "./masker.js";
 import { findShapes } from "./shapes.js";
 import { cover, type Span } from "./span.js";
 
@@ -14,22 +14,22 @@ const EXACT_PASSES = 5;
  * sanitize("postgres://app:hunter2@db refused s3cr3t", ["s3cr3t"]); // "postgres://app:***@db refused ***"
  */
 export function sanitize(text: string, secrets?: Iterable<string>): string {
-  return sanitizeWith(text, maskerOf(secrets));
+  return sanitizeWith(text, finderOf(secrets));
 }
 
-export function sanitizeWith(raw: string, masker: Masker | undefined): string {
-  if (isKnownHarmless(raw) && !masker?.find(raw).length) return raw;
-  const text = maskAll(clean(raw), masker, 0);
+export function sanitizeWith(raw: string, finder: SecretFinder | undefined): string {
+  if (isKnownHarmless(raw) && !finder?.find(raw).length) return raw;
+  const text = maskAll(clean(raw), finder, 0);
   if (text === raw) rememberHarmless(raw);
   return text;
 }
 
 /** Masking one secret can bare the shape of another, so this goes on until a pass changes nothing. */
-function maskAll(text: string, masker: Masker | undefined, pass: number): string {
+function maskAll(text: string, finder: SecretFinder | undefined, pass: number): string {
   // Both in the same text: a secret such as "password" is also the key that gives another one away.
-  const spans = [...(masker?.find(text) ?? []), ...findShapes(text)];
+  const spans = [...(finder?.find(text) ?? []), ...findShapes(text)];
   const masked = pass < EXACT_PASSES ? cover(text, spans) : coverWidely(text, spans, pass);
-  return masked === text ? text : maskAll(masked, masker, pass + 1);
+  return masked === text ? text : maskAll(masked, finder, pass + 1);
 }
 
 /** Text that bares a new shape at every pass loses more each time, or its passes would grow with its length. */
@@ -40,15 +40,15 @@ function coverWidely(text: string, spans: Span[], pass: number): string {
   return clean(cover(text, wider));
 }
 
-// A masker is slow to build, and most calls come with the secrets of the last one, or with those and a few more.
-let last: { secrets: string[]; masker: Masker } = { secrets: [], masker: new Masker() };
+// A finder is slow to build, and most calls come with the secrets of the last one, or with those and a few more.
+let last: { secrets: string[]; finder: SecretFinder } = { secrets: [], finder: new SecretFinder() };
 
-export function maskerOf(given: Iterable<string> | undefined): Masker | undefined {
+export function finderOf(given: Iterable<string> | undefined): SecretFinder | undefined {
   const secrets = [...(given ?? [])];
   if (secrets.length === 0) return undefined;
   const extendsLast = last.secrets.every((secret, index) => secret === secrets[index]);
-  const masker = extendsLast ? last.masker : new Masker();
-  for (const secret of secrets.slice(extendsLast ? last.secrets.length : 0)) masker.add(secret);
-  last = { secrets, masker };
-  return masker;
+  const finder = extendsLast ? last.finder : new SecretFinder();
+  for (const secret of secrets.slice(extendsLast ? last.secrets.length : 0)) finder.add(secret);
+  last = { secrets, finder };
+  return finder;
 }
