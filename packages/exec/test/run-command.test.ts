@@ -354,6 +354,15 @@ describe("FAILFORM_ERROR_FILE", () => {
     expect(reported).toEqual(error.cause);
   });
 
+  it.each(["utf8", "utf16le"])(
+    "is read in %s with a byte order mark, as PowerShell writes it",
+    async (encoding) => {
+      const cwd = scratch({ written: Buffer.from('\ufeff{"message": "no café"}\r\n', encoding) });
+      const { reported } = await sh('cp written "$FAILFORM_ERROR_FILE"; exit 1', { cwd });
+      expect(reported.message).toBe("no café");
+    },
+  );
+
   it("is ignored on success", async () => {
     expect(await writing('{"message": "stale"}', 0)).toMatchObject({ error: null, reported: null });
   });
