@@ -1,19 +1,26 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { dirname } from "node:path";
-import { binOf, isRunning, scratch } from "@failform/test-support/executables";
+import { existsSync, mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { binOf, isRunning } from "@failform/test-support/executables";
 import { execa } from "execa";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { afterAll, describe, expect, it, onTestFinished, vi } from "vitest";
 
 const PATH = `${dirname(process.execPath)}:${process.env.PATH}`;
 const WRAPPER = [binOf("failform"), "run", "--"];
-const options = { reject: false, stripFinalNewline: false, env: { PATH, FAILFORM_REPORT: "" } };
+const env = { PATH, FAILFORM_REPORT: "" };
+const options = { reject: false, stripFinalNewline: false, env };
+
+// Removed at the end, since tests that run at once cannot tell whose a folder is.
+const folders = mkdtempSync(join(tmpdir(), "failform-test-"));
+afterAll(() => execa("rm", ["-rf", folders]));
+const newFolder = () => mkdtempSync(join(folders, "case-"));
 
 /** Runs a script twice: with `$RUN` empty, and with `$RUN` as the wrapper. */
-async function beside(script, files) {
+async function beside(script) {
   const [bare, wrapped] = await Promise.all(
     ["", WRAPPER.join(" ")].map((RUN) =>
-      execa("bash", ["-c", script], { ...options, cwd: scratch(files), env: { ...options.env, RUN } }),
+      execa("bash", ["-c", script], { ...options, cwd: newFolder(), env: { ...env, RUN } }),
     ),
   );
   return { bare, wrapped };
@@ -22,12 +29,12 @@ async function beside(script, files) {
 /** Starts a script in a process group of its own, and waits for its first line. */
 async function started(prefix, script) {
   const [program, ...args] = [...prefix, "sh", "-c", `ulimit -c 0; ${script}`];
-  const child = execa(program, args, { ...options, cwd: scratch(), detached: true });
+  const child = execa(program, args, { ...options, cwd: newFolder(), detached: true });
   onTestFinished(() => execa("kill", ["-KILL", "--", `-${child.pid}`], { reject: false }));
   let seen = "";
   child.stdout.on("data", (chunk) => (seen += chunk));
   await once(child.stdout, "data");
-  const printed = (text) => vi.waitFor(() => expect(seen).toContain(text), 30_000);
+  const printed = (text) => vi.waitFor(() => expect(seen).toContain(text), { timeout: 30_000, interval: 5 });
   return { child, first: seen.trim(), printed };
 }
 
@@ -36,7 +43,7 @@ const LITTLE_KIB = process.version.startsWith("v20.") ? 1_100_000 : 2_000_000;
 const LATIN1 = `"$(printf 'caf\\351')"`;
 const BARE_ENV = "grep -azv '^FAILFORM_ERROR_FILE=\\|^_=' | sort -z | cat -v";
 
-describe("a wrapped command gives what it gives bare", () => {
+describe.concurrent("a wrapped command gives what it gives bare", () => {
   it.each([
     [
       "the order of 2>&1",
@@ -136,7 +143,7 @@ describe("a wrapped command gives what it gives bare", () => {
   });
 });
 
-describe("a wrapped command fails as it fails bare, and says why", () => {
+describe.concurrent("a wrapped command fails as it fails bare, and says why", () => {
   it.each([
     ["$RUN echo hi >/dev/full", 1, /CommandOutputFailed.* stdout[\s\S]*no space left on device/],
     ["$RUN yes >/dev/full", 1, /no space left on device/],
@@ -167,13 +174,15 @@ describe("a wrapped command fails as it fails bare, and says why", () => {
   });
 
   it("names a missing interpreter under nohup too", async () => {
-    const { wrapped } = await beside("nohup $RUN ./crlf.sh", { "crlf.sh": "#!/bin/sh\r\n" });
+    const { wrapped } = await beside(
+      "printf '#!/bin/sh\\r\\n' >crlf.sh; chmod +x crlf.sh; nohup $RUN ./crlf.sh",
+    );
     expect(wrapped).toMatchObject({ exitCode: 126, stderr: expect.stringContaining("interpreter") });
   });
 
   it("masks what a leftover prints after the wrapper has gone", async () => {
     const script = `mkfifo go; KEY=hunter22 $0 run --secret-env KEY -- sh -c '(cat go; echo $KEY) &'; echo key >go`;
-    expect((await execa("sh", ["-c", script, WRAPPER[0]], { ...options, cwd: scratch() })).stdout).toBe(
+    expect((await execa("sh", ["-c", script, WRAPPER[0]], { ...options, cwd: newFolder() })).stdout).toBe(
       "key\n***\n",
     );
   });
@@ -291,7 +300,7 @@ describe("signals", () => {
   });
 });
 
-describe("a reader that has stalled does not keep the wrapper from ending", () => {
+describe.concurrent("a reader that has stalled does not keep the wrapper from ending", () => {
   // More than the reader's pipe holds, and little enough for the command to get rid of.
   const FILL = "head -c 100000 /dev/zero";
   const UNTIL_GONE = "while kill -0 $(cat pid) 2>/dev/null; do sleep 0.05; done";
@@ -311,7 +320,7 @@ describe("a reader that has stalled does not keep the wrapper from ending", () =
       TMPDIR=$PWD/tmp $0 run ${args} >unread 2>&1 7<&- &
       ${meanwhile}
       wait $!; echo $? $(ls tmp)`;
-    const { stdout } = await execa("bash", ["-c", script, WRAPPER[0]], { ...options, cwd: scratch() });
+    const { stdout } = await execa("bash", ["-c", script, WRAPPER[0]], { ...options, cwd: newFolder() });
     expect(stdout).toBe(`${exitCode}\n`);
   });
 });
