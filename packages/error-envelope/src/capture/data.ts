@@ -2,7 +2,7 @@ import { isSecretKey, namesSecret } from "../mask/names.js";
 import { MASK } from "../mask/span.js";
 import { attempt, type Bag, get, isList, isObject, isPlain, keysOf } from "./access.js";
 
-export interface Copier {
+interface Copier {
   text: (text: string) => string;
   /** How many more values may be read, so that a huge or endless one cannot hold up a report. */
   steps: number;

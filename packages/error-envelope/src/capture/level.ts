@@ -20,6 +20,7 @@ const FIELD_NAME = /^[a-z]\w{0,30}$/i;
 export class LevelWriter {
   /** At least the characters that the levels written so far take as JSON. */
   characters = 0;
+  /** How many more values may be read. */
   steps = 20_000;
   /** How many more details, and fields that are not ours, may be read. */
   private spareFields: number;

@@ -5,8 +5,8 @@ type Stage = { lower: keyof Amounts; to: number } | { drop: keyof Extras };
 
 /** Cuts no more than it must, in an order that leaves the root cause's words for last. */
 export function shrink(envelope: Envelope, maxBytes: number): Envelope {
-  if (sizeOf(envelope) <= maxBytes) return envelope;
-  const fits = (limits: Limits): boolean => sizeOf(cutTree(envelope, limits)) <= maxBytes;
+  if (fitsIn(envelope, maxBytes)) return envelope;
+  const fits = (limits: Limits): boolean => fitsIn(cutTree(envelope, limits), maxBytes);
 
   let limits = NO_LIMITS;
   for (const stage of stagesFor(envelope, maxBytes)) {
@@ -61,6 +61,7 @@ function highestThatFits(fitting: number, tooHigh: number, fitsAt: (amount: numb
   return fitsAt(middle) ? highestThatFits(middle, tooHigh, fitsAt) : highestThatFits(fitting, middle, fitsAt);
 }
 
-function sizeOf(envelope: Envelope): number {
-  return new TextEncoder().encode(JSON.stringify(envelope)).length;
+function fitsIn(envelope: Envelope, maxBytes: number): boolean {
+  const json = JSON.stringify(envelope);
+  return json.length <= maxBytes && new TextEncoder().encode(json).length <= maxBytes;
 }
