@@ -1,10 +1,8 @@
 import { constants } from "node:os";
+import { REPEATED_SIGNAL_MS, STOP_SIGNALS } from "@failform/runtime/pipes-and-signals";
 import { failures } from "../failures/table.js";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const FATAL_SIGNALS = [...STOP_SIGNALS, "SIGQUIT", "SIGUSR2", "SIGALRM", "SIGVTALRM"] as const;
-// A terminal and a wrapper such as npm may each deliver the same Ctrl-C.
-const ECHO_MS = 500;
 
 /** Ignores the signal that would open Node.js's debugger and those that our parent had us ignore. */
 export function ignoreSignals(ignoredAtStart: number[]): void {
@@ -25,7 +23,7 @@ export function abortOnSignals(ignoredAtStart: number[]): AbortSignal {
     if (signal === "SIGHUP" && ignoredAtStart.includes(constants.signals.SIGHUP)) continue;
     process.on(signal, () => {
       if (controller.signal.aborted) {
-        if (performance.now() - firstAt > ECHO_MS) process.exit(128 + constants.signals[signal]);
+        if (performance.now() - firstAt > REPEATED_SIGNAL_MS) process.exit(128 + constants.signals[signal]);
         return;
       }
       firstAt = performance.now();

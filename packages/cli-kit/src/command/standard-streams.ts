@@ -1,9 +1,8 @@
 import { closeSync, fstatSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Failure } from "@failform/error-envelope";
+import { hasReaderLeft } from "@failform/runtime/pipes-and-signals";
 import { failures } from "../failures/table.js";
-
-const READER_LEFT = ["EPIPE", "ECONNRESET"];
 
 /** Our stdout and stderr: no failed write ends the work, and none of a result goes unnoticed. */
 export class StandardStreams {
@@ -14,9 +13,8 @@ export class StandardStreams {
     if (this.isWatched) return;
     this.isWatched = true;
     process.stderr.on("error", () => {});
-    // A reader such as `head` may leave early.
     process.stdout.on("error", (error) => {
-      if (!READER_LEFT.includes(error.code)) this.lost ??= error;
+      if (!hasReaderLeft(error)) this.lost ??= error;
     });
     const stdout: NodeJS.WritableStream = process.stdout;
     // To a file, Node.js takes a short write for a whole one, which is how a disk says that it has just filled.
