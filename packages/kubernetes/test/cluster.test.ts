@@ -24,7 +24,10 @@ test.for([
 
 test.for(["", "..", "web/exec", undefined])("never turns the name %j into another deletion", async (name) => {
   const api = await startApiServer();
-  await expect(api.cluster.delete({ ...pods, name })).rejects.toMatchObject({ name: "Invalid" });
+  await expect(api.cluster.delete({ ...pods, name })).rejects.toMatchObject({
+    name: "Invalid",
+    fault: "user",
+  });
   expect(api.calls).toEqual([]);
 });
 

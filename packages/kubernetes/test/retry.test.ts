@@ -1,9 +1,9 @@
+import { pause } from "@failform/runtime/timers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { pause } from "../src/api/pause.js";
 import { refuse, startApiServer } from "./support/api-server.js";
 
 // Pauses pass at once, and move the clock on as far as they would have.
-vi.mock("../src/api/pause.js", async (original) => ({ ...(await original()), pause: vi.fn() }));
+vi.mock("@failform/runtime/timers", async (original) => ({ ...(await original()), pause: vi.fn() }));
 
 const pods = { apiVersion: "v1", kind: "Pod", namespace: "default" };
 const web = { namespace: "default", name: "web" };
@@ -139,13 +139,28 @@ test("repeats a write that is refused after an outage that an earlier call met",
 });
 
 test.for([{}, { retryForMs: 600_000 }, { timeoutMs: 10_000, retryForMs: 600_000 }])(
-  "believes a refusal 15 s after an outage, given %j",
+  "believes a refusal 15 s after the server is back, given %j",
   async (options) => {
     const { cluster, pauses } = await serverThat(inTurn("reset", 403));
     await expect(cluster.list(pods, options)).rejects.toMatchObject({ name: "Forbidden", retryable: false });
-    expect(pauses.slice(0, -1).reduce((sum, ms) => sum + ms)).toBeLessThan(15_000);
+    expect(pauses.slice(1, -1).reduce((sum, ms) => sum + ms)).toBeLessThan(15_000);
   },
 );
+
+test("counts the 15 s from the server's first answer, however long it was not asked", async () => {
+  const { cluster, pauses } = await serverThat(inTurn(503, 403, 200));
+  await expect(cluster.list(pods)).rejects.toMatchObject({ details: { status: 503 } });
+  pauses.push(60_000);
+  expect(await cluster.list(pods)).toEqual([]);
+});
+
+test("believes a refusal at once when the outage is long over", async () => {
+  const { api, cluster, pauses } = await serverThat(inTurn("reset", 200, 403));
+  await cluster.list(pods);
+  pauses.push(15_000);
+  await expect(cluster.list(pods)).rejects.toMatchObject({ name: "Forbidden" });
+  expect(api.calls).toHaveLength(3);
+});
 
 test("blames the outage, not the role, when a call cannot wait for the server to start", async () => {
   const { cluster } = await serverThat(inTurn("reset", 403));
@@ -153,6 +168,7 @@ test("blames the outage, not the role, when a call cannot wait for the server to
     name: "ClusterUnreachable",
     message: expect.stringContaining("may still be starting"),
     excerpt: "it cannot get resource pods",
+    details: { deniedWith: 403 },
     retryable: true,
     fault: "infrastructure",
   });

@@ -1,7 +1,8 @@
 // States that the lab cannot provoke, or that take minutes to come about: recordings, edited and moved in time.
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { diagnosePod, waitFor, why } from "../src/index.js";
+import { describe, expect, test, vi } from "vitest";
+import { diagnosePod, why } from "../src/index.js";
 import { startApiServer } from "./support/api-server.js";
+import { fakeClock, waitSkipping } from "./support/clock.js";
 import { startWait } from "./support/expect-ending.js";
 import { recording } from "./support/recordings.js";
 
@@ -35,14 +36,9 @@ async function replay(name, agoMs, edit) {
     api,
     start: (options) => startWait(api.cluster, target, options),
     /** With no grace period, so only what waits for the deadline has `timedOut`. */
-    impatiently: async () => (await waitFor(api.cluster, target, { graceMs: 0, timeoutMs: 1500 })).error,
+    impatiently: async () => (await waitSkipping(api.cluster, target, { graceMs: 0, timeoutMs: 1500 })).error,
     why: (scope = target) => why(api.cluster, scope),
   };
-}
-
-function fakeClock() {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance", "Date"] });
-  onTestFinished(() => vi.useRealTimers());
 }
 
 describe("a pod that no node fits", () => {
@@ -98,7 +94,7 @@ describe("a pod that no node fits", () => {
   });
 
   test("gets a whole grace period once its node is called off", async () => {
-    fakeClock();
+    fakeClock("Date");
     const { api, pod, start } = await replay("too-big", 0, ({ pod }) => [eventOn(pod, ...triggered)]);
     const wait = start({ graceMs: 8000 });
     await wait.seen(/waiting for a node/);
@@ -250,7 +246,7 @@ describe("a failure from before the wait", () => {
   });
 
   test("ends it once the next try is overdue, as when events are not to be had", async () => {
-    fakeClock();
+    fakeClock("Date");
     const { start } = await replay("missing-image", 2000, ({ objects }) => void objects.splice(1));
     const wait = start();
     await wait.seen(/from before this wait/);
@@ -383,7 +379,7 @@ test("a Job is not blamed for a readiness probe, or said to wait for a sidecar t
 });
 
 test("a wait tells of a pod that holds it up once that is stuck terminating, and blames it at the deadline", async () => {
-  fakeClock();
+  fakeClock("Date");
   const wait = (await replay("held-pod", 0)).start({ graceMs: 0, timeoutMs: MINUTE });
   await wait.seen(/waiting for pod held-0 to terminate/);
   vi.advanceTimersByTime(31_000);

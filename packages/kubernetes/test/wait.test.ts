@@ -1,6 +1,7 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { waitFor } from "../src/index.js";
 import { refuse, startApiServer } from "./support/api-server.js";
+import { fakeClock, waitSkipping } from "./support/clock.js";
 import { expectEnding, startWait } from "./support/expect-ending.js";
 import { recording } from "./support/recordings.js";
 import { registrySituations, ruleSituations, situations } from "./support/situations.js";
@@ -12,13 +13,8 @@ async function replay(name, edit) {
   const recorded = recording(name);
   edit?.(recorded);
   const api = await startApiServer(recorded);
-  const errorOf = async (options) => (await waitFor(api.cluster, recorded.target, options)).error;
+  const errorOf = async (options) => (await waitSkipping(api.cluster, recorded.target, options)).error;
   return { ...recorded, api, errorOf, start: (options) => startWait(api.cluster, recorded.target, options) };
-}
-
-function fakeClock() {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
-  onTestFinished(() => vi.useRealTimers());
 }
 
 const withStatusOf = (pod, name) => ({ ...pod, status: recording(name).pod.status });
@@ -30,7 +26,7 @@ test.for(Object.entries({ ...situations, ...registrySituations, ...ruleSituation
   "knows the recording of %s",
   async ([name, situation]) => {
     const { api, target } = await replay(name);
-    await expectEnding(api.cluster, target, situation);
+    await expectEnding(api.cluster, target, situation, waitSkipping);
   },
 );
 
@@ -130,14 +126,19 @@ describe("a crash", () => {
   });
 
   test("never shows a secret that it printed", async () => {
-    const { start } = await replay("crash-loop", ({ logs }) => {
+    const { api, target } = await replay("crash-loop", ({ logs }) => {
       for (const key of Object.keys(logs))
         logs[key] = logs[key].replace("KeyError: PORT", "KeyError: s3cr3t-value");
     });
-    const wait = start({ secrets: ["s3cr3t-value"], maxRestarts: 9, timeoutMs: 2000 });
-    const { error } = await wait.result;
+    const progress = [];
+    const { error } = await waitSkipping(api.cluster, target, {
+      secrets: ["s3cr3t-value"],
+      maxRestarts: 9,
+      timeoutMs: 2000,
+      onProgress: (step) => progress.push(step),
+    });
     expect(error.cause.message).toBe("***");
-    expect(JSON.stringify([error, wait.progress])).not.toContain("s3cr3t");
+    expect(JSON.stringify([error, progress])).not.toContain("s3cr3t");
   });
 
   test("of fifty pods is one cause with a count, and costs a few logs", async () => {
@@ -179,7 +180,7 @@ describe("a Job", () => {
     });
   });
 
-  test("whose pods are gone has only its own verdict", async () => {
+  test("whose pods are gone has only its own reason", async () => {
     const { errorOf } = await replay("job-gives-up", ({ objects }) => objects.splice(1));
     expect(await errorOf()).toMatchObject({ name: "JobFailed", code: "BackoffLimitExceeded" });
   });
@@ -294,26 +295,71 @@ describe("the server", () => {
     }
   });
 
-  test("may refuse for a moment after it restarts", async () => {
-    const { api, pod, start } = await replay("missing-image", justStarted);
-    const wait = start();
+  /** A wait whose server is restarted by `restart`, and then denies everything. */
+  async function deniedAfter(restart, status) {
+    fakeClock();
+    const replayed = await replay("missing-image", justStarted);
+    const { api } = replayed;
+    const wait = replayed.start();
     await vi.waitUntil(() => api.watches.size === 2, soon);
-    api.intercept = (_, response) => refuse(response, 403, "Forbidden");
-    api.dropConnections();
-    await wait.seen(/Forbidden/);
+    api.intercept = (_, response) => refuse(response, status, "", "it cannot list resource pods");
+    restart(api);
+    return { ...replayed, wait };
+  }
+  /** Lets the time pass that the watches pause for, until `promise` settles. */
+  async function passing(promise) {
+    const timer = setInterval(() => vi.advanceTimersByTime(200), 2);
+    return promise.finally(() => clearInterval(timer));
+  }
+
+  test.for([401, 403])(
+    "may answer %i for a moment after it restarts, which is not put down to rights",
+    async (status) => {
+      const { api, pod, wait } = await deniedAfter((api) => api.dropConnections(), status);
+      await passing(wait.seen(/may still be starting/));
+      api.intercept = () => false;
+      api.put(withStatusOf(pod, "good-task"));
+      expect((await passing(wait.result)).error).toBeNull();
+      expect(JSON.stringify(wait.progress)).not.toMatch(/Forbidden|Unauthorized|RBAC/);
+    },
+  );
+
+  test("that goes on denying after it restarts is believed in the end", async () => {
+    const { wait } = await deniedAfter((api) => api.dropConnections(), 403);
+    const startedAt = performance.now();
+    const { error } = await passing(wait.result);
+    expect([error.name, error.details.timedOut]).toEqual(["Forbidden", undefined]);
+    expect(performance.now() - startedAt).toBeGreaterThanOrEqual(15_000);
+  });
+
+  test("that was never away is believed at once", async () => {
+    const endWatches = ({ watches }) => [...watches].map(({ response }) => response.end());
+    const { wait } = await deniedAfter(endWatches, 403);
+    expect((await passing(wait.result)).error.name).toBe("Forbidden");
+    expect(JSON.stringify(wait.progress)).not.toContain("ClusterUnreachable");
+  });
+
+  test("that an earlier call found away may deny a new wait's watches for a moment", async () => {
+    fakeClock();
+    const { api, pod, start } = await replay("missing-image", justStarted);
+    api.intercept = (_, response) => refuse(response, 503);
+    await expect(api.cluster.list({ apiVersion: "v1", kind: "Pod" })).rejects.toThrow();
+    api.intercept = ({ name }, response) => !name && refuse(response, 403, "Forbidden");
+    const wait = start();
+    await wait.seen(/may still be starting/);
     api.intercept = () => false;
     api.put(withStatusOf(pod, "good-task"));
-    expect((await wait.result).error).toBeNull();
+    expect((await passing(wait.result)).error).toBeNull();
   });
 
   test("that throttles the first read is waited for until the deadline", async () => {
     fakeClock();
-    const { api, errorOf } = await replay("good-task");
+    const { api, start } = await replay("good-task");
     api.intercept = (_, response) =>
       api.calls.length === 1 && refuse(response.setHeader("retry-after", "45"), 429, "TooManyRequests");
-    const error = errorOf();
-    await vi.waitUntil(() => vi.advanceTimersByTime(500) && api.calls.length > 1, soon);
-    expect(await error).toBeNull();
+    const { result } = start();
+    await vi.waitUntil(() => vi.advanceTimersByTime(5000) && api.calls.length > 1, soon);
+    expect((await result).error).toBeNull();
   });
 
   test("is not polled", async () => {

@@ -1,29 +1,29 @@
 import { Failure } from "@failform/error-envelope";
+import { statusOf } from "../failures/from-api.js";
+import { failures } from "../failures/table.js";
+import type { KubeObject } from "../objects.js";
 import { listPages, type Page } from "./list.js";
-import { type KubeObject, pathOf, type Query, type Ref, refOf } from "./reference.js";
-import { statusOf } from "./refusal.js";
+import { pathOf, type Query, type Ref, refOf, type Selectors } from "./reference.js";
 import { sendWithRetries } from "./retry.js";
 import { type Call, type Endpoint, parseAnswer, Transport } from "./transport.js";
 import { ListWatch, type Watch, type WatchOptions } from "./watch.js";
 
+/** How long one call may take, and how it is tried again. */
 export interface CallOptions {
+  /** Ends the call, which then rejects with its reason. */
   signal?: AbortSignal;
   /** For each try: 30 s by default. If given, it also bounds the tries that are made unasked. */
   timeoutMs?: number;
   /**
    * How long to keep trying while the server is away, failing or throttling. Without it, a throttled call
-   * or a read whose connection broke is tried again up to 10 times in 2 minutes, and a call that is refused
-   * just after an outage for up to 15 s.
+   * or a read whose connection broke is tried again up to 10 times in 2 minutes, and one that a starting
+   * server denies for up to 15 s.
    */
   retryForMs?: number;
   /** How long to keep trying while the server throttles, though not while it is away. */
   throttledForMs?: number;
+  /** More parameters for the URL, such as `{ dryRun: "All" }`. */
   query?: Query;
-}
-
-export interface Selectors {
-  labelSelector?: string;
-  fieldSelector?: string;
 }
 
 interface PodName {
@@ -37,21 +37,28 @@ interface PatchOptions extends CallOptions {
 }
 
 interface DeleteOptions extends CallOptions, Selectors {
+  /** In place of the object's own. */
   gracePeriodSeconds?: number;
   /** Deletes the object only if it is still this one. */
   uid?: string;
 }
 
 interface LogOptions extends CallOptions {
+  /** Needed if the pod has several. */
   container?: string;
+  /** Of the run before the current one. */
   previous?: boolean;
+  /** Only this many last lines. */
   tailLines?: number;
+  /** At most this many bytes. */
   limitBytes?: number;
+  /** Starts each line with its time. */
   timestamps?: boolean;
 }
 
 /** One cluster's API, in plain JSON. A call rejects with a `Failure`, or with its signal's reason. */
 export interface Cluster {
+  /** The API server's URL. */
   readonly server: string;
   /** The namespace that the options, the context or the pod name; else `default`. */
   readonly namespace: string;
@@ -59,15 +66,21 @@ export interface Cluster {
   readonly reached: boolean;
   /** Null if there is no such object. */
   get<T = KubeObject>(ref: Ref, options?: CallOptions): Promise<T | null>;
+  /** Every page of a collection. */
   list<T = KubeObject>(ref: Ref, options?: CallOptions & Selectors): Promise<T[]>;
+  /** Like `replace` and `patch`, it gives the object as it was stored. */
   create<T extends KubeObject>(object: T, options?: CallOptions): Promise<T & KubeObject>;
+  /** Rejects with `Conflict` if the object's `resourceVersion` is out of date. */
   replace<T extends KubeObject>(object: T, options?: CallOptions): Promise<T & KubeObject>;
+  /** Changes only the fields that `patch` names. */
   patch<T = KubeObject>(ref: Ref, patch: object, options?: PatchOptions): Promise<T>;
   /** Takes a name or a selector. False if there is no such object. */
   delete(ref: Ref, options?: DeleteOptions): Promise<boolean>;
   /** False if there is no such pod. Rejects with `EvictionBlocked` when a disruption budget forbids it. */
   evict(pod: PodName, options?: CallOptions): Promise<boolean>;
+  /** A container's output. */
   logs(pod: PodName, options?: LogOptions): Promise<string>;
+  /** Follows a collection through any outage, until its signal aborts. */
   watch<T extends KubeObject>(ref: Ref, options: WatchOptions<T>): Watch<T>;
   /** Closes connections. Idle ones never keep a process alive, so this is optional. */
   close(): void;
@@ -83,8 +96,16 @@ const PATCH_TYPES = {
 export function openCluster(endpoint: Endpoint, namespace: string): Cluster {
   const transport = new Transport(endpoint);
 
+  async function send(method: string, ref: Ref, options: CallOptions, sent: Sent): Promise<string> {
+    const { signal, timeoutMs = 30_000, query } = options;
+    const path = pathOf(ref, { ...sent.query, ...query });
+    const body = sent.body && JSON.stringify(sent.body);
+    const call = { method, path, body, contentType: sent.contentType, timeoutMs, signal };
+    return sendWithRetries(transport, call, options);
+  }
+
   async function call<T>(method: string, ref: Ref, options: CallOptions, sent: Sent = {}): Promise<T> {
-    return parseAnswer(await send(transport, method, ref, options, sent), endpoint.server);
+    return parseAnswer(await send(method, ref, options, sent), endpoint.server);
   }
 
   return {
@@ -108,34 +129,30 @@ export function openCluster(endpoint: Endpoint, namespace: string): Cluster {
     },
     async delete(ref, { labelSelector, fieldSelector, gracePeriodSeconds, uid, ...options } = {}) {
       // A name that is undefined by mistake must not empty a namespace.
-      if (ref.name === undefined && !labelSelector && !fieldSelector) {
-        throw new Failure("Invalid", `deleting a ${ref.kind} takes a name or a selector`, {
-          retryable: false,
-        });
-      }
+      if (ref.name === undefined && !labelSelector && !fieldSelector)
+        throw failures.error("Invalid", `deleting a ${ref.kind} takes a name or a selector`);
       const body = {
         propagationPolicy: "Background",
         gracePeriodSeconds,
         preconditions: uid ? { uid } : undefined,
       };
       const query = { labelSelector, fieldSelector };
-      return (await unlessMissing(send(transport, "DELETE", ref, options, { body, query }))) !== null;
+      return (await unlessMissing(send("DELETE", ref, options, { body, query }))) !== null;
     },
     async evict({ namespace, name }, options = {}) {
       const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { namespace, name } };
-      try {
-        return (
-          (await unlessMissing(call("POST", podRef(body.metadata, "eviction"), options, { body }))) !== null
-        );
-      } catch (error) {
-        if (!(error instanceof Failure) || error.name !== "EvictionBlocked") throw error;
-        error.message = `cannot evict pod ${namespace}/${name}: ${error.message}`;
-        throw error;
-      }
+      const evicted = call("POST", podRef(body.metadata, "eviction"), options, { body }).catch(
+        (error: unknown) => {
+          if (error instanceof Failure && failures.is(error, "EvictionBlocked"))
+            error.message = `cannot evict pod ${namespace}/${name}: ${error.message}`;
+          throw error;
+        },
+      );
+      return (await unlessMissing(evicted)) !== null;
     },
     async logs(pod, { container, previous, tailLines, limitBytes, timestamps, ...options } = {}) {
       const query = { container, previous, tailLines, limitBytes, timestamps };
-      return send(transport, "GET", podRef(pod, "log"), options, { query });
+      return send("GET", podRef(pod, "log"), options, { query });
     },
     watch: (ref, options) => new ListWatch(transport, ref, options),
     close: () => endpoint.close(),
@@ -145,20 +162,6 @@ export function openCluster(endpoint: Endpoint, namespace: string): Cluster {
 interface Sent extends Pick<Call, "contentType"> {
   body?: object;
   query?: Query;
-}
-
-async function send(
-  transport: Transport,
-  method: string,
-  ref: Ref,
-  options: CallOptions,
-  sent: Sent,
-): Promise<string> {
-  const { signal, timeoutMs = 30_000, query } = options;
-  const path = pathOf(ref, { ...sent.query, ...query });
-  const body = sent.body && JSON.stringify(sent.body);
-  const call = { method, path, body, contentType: sent.contentType, timeoutMs, signal };
-  return sendWithRetries(transport, call, options);
 }
 
 function podRef({ namespace, name }: PodName, subresource: string): Ref {

@@ -3,7 +3,7 @@ import { request as httpsRequest, type RequestOptions } from "node:https";
 import { isIP } from "node:net";
 import { checkServerIdentity } from "node:tls";
 import { urlToHttpOptions } from "node:url";
-import { onAbort } from "./pause.js";
+import { onAbort } from "@failform/runtime/timers";
 
 export interface HttpRequest {
   url: URL;

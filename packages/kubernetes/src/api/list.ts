@@ -1,5 +1,5 @@
+import { statusOf } from "../failures/from-api.js";
 import type { Query } from "./reference.js";
-import { statusOf } from "./refusal.js";
 
 export interface Page<T> {
   items?: T[] | null;

@@ -1,34 +1,27 @@
-import { Failure } from "@failform/error-envelope";
+import { failures } from "../failures/table.js";
+import type { KubeObject } from "../objects.js";
 
-/** An object, or without `name` a collection. Without `namespace` it is cluster-wide. */
+/** Where an object or a collection is. */
 export interface Ref {
+  /** Such as `v1` or `apps/v1`. */
   apiVersion: string;
+  /** Such as `Deployment`. Its plural is formed by the usual English rule. */
   kind: string;
+  /** Absent for what is cluster-wide, or for every namespace. */
   namespace?: string;
+  /** Absent for the collection. */
   name?: string;
+  /** Such as `status`. */
   subresource?: string;
 }
 
-export interface KubeObject {
-  apiVersion?: string;
-  kind?: string;
-  metadata?: {
-    name?: string;
-    generateName?: string;
-    namespace?: string;
-    uid?: string;
-    resourceVersion?: string;
-    generation?: number;
-    labels?: Record<string, string>;
-    annotations?: Record<string, string>;
-    ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
-    creationTimestamp?: string;
-    deletionTimestamp?: string;
-  };
+/** Picks from a collection. */
+export interface Selectors {
+  /** Such as `app=web`. */
+  labelSelector?: string;
+  /** Such as `spec.nodeName=a`. */
+  fieldSelector?: string;
 }
-
-/** A type of @kubernetes/client-node as the API sends it, with times as strings: `Wire<V1Pod>`. */
-export type Wire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T;
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
@@ -43,10 +36,7 @@ export function pathOf({ apiVersion, kind, namespace, name, subresource }: Ref, 
   // The server decodes a path before it routes it, so escaping these would not keep them in place.
   const stray = segments.find((segment) => /^\.{0,2}$|[/%]/.test(segment));
   if (stray !== undefined) {
-    throw new Failure("Invalid", `${JSON.stringify(stray)} cannot be the name of a Kubernetes object`, {
-      fault: "user",
-      retryable: false,
-    });
+    throw failures.error("Invalid", `${JSON.stringify(stray)} cannot be the name of a Kubernetes object`);
   }
   const search = new URLSearchParams();
   for (const [key, value] of Object.entries(query)) if (value !== undefined) search.set(key, String(value));

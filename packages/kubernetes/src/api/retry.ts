@@ -1,20 +1,13 @@
 import { rootCause, toEnvelope } from "@failform/error-envelope";
-import { backOff, pause } from "./pause.js";
-import { isOutage, retryAfterOf, statusOf, stillStarting } from "./refusal.js";
+import { backoffMs } from "@failform/runtime/backoff";
+import { pause } from "@failform/runtime/timers";
+import { isOutage, isStillStarting, retryAfterOf, statusOf } from "../failures/from-api.js";
 import type { Call, Transport } from "./transport.js";
 
 interface RetryLimits {
   timeoutMs?: number;
   retryForMs?: number;
   throttledForMs?: number;
-}
-
-interface FailedTry {
-  call: Call;
-  error: unknown;
-  failures: number;
-  /** Whether it was refused by a server that may still be starting. */
-  starting: boolean;
 }
 
 // As many as kubectl makes.
@@ -28,14 +21,13 @@ export async function sendWithRetries(
   limits: RetryLimits,
 ): Promise<string> {
   const startedAt = performance.now();
-  for (let failures = 1; ; failures++) {
+  for (let tries = 1; ; tries++) {
     try {
       return await transport.send(call);
     } catch (error) {
-      const starting = transport.mayBeStarting(error);
-      const delay = Math.max(retryAfterOf(error) ?? 0, backOff(failures, limits.retryForMs ? 2000 : 1000));
-      if (performance.now() + delay > startedAt + limitOf({ call, error, failures, starting }, limits))
-        throw starting ? stillStarting(transport.endpoint.server, error) : error;
+      const backoff = { firstMs: 200, longestMs: limits.retryForMs ? 2000 : 1000, jitter: true };
+      const delay = Math.max(retryAfterOf(error) ?? 0, backoffMs(tries, backoff));
+      if (performance.now() + delay > startedAt + limitOf(call, error, tries, limits)) throw error;
       await pause(delay, call.signal);
     }
   }
@@ -43,15 +35,17 @@ export async function sendWithRetries(
 
 /** How long after its first try a call that failed in this way may be sent again. */
 function limitOf(
-  { call, error, failures, starting }: FailedTry,
+  call: Call,
+  error: unknown,
+  tries: number,
   { timeoutMs = UNASKED_MS, retryForMs = 0, throttledForMs = 0 }: RetryLimits,
 ): number {
-  if (starting) return Math.max(retryForMs, timeoutMs);
+  if (isStillStarting(error)) return Math.max(retryForMs, timeoutMs);
   const throttled = isThrottled(call, error);
   return Math.max(
     isOutage(error) ? retryForMs : 0,
     throttled ? throttledForMs : 0,
-    (throttled || isBrokenRead(call, error)) && failures <= UNASKED_RETRIES ? timeoutMs : 0,
+    (throttled || isBrokenRead(call, error)) && tries <= UNASKED_RETRIES ? timeoutMs : 0,
   );
 }
 

@@ -1,9 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { RequestOptions } from "node:https";
 import { Failure } from "@failform/error-envelope";
+import { after, onAbort } from "@failform/runtime/timers";
+import { isDenial, isOutage, refusalOf, statusOf, stillStarting, unreachable } from "../failures/from-api.js";
+import { failures } from "../failures/table.js";
 import { openRequest } from "./http.js";
-import { whenDue } from "./pause.js";
-import { isOutage, MIN_REFUSAL_MS, refusalOf, statusOf, unreachable } from "./refusal.js";
 
 export interface Endpoint {
   server: string;
@@ -40,12 +41,21 @@ interface Answer {
   body: string;
 }
 
-/** HTTP to one API server. Whatever goes wrong is a `Failure`. */
+// A server that has just restarted denies everything until it has loaded its roles.
+const STARTING_MS = 15_000;
+
+/**
+ * HTTP to one API server. Whatever goes wrong is a `Failure`, and only here is a 401 or 403 weighed:
+ *
+ * 1. After a 401 the credential is renewed, and if that gives another, the call is sent once more.
+ * 2. For 15 s from the server's first answer after an outage, a denial is part of that outage.
+ * 3. Any other denial is final.
+ */
 export class Transport {
   /** Whether the server has ever accepted a call. */
   reached = false;
-  /** When any call or watch last found the server away. */
-  private awayAt = -Infinity;
+  /** When the server first answered after its last outage. Infinity until it has. */
+  private backAt = -Infinity;
 
   constructor(readonly endpoint: Endpoint) {}
 
@@ -54,15 +64,10 @@ export class Transport {
       return await this.attempt(call);
     } catch (error) {
       // A server that throttles, or fails one call, is still there.
-      if (isOutage(error) && ![429, 500].includes(statusOf(error) ?? 0)) this.awayAt = performance.now();
-      throw error;
+      if (isOutage(error) && ![429, 500].includes(statusOf(error) ?? 0)) this.backAt = Infinity;
+      const isStarting = isDenial(error) && performance.now() < this.backAt + STARTING_MS;
+      throw isStarting ? stillStarting(this.endpoint.server, error) : error;
     }
-  }
-
-  /** Whether a call was refused so soon after an outage that the server may still be starting. */
-  mayBeStarting(error: unknown): boolean {
-    const isRefusal = [401, 403].includes(statusOf(error) ?? 0);
-    return isRefusal && performance.now() < this.awayAt + MIN_REFUSAL_MS;
   }
 
   private async attempt(call: Call): Promise<string> {
@@ -80,7 +85,7 @@ export class Transport {
   private async exchange(call: Call, options: RequestOptions): Promise<Answer> {
     const stop = new AbortController();
     const stopped = new Promise<never>((_, reject) => stop.signal.addEventListener("abort", reject));
-    const cancel = whenDue(call.timeoutMs, call.signal, () => stop.abort());
+    const cancels = [after(call.timeoutMs, () => stop.abort()), onAbort(call.signal, () => stop.abort())];
     try {
       return await Promise.race([this.read(call, options, stop.signal), stopped]);
     } catch (error) {
@@ -94,7 +99,7 @@ export class Transport {
       };
       throw unreachable(this.endpoint.server, silence || error);
     } finally {
-      cancel();
+      for (const cancel of cancels) cancel();
     }
   }
 
@@ -111,6 +116,7 @@ export class Transport {
       signal,
       mayRedirectTo: (url) => this.endpoint.mayRedirectTo(url),
     });
+    this.backAt = Math.min(this.backAt, performance.now());
     const status = response.statusCode ?? 0;
     const accepted = isAccepted(status);
     if (accepted) {
@@ -137,7 +143,7 @@ export function parseAnswer<T>(text: string, server: string): T {
   } catch {
     // Reported below, with the text that shows it.
   }
-  throw new Failure("ApiError", `the answer from ${server} is not the Kubernetes API's JSON`, {
+  throw failures.error("ApiError", `the answer from ${server} is not the Kubernetes API's JSON`, {
     excerpt: text.slice(0, 300),
     hint: "check that this address is the API server, and not a proxy or a login page",
   });

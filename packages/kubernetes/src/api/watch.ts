@@ -1,16 +1,16 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { backoffMs } from "@failform/runtime/backoff";
+import { pause } from "@failform/runtime/timers";
+import { isDenial, refusalOf, retryAfterOf, statusOf } from "../failures/from-api.js";
+import type { KubeObject, Status } from "../objects.js";
 import { listPages, type Page } from "./list.js";
-import type { Status } from "./objects.js";
-import { backOff, pause } from "./pause.js";
-import { type KubeObject, pathOf, type Query, type Ref } from "./reference.js";
-import { refusalOf, retryAfterOf, statusOf } from "./refusal.js";
+import { pathOf, type Query, type Ref, type Selectors } from "./reference.js";
 import { type Call, parseAnswer, type Transport } from "./transport.js";
 
-export interface WatchOptions<T> {
+/** What a watch follows, and whom it tells. */
+export interface WatchOptions<T> extends Selectors {
   /** The only thing that ends the watch. */
   signal: AbortSignal;
-  labelSelector?: string;
-  fieldSelector?: string;
   /** How long one connection is kept (2 minutes), and so how long a silent one can go unnoticed. */
   renewMs?: number;
   /** Also called for each object of the first list, and for each difference that a later list finds. */
@@ -21,10 +21,13 @@ export interface WatchOptions<T> {
   onProblem?(problem: Envelope | null): void;
 }
 
+/** A copy of a collection, kept up to date. */
 export interface Watch<T> {
   /** Whether the first list has arrived. */
   readonly synced: boolean;
+  /** Every object, as last seen. */
   items(): T[];
+  /** By default in the watch's own namespace. */
   get(name: string, namespace?: string): T | undefined;
 }
 
@@ -66,11 +69,10 @@ export class ListWatch<T extends KubeObject> implements Watch<T> {
   private async run(): Promise<void> {
     const { signal, renewMs = 120_000 } = this.options;
     let shortLived = 0;
-    let refusals = 0;
+    let denials = 0;
     while (!signal.aborted) {
       let openedAt = Infinity;
-      let status: number | undefined;
-      let askedMs = 0;
+      let failure: unknown;
       try {
         if (this.version === undefined) await this.list();
         await this.follow(renewMs, () => {
@@ -78,17 +80,19 @@ export class ListWatch<T extends KubeObject> implements Watch<T> {
         });
       } catch (error) {
         if (signal.aborted) return;
-        status = statusOf(error);
-        askedMs = Math.min(retryAfterOf(error) ?? 0, MAX_RETRY_AFTER_MS);
+        failure = error;
+        const status = statusOf(error);
         // 504 comes from a server that was restored from a backup, and has never heard of our version.
         if (status === 410 || status === 504) this.version = undefined;
         if (status !== 410) this.report(toEnvelope(error, { stack: false }));
       }
       shortLived = performance.now() - openedAt < MIN_CONNECTION_MS ? shortLived + 1 : 0;
-      // A refusal may stand for good, and each try is a line in the cluster's audit log.
-      refusals = status === 401 || status === 403 ? refusals + 1 : 0;
-      const ownMs = refusals > 0 ? backOff(refusals, renewMs * 2) : backOff(shortLived, renewMs / 8);
-      if (refusals + shortLived + askedMs > 0) await pause(Math.max(ownMs, askedMs), signal);
+      // A denial may stand for good, and each try is a line in the cluster's audit log.
+      denials = isDenial(failure) ? denials + 1 : 0;
+      const longestMs = denials > 0 ? renewMs * 2 : renewMs / 8;
+      const ownMs = backoffMs(denials || shortLived, { firstMs: 200, longestMs, jitter: true });
+      const askedMs = Math.min(retryAfterOf(failure) ?? 0, MAX_RETRY_AFTER_MS);
+      if (denials + shortLived + askedMs > 0) await pause(Math.max(ownMs, askedMs), signal);
     }
   }
 

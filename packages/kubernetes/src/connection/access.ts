@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
-import { Failure, type FailureOptions, toEnvelope } from "@failform/error-envelope";
+import { type Failure, toEnvelope } from "@failform/error-envelope";
+import { isLoopback } from "@failform/runtime/loopback";
+import { failures } from "../failures/table.js";
 
 /** Where a cluster is and who we are there, before any file of it has been read. */
 export interface Access {
@@ -66,13 +68,8 @@ export interface Impersonation {
   extra: Record<string, string[]>;
 }
 
-export function invalidConfig(message: string, options: FailureOptions = {}): Failure {
-  return new Failure("InvalidKubeconfig", message, {
-    phase: "connect",
-    fault: "user",
-    retryable: false,
-    ...options,
-  });
+export function invalidConfig(message: string, facts?: { cause?: unknown; hint?: string }): Failure {
+  return failures.error("InvalidKubeconfig", message, { retryable: false, ...facts });
 }
 
 export function readSetting(file: string, what: string, source: string): Buffer {
@@ -100,5 +97,5 @@ export function readPem(pem: PemSource | undefined, what: string, source: string
 
 /** Credentials do not cross a network in the clear. */
 export function mayCarryCredentials({ protocol, hostname }: URL): boolean {
-  return protocol === "https:" || /^(?:localhost|127(?:\.\d+){3}|\[::1])$/.test(hostname);
+  return protocol === "https:" || isLoopback(hostname);
 }

@@ -6,22 +6,31 @@ import { type Access, invalidConfig } from "./access.js";
 import { openEndpoint } from "./endpoint.js";
 import { serviceAccountAccess } from "./service-account.js";
 
+/** Where the cluster is, and who we are there. */
 export interface ConnectOptions {
   /** By default `$KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */
   kubeconfig?: string;
+  /** By default the kubeconfig's current one. */
   context?: string;
+  /** In place of the context's. */
   namespace?: string;
   /** The API server's URL. With it, no kubeconfig is read. */
   server?: string;
+  /** A bearer token, in place of the kubeconfig's credentials. */
   token?: string;
   /** Read again for each request, so it may be rotated. `token` stands in until it can be read. */
   tokenFile?: string;
+  /** The certificate authority to trust, as PEM. */
   caFile?: string;
   /** `false` accepts any certificate. */
   verify?: boolean;
 }
 
-/** Finds the cluster and the credentials, and sends nothing yet. Rejects with `InvalidKubeconfig`. */
+/**
+ * Finds the cluster and the credentials, and sends nothing yet. Rejects with `InvalidKubeconfig`.
+ *
+ * @example const nodes = await (await connect({ context: "lab" })).list({ apiVersion: "v1", kind: "Node" });
+ */
 export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   const access = await findAccess(options);
   const { token, tokenFile, caFile, verify } = options;

@@ -1,6 +1,5 @@
 // What the cluster autoscaler and Karpenter write in the events of a pod that no node fits.
-import { type Event, lastSeen, latest } from "../api/objects.js";
-import { firstSeen } from "./age.js";
+import { type Event, firstSeen, lastSeen, latest } from "../objects.js";
 
 interface Autoscaler {
   adds(event: Event): boolean;

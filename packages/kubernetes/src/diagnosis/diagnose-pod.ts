@@ -1,5 +1,5 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import type { Event, Pod } from "../api/objects.js";
+import type { Event, Pod } from "../objects.js";
 import { problemOfPod } from "./pod.js";
 import { isPending } from "./problem.js";
 import { CLAIM_KIND, claimsOf } from "./rules/claim.js";
@@ -8,6 +8,8 @@ import { podTerminating } from "./terminating.js";
 /**
  * What is wrong with a pod, or null. It reads no log. Takes objects as kubectl prints them, or as
  * @kubernetes/client-node returns them. Events that are not about the pod or its volume claims are ignored.
+ *
+ * @example diagnosePod(pod, events)?.name; // "ErrImagePull"
  */
 export function diagnosePod(
   pod: { metadata?: { uid?: string }; spec?: object; status?: object },

@@ -1,6 +1,7 @@
 import { explain } from "@failform/diagnose";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { knowledgeOf, withoutLine } from "./known-cause.js";
+import { knowledgeOf } from "../failures/from-words.js";
+import { failures } from "../failures/table.js";
 
 const EXCERPT_LINES = 10;
 
@@ -13,7 +14,7 @@ export function causeInMessage(message: string | undefined, policy?: string): En
   // Under this policy the text may be the end of the log, and the whole log says more.
   if (policy === "FallbackToLogsOnError") return explained(text);
   const traceback = text.includes("\n") ? explained(text) : null;
-  return traceback ?? { name: "Error", message: text, phase: null, ...knowledgeOf(text) };
+  return traceback ?? failures.envelope("Error", text, knowledgeOf(text));
 }
 
 /** The cause that a log shows, or else its last lines. */
@@ -36,4 +37,13 @@ function envelopeIn(text: string): Envelope | null {
   } catch {
     return null;
   }
+}
+
+/** Line numbers count from the start of a piece of text that the reader never sees. */
+function withoutLine({ details: { line: _, ...details } = {}, ...level }: Envelope): Envelope {
+  return {
+    ...level,
+    cause: level.cause && withoutLine(level.cause),
+    ...(Object.keys(details).length > 0 && { details }),
+  };
 }

@@ -1,7 +1,10 @@
 import { type Envelope, fingerprint } from "@failform/error-envelope";
+import { groupBy } from "@failform/runtime/group-by";
+import { failures } from "../failures/table.js";
 import { type Problem, withDetails } from "./problem.js";
 
 const NAMES_SHOWN = 5;
+const MAX_OTHER_CAUSES = 3;
 
 /** One failure for each cause, with a count, in the order of first appearance. */
 export function groupByCause(problems: readonly Problem[]): Envelope[] {
@@ -27,19 +30,18 @@ export function causeKey(failure: Envelope): string {
   return `${failure.name} ${fingerprint(failure)} ${unexplained ? failure.details?.image : ""}`;
 }
 
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
-  const groups = new Map<Key, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 function several(names: Set<string>): string | undefined {
   if (names.size < 2) return undefined;
   const rest = names.size > NAMES_SHOWN ? ` and ${names.size - NAMES_SHOWN} more` : "";
   return [...names].slice(0, NAMES_SHOWN).join(", ") + rest;
+}
+
+/** The first cause, with the others beside it. What the controller said when it gave up is the last resort. */
+export function leadingCause(causes: Envelope[], gaveUp?: Envelope): Envelope | null {
+  const [first, ...others] = causes;
+  if (!first) return gaveUp ?? null;
+  // A Job's deadline stops it whatever its pods were doing.
+  if (gaveUp && failures.is(gaveUp, "DeadlineExceeded")) return { ...gaveUp, possibleCause: first };
+  const leading = withDetails(first, { reason: gaveUp && (gaveUp.code ?? gaveUp.name) });
+  return others.length > 0 ? { ...leading, suppressed: others.slice(0, MAX_OTHER_CAUSES) } : leading;
 }

@@ -1,4 +1,4 @@
-import { conditionOf, type Event, latest, type Pod } from "../api/objects.js";
+import { conditionOf, type Event, latest, type Pod } from "../objects.js";
 import { isService } from "./restart.js";
 
 /** What a pod is doing, in a few words. */

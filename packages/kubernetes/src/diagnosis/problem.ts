@@ -1,21 +1,21 @@
 import type { Envelope } from "@failform/error-envelope";
-import type { Terminated } from "../api/objects.js";
+import type { Terminated } from "../objects.js";
 import type { Retry } from "./retry.js";
 
 /** When a problem ends a wait, soonest first. */
-export const PATIENCE = ["now", "restarts", "grace", "deadline"] as const;
+const ENDINGS = ["now", "restarts", "grace", "deadline"] as const;
 
 /** One thing that is wrong with one pod or workload. */
 export interface Problem {
   failure: Envelope;
-  ends: (typeof PATIENCE)[number];
+  ends: (typeof ENDINGS)[number];
   /** It is a step of a healthy start or stop, unless it lasts past `until`. */
   pending?: {
     /** Follows "waiting for". */
     what: string;
     until: number;
     /** Until then, not even a deadline is put down to it. */
-    isBlameless?: boolean;
+    isRoutine?: boolean;
   };
   retry?: Retry;
   /** How often the container has been restarted so far. */
@@ -30,17 +30,8 @@ export interface Problem {
   subject?: { uid?: string; namespace?: string; pod?: string; owner?: string; workload?: string };
 }
 
-export interface Facts extends Partial<Omit<Envelope, "details">> {
-  phase: string;
-  details?: Partial<Envelope["details"]>;
-}
-
-export function failure(name: string, message: string, { details = {}, ...facts }: Facts): Envelope {
-  return withDetails({ name, message, cause: null, ...facts }, details);
-}
-
 /** Adds the details that have a value. */
-export function withDetails(envelope: Envelope, more: NonNullable<Facts["details"]>): Envelope {
+export function withDetails(envelope: Envelope, more: Partial<Envelope["details"]> = {}): Envelope {
   const details = { ...envelope.details };
   for (const [key, value] of Object.entries(more)) if (value !== undefined) details[key] = value;
   return { ...envelope, details };
@@ -62,6 +53,6 @@ export function awaitedIn(problems: readonly Problem[], now: number): string[] {
 
 export function byUrgency(a: Problem, b: Problem): number {
   const rank = ({ ends, lost, pending }: Problem): number =>
-    PATIENCE.indexOf(ends) + (pending ? 0.75 : lost && ends !== "now" ? 0.5 : 0);
+    ENDINGS.indexOf(ends) + (pending ? 0.75 : lost && ends !== "now" ? 0.5 : 0);
   return rank(a) - rank(b);
 }

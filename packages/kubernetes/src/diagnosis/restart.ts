@@ -1,5 +1,5 @@
 // What the kubelet does when a container ends.
-import { type Container, conditionOf, type Pod } from "../api/objects.js";
+import { type Container, conditionOf, type Pod } from "../objects.js";
 
 /** Whether the container is started again after this exit code. Its rules come before any policy. */
 export function restartsAfter(exitCode: number, pod: Pod, container: Container): boolean {

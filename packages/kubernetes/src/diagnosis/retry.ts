@@ -1,4 +1,4 @@
-import { type Event, lastSeen } from "../api/objects.js";
+import { type Event, lastSeen } from "../objects.js";
 
 /** The cluster tries again by itself, so what it shows may be from before a fix. Times are in milliseconds. */
 export interface Retry {

@@ -1,8 +1,10 @@
-import { type Event, latest, type Pod, timeOf } from "../api/objects.js";
-import type { KubeObject } from "../api/reference.js";
-import { plainWords } from "./known-cause.js";
-import { aboutPod, type PodSnapshot } from "./pod.js";
-import { type Facts, failure, type Problem } from "./problem.js";
+import type { Envelope } from "@failform/error-envelope";
+import { plainWords } from "../failures/from-words.js";
+import { failures } from "../failures/table.js";
+import { type Event, type KubeObject, latest, type Pod, timeOf } from "../objects.js";
+import { aboutPod } from "./pod.js";
+import type { Problem } from "./problem.js";
+import type { PodSnapshot } from "./snapshot.js";
 
 // After a pod's grace period, its network and volumes are still to be taken down.
 const CLEAN_UP_MS = 30_000;
@@ -13,7 +15,7 @@ export function podTerminating({ pod, events }: PodSnapshot): Problem | undefine
   return problem && aboutPod(problem, pod);
 }
 
-type Hold = { why: string } & Pick<Facts, "fault" | "hint">;
+type Hold = { why: string } & Pick<Envelope, "fault" | "hint">;
 
 export function terminating(
   { metadata }: KubeObject & { metadata?: { finalizers?: string[] } },
@@ -28,11 +30,10 @@ export function terminating(
     pending: {
       // A node is not at fault while the pod is within its grace period.
       what: `${kind} ${metadata.name} to terminate${facts.fault ? "" : ` (${why})`}`,
-      isBlameless: true,
+      isRoutine: true,
       until: timeOf(metadata.deletionTimestamp) + allowedMs,
     },
-    failure: failure("StuckTerminating", `the ${kind} was deleted, but ${why}`, {
-      phase: "cleanup",
+    failure: failures.envelope("StuckTerminating", `the ${kind} was deleted, but ${why}`, {
       ...facts,
       details: { since: metadata.deletionTimestamp },
     }),

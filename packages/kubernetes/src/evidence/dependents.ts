@@ -1,5 +1,5 @@
 import type { CallOptions, Cluster } from "../api/cluster.js";
-import type { Pod, ReplicaSet } from "../api/objects.js";
+import type { Pod, ReplicaSet } from "../objects.js";
 import { PODS, REPLICA_SETS, selectorOf, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";
 

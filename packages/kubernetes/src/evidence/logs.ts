@@ -1,11 +1,11 @@
 import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { groupBy } from "@failform/runtime/group-by";
 import type { Cluster } from "../api/cluster.js";
-import { type Terminated, timeOf } from "../api/objects.js";
-import { statusOf } from "../api/refusal.js";
 import { evidenceInLog } from "../diagnosis/exit-cause.js";
-import { groupBy } from "../diagnosis/group.js";
 import type { Problem } from "../diagnosis/problem.js";
+import { statusOf } from "../failures/from-api.js";
+import { type Terminated, timeOf } from "../objects.js";
 import { noteOn } from "./notes.js";
 
 type Evidence = Pick<Envelope, "cause" | "excerpt">;

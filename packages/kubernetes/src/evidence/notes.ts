@@ -1,10 +1,12 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { withDetails } from "../diagnosis/problem.js";
+import { failures } from "../failures/table.js";
 
 /** Says that a diagnosis had to do without something, and why. */
 export function noteOn(missing: string, error: unknown): string {
-  const { name, message } = toEnvelope(error);
-  return `diagnosed without ${missing}, ${name === "Forbidden" ? "which RBAC forbids" : `which could not be read: ${message}`}`;
+  const failure = toEnvelope(error);
+  const why = failures.is(failure, "Forbidden") ? "RBAC forbids" : `could not be read: ${failure.message}`;
+  return `diagnosed without ${missing}, which ${why}`;
 }
 
 export function withNotes(error: Envelope, notes: string[]): Envelope {

@@ -1,16 +1,16 @@
 import type { Envelope } from "@failform/error-envelope";
+import { onAbort, pause } from "@failform/runtime/timers";
 import type { Cluster } from "../api/cluster.js";
-import type { Event, Pod, ReplicaSet } from "../api/objects.js";
-import { whenDue } from "../api/pause.js";
 import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
 import { readDependents } from "../evidence/dependents.js";
-import { isTelling } from "../evidence/events.js";
+import { isRelevant } from "../evidence/events.js";
+import type { Event, Pod, ReplicaSet } from "../objects.js";
 import { Surroundings } from "../workloads/assessment.js";
 import { EVENTS, PODS, REPLICA_SETS, refTo, selectorOf, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";
 import { type Feed, SharedWatches } from "./shared-watch.js";
 
-export interface Sight {
+export interface Observation {
   workload: Workload;
   /** It no longer exists, and this is the last that was seen of it. */
   gone: boolean;
@@ -35,8 +35,8 @@ export class Observer {
   private readonly replicaSets?: Feed<ReplicaSet>;
   private readonly eventsDueAt = performance.now() + EVENTS_WAIT_MS;
   private gone = false;
-  private hasNews = false;
-  private wake?: () => void;
+  /** Aborts when there is something new to look at. */
+  private changed = new AbortController();
 
   constructor(
     private readonly cluster: Cluster,
@@ -46,7 +46,8 @@ export class Observer {
   ) {
     const { kind, name, namespace } = target;
     const { uid } = workload.metadata ?? {};
-    const notify = (): void => this.notify();
+    const notify = (): void => this.changed.abort();
+    onAbort(signal, notify);
     const listener = { signal, onChange: notify, onSync: notify, onProblem: notify };
     // One wait watches its pod alone. Those that come while it lasts share a watch on the namespace.
     const isAlone = kind !== "Pod" || !workloadWatches.isWatching(cluster, refTo(target));
@@ -62,7 +63,7 @@ export class Observer {
           if (object.metadata?.uid !== uid) return;
           this.update(object);
           this.gone ||= deleted;
-          this.notify();
+          notify();
         },
       },
     );
@@ -77,7 +78,7 @@ export class Observer {
         onChange: (event) => {
           const about = event.involvedObject;
           const isOurs = kind !== "Pod" || about.uid === uid || (hasClaims && about.kind === CLAIM_KIND);
-          if (isOurs && isTelling(event)) this.notify();
+          if (isOurs && isRelevant(event)) notify();
         },
       },
     );
@@ -95,42 +96,38 @@ export class Observer {
   }
 
   /** What the watches show, or nothing while they are not all following. */
-  look(): Sight | undefined {
-    this.hasNews = false;
+  look(): Observation | undefined {
+    this.changed = new AbortController();
     const isSynced = [this.own, this.pods, this.replicaSets].every((feed) => feed?.watch.synced ?? true);
     if (this.outage || !isSynced || this.msUntilEventsDue() !== Infinity) return undefined;
-    return this.sightOf(this.workload, {
+    return this.observationOf(this.workload, {
       pods: this.pods?.watch.items(),
       replicaSets: this.replicaSets?.watch.items(),
     });
   }
 
-  /** Asks the server directly, for a verdict that must not rest on a watch which has gone silent. */
-  async read(timeoutMs: number): Promise<Sight> {
+  /** Asks the server directly, for an outcome that must not rest on a watch which has gone silent. */
+  async read(timeoutMs: number): Promise<Observation> {
     const options = { signal: this.signal, timeoutMs };
     const found = await this.cluster.get<Workload>(refTo(this.target), options);
     const workload = found && found.metadata?.uid === this.workload.metadata?.uid ? found : undefined;
     this.gone ||= !workload;
     this.inDoubt = false;
     const dependents = workload && (await readDependents(this.cluster, this.target, workload, options));
-    return this.sightOf(workload ?? this.workload, dependents);
+    return this.observationOf(workload ?? this.workload, dependents);
   }
 
   /** Resolves when there is something new to look at, or after `ms`. */
   async news(ms: number): Promise<void> {
-    if (!this.hasNews) {
-      await new Promise<void>((resolve) => {
-        const cancel = whenDue(Math.min(ms, this.msUntilEventsDue()), this.signal, () => this.notify());
-        this.wake = () => {
-          cancel();
-          resolve();
-        };
-      });
-    }
+    this.signal.throwIfAborted();
+    await pause(Math.min(ms, this.msUntilEventsDue()), this.changed.signal);
     this.signal.throwIfAborted();
   }
 
-  private sightOf(workload: Workload, dependents?: { pods?: Pod[]; replicaSets?: ReplicaSet[] }): Sight {
+  private observationOf(
+    workload: Workload,
+    dependents?: { pods?: Pod[]; replicaSets?: ReplicaSet[] },
+  ): Observation {
     const around = new Surroundings({ ...dependents, events: this.events.watch.items() }, Date.now());
     return { workload, gone: this.gone, around };
   }
@@ -144,18 +141,12 @@ export class Observer {
     const shown = this.own.watch.get(this.target.name);
     if (shown && shown.metadata?.uid === this.workload.metadata?.uid) this.update(shown);
     else this.inDoubt = !this.gone;
-    this.notify();
+    this.changed.abort();
   }
 
   /** A watch that another wait began may still show the revision before ours. */
   private update(workload: Workload): void {
     if ((workload.metadata?.generation ?? 0) >= (this.workload.metadata?.generation ?? 0))
       this.workload = workload;
-  }
-
-  private notify(): void {
-    this.hasNews = true;
-    this.wake?.();
-    this.wake = undefined;
   }
 }

@@ -2,6 +2,7 @@ import { type Envelope, summarize, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import { causeKey } from "../diagnosis/group.js";
 
+/** One step of a wait. */
 export interface Progress {
   /** One line, ready to print. */
   message: string;
@@ -9,8 +10,15 @@ export interface Progress {
   problem: Envelope | null;
 }
 
+export interface ProgressOptions {
+  /** Values to mask, in case a container prints them. */
+  secrets?: string[];
+  /** Called once for each change of state, each new problem and each that clears. */
+  onProgress?(progress: Progress): void;
+}
+
 /** Tells of each change once: the state, a new problem, a problem that cleared. */
-export class Narrator {
+export class ProgressLines {
   private state?: string;
   private problems = new Map<string, Envelope>();
   private awaited = new Set<string>();
@@ -18,21 +26,21 @@ export class Narrator {
 
   constructor(
     private readonly title: string,
-    private readonly options: { onProgress?(progress: Progress): void; secrets?: string[] },
+    private readonly options: ProgressOptions,
   ) {}
 
-  tell(state: string, failures: Envelope[], notes: string[], awaited: string[]): void {
+  tell(state: string, causes: Envelope[], notes: string[], awaited: string[]): void {
     if (!this.options.onProgress) return;
     const before = this.problems;
-    this.problems = new Map(failures.map((failure) => [causeKey(failure), failure]));
-    const [worst = null] = failures;
+    this.problems = new Map(causes.map((failure) => [causeKey(failure), failure]));
+    const [worst = null] = causes;
 
     for (const note of notes.filter((each) => !this.notes.has(each))) {
       this.notes.add(note);
       this.say(note, worst);
     }
     for (const name of new Set([...before.values()].map((failure) => failure.name))) {
-      if (!failures.some((failure) => failure.name === name)) this.say(`${name} has cleared`, worst);
+      if (!causes.some((failure) => failure.name === name)) this.say(`${name} has cleared`, worst);
     }
     if (state !== this.state) this.say(state, worst);
     this.state = state;

@@ -1,7 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
-import type { Cluster, Selectors } from "../api/cluster.js";
-import type { KubeObject, Ref } from "../api/reference.js";
+import type { Cluster } from "../api/cluster.js";
+import type { Ref, Selectors } from "../api/reference.js";
 import type { Watch, WatchOptions } from "../api/watch.js";
+import type { KubeObject } from "../objects.js";
 
 export interface Feed<T> {
   watch: Watch<T>;
@@ -27,13 +28,8 @@ export class SharedWatches<T extends KubeObject> {
     listener.signal.throwIfAborted();
     const open = this.clusters.get(cluster) ?? new Map<string, Shared<T>>();
     this.clusters.set(cluster, open);
-    const key = JSON.stringify([
-      ref.kind,
-      ref.namespace,
-      ref.name,
-      selectors.labelSelector,
-      selectors.fieldSelector,
-    ]);
+    const { labelSelector, fieldSelector } = selectors;
+    const key = JSON.stringify([ref.kind, ref.namespace, ref.name, labelSelector, fieldSelector]);
     const shared = open.get(key) ?? start<T>(cluster, ref, selectors);
     open.set(key, shared);
     shared.listeners.add(listener);

@@ -1,15 +1,15 @@
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { Failure, toEnvelope } from "@failform/error-envelope";
+import { onAbort } from "@failform/runtime/timers";
 import type { Cluster } from "../api/cluster.js";
-import { onAbort } from "../api/pause.js";
 import { withDetails } from "../diagnosis/problem.js";
+import { failures } from "../failures/table.js";
 import { notFound, refTo, titleOf, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";
-import type { Progress } from "./progress.js";
-import { Wait } from "./wait.js";
+import type { ProgressOptions } from "./progress.js";
+import { Wait, type WaitResult } from "./wait.js";
 
-export type { Progress };
-
-export interface WaitOptions {
+/** What ends a wait, and who hears of it meanwhile. */
+export interface WaitOptions extends ProgressOptions {
   /** 10 minutes by default. */
   timeoutMs?: number;
   /** How long a problem that may clear is given: 60 s by default. */
@@ -18,16 +18,8 @@ export interface WaitOptions {
   settleMs?: number;
   /** How many restarts a crashing container is given: 2 by default. */
   maxRestarts?: number;
+  /** Ends the wait, which then rejects with its reason. */
   signal?: AbortSignal;
-  /** Values to mask, in case a container prints them. */
-  secrets?: string[];
-  onProgress?(progress: Progress): void;
-}
-
-export interface WaitResult {
-  error: Envelope | null;
-  /** How a task pod's container ended, with its termination message as it wrote it. */
-  exit?: { code: number; message?: string };
 }
 
 const MIN_READ_MS = 2000;
@@ -35,6 +27,8 @@ const MIN_READ_MS = 2000;
 /**
  * Waits until a task or Job has completed, or a pod or rollout is up and has stayed up. It rejects
  * only with the reason of `signal`: every failure is the result's `error`.
+ *
+ * @example const { error } = await waitFor(cluster, { kind: "Deployment", name: "web" }, { graceMs: 20_000 });
  */
 export async function waitFor(
   cluster: Cluster,
@@ -73,9 +67,6 @@ export async function waitFor(
 function checkLimits(limits: Record<string, number>): void {
   for (const [name, value] of Object.entries(limits)) {
     if (typeof value === "number" && value >= 0) continue;
-    throw new Failure("Invalid", `${name} must be a number, 0 or more, and is ${value}`, {
-      fault: "user",
-      retryable: false,
-    });
+    throw failures.error("Invalid", `${name} must be a number, 0 or more, and is ${value}`);
   }
 }

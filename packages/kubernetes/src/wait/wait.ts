@@ -1,20 +1,26 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import type { Cluster } from "../api/cluster.js";
-import { MIN_REFUSAL_MS } from "../api/refusal.js";
-import { groupByCause } from "../diagnosis/group.js";
+import { groupByCause, leadingCause } from "../diagnosis/group.js";
 import { awaitedIn, isPending, type Problem, withDetails } from "../diagnosis/problem.js";
 import { LogReader } from "../evidence/logs.js";
 import { noteOn, withNotes } from "../evidence/notes.js";
 import type { Assessment } from "../workloads/assessment.js";
 import { titleOf, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";
-import { assessSight, blameFor, timedOut } from "../workloads/verdict.js";
-import { Observer, type Sight } from "./observer.js";
-import { type Decision, type Limits, Patience } from "./patience.js";
-import { Narrator } from "./progress.js";
-import type { WaitOptions, WaitResult } from "./wait-for.js";
+import { Decider, type Decision, type Limits } from "./decider.js";
+import { type Observation, Observer } from "./observer.js";
+import { assessObserved, timedOut } from "./outcome.js";
+import { ProgressLines, type ProgressOptions } from "./progress.js";
 
-interface Settings extends Limits, Pick<WaitOptions, "secrets" | "onProgress"> {
+/** How a wait ended. */
+export interface WaitResult {
+  /** Null if the wait succeeded. */
+  error: Envelope | null;
+  /** How a task pod's container ended, with its termination message as it wrote it. */
+  exit?: { code: number; message?: string };
+}
+
+interface Settings extends Limits, ProgressOptions {
   timeoutMs: number;
   /** On the clock of `performance.now()`. */
   deadline: number;
@@ -27,8 +33,8 @@ const READ_RETRY_MS = 1000;
 /** One wait: look, decide, tell, and sleep until there is news. */
 export class Wait {
   private readonly observer: Observer;
-  private readonly patience: Patience;
-  private readonly narrator: Narrator;
+  private readonly decider: Decider;
+  private readonly progress: ProgressLines;
   private readonly logs: LogReader;
   private assessment: Assessment = { state: "not seen yet", problems: [], pods: [] };
   private causes: Envelope[] = [];
@@ -37,8 +43,6 @@ export class Wait {
   /** The causes that are more than a step of a healthy start, and what else there is to tell. */
   private news: { causes: Envelope[]; lines: string[] } = { causes: [], lines: [] };
   private readFailure: Envelope | null = null;
-  private refusedSince?: number;
-  private wasInterrupted = false;
 
   constructor(
     cluster: Cluster,
@@ -47,8 +51,8 @@ export class Wait {
     private readonly settings: Settings,
   ) {
     this.observer = new Observer(cluster, target, workload, settings.signal);
-    this.patience = new Patience(settings);
-    this.narrator = new Narrator(titleOf(target), settings);
+    this.decider = new Decider(settings);
+    this.progress = new ProgressLines(titleOf(target), settings);
     this.logs = new LogReader(cluster, LOGS_AT_ONCE, settings);
   }
 
@@ -59,32 +63,25 @@ export class Wait {
       const decision = await this.decide(isLast);
       if (decision) await this.explain(decision);
       if (this.causes.length > 0) this.lastCauses = this.causes;
-      if (decision?.outcome) return this.conclude(decision);
+      if (decision?.outcome) return this.resultOf(decision);
 
       const outage = this.observer.outage ?? this.readFailure;
-      const refusalEndsAt = this.refusalEndsAt(outage);
-      if (refusalEndsAt <= performance.now()) return this.fail(outage);
+      // An outage is sat out until the deadline, as the work goes on without us. A refusal is not.
+      if (outage && !outage.retryable) return this.fail(outage);
       const outages = outage ? [outage] : [];
       if (isLast) return this.expire([...this.causes, ...outages]);
-      if (decision || outage) {
-        this.narrator.tell(
-          this.assessment.state,
-          [...this.news.causes, ...outages],
-          this.notes(),
-          this.news.lines,
-        );
-      }
+      const { causes, lines } = this.news;
+      if (decision || outage)
+        this.progress.tell(this.assessment.state, [...causes, ...outages], this.notes(), lines);
       const retryAt = this.readFailure ? performance.now() + READ_RETRY_MS : Infinity;
-      await this.observer.news(
-        Math.min(deadline, decision?.dueAt ?? retryAt, refusalEndsAt) - performance.now(),
-      );
+      await this.observer.news(Math.min(deadline, decision?.dueAt ?? retryAt) - performance.now());
     }
   }
 
   /** Nothing while the cluster cannot be seen. */
   private async decide(isLast: boolean): Promise<Decision | undefined> {
-    const sight = this.observer.look();
-    const decision = sight && this.judge(sight);
+    const observation = this.observer.look();
+    const decision = observation && this.decideOn(observation);
     this.readFailure = null;
     const isCertain = decision?.outcome && !decision.inferred;
     if (isCertain || !(isLast || decision?.inferred || this.observer.inDoubt)) return decision;
@@ -94,12 +91,12 @@ export class Wait {
       this.settings.signal.throwIfAborted();
       this.readFailure = toEnvelope(error, { stack: false });
     });
-    return confirmed ? this.judge(confirmed) : undefined;
+    return confirmed ? this.decideOn(confirmed) : undefined;
   }
 
-  private judge({ workload, gone, around }: Sight): Decision {
-    this.assessment = assessSight(this.target, workload, around, gone);
-    return this.patience.decide(this.assessment, { now: performance.now(), date: around.now });
+  private decideOn(observation: Observation): Decision {
+    this.assessment = assessObserved(this.target, observation);
+    return this.decider.decide(this.assessment, { now: performance.now(), date: observation.around.now });
   }
 
   private async explain({ problems: found, untried = [] }: Decision): Promise<void> {
@@ -110,7 +107,7 @@ export class Wait {
         ? "the image is being pulled again"
         : `${failure.name} is from before this wait, so the cluster's next try decides`;
     this.causes = groupByCause(
-      problems.filter((problem) => !(problem.pending?.isBlameless && isPending(problem, now))),
+      problems.filter((problem) => !(problem.pending?.isRoutine && isPending(problem, now))),
     );
     this.news = {
       causes: groupByCause(problems.filter((problem) => !isPending(problem, now))),
@@ -118,32 +115,21 @@ export class Wait {
     };
   }
 
-  /** An outage is sat out until the deadline, as the work goes on without us. A refusal is not. */
-  private refusalEndsAt(outage: Envelope | null): number {
-    if (!outage || outage.retryable) {
-      this.wasInterrupted ||= outage !== null;
-      this.refusedSince = undefined;
-      return Infinity;
-    }
-    this.refusedSince ??= performance.now();
-    return this.refusedSince + (this.wasInterrupted ? MIN_REFUSAL_MS : 0);
-  }
-
   private notes(): string[] {
     const { problem } = this.observer.events;
     return [...(problem && !problem.retryable ? [noteOn("events", problem)] : []), ...this.logs.notes];
   }
 
-  private conclude({ outcome }: Decision): WaitResult {
+  private resultOf({ outcome }: Decision): WaitResult {
     const { exit, gaveUp } = this.assessment;
     if (outcome === "succeeded") return { error: null, exit };
     const causes = gaveUp && this.target.kind === "Job" ? this.lastCauses : this.causes;
-    return { ...this.fail(blameFor(causes, gaveUp)), exit };
+    return { ...this.fail(leadingCause(causes, gaveUp)), exit };
   }
 
   private expire(causes: Envelope[]): WaitResult {
     const error =
-      blameFor(causes, this.assessment.gaveUp) ??
+      leadingCause(causes, this.assessment.gaveUp) ??
       timedOut(this.target, this.assessment, this.settings.timeoutMs);
     return this.fail(withDetails(error, { timedOut: true, state: this.assessment.state }));
   }

@@ -1,10 +1,16 @@
 import type { Envelope } from "@failform/error-envelope";
-import { type Condition, conditionOf, controllerOf, type Node } from "../api/objects.js";
-import type { KubeObject } from "../api/reference.js";
-import { createdAt } from "../diagnosis/age.js";
-import { groupBy } from "../diagnosis/group.js";
-import { awaitedIn, failure, isPending, type Problem, withDetails } from "../diagnosis/problem.js";
+import { groupBy } from "@failform/runtime/group-by";
+import { awaitedIn, isPending, type Problem, withDetails } from "../diagnosis/problem.js";
 import { podTerminating, terminating } from "../diagnosis/terminating.js";
+import { failures } from "../failures/table.js";
+import {
+  type Condition,
+  conditionOf,
+  controllerOf,
+  createdAt,
+  type KubeObject,
+  type Node,
+} from "../objects.js";
 import type { Assessment, Surroundings } from "../workloads/assessment.js";
 import { KINDS, titleOf, type Workload } from "../workloads/kinds.js";
 import { isLeaving, isLive } from "../workloads/rollout.js";
@@ -30,27 +36,17 @@ const DELETION_MS = 300_000;
 export const CONTROLLERS: WorkloadKind[] = ["Job", "Deployment", "StatefulSet", "DaemonSet"];
 
 export function findInWorkload(target: Target, workload: Workload, around: Surroundings): Findings {
-  return findingsOf(
-    { kind: target.kind, workload },
-    KINDS[target.kind].assess(workload, around, target.container),
-    around,
-  );
+  const { kind, container } = target;
+  return findingsOf({ kind, workload }, KINDS[kind].assess(workload, around, container), around);
 }
 
 /** Each controller speaks for its current pods, and every other pod that is not history for itself. */
 export function findInAll(
-  {
-    pods,
-    nodes,
-    namespaces,
-    workloads,
-  }: { pods: Workload[]; nodes: Node[]; namespaces: Namespace[]; workloads: Listed[] },
+  objects: { pods: Workload[]; nodes: Node[]; namespaces: Namespace[]; workloads: Listed[] },
   around: Surroundings,
 ): Findings {
-  const assess = (listed: Listed): [Listed, Assessment] => [
-    listed,
-    KINDS[listed.kind].assess(listed.workload, around),
-  ];
+  const { pods, nodes, namespaces, workloads } = objects;
+  const assess = (one: Listed): [Listed, Assessment] => [one, KINDS[one.kind].assess(one.workload, around)];
   const controllers = workloads.map(assess);
   const spokenFor = new Set(controllers.flatMap(([, { pods, leaving = [] }]) => [...pods, ...leaving]));
   const others = pods.filter(
@@ -68,7 +64,7 @@ export function findInAll(
           : assessment,
         around,
       );
-      const standsAlone = gaveUp && (problems.length === 0 || gaveUp.name === "DeadlineExceeded");
+      const standsAlone = gaveUp && (problems.length === 0 || failures.is(gaveUp, "DeadlineExceeded"));
       return {
         pending,
         problems: standsAlone ? [attributed({ ends: "now", failure: gaveUp }, listed)] : problems,
@@ -115,26 +111,17 @@ function findingsOf(listed: Listed, assessment: Assessment, around: Surroundings
 
 function attributed(problem: Problem, { kind, workload }: Listed): Problem {
   const { name, namespace } = workload.metadata ?? {};
-  return {
-    ...problem,
-    failure: withDetails(problem.failure, { namespace }),
-    subject: {
-      ...problem.subject,
-      namespace,
-      workload: kind === "Pod" ? undefined : titleOf({ kind, name }),
-    },
-  };
+  const title = kind === "Pod" ? undefined : titleOf({ kind, name });
+  const subject = { ...problem.subject, namespace, workload: title };
+  return { ...problem, failure: withDetails(problem.failure, { namespace }), subject };
 }
 
 /** A CronJob keeps its failed Jobs, which are history once a later one has completed. */
 function supersededJobs(workloads: Listed[]): Set<Workload> {
-  const jobs = workloads.filter(
-    ({ kind, workload }) => kind === "Job" && controllerOf(workload)?.kind === "CronJob",
+  const jobs = workloads.flatMap(({ kind, workload }) =>
+    kind === "Job" && controllerOf(workload)?.kind === "CronJob" ? workload : [],
   );
-  const series = groupBy(
-    jobs.map(({ workload }) => workload),
-    (job) => controllerOf(job)?.uid,
-  );
+  const series = groupBy(jobs, (job) => controllerOf(job)?.uid);
   return new Set(
     [...series.values()].flatMap((runs) => {
       const lastGoodAt = Math.max(...runs.filter((job) => conditionOf(job, "Complete")).map(createdAt));
@@ -153,12 +140,8 @@ function namespaceStuck(namespace: Namespace, now: number): Problem | undefined 
   };
   const problem = terminating(namespace, "namespace", hold, DELETION_MS);
   if (!problem || isPending(problem, now)) return undefined;
-  const name = namespace.metadata?.name;
-  return {
-    ...problem,
-    failure: withDetails(problem.failure, { namespace: name }),
-    subject: { namespace: name },
-  };
+  const subject = { namespace: namespace.metadata?.name };
+  return { ...problem, failure: withDetails(problem.failure, subject), subject };
 }
 
 function nodeNotReady(node: Node): Problem | undefined {
@@ -168,9 +151,7 @@ function nodeNotReady(node: Node): Problem | undefined {
   return {
     ends: "grace",
     subject: { workload: titleOf({ kind: "Node", name }) },
-    failure: failure("NodeNotReady", condition.message || "the node is not ready", {
-      phase: "run",
-      fault: "infrastructure",
+    failure: failures.envelope("NodeNotReady", condition.message || "the node is not ready", {
       code: condition.reason,
       details: { node: name },
     }),

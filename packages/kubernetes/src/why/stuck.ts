@@ -1,9 +1,10 @@
 // What has not failed, and is not moving either. A wait has its deadline for these.
-import { conditionOf, type Pod, timeOf } from "../api/objects.js";
-import { createdAt } from "../diagnosis/age.js";
+
 import { aboutPod, problemOfPod } from "../diagnosis/pod.js";
 import { stateOf } from "../diagnosis/pod-state.js";
-import { failure, isPending, type Problem } from "../diagnosis/problem.js";
+import { isPending, type Problem } from "../diagnosis/problem.js";
+import { failures } from "../failures/table.js";
+import { conditionOf, createdAt, type Pod, timeOf } from "../objects.js";
 import type { Assessment, Surroundings } from "../workloads/assessment.js";
 import type { Workload } from "../workloads/kinds.js";
 import { specChangedAt } from "../workloads/refused.js";
@@ -36,7 +37,7 @@ function notStarting(pod: Pod, around: Surroundings): Problem[] {
   );
   const isIgnored = !pod.spec?.nodeName && !pod.spec?.schedulingGates?.length;
   if (around.now < since + (isIgnored ? ANSWER_MS : PROGRESS_MS)) return [];
-  const stuck = failure("PodStuck", `the pod is still ${stateOf(pod, around.eventsOf(pod))}`, {
+  const stuck = failures.envelope("PodStuck", `the pod is still ${stateOf(pod, around.eventsOf(pod))}`, {
     phase: pod.spec?.nodeName ? "start" : "schedule",
     hint: isIgnored ? `check that the scheduler "${pod.spec?.schedulerName}" is running` : undefined,
     details: { since: new Date(since).toISOString() },
@@ -51,19 +52,21 @@ function blockedBy(pod: Pod | undefined, around: Surroundings): Problem[] {
   const isBroken = problem && !isPending(problem, around.now);
   if (!isBroken && around.now < since + PROGRESS_MS) return [];
   const name = pod.metadata?.name;
-  const blocked = failure("RolloutBlocked", `old pod ${name} is not ready, which holds the update back`, {
-    phase: "wait",
-    fault: "user",
-    hint: `a StatefulSet does not replace such a pod by itself: kubectl delete pod ${name} -n ${pod.metadata?.namespace}`,
-  });
+  const blocked = failures.envelope(
+    "RolloutBlocked",
+    `old pod ${name} is not ready, which holds the update back`,
+    {
+      fault: "user",
+      hint: `a StatefulSet does not replace such a pod by itself: kubectl delete pod ${name} -n ${pod.metadata?.namespace}`,
+    },
+  );
   return [aboutPod({ ends: "deadline", failure: blocked }, pod)];
 }
 
 function unheeded(workload: Workload, now: number): Problem[] {
   const since = specChangedAt(workload);
   if (!since || now < since + ANSWER_MS) return [];
-  const blocked = failure("RolloutBlocked", "the controller has not acted on the last change", {
-    phase: "wait",
+  const blocked = failures.envelope("RolloutBlocked", "the controller has not acted on the last change", {
     fault: "infrastructure",
     hint: "check that kube-controller-manager is running",
     details: { since: new Date(since).toISOString() },

@@ -1,12 +1,10 @@
 import type { Envelope } from "@failform/error-envelope";
-import type { Event, Pod, ReplicaSet } from "../api/objects.js";
-import { controllerOf } from "../api/objects.js";
-import type { KubeObject } from "../api/reference.js";
+import { groupBy } from "@failform/runtime/group-by";
 import { type ScaleUp, scaleUpIn } from "../diagnosis/autoscalers.js";
-import { groupBy } from "../diagnosis/group.js";
-import type { PodSnapshot } from "../diagnosis/pod.js";
 import type { Problem } from "../diagnosis/problem.js";
 import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
+import type { PodSnapshot } from "../diagnosis/snapshot.js";
+import { controllerOf, type Event, type KubeObject, type Pod, type ReplicaSet } from "../objects.js";
 
 /** How a workload stands at one moment. */
 export interface Assessment {
@@ -15,7 +13,7 @@ export interface Assessment {
   /** What one of the pods that are awaited is doing. */
   laggard?: string;
   problems: Problem[];
-  /** The pods that were judged. */
+  /** The pods that were looked at. */
   pods: Pod[];
   /** Its pods, of any revision, that were deleted and are still there. */
   leaving?: Pod[];
@@ -43,13 +41,10 @@ export class Surroundings {
   private readonly scaleUps = new Map<string, ScaleUp | undefined>();
 
   constructor(
-    {
-      pods = [],
-      replicaSets = [],
-      events = [],
-    }: { pods?: Pod[]; replicaSets?: ReplicaSet[]; events?: Event[] },
+    objects: { pods?: Pod[]; replicaSets?: ReplicaSet[]; events?: Event[] },
     readonly now: number,
   ) {
+    const { pods = [], replicaSets = [], events = [] } = objects;
     this.pods = groupBy(pods, (pod) => controllerOf(pod)?.uid);
     this.replicaSets = groupBy(replicaSets, (set) => controllerOf(set)?.uid);
     this.events = groupBy(events, (event) => event.involvedObject.uid);

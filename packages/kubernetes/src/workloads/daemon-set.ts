@@ -1,4 +1,4 @@
-import type { DaemonSet, Pod } from "../api/objects.js";
+import type { DaemonSet, Pod } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusalInEvents } from "./refused.js";
 import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";

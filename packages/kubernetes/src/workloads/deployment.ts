@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
+import { failures } from "../failures/table.js";
 import {
   type Condition,
   conditionOf,
+  createdAt,
   type Deployment,
   type Pod,
   type ReplicaSet,
   timeOf,
-} from "../api/objects.js";
-import { createdAt } from "../diagnosis/age.js";
-import { failure } from "../diagnosis/problem.js";
+} from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusal } from "./refused.js";
 import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
@@ -55,7 +55,7 @@ export function assessDeployment(deployment: Deployment, around: Surroundings): 
   const message = `the rollout made no progress for ${progressDeadlineSeconds} s: ${last}`;
   return {
     ...assessment,
-    gaveUp: failure("ProgressDeadlineExceeded", message, { phase: "wait" }),
+    gaveUp: failures.envelope("ProgressDeadlineExceeded", message),
     progressMs: progressDeadlineSeconds * 1000,
     isStagnant: awaited.length > 0 && awaited.every((pod) => hasRunSince(pod, gaveUpAt)),
   };

@@ -1,6 +1,7 @@
-import { Failure } from "@failform/error-envelope";
-import type { DaemonSet, Deployment, Job, LabelSelector, Pod, StatefulSet } from "../api/objects.js";
+import type { Failure } from "@failform/error-envelope";
 import type { Ref } from "../api/reference.js";
+import { failures } from "../failures/table.js";
+import type { DaemonSet, Deployment, Job, LabelSelector, Pod, StatefulSet } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { assessDaemonSet } from "./daemon-set.js";
 import { assessDeployment } from "./deployment.js";
@@ -30,11 +31,9 @@ export const EVENTS: Ref = { apiVersion: "v1", kind: "Event" };
 export const REPLICA_SETS: Ref = { apiVersion: "apps/v1", kind: "ReplicaSet" };
 
 export function refTo({ kind, name, namespace }: Target): Ref {
-  const invalid = (message: string): Failure =>
-    new Failure("Invalid", message, { fault: "user", retryable: false });
   if (!Object.hasOwn(KINDS, kind))
-    throw invalid(`the kind "${kind}" is not one of ${Object.keys(KINDS).join(", ")}`);
-  if (typeof name !== "string") throw invalid(`the ${kind} needs a name`);
+    throw failures.error("Invalid", `the kind "${kind}" is not one of ${Object.keys(KINDS).join(", ")}`);
+  if (typeof name !== "string") throw failures.error("Invalid", `the ${kind} needs a name`);
   return { ...collectionOf(kind, namespace), name };
 }
 
@@ -48,9 +47,7 @@ export function titleOf({ kind, name }: { kind: string; name?: string }): string
 }
 
 export function notFound(target: Target): Failure {
-  return new Failure("NotFound", `${titleOf(target)} was not found in namespace "${target.namespace}"`, {
-    fault: "user",
-    retryable: false,
+  return failures.error("NotFound", `${titleOf(target)} was not found in namespace "${target.namespace}"`, {
     hint: "check the name, the namespace and the context",
   });
 }

@@ -1,9 +1,10 @@
-import { Failure } from "@failform/error-envelope";
-import { conditionOf, type Pod, timeOf } from "../api/objects.js";
-import { aboutPod, type PodSnapshot, problemOfContainers, problemOfPod } from "../diagnosis/pod.js";
+import { aboutPod, problemOfContainers, problemOfPod } from "../diagnosis/pod.js";
 import { stateOf } from "../diagnosis/pod-state.js";
-import { failure, type Problem } from "../diagnosis/problem.js";
+import type { Problem } from "../diagnosis/problem.js";
 import { finalExitCode, restartPolicyOf } from "../diagnosis/restart.js";
+import type { PodSnapshot } from "../diagnosis/snapshot.js";
+import { failures } from "../failures/table.js";
+import { conditionOf, type Pod, timeOf } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { isLeaving, isLive, runsOf } from "./rollout.js";
 
@@ -22,13 +23,9 @@ export function assessPod(pod: Pod, around: Surroundings, container?: string): A
   const snapshot = around.snapshotOf(pod);
   const task = taskContainerOf(pod, container);
   const leaving = [pod].filter(isLeaving);
-  if (
-    restartPolicyOf(
-      pod,
-      pod.spec?.containers.find(({ name }) => name === task),
-    ) !== "Always"
-  )
-    return { ...assessTask({ ...snapshot, judged: [task] }, task), leaving };
+  const spec = pod.spec?.containers.find(({ name }) => name === task);
+  if (restartPolicyOf(pod, spec) !== "Always")
+    return { ...assessTask({ ...snapshot, taskContainers: [task] }, task), leaving };
   const isReady = isLive(pod) && conditionOf(pod, "Ready");
   return {
     ...standing(pod, problemOfPod(snapshot), stateOf(pod, snapshot.events)),
@@ -61,22 +58,20 @@ function assessTask(snapshot: PodSnapshot, task: string): Assessment {
 }
 
 function standing(pod: Pod, problem: Problem | undefined, state: string): Assessment {
-  const unexplained = pod.status?.phase === "Failed" && {
-    ends: "now" as const,
-    failure: failure("PodFailed", pod.status.message || "the pod failed, and its status gives no reason", {
-      phase: "run",
-    }),
-  };
-  const found = problem ?? (unexplained && aboutPod(unexplained, pod));
-  return { state, problems: found ? [found] : [], pods: [pod] };
+  if (problem || pod.status?.phase !== "Failed")
+    return { state, problems: problem ? [problem] : [], pods: [pod] };
+  const message = pod.status.message || "the pod failed, and its status gives no reason";
+  return standing(
+    pod,
+    aboutPod({ ends: "now", failure: failures.envelope("PodFailed", message) }, pod),
+    state,
+  );
 }
 
 function taskContainerOf({ metadata, spec }: Pod, chosen?: string): string {
   const names = spec?.containers.map(({ name }) => name) ?? [];
   if (chosen !== undefined && !names.includes(chosen)) {
-    throw new Failure("NotFound", `pod/${metadata?.name} has no container "${chosen}"`, {
-      fault: "user",
-      retryable: false,
+    throw failures.error("NotFound", `pod/${metadata?.name} has no container "${chosen}"`, {
       hint: `its containers are: ${names.join(", ")}`,
     });
   }

@@ -1,17 +1,18 @@
+import type { Problem } from "../diagnosis/problem.js";
+import { retryAfter } from "../diagnosis/retry.js";
+import { failedCreate } from "../failures/from-words.js";
 import {
+  createdAt,
   type DaemonSet,
   type Event,
+  firstSeen,
   type Job,
+  type KubeObject,
   lastSeen,
   latest,
   type StatefulSet,
   timeOf,
-} from "../api/objects.js";
-import type { KubeObject } from "../api/reference.js";
-import { createdAt, firstSeen } from "../diagnosis/age.js";
-import { failedCreate } from "../diagnosis/failed-create.js";
-import type { Problem } from "../diagnosis/problem.js";
-import { retryAfter } from "../diagnosis/retry.js";
+} from "../objects.js";
 import type { Surroundings } from "./assessment.js";
 
 // The longest that a controller's queue puts off what keeps failing.

@@ -1,15 +1,16 @@
 // What Deployments, StatefulSets and DaemonSets have in common.
-import { conditionOf, type Pod } from "../api/objects.js";
-import type { KubeObject } from "../api/reference.js";
-import { createdAt } from "../diagnosis/age.js";
-import { containersOf, problemOfPod } from "../diagnosis/pod.js";
+
+import { problemOfPod } from "../diagnosis/pod.js";
 import { stateOf } from "../diagnosis/pod-state.js";
 import { isPending, type Problem } from "../diagnosis/problem.js";
 import { unprovenMs } from "../diagnosis/rules/crash.js";
+import { containersOf } from "../diagnosis/snapshot.js";
 import { podTerminating } from "../diagnosis/terminating.js";
+import { failures } from "../failures/table.js";
+import { conditionOf, createdAt, type KubeObject, type Pod } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 
-export interface Rollout {
+interface Rollout {
   /** Those of the current revision. */
   pods: Pod[];
   /** Those of every revision. */
@@ -44,7 +45,7 @@ export function assessRollout(
     if (!problem || (isLive(pod) && !problem.lost)) return problem ?? [];
     // The controller replaces a pod that is lost or has ended, so it matters only while no replacement has come up.
     const isReplaced = ready.length >= wanted || (!isLive(pod) && lastReadyAt > createdAt(pod));
-    return isReplaced || problem.failure.name === "PodDeleted"
+    return isReplaced || failures.is(problem.failure, "PodDeleted")
       ? []
       : { ...problem, ends: problem.lost ? "deadline" : "grace" };
   });
@@ -55,13 +56,10 @@ export function assessRollout(
   const isUp = allReady && !outstanding;
   const count = `${ready.length} of ${wanted} new ${wanted === 1 ? "pod is" : "pods are"} ready`;
   const state = [count, allReady && outstanding, !isUp && held].filter(Boolean).join("; ");
-  const laggard = laggardOf(
-    live.find((pod) => !conditionOf(pod, "Ready")),
-    around,
-  );
+  const unready = live.find((pod) => !conditionOf(pod, "Ready"));
   return {
     state,
-    laggard,
+    laggard: laggardOf(unready, around),
     problems: behindLeavingPods(problems, leaving, around),
     pods,
     leaving,
@@ -78,7 +76,7 @@ function behindLeavingPods(problems: Problem[], leaving: Pod[], around: Surround
   if (!pending) return problems;
   return problems.map((problem) =>
     problem.ends === "grace" && NO_ROOM.test(problem.failure.message)
-      ? { ...problem, ends: "deadline", pending: { ...pending, isBlameless: false } }
+      ? { ...problem, ends: "deadline", pending: { ...pending, isRoutine: false } }
       : problem,
   );
 }
@@ -99,11 +97,8 @@ export function laggardOf(pod: Pod | undefined, around: Surroundings): string | 
   return pod && `pod ${pod.metadata?.name} is ${stateOf(pod, around.eventsOf(pod))}`;
 }
 
-export function isObserved({
-  metadata,
-  status,
-}: KubeObject & { status?: { observedGeneration?: number } }): boolean {
-  return (status?.observedGeneration ?? 0) >= (metadata?.generation ?? 0);
+export function isObserved(object: KubeObject & { status?: { observedGeneration?: number } }): boolean {
+  return (object.status?.observedGeneration ?? 0) >= (object.metadata?.generation ?? 0);
 }
 
 export function isLive({ metadata, status }: Pod): boolean {

@@ -1,4 +1,4 @@
-import { conditionOf, type Pod, type StatefulSet } from "../api/objects.js";
+import { conditionOf, type Pod, type StatefulSet } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusalInEvents } from "./refused.js";
 import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";

@@ -1,7 +1,11 @@
+/** The kinds that can be waited for. */
 export type WorkloadKind = "Pod" | "Job" | "Deployment" | "StatefulSet" | "DaemonSet";
 
+/** One workload. */
 export interface Target {
+  /** As the API spells it. */
   kind: WorkloadKind;
+  /** Its `metadata.name`. */
   name: string;
   /** By default the cluster's. */
   namespace?: string;

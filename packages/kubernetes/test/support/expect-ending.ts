@@ -4,9 +4,9 @@ import { waitFor } from "../../src/index.js";
 const HOUR = 3_600_000;
 
 /** Checks a situation's error, and what ends its wait. The other limits are set so that they cannot. */
-export async function expectEnding(cluster, target, { ends, error, options }) {
+export async function expectEnding(cluster, target, { ends, error, options }, waitWith = waitFor) {
   const wait = async (limits) =>
-    (await waitFor(cluster, target, { timeoutMs: 200_000, ...limits, ...options })).error;
+    (await waitWith(cluster, target, { timeoutMs: 200_000, ...limits, ...options })).error;
   if (error === null) return expect(await wait({ settleMs: 100 })).toBeNull();
 
   const expected = matching({

@@ -1,7 +1,7 @@
 import type { SecureContext } from "node:tls";
 import { Failure, toEnvelope } from "@failform/error-envelope";
+import { after, onAbort } from "@failform/runtime/timers";
 import { openRequest } from "../../api/http.js";
-import { whenDue } from "../../api/pause.js";
 import { mayCarryCredentials } from "../access.js";
 import { basic, unavailable } from "./source.js";
 
@@ -81,7 +81,7 @@ async function ask(
   };
   const options = { method: form ? "POST" : "GET", headers, agent: false, secureContext };
   const stop = new AbortController();
-  const cancel = whenDue(TIMEOUT_MS, stopped, () => stop.abort());
+  const cancels = [after(TIMEOUT_MS, () => stop.abort()), onAbort(stopped, () => stop.abort())];
   try {
     const response = await openRequest({
       url,
@@ -101,7 +101,7 @@ async function ask(
       ? Object.assign(new Error(`no answer from ${url.host}`), { code: "ETIMEDOUT" })
       : error;
   } finally {
-    cancel();
+    for (const cancel of cancels) cancel();
   }
 }
 

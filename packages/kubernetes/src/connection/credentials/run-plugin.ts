@@ -6,7 +6,7 @@ import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
 import { toEnvelope } from "@failform/error-envelope";
 import { isExecutableFile } from "@failform/runtime/executable-file";
-import { onAbort, pause } from "../../api/pause.js";
+import { onAbort, pause } from "@failform/runtime/timers";
 import type { ExecSettings } from "../access.js";
 import { unavailable } from "./source.js";
 

@@ -1,6 +1,7 @@
 import { createSecureContext } from "node:tls";
-import { Failure, type FailureOptions } from "@failform/error-envelope";
-import { whenDue } from "../../api/pause.js";
+import type { Failure, FailureOptions } from "@failform/error-envelope";
+import { after, onAbort } from "@failform/runtime/timers";
+import { failures } from "../../failures/table.js";
 
 export interface Credentials {
   /** The header's value. */
@@ -63,23 +64,22 @@ export function cached({ title, attended, issue }: Issuer): CredentialSource {
       }
       const { result, stop } = running;
       const startedAt = performance.now();
-      return new Promise((resolve, reject) => {
-        const giveUp = (): void => {
-          cancel();
+      const cancels: (() => void)[] = [];
+      return new Promise<Credentials>((resolve, reject) => {
+        const giveUp = (): void =>
           reject(signal?.aborted ? signal.reason : silent(performance.now() - startedAt));
-        };
-        const cancel = whenDue(attended ? MAX_ISSUE_MS : timeoutMs, signal, giveUp);
-        result
-          .then(resolve, (error: unknown) => (stop.signal.aborted ? giveUp() : reject(error)))
-          .finally(cancel);
+        cancels.push(after(attended ? MAX_ISSUE_MS : timeoutMs, giveUp), onAbort(signal, giveUp));
+        result.then(resolve, (error: unknown) => (stop.signal.aborted ? giveUp() : reject(error)));
+      }).finally(() => {
+        for (const cancel of cancels) cancel();
       });
     },
     close: () => running?.stop.abort(),
   };
 }
 
-export function unavailable(message: string, options: FailureOptions = {}): Failure {
-  return new Failure("CredentialsUnavailable", message, { phase: "connect", fault: "user", ...options });
+export function unavailable(message: string, options?: Omit<FailureOptions, "phase">): Failure {
+  return failures.error("CredentialsUnavailable", message, { fault: "user", ...options });
 }
 
 /** Null for a token that cannot stand in a header. */

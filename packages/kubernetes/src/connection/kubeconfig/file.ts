@@ -1,18 +1,10 @@
-import {
-  chmodSync,
-  chownSync,
-  closeSync,
-  openSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, openSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
+import { replaceFileSync } from "@failform/runtime/replace-file";
+import { toText } from "@failform/runtime/text";
+import { pause } from "@failform/runtime/timers";
 import { type Document, isMap, isScalar, parseAllDocuments, visit } from "yaml";
-import { pause } from "../../api/pause.js";
 import { invalidConfig, readSetting } from "../access.js";
 import { Fields } from "./fields.js";
 
@@ -58,18 +50,12 @@ export async function editKubeconfigFile(file: string, edit: (document: Document
 
 function replace(file: string, text: string): void {
   const { mode, uid, gid } = statSync(file);
-  const draft = `${file}.${process.pid}.new`;
   try {
-    writeFileSync(draft, text, { mode: 0o600, flush: true });
-    chownSync(draft, uid, gid);
-    chmodSync(draft, mode);
-    renameSync(draft, file);
+    replaceFileSync(file, text, { draft: `${file}.${process.pid}.new`, owner: { uid, gid }, mode });
   } catch (error) {
     // A file that is mounted into a container, or is another user's, can only be written in place.
     if (!["EBUSY", "EPERM"].includes(toEnvelope(error).code ?? "")) throw error;
     writeFileSync(file, text);
-  } finally {
-    rmSync(draft, { force: true });
   }
 }
 
@@ -88,7 +74,8 @@ async function lock(path: string): Promise<void> {
 function parse(file: string): Document[] {
   const source = `kubeconfig ${file}`;
   if (statSync(file).size > MAX_BYTES) throw invalidConfig(`${source} is larger than 16 MiB`);
-  const documents = parseAllDocuments(decode(readSetting(file, "file", source)), {
+  const text = toText(readSetting(file, "file", source)).replace(/\r\n?/g, "\n");
+  const documents = parseAllDocuments(text, {
     merge: true,
     strict: false,
     uniqueKeys: false,
@@ -110,10 +97,4 @@ function keepAsTyped(document: Document, kinds: string[]): void {
       if (kinds.includes(typeof node.value)) node.value = node.source;
     },
   });
-}
-
-// kubectl reads UTF-16 too, which is what PowerShell's `>` writes.
-function decode(bytes: Buffer): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
 }

@@ -1,10 +1,10 @@
-import { type Event, lastSeen, latest, type Pod } from "../../api/objects.js";
-import { createdAt, firstSeen } from "../age.js";
-import { failedCreate } from "../failed-create.js";
-import { groupBy } from "../group.js";
-import { plainWords } from "../known-cause.js";
-import type { PodSnapshot } from "../pod.js";
-import { byUrgency, type Facts, failure, type Problem } from "../problem.js";
+import type { Envelope } from "@failform/error-envelope";
+import { groupBy } from "@failform/runtime/group-by";
+import { failedCreate, plainWords } from "../../failures/from-words.js";
+import { failures } from "../../failures/table.js";
+import { createdAt, type Event, firstSeen, lastSeen, latest, type Pod } from "../../objects.js";
+import { byUrgency, type Problem } from "../problem.js";
+import type { PodSnapshot } from "../snapshot.js";
 import { schedulersWords } from "./schedule.js";
 
 export const CLAIM_KIND = "PersistentVolumeClaim";
@@ -13,6 +13,7 @@ const ABOUT_VOLUMES =
   /unbound .*PersistentVolumeClaims|available persistent volumes|VolumeBinding|non-existent persistentvolume|ephemeral volume controller/;
 const AWAITED_CLAIM = /ephemeral volume controller to create the persistentvolumeclaim "([^"]+)"/;
 const MISSING_CLASS = /storageclass\S* "([^"]+)" not found/;
+const NO_CLASS = /no storage class is set/;
 // How a CSI driver answers while a slow volume is still being made.
 const STILL_WORKING = /DeadlineExceeded|deadline exceeded|code = Aborted/;
 // The controller repeats itself every 15 s for as long as a claim is unbound, and says nothing when it binds.
@@ -30,7 +31,7 @@ export function unboundClaim(snapshot: PodSnapshot): Problem | undefined {
   const problems = [...groupBy(claimEvents, ({ involvedObject }) => involvedObject.name)].flatMap(
     ([claim = "", events]) => {
       const last = latest(events, () => true);
-      // A pod that the scheduler has yet to judge may have a claim that was bound long ago.
+      // A pod that the scheduler has yet to look at may have a claim that was bound long ago.
       if (!last || lastSeen(last) < Math.max(newestAt, words ? 0 : createdAt(pod)) - REPEATED_MS) return [];
       // A claim that was made again keeps its name.
       const own = events.filter(({ involvedObject }) => involvedObject.uid === last.involvedObject.uid);
@@ -61,18 +62,13 @@ export function claimsOf({ metadata, spec }: Pod): string[] {
   );
 }
 
-type Reason = Pick<Problem, "ends" | "pending"> & { cause: Problem["failure"] };
+type Reason = Pick<Problem, "ends" | "pending"> & { cause: Envelope };
 
 function aboutClaim(claim: string, state: string, { cause, ...timing }: Reason): Problem {
+  const facts = { fault: cause.fault, retryable: cause.retryable, cause, details: { claim } };
   return {
     ...timing,
-    failure: failure("FailedScheduling", `volume claim "${claim}" ${state}`, {
-      phase: "schedule",
-      fault: cause.fault,
-      retryable: cause.retryable,
-      cause,
-      details: { claim },
-    }),
+    failure: failures.envelope("FailedScheduling", `volume claim "${claim}" ${state}`, facts),
   };
 }
 
@@ -83,43 +79,35 @@ function reasonIn(events: Event[]): Reason | undefined {
   const asked = withReason("ExternalProvisioning", "Provisioning");
   const deferred = withReason("WaitForFirstConsumer", "WaitForPodScheduled");
   const refusal = latest(events, ({ type, reason }) => type === "Warning" || reason === "FailedBinding");
-  const words = plainWords(refusal?.message);
-  const missingClass = MISSING_CLASS.exec(words)?.[1];
-  const hasNoClass = words.includes("no storage class is set");
   // Either of those later events shows that the claim has a class by now.
   const isMended =
     refusal &&
-    (missingClass || hasNoClass) &&
+    [MISSING_CLASS, NO_CLASS].some((pattern) => pattern.test(refusal.message ?? "")) &&
     [asked, deferred].some((event) => event && lastSeen(event) >= lastSeen(refusal));
 
   if (!refusal || isMended || STILL_WORKING.test(refusal.message ?? "")) {
     return asked && provisioning(asked, events, withReason("Provisioning") !== undefined);
   }
+  return { ends: "grace", cause: refusalOfClaim(refusal) };
+}
+
+function refusalOfClaim({ reason, message }: Event): Envelope {
+  const words = plainWords(message);
+  const missingClass = MISSING_CLASS.exec(words)?.[1];
   if (missingClass) {
-    return refused("StorageClassNotFound", `storage class "${missingClass}" does not exist`, {
-      fault: "user",
+    return failures.envelope("StorageClassNotFound", `storage class "${missingClass}" does not exist`, {
       retryable: false,
       hint: "create the class, or make the claim again with one from `kubectl get storageclass`",
     });
   }
-  if (refusal.reason === "ProvisioningFailed") {
-    return refused("ProvisioningFailed", words, {
-      fault: "infrastructure",
-      retryable: true,
-      hint: "check the storage class's parameters, and the log and quota of its provisioner",
-    });
+  if (reason === "ProvisioningFailed") {
+    const hint = "check the storage class's parameters, and the log and quota of its provisioner";
+    return failures.envelope(reason, words, { retryable: true, hint });
   }
-  return refused("FailedBinding", words || "no volume fits the claim", {
-    fault: "user",
-    retryable: true,
-    hint: hasNoClass
-      ? "set storageClassName in the claim, mark a class as the default, or create a volume that fits"
-      : "compare the claim with `kubectl get persistentvolumes`",
-  });
-}
-
-function refused(name: string, message: string, facts: Omit<Facts, "phase">): Reason {
-  return { ends: "grace", cause: failure(name, message, { phase: "schedule", ...facts }) };
+  const hint = NO_CLASS.test(words)
+    ? "set storageClassName in the claim, mark a class as the default, or create a volume that fits"
+    : "compare the claim with `kubectl get persistentvolumes`";
+  return failures.envelope("FailedBinding", words || "no volume fits the claim", { retryable: true, hint });
 }
 
 function provisioning(asked: Event, events: Event[], isPickedUp: boolean): Reason {
@@ -128,21 +116,12 @@ function provisioning(asked: Event, events: Event[], isPickedUp: boolean): Reaso
     .map(({ message = "" }) => /external provisioner ['"]([^'"]+)/.exec(message)?.[1])
     .find(Boolean);
   const provisioner = named ? `provisioner "${named}"` : "the provisioner";
+  const message = `${provisioner} has not ${isPickedUp ? "finished" : "begun"} making the volume`;
+  const hint = "check that the provisioner is installed and running, and read its log";
+  const until = since + (isPickedUp ? PROVISIONING_MS : PICK_UP_MS);
   return {
     ends: "deadline",
-    pending: {
-      what: `a volume from ${provisioner}`,
-      until: since + (isPickedUp ? PROVISIONING_MS : PICK_UP_MS),
-    },
-    cause: failure(
-      "VolumeNotProvisioned",
-      `${provisioner} has not ${isPickedUp ? "finished" : "begun"} making the volume`,
-      {
-        phase: "schedule",
-        fault: "infrastructure",
-        retryable: true,
-        hint: "check that the provisioner is installed and running, and read its log",
-      },
-    ),
+    pending: { what: `a volume from ${provisioner}`, until },
+    cause: failures.envelope("VolumeNotProvisioned", message, { retryable: true, hint }),
   };
 }

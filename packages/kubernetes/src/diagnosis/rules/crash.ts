@@ -1,12 +1,13 @@
 import type { Envelope } from "@failform/error-envelope";
-import { type Event, lastSeen, latest, type Terminated, timeOf } from "../../api/objects.js";
+import { knowledgeOf } from "../../failures/from-words.js";
+import { failures } from "../../failures/table.js";
+import { type Event, lastSeen, latest, type Terminated, timeOf } from "../../objects.js";
 import { causeInMessage } from "../exit-cause.js";
-import { knowledgeOf } from "../known-cause.js";
-import type { ContainerSnapshot } from "../pod.js";
-import { failure, type Problem, withDetails } from "../problem.js";
+import { type Problem, withDetails } from "../problem.js";
 import { isRestartingAll, isService, isWindingDown, restartPolicyOf, restartsAfter } from "../restart.js";
 import { FIRST_BACK_OFF_MS, KUBELET_BACK_OFF_MS, retryAfter } from "../retry.js";
-import { isAbout, killedByProbe } from "./probe.js";
+import { type ContainerSnapshot, isAbout } from "../snapshot.js";
+import { killedByProbe } from "./probe.js";
 
 // After a run this long, the kubelet too forgets that a container has crashed.
 const HEALTHY_RUN_MS = 600_000;
@@ -80,18 +81,12 @@ function isRoutineEnd(run: Terminated, container: ContainerSnapshot): boolean {
 
 /** A pod is ready only while all of its containers run. */
 function endedForGood(container: ContainerSnapshot): Problem | undefined {
-  const { pod, status, isInit, judged } = container;
-  if (isInit || judged || !isService(pod) || !status.state?.terminated) return undefined;
+  const { pod, status, isInit, taskContainers } = container;
+  if (isInit || taskContainers || !isService(pod) || !status.state?.terminated) return undefined;
   const message = `${titleOf(container)} exited with code 0 and is not restarted, so the pod cannot be ready`;
-  return {
-    ends: "now",
-    failure: failure("ContainerFailed", message, {
-      phase: "run",
-      fault: "user",
-      hint: "make it an init container, or give it restartPolicy: Always",
-      details: { exitCode: 0 },
-    }),
-  };
+  const hint = "make it an init container, or give it restartPolicy: Always";
+  const facts = { fault: "user", hint, details: { exitCode: 0 } };
+  return { ends: "now", failure: failures.envelope("ContainerFailed", message, facts) };
 }
 
 function problemOfRun(run: Terminated, container: ContainerSnapshot, restarts: boolean): Problem {
@@ -110,11 +105,14 @@ function problemOfRun(run: Terminated, container: ContainerSnapshot, restarts: b
   return {
     ends,
     run: cause ? undefined : { container: spec.name, terminated: run, previous: !status.state?.terminated },
-    failure: failure(restarts ? "CrashLoopBackOff" : "ContainerFailed", `${titleOf(container)} ${how}`, {
-      phase: "run",
-      cause,
-      hint: run.exitCode === 0 ? "keep the process in the foreground, or run it as a Job" : undefined,
-    }),
+    failure: failures.envelope(
+      restarts ? "CrashLoopBackOff" : "ContainerFailed",
+      `${titleOf(container)} ${how}`,
+      {
+        cause,
+        hint: run.exitCode === 0 ? "keep the process in the foreground, or run it as a Job" : undefined,
+      },
+    ),
   };
 }
 
@@ -123,8 +121,7 @@ function outOfMemory(container: ContainerSnapshot): Problem {
   const why = limit ? `for exceeding its memory limit of ${limit}` : "when the node ran out of memory";
   return {
     ends: "now",
-    failure: failure("OOMKilled", `${titleOf(container)} was killed ${why}`, {
-      phase: "run",
+    failure: failures.envelope("OOMKilled", `${titleOf(container)} was killed ${why}`, {
       fault: limit ? "user" : "infrastructure",
       retryable: !limit,
       hint: limit
@@ -143,8 +140,7 @@ export function startError(words = "the container could not be started"): Proble
   );
   return {
     ends: "now",
-    failure: failure("StartError", message, {
-      phase: "start",
+    failure: failures.envelope("StartError", message, {
       retryable: false,
       fault: /\bexec:? |executable file/.test(message) ? "user" : undefined,
       excerpt: message === words ? undefined : words,
@@ -159,10 +155,7 @@ function failedHook(container: ContainerSnapshot, run: Terminated): Envelope | u
     (each) => each.reason === "FailedPostStartHook" && isAbout(each, container),
   );
   if (!event || lastSeen(event) < timeOf(run.startedAt)) return undefined;
-  return failure("FailedPostStartHook", event.message || "the postStart hook failed", {
-    phase: "start",
-    fault: "user",
-  });
+  return failures.envelope("FailedPostStartHook", event.message || "the postStart hook failed");
 }
 
 function lengthOf({ startedAt, finishedAt }: Terminated): number {

@@ -1,9 +1,9 @@
-import { controllerOf, type Event, lastSeen, latest, timeOf } from "../../api/objects.js";
-import { knownCause, plainWords } from "../known-cause.js";
-import type { ContainerSnapshot } from "../pod.js";
-import { failure, type Problem } from "../problem.js";
+import { cachedCause, plainWords } from "../../failures/from-words.js";
+import { failures } from "../../failures/table.js";
+import { controllerOf, type Event, lastSeen, latest, timeOf } from "../../objects.js";
+import type { Problem } from "../problem.js";
 import { KUBELET_BACK_OFF_MS, type Retry, retryAfter } from "../retry.js";
-import { isAbout } from "./probe.js";
+import { type ContainerSnapshot, isAbout } from "../snapshot.js";
 
 // CRI-O names two kinds of failure itself, and the kubelet makes those names the reason.
 const FAILURES = ["ErrImagePull", "RegistryUnavailable", "SignatureValidationFailed"];
@@ -25,7 +25,7 @@ export function imagePull(container: ContainerSnapshot): Problem | undefined {
   );
   const kind = NAMED.exec(said)?.[1] ?? reason;
   const words = said.replace(NAMED, "");
-  const cause = words ? knownCause(prefix + words) : null;
+  const cause = words ? cachedCause(prefix + words) : null;
   const isAway = kind === "RegistryUnavailable";
   // A signature that could not be fetched may be fine.
   const retryable = isAway || (cause?.retryable ?? kind !== "SignatureValidationFailed");
@@ -33,8 +33,7 @@ export function imagePull(container: ContainerSnapshot): Problem | undefined {
     ends: retryable ? "grace" : "now",
     vague: !words,
     retry: { ...retryOf(container, failed, KUBELET_BACK_OFF_MS), isUnderway: isPullingAgain(container) },
-    failure: failure("ErrImagePull", words || `cannot pull image "${container.spec.image}"`, {
-      phase: "pull",
+    failure: failures.envelope("ErrImagePull", words || `cannot pull image "${container.spec.image}"`, {
       cause,
       retryable,
       fault: cause?.fault ?? (isAway ? "infrastructure" : retryable ? undefined : "user"),
@@ -46,9 +45,10 @@ export function imagePull(container: ContainerSnapshot): Problem | undefined {
 export function badReference(container: ContainerSnapshot): Problem | undefined {
   const { pod, status, spec, events } = container;
   const { reason = "", message } = status.state?.waiting ?? {};
-  if (!["InvalidImageName", "ErrImageNeverPull", "ImageInspectError"].includes(reason)) return undefined;
+  if (reason !== "InvalidImageName" && reason !== "ErrImageNeverPull" && reason !== "ImageInspectError")
+    return undefined;
   const words = plainWords(message) || `cannot use image "${spec.image}"`;
-  const cause = knownCause(words);
+  const cause = cachedCause(words);
   // Otherwise it is the runtime or its store that failed.
   const retryable = reason === "ImageInspectError" && cause?.retryable !== false;
   const failed = latest(
@@ -60,12 +60,10 @@ export function badReference(container: ContainerSnapshot): Problem | undefined 
   return {
     ends: retryable ? "grace" : "now",
     retry: isFinal ? undefined : retryOf(container, failed, NEXT_LOOK_MS),
-    failure: failure(reason, words, {
-      phase: "pull",
-      cause,
-      retryable,
-      fault: reason === "ImageInspectError" ? (cause?.fault ?? "infrastructure") : "user",
-    }),
+    failure:
+      reason === "ImageInspectError"
+        ? failures.envelope(reason, words, { cause, retryable, fault: cause?.fault ?? "infrastructure" })
+        : failures.envelope(reason, words, { cause, retryable }),
   };
 }
 

@@ -1,9 +1,13 @@
-import { conditionOf, type Pod, timeOf } from "../../api/objects.js";
-import type { PodSnapshot } from "../pod.js";
-import { failure, type Problem } from "../problem.js";
+import type { Envelope } from "@failform/error-envelope";
+import { type FailureName, failures } from "../../failures/table.js";
+import { conditionOf, type Pod, timeOf } from "../../objects.js";
+import type { Problem } from "../problem.js";
+import type { PodSnapshot } from "../snapshot.js";
+
+type Loss = Extract<FailureName, "Evicted" | "Preempted" | "NodeLost" | "PodRejected" | "PodDeleted">;
 
 // By the reason in the pod's status, or in its DisruptionTarget condition.
-const NAMES = new Map([
+const NAMES = new Map<string, Loss>([
   ["Evicted", "Evicted"],
   ["EvictionByEvictionAPI", "Evicted"],
   ["DeletionByTaintManager", "Evicted"],
@@ -66,21 +70,23 @@ function pastDeadline({ spec, status }: Pod): Problem {
     ends: "now",
     // Times are in whole seconds, and a container that ended in the deadline's own second was stopped.
     lost: { at: timeOf(status?.startTime) + seconds * 1000 - 1 },
-    failure: failure("DeadlineExceeded", `the pod was active for longer than its deadline of ${seconds} s`, {
-      phase: "run",
-      fault: "user",
-      hint: "raise activeDeadlineSeconds, or find what makes it slow",
-    }),
+    failure: deadlineExceeded("pod", seconds),
   };
 }
 
-function lost(name: string, message: string, code?: string, at?: number): Problem {
+export function deadlineExceeded(kind: string, seconds?: number): Envelope {
+  const message = `the ${kind} was active for longer than its deadline of ${seconds} s`;
+  const hint = "raise activeDeadlineSeconds, or find what makes it slow";
+  return failures.envelope("DeadlineExceeded", message, { hint });
+}
+
+function lost(name: Loss, words: string, code?: string, at?: number): Problem {
   const isOwnDoing =
-    /exceeds the (?:total )?limit|exceeded its local ephemeral/.test(message) || code === "SysctlForbidden";
-  const fault = isOwnDoing ? "user" : name === "PodDeleted" ? undefined : "infrastructure";
-  return {
-    ends: "now",
-    lost: { at },
-    failure: failure(name, message.trim(), { phase: "run", code, fault, retryable: !isOwnDoing }),
-  };
+    /exceeds the (?:total )?limit|exceeded its local ephemeral/.test(words) || code === "SysctlForbidden";
+  const facts = { code, retryable: !isOwnDoing };
+  const failure =
+    name === "Evicted" || name === "PodRejected"
+      ? failures.envelope(name, words.trim(), { ...facts, fault: isOwnDoing ? "user" : "infrastructure" })
+      : failures.envelope(name, words.trim(), facts);
+  return { ends: "now", lost: { at }, failure };
 }

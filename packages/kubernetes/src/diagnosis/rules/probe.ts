@@ -1,18 +1,19 @@
 import type { Envelope } from "@failform/error-envelope";
-import { type Event, lastSeen, latest, type Terminated, timeOf } from "../../api/objects.js";
-import type { ContainerSnapshot } from "../pod.js";
-import { failure, type Problem } from "../problem.js";
+import { failures } from "../../failures/table.js";
+import { type Event, lastSeen, latest, type Terminated, timeOf } from "../../objects.js";
+import type { Problem } from "../problem.js";
+import { type ContainerSnapshot, isAbout } from "../snapshot.js";
 
 const HINT = "check the probe's port, path or command, and give a slow start more time with a startup probe";
 
 /** The container runs, and a probe keeps it from being ready. */
 export function probeFailing(container: ContainerSnapshot): Problem | undefined {
-  const { status, spec, now, judged, isInit } = container;
+  const { status, spec, now, taskContainers, isInit } = container;
   const kind = status.started === false && spec.startupProbe ? "Startup" : "Readiness";
   const probe = kind === "Startup" ? spec.startupProbe : spec.readinessProbe;
   if (!status.state?.running || status.ready || !probe) return undefined;
   // Nobody asks a task to be ready, but it does not begin until its sidecars have started.
-  if (judged && !(isInit && kind === "Startup")) return undefined;
+  if (taskContainers && !(isInit && kind === "Startup")) return undefined;
 
   const event = lastFailure(container, kind);
   if (event) return { ends: "deadline", failure: probeFailure(event.message, container) };
@@ -42,10 +43,6 @@ export function killedByProbe(container: ContainerSnapshot, run: Terminated): En
   return probeFailure((event ?? kill).message, container);
 }
 
-export function isAbout({ involvedObject }: Event, { spec }: ContainerSnapshot): boolean {
-  return involvedObject.fieldPath?.endsWith(`{${spec.name}}`) === true;
-}
-
 function lastFailure(container: ContainerSnapshot, kind: string): Event | undefined {
   return latest(
     container.events,
@@ -63,5 +60,5 @@ function probeFailure(words = "a probe failed", { pod }: ContainerSnapshot): Env
     .replace("(combined from similar events): ", "")
     .replace(/:\s*$/, ", with no output")
     .trim();
-  return failure("ProbeFailed", message, { phase: "ready", fault: "user", hint: HINT });
+  return failures.envelope("ProbeFailed", message, { hint: HINT });
 }

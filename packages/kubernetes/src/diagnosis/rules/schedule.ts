@@ -1,10 +1,10 @@
 import type { Envelope } from "@failform/error-envelope";
-import { conditionOf, type Event, type Pod, timeOf } from "../../api/objects.js";
-import { createdAt } from "../age.js";
+import { knowledgeOf, plainWords } from "../../failures/from-words.js";
+import { failures } from "../../failures/table.js";
+import { conditionOf, createdAt, type Event, type Pod, timeOf } from "../../objects.js";
 import { refusalToScaleIn, type ScaleUp, scaleUpIn } from "../autoscalers.js";
-import { knowledgeOf, plainWords } from "../known-cause.js";
-import type { PodSnapshot } from "../pod.js";
-import { failure, type Problem } from "../problem.js";
+import type { Problem } from "../problem.js";
+import type { PodSnapshot } from "../snapshot.js";
 
 // After this long, both autoscalers give up on a node.
 const NEW_NODE_MS = 900_000;
@@ -16,33 +16,26 @@ export function unschedulable(snapshot: PodSnapshot): Problem | undefined {
   if (words === undefined) return undefined;
   const refusal = refusalToScaleIn(events);
   const coming = scaleUpIn(events) ?? nomination(pod) ?? (refusal ? undefined : sharedScaleUp(snapshot));
-  const facts = { phase: "schedule", retryable: true };
   if (coming) {
+    const cause = failures.envelope(
+      "NodeNotArrived",
+      "the node that the pod waits for has not become available",
+      {
+        retryable: true,
+        hint: "see why the node has not joined, or why the pods that must make room on it have not stopped",
+        details: { awaited: coming.words },
+      },
+    );
     return {
       ends: "deadline",
       pending: { what: `a node (${coming.words})`, until: coming.since + NEW_NODE_MS },
-      failure: failure("FailedScheduling", words, {
-        ...facts,
-        fault: "infrastructure",
-        cause: failure("NodeNotArrived", "the node that the pod waits for has not become available", {
-          ...facts,
-          fault: "infrastructure",
-          hint: "see why the node has not joined, or why the pods that must make room on it have not stopped",
-          details: { awaited: coming.words },
-        }),
-      }),
+      failure: failures.envelope("FailedScheduling", words, { retryable: true, fault: cause.fault, cause }),
     };
   }
   const known = knowledgeOf(words);
   const cause = refusal && noScaleUp(refusal);
-  return {
-    ends: "grace",
-    failure: failure("FailedScheduling", words, {
-      ...facts,
-      ...known,
-      ...(cause && { cause, fault: cause.fault ?? known.fault }),
-    }),
-  };
+  const facts = { retryable: true, ...known, ...(cause && { cause, fault: cause.fault ?? known.fault }) };
+  return { ends: "grace", failure: failures.envelope("FailedScheduling", words, facts) };
 }
 
 /** Why the scheduler has turned the pod down, if it has. */
@@ -70,22 +63,20 @@ function sharedScaleUp({ siblingScaleUp, now }: PodSnapshot): ScaleUp | undefine
 
 function noScaleUp({ reason, message }: Event): Envelope {
   const said = plainWords(message).replace(/:\s*$/, "") || "no node is being added for the pod";
+  const atLimit = "the autoscaler cannot add a node: check its limits, and the cloud's quota and capacity";
+  if (reason === "FailedScaleUp") return failures.envelope(reason, said, { hint: atLimit });
   // The autoscaler lists its reasons in a new order each time, which would make one cause look like several.
-  const words = said.replace(/(?<=: )\d+ .*/, (reasons) =>
-    reason === "NotTriggerScaleUp"
-      ? reasons
-          .split(/, (?=\d+ )/)
-          .sort()
-          .join(", ")
-      : reasons,
-  );
-  const isLimit =
-    reason === "FailedScaleUp" || /max .*(?:reached|limit)|limit.* reached|backoff|exceed limits/.test(words);
-  return failure(reason === "FailedScaleUp" ? reason : "NotTriggerScaleUp", words, {
-    phase: "schedule",
+  const sorted = (list: string): string =>
+    list
+      .split(/, (?=\d+ )/)
+      .sort()
+      .join(", ");
+  const words = reason === "NotTriggerScaleUp" ? said.replace(/(?<=: )\d+ .*/, sorted) : said;
+  const isLimit = /max .*(?:reached|limit)|limit.* reached|backoff|exceed limits/.test(words);
+  return failures.envelope("NotTriggerScaleUp", words, {
     fault: isLimit ? "infrastructure" : undefined,
     hint: isLimit
-      ? "the autoscaler cannot add a node: check its limits, and the cloud's quota and capacity"
+      ? atLimit
       : "no node that the autoscaler can add would fit: compare the pod's requests, selectors and tolerations with its node pools",
   });
 }

@@ -1,19 +1,14 @@
-import { conditionOf, type Event, lastSeen, latest } from "../../api/objects.js";
-import { firstSeen } from "../age.js";
-import { knowledgeOf, plainWords } from "../known-cause.js";
-import type { ContainerSnapshot, PodSnapshot } from "../pod.js";
-import { failure, type Problem } from "../problem.js";
+import { knowledgeOf, plainWords } from "../../failures/from-words.js";
+import { failures } from "../../failures/table.js";
+import { conditionOf, type Event, firstSeen, lastSeen, latest } from "../../objects.js";
+import type { Problem } from "../problem.js";
 import { retryAfter } from "../retry.js";
+import type { ContainerSnapshot, PodSnapshot } from "../snapshot.js";
 import { startError } from "./crash.js";
 
-// By the reason of the event.
-const SANDBOX_FAILURES = new Map([
-  ["FailedMount", "FailedMount"],
-  ["FailedAttachVolume", "FailedMount"],
-  ["FailedMapVolume", "FailedMount"],
-  ["FailedCreatePodSandBox", "FailedCreatePodSandBox"],
-  ["NetworkNotReady", "FailedCreatePodSandBox"],
-]);
+// The reasons of events.
+const MOUNT_FAILURES = ["FailedMount", "FailedAttachVolume", "FailedMapVolume"];
+const SANDBOX_FAILURES = [...MOUNT_FAILURES, "FailedCreatePodSandBox", "NetworkNotReady"];
 const MOUNT_BACK_OFF_MS = 122_000;
 
 const CREATE_FAILURES = [
@@ -36,7 +31,7 @@ export function noSandbox({ pod, events, now }: PodSnapshot): Problem | undefine
     );
   if (isPast) return undefined;
 
-  const isFailure = ({ reason = "" }: Event): boolean => SANDBOX_FAILURES.has(reason);
+  const isFailure = ({ reason = "" }: Event): boolean => SANDBOX_FAILURES.includes(reason);
   const last = latest(events, isFailure);
   // The status is not updated during a long pull, but a pull starts only once the sandbox is up.
   if (!last || events.some((event) => event.reason === "Pulling" && lastSeen(event) >= lastSeen(last)))
@@ -47,25 +42,16 @@ export function noSandbox({ pod, events, now }: PodSnapshot): Problem | undefine
       events,
       (each) => isFailure(each) && !each.message?.includes("timed out waiting for the condition"),
     ) ?? last;
-  const name = SANDBOX_FAILURES.get(event.reason ?? "") ?? "FailedMount";
+  const isMount = MOUNT_FAILURES.includes(event.reason ?? "");
+  const name = isMount ? "FailedMount" : "FailedCreatePodSandBox";
   const words = plainWords(event.message) || name;
-  const fault =
-    name === "FailedMount" && /not found|non-existent|type check failed/.test(words) ? "user" : undefined;
+  const fault = isMount && /not found|non-existent|type check failed/.test(words) ? "user" : undefined;
+  const since = firstSeen(events.filter(isFailure));
+  const backOff = { since, longestMs: MOUNT_BACK_OFF_MS, failedAt: lastSeen(last), events };
   return {
     ends: "grace",
-    retry:
-      name === "FailedMount"
-        ? retryAfter(
-            {
-              since: firstSeen(events.filter(isFailure)),
-              longestMs: MOUNT_BACK_OFF_MS,
-              failedAt: lastSeen(last),
-              events,
-            },
-            now,
-          )
-        : undefined,
-    failure: failure(name, words, { phase: "start", retryable: true, fault, ...knowledgeOf(words) }),
+    retry: isMount ? retryAfter(backOff, now) : undefined,
+    failure: failures.envelope(name, words, { retryable: true, fault, ...knowledgeOf(words) }),
   };
 }
 
@@ -75,13 +61,9 @@ export function cannotCreate({ status }: ContainerSnapshot): Problem | undefined
   const words = message || `cannot create container "${status.name}"`;
   if (reason === "CreateContainerError" && NO_COMMAND.test(words)) return startError(words);
   const isConfig = reason === "CreateContainerConfigError";
+  const facts = { retryable: true, fault: isConfig ? "user" : undefined, ...knowledgeOf(words) };
   return {
     ends: "grace",
-    failure: failure(isConfig ? reason : "CreateContainerError", words, {
-      phase: "start",
-      retryable: true,
-      fault: isConfig ? "user" : undefined,
-      ...knowledgeOf(words),
-    }),
+    failure: failures.envelope(isConfig ? reason : "CreateContainerError", words, facts),
   };
 }

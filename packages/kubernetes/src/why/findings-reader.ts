@@ -1,27 +1,24 @@
-import { Failure } from "@failform/error-envelope";
 import type { CallOptions, Cluster } from "../api/cluster.js";
-import type { Node, ReplicaSet } from "../api/objects.js";
-import { statusOf } from "../api/refusal.js";
 import { readDependents } from "../evidence/dependents.js";
 import { readEvents } from "../evidence/events.js";
 import { noteOn } from "../evidence/notes.js";
+import { statusOf } from "../failures/from-api.js";
+import { failures } from "../failures/table.js";
+import type { Node, ReplicaSet } from "../objects.js";
 import { Surroundings } from "../workloads/assessment.js";
 import { collectionOf, notFound, PODS, REPLICA_SETS, refTo, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";
 import { CONTROLLERS, type Findings, findInAll, findInWorkload, type Namespace } from "./findings.js";
 
 /** Reads what `why` looks at. How many lists that takes does not depend on what is in them. */
-export class Survey {
+export class FindingsReader {
   /** A note for each thing that RBAC would not show. */
   readonly forbidden = new Map<string, string>();
-  private readonly options: CallOptions;
 
   constructor(
     private readonly cluster: Cluster,
-    signal?: AbortSignal,
-  ) {
-    this.options = { signal };
-  }
+    private readonly options: CallOptions,
+  ) {}
 
   async workload(target: Target): Promise<Findings> {
     const { cluster, options } = this;
@@ -37,11 +34,8 @@ export class Survey {
   async everything(namespace?: string): Promise<Findings> {
     const { cluster, options } = this;
     const controllers = CONTROLLERS.map(async (kind) => {
-      const items = await this.optional(
-        `${kind}s`,
-        cluster.list<Workload>(collectionOf(kind, namespace), options),
-      );
-      return items.map((workload) => ({ kind, workload }));
+      const list = cluster.list<Workload>(collectionOf(kind, namespace), options);
+      return (await this.optional(`${kind}s`, list)).map((workload) => ({ kind, workload }));
     });
     const [pods, replicaSets, events, nodes, ...workloads] = await Promise.all([
       cluster.list<Workload>({ ...PODS, namespace }, options),
@@ -54,11 +48,11 @@ export class Survey {
     ]);
     const namespaces = await this.namespaces(namespace, pods.length > 0);
     // Only its ReplicaSets say which pods are a Deployment's.
-    const judged = workloads
+    const assessable = workloads
       .flat()
       .filter(({ kind }) => kind !== "Deployment" || !this.forbidden.has("ReplicaSets"));
     return findInAll(
-      { pods, nodes, namespaces, workloads: judged },
+      { pods, nodes, namespaces, workloads: assessable },
       new Surroundings({ pods, replicaSets, events }, Date.now()),
     );
   }
@@ -85,6 +79,6 @@ export class Survey {
       throw error;
     }
     // The API lists a mistyped namespace as an empty one, which would read as good news.
-    throw new Failure("NotFound", `namespace "${name}" was not found`, { fault: "user", retryable: false });
+    throw failures.error("NotFound", `namespace "${name}" was not found`);
   }
 }

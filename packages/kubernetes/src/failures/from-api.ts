@@ -1,11 +1,12 @@
 import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
+import { knownCause } from "@failform/diagnose";
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
 import { retryAfterMs } from "@failform/runtime/retry-after";
-import { failedCreate } from "../diagnosis/failed-create.js";
-import { knownCause } from "../diagnosis/known-cause.js";
-import type { Status } from "./objects.js";
+import type { Status } from "../objects.js";
+import { failedCreate } from "./from-words.js";
+import { type FailureName, failures } from "./table.js";
 
-const NAMES: Record<number, string> = {
+const NAMES: Record<number, FailureName> = {
   401: "Unauthorized",
   403: "Forbidden",
   404: "NotFound",
@@ -14,7 +15,7 @@ const NAMES: Record<number, string> = {
 };
 
 // These reasons are the names of other failures: a wait that ran out, and a bug of our own.
-const RENAMED: Record<string, string> = { Timeout: "ServerTimeout", InternalError: "ApiError" };
+const RENAMED: Record<string, FailureName> = { Timeout: "ServerTimeout", InternalError: "ApiError" };
 
 const HINTS: Record<number, string> = {
   401: "the token or certificate is wrong or has expired; log in again",
@@ -35,9 +36,7 @@ export function refusalOf(code: number, body: string, call: Refused): Failure {
 
   const budget = status?.details?.causes?.find(({ reason }) => reason === "DisruptionBudget")?.message;
   if (budget) {
-    return new Failure("EvictionBlocked", budget, {
-      retryable: true,
-      fault: "user",
+    return failures.error("EvictionBlocked", budget, {
       hint: "add replicas elsewhere, or loosen the disruption budget",
       details: { ...details, budget: /disruption budget (\S+)/.exec(budget)?.[1] },
     });
@@ -54,11 +53,11 @@ export function refusalOf(code: number, body: string, call: Refused): Failure {
     // Without the query, where a login page keeps its secrets.
     const message = `the API server at ${call.server} redirects to ${location.replace(/[?#].*/, "")}`;
     const hint = "if that is the cluster, make it the kubeconfig's server; if it is a login page, log in";
-    return new Failure("ApiError", message, { retryable: false, fault: "user", hint, details });
+    return failures.error("ApiError", message, { retryable: false, fault: "user", hint, details });
   }
 
   const passing = code === 429 || code >= 500;
-  const reason = status?.reason && (RENAMED[status.reason] ?? status.reason);
+  const name = status?.reason ? (RENAMED[status.reason] ?? status.reason) : (NAMES[code] ?? "ApiError");
   // An error inside a watch has no headers.
   const asked = call.headers?.["retry-after"] ?? status?.details?.retryAfterSeconds?.toString();
   const message =
@@ -67,8 +66,8 @@ export function refusalOf(code: number, body: string, call: Refused): Failure {
       : status
         ? words
         : `the API server at ${call.server} answered ${words}`;
-  return new Failure(reason || NAMES[code] || "ApiError", message, {
-    retryable: passing || reason === "Conflict",
+  return new Failure(name, message, {
+    retryable: passing || failures.is({ name }, "Conflict"),
     fault: passing ? "infrastructure" : "user",
     hint: HINTS[code],
     excerpt: status ? undefined : body.slice(0, 300) || undefined,
@@ -79,7 +78,7 @@ export function refusalOf(code: number, body: string, call: Refused): Failure {
 export function unreachable(server: string, error: unknown): Failure {
   const native = rootCause(toEnvelope(error, { stack: false }));
   const isTls = /CERT|SIGNATURE|ISSUER|ERR_SSL|EPROTO/.test(native.code ?? "");
-  return new Failure("ClusterUnreachable", `cannot reach the API server at ${server}`, {
+  return failures.error("ClusterUnreachable", `cannot reach the API server at ${server}`, {
     cause: knownCause(native.message) ?? native,
     retryable: !isTls,
     fault: isTls ? "user" : "infrastructure",
@@ -90,16 +89,24 @@ export function unreachable(server: string, error: unknown): Failure {
   });
 }
 
-/** A refusal that came too soon after an outage to be blamed on the caller's rights. */
-export function stillStarting(server: string, refusal: unknown): Failure {
+/** A denial that came too soon after an outage to say anything of the caller's rights. */
+export function stillStarting(server: string, denial: unknown): Failure {
   const message = `the API server at ${server} was just away, and may still be starting`;
-  return new Failure("ClusterUnreachable", message, {
+  return failures.error("ClusterUnreachable", message, {
     retryable: true,
     fault: "infrastructure",
     hint: "try again: a server that restarts refuses everything until it has loaded its roles",
-    excerpt: toEnvelope(refusal, { stack: false }).message,
-    details: { server },
+    excerpt: toEnvelope(denial, { stack: false }).message,
+    details: { server, deniedWith: statusOf(denial) },
   });
+}
+
+export function isStillStarting(error: unknown): boolean {
+  return error instanceof Failure && error.details?.deniedWith !== undefined;
+}
+
+export function isDenial(error: unknown): boolean {
+  return statusOf(error) === 401 || statusOf(error) === 403;
 }
 
 export function statusOf(error: unknown): number | undefined {
@@ -115,7 +122,7 @@ export function retryAfterOf(error: unknown): number | undefined {
 /** Whether the server is away or overloaded, as opposed to having said no. */
 export function isOutage(error: unknown): boolean {
   if (!(error instanceof Failure) || !error.retryable) return false;
-  return ["ClusterUnreachable", "TooManyRequests"].includes(error.name) || (statusOf(error) ?? 0) >= 500;
+  return failures.is(error, "ClusterUnreachable", "TooManyRequests") || (statusOf(error) ?? 0) >= 500;
 }
 
 function statusIn(body: string): Status | undefined {
@@ -126,6 +133,3 @@ function statusIn(body: string): Status | undefined {
     return undefined;
   }
 }
-
-/** A server that has just restarted refuses everything until it has loaded its roles. */
-export const MIN_REFUSAL_MS = 15_000;

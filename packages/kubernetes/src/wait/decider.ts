@@ -1,7 +1,7 @@
 import { byUrgency, isPending, type Problem } from "../diagnosis/problem.js";
+import type { Retry } from "../diagnosis/retry.js";
 import type { Assessment } from "../workloads/assessment.js";
 import { UNOBSERVED } from "../workloads/rollout.js";
-import { Leftovers } from "./leftovers.js";
 
 export interface Limits {
   graceMs: number;
@@ -37,35 +37,36 @@ interface Timed {
 const MAX_EXTRA_SETTLE_MS = 60_000;
 
 /** Decides when a wait is over, from what it is shown over time. It reads no clock and no cluster. */
-export class Patience {
+export class Decider {
   private seen = new Map<string, { since: number; problem: Problem }>();
   private steady?: { runs: string; until: number };
-  private leftovers?: Leftovers;
-  /** Set while the controller's verdict is one from before the wait. */
-  private oldVerdict?: { quietSince?: number };
+  /** What had failed before the wait began, by subject. Only the cluster's next try shows if it was fixed. */
+  private earlier?: Map<string | undefined, Retry>;
+  /** Set while the controller's giving up is from before the wait. */
+  private earlierGiveUp?: { quietSince?: number };
 
   constructor(private readonly limits: Limits) {}
 
   decide(assessment: Assessment, moment: Moment): Decision {
     const { now, date } = moment;
     if (assessment.finished) return { outcome: "succeeded", problems: [], inferred: false, dueAt: now };
-    if (!this.leftovers && assessment !== UNOBSERVED) {
-      this.leftovers = new Leftovers(assessment, date);
-      this.oldVerdict = {};
+    if (!this.earlier && assessment !== UNOBSERVED) {
+      this.earlier = new Map();
+      for (const { subject, retry } of assessment.problems) {
+        // The node's clock may be ahead of ours.
+        if (retry) this.earlier.set(subject?.uid, { ...retry, failedAt: Math.max(retry.failedAt, date) });
+      }
+      this.earlierGiveUp = {};
     }
     const timed = this.remember(assessment.problems, moment).sort((a, b) => byUrgency(a.problem, b.problem));
     const ending = timed.filter(({ dueAt }) => dueAt <= now).map(({ problem }) => problem);
     const others = timed.filter(({ dueAt }) => dueAt > now);
     const problems = [...ending, ...others.map(({ problem }) => problem)];
     const [first] = ending;
-    const verdictAt = this.verdictAt(assessment, timed, now);
-    if (first || verdictAt <= now) {
-      return {
-        outcome: "failed",
-        problems,
-        inferred: !first?.subject?.pod || first.ends === "grace",
-        dueAt: now,
-      };
+    const giveUpAt = this.giveUpAt(assessment, timed, now);
+    if (first || giveUpAt <= now) {
+      const inferred = !first?.subject?.pod || first.ends === "grace";
+      return { outcome: "failed", problems, inferred, dueAt: now };
     }
 
     const settledAt = this.settledAt(assessment.up, now);
@@ -78,7 +79,7 @@ export class Patience {
       inferred: false,
       dueAt: others.reduce(
         (soonest, each) => Math.min(soonest, changesAt(each)),
-        Math.min(settledAt, verdictAt),
+        Math.min(settledAt, giveUpAt),
       ),
     };
   }
@@ -95,12 +96,17 @@ export class Patience {
       const since = earlier?.since ?? now;
       this.seen.set(key, { since, problem });
       const dueAt = this.dueAt(problem, since);
-      const nextTryAt = problem.retry?.isUnderway
-        ? Infinity
-        : now + (this.leftovers?.nextTryAt(problem) ?? -Infinity) - date;
+      const nextTryAt = now + this.nextTryDate(problem) - date;
       const isUntried = nextTryAt > Math.max(now, dueAt);
       return { problem, dueAt: Math.max(dueAt, nextTryAt), isUntried };
     });
+  }
+
+  /** By when the problem will have been tried again, if it has not been since the wait began. */
+  private nextTryDate({ subject, retry }: Problem): number {
+    if (retry?.isUnderway) return Infinity;
+    const earlier = this.earlier?.get(subject?.uid);
+    return retry && earlier && retry.failedAt <= earlier.failedAt ? earlier.dueAt : -Infinity;
   }
 
   private dueAt({ ends, restarts = 0 }: Problem, since: number): number {
@@ -113,16 +119,16 @@ export class Patience {
    * until a pod is ready, so it gets that time again, from when no problem is left to decide the wait.
    * Pods that were running all along need only pass a probe, for which the grace period is enough.
    */
-  private verdictAt({ gaveUp, progressMs, isStagnant }: Assessment, timed: Timed[], now: number): number {
+  private giveUpAt({ gaveUp, progressMs, isStagnant }: Assessment, timed: Timed[], now: number): number {
     if (!gaveUp) {
-      this.oldVerdict = undefined;
+      this.earlierGiveUp = undefined;
       return Infinity;
     }
-    if (!this.oldVerdict || progressMs === undefined) return now;
+    if (!this.earlierGiveUp || progressMs === undefined) return now;
     const isUndecided = timed.some(({ dueAt, isUntried }) => isUntried || dueAt < Infinity);
-    this.oldVerdict.quietSince = isUndecided ? undefined : (this.oldVerdict.quietSince ?? now);
+    this.earlierGiveUp.quietSince = isUndecided ? undefined : (this.earlierGiveUp.quietSince ?? now);
     const allowedMs = isStagnant ? Math.min(progressMs, this.limits.graceMs) : progressMs;
-    return (this.oldVerdict.quietSince ?? Infinity) + allowedMs;
+    return (this.earlierGiveUp.quietSince ?? Infinity) + allowedMs;
   }
 
   private settledAt(up: Assessment["up"], now: number): number {

@@ -1,6 +1,27 @@
 // Types only: loading @kubernetes/client-node whole costs more memory than the rest of a program.
 import type * as k8s from "@kubernetes/client-node";
-import type { KubeObject, Wire } from "./reference.js";
+
+/** What every object of the API has. Extend it with the fields of its kind. */
+export interface KubeObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata?: {
+    name?: string;
+    generateName?: string;
+    namespace?: string;
+    uid?: string;
+    resourceVersion?: string;
+    generation?: number;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+    ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
+    creationTimestamp?: string;
+    deletionTimestamp?: string;
+  };
+}
+
+/** A type of @kubernetes/client-node as the API sends it, with times as strings: `Wire<V1Pod>`. */
+export type Wire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T;
 
 export type Container = Wire<k8s.V1Container>;
 export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
@@ -52,4 +73,15 @@ export function latest(events: readonly Event[], test: (event: Event) => boolean
     .filter(test)
     .sort((a, b) => lastSeen(a) - lastSeen(b))
     .at(-1);
+}
+
+export function createdAt({ metadata }: KubeObject): number {
+  return timeOf(metadata?.creationTimestamp);
+}
+
+/** When the first of these events was first written. */
+export function firstSeen(events: readonly Event[]): number {
+  return Math.min(
+    ...events.map((event) => timeOf(event.firstTimestamp ?? event.eventTime) || lastSeen(event)),
+  );
 }

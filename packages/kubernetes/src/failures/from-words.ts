@@ -1,0 +1,47 @@
+import { knownCause } from "@failform/diagnose";
+import type { Envelope } from "@failform/error-envelope";
+import { failures } from "./table.js";
+
+// A rollout's pods say the same thing many times over, and looking it up for each would double the time of `why`.
+const recent = new Map<string, Envelope | null>();
+const MAX_RECENT = 200;
+
+// A policy that said no will say it again. Anything else may pass: a full quota, a webhook that is down,
+// a service account that is still being made.
+const ADMISSION = /violates PodSecurity|denied (?:the )?request|security context constraint/;
+const LIMITS = /must specify|usage per (?:Container|Pod)|request ratio/;
+const VALIDATION = /is invalid|is being terminated/;
+
+export function cachedCause(words: string): Envelope | null {
+  if (recent.size >= MAX_RECENT) recent.clear();
+  if (!recent.has(words)) recent.set(words, knownCause(words));
+  return recent.get(words) ?? null;
+}
+
+/** What is known about `words`, for the level that quotes them: a cause only if it says something new. */
+export function knowledgeOf(words: string): Pick<Envelope, "cause" | "code" | "hint" | "fault"> {
+  const root = cachedCause(words);
+  if (!root) return { cause: null };
+  if (!words.includes(root.message)) return { cause: root };
+  return {
+    cause: null,
+    code: root.code,
+    ...(root.fault && { fault: root.fault }),
+    ...(root.hint && { hint: root.hint }),
+  };
+}
+
+/** A component's words, without what the event recorder and gRPC wrap them in. */
+export function plainWords(message = ""): string {
+  return message.replace(/^\(combined from similar events\): |rpc error: code = \w+ desc = /g, "");
+}
+
+/** The API's refusal to create an object, whether a controller or the caller asked. */
+export function failedCreate(words: string): Envelope {
+  const message = words.replace(/^Error creating: |^create Pod \S+ in StatefulSet \S+ failed error: /i, "");
+  return failures.envelope("FailedCreate", message, {
+    fault: /failed calling webhook|Internal error/.test(message) ? "infrastructure" : "user",
+    retryable: ![ADMISSION, LIMITS, VALIDATION].some((policy) => policy.test(message)),
+    ...knowledgeOf(message),
+  });
+}

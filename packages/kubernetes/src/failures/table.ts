@@ -1,0 +1,181 @@
+import { FailureTable } from "@failform/runtime/failure-table";
+
+export const title = "Kubernetes";
+
+export const about =
+  "A call that the API server refuses is named for its reason. One that is not listed, such as `AlreadyExists`, " +
+  "`BadRequest` or `ServiceUnavailable`, keeps its name too: its fault is infrastructure for a 5xx, and else user.";
+
+const fault = { varies: "its known cause's" };
+
+export const failures = new FailureTable({
+  FailedCreate: {
+    phase: "create",
+    fault: { varies: "user; infrastructure if a webhook is down" },
+    meaning: "A quota or an admission policy refused the object",
+  },
+
+  FailedScheduling: {
+    phase: "schedule",
+    fault,
+    meaning: "No node fits the pod, or its volume claim is unbound",
+  },
+  NodeNotArrived: { phase: "schedule", fault: "infrastructure", meaning: "The pod's new node has not come" },
+  NotTriggerScaleUp: {
+    phase: "schedule",
+    fault: { varies: "infrastructure, if it is at a limit" },
+    meaning: "Why the cluster autoscaler or Karpenter adds no node",
+  },
+  FailedScaleUp: {
+    phase: "schedule",
+    fault: "infrastructure",
+    meaning: "The autoscaler failed to add a node",
+  },
+  StorageClassNotFound: { phase: "schedule", fault: "user", meaning: "The claim's class does not exist" },
+  ProvisioningFailed: { phase: "schedule", fault: "infrastructure", meaning: "The volume could not be made" },
+  FailedBinding: { phase: "schedule", fault: "user", meaning: "No volume fits the claim, and none is made" },
+  VolumeNotProvisioned: { phase: "schedule", fault: "infrastructure", meaning: "The volume is not made yet" },
+
+  ErrImagePull: {
+    phase: "pull",
+    fault,
+    meaning: "The image could not be pulled; also for `ImagePullBackOff`",
+  },
+  InvalidImageName: { phase: "pull", fault: "user", meaning: "The image reference is malformed" },
+  ErrImageNeverPull: {
+    phase: "pull",
+    fault: "user",
+    meaning: "The node lacks the image, and may not pull it",
+  },
+  ImageInspectError: {
+    phase: "pull",
+    fault: { varies: "its known cause's, or else infrastructure" },
+    meaning: "The runtime refused the image's short name, or could not read its store",
+  },
+
+  FailedMount: {
+    phase: "start",
+    fault: { varies: "its known cause's; user if its source is missing" },
+    meaning: "A volume could not be attached or mounted",
+  },
+  FailedCreatePodSandBox: {
+    phase: "start",
+    fault,
+    meaning: "The pod's sandbox or network could not be set up",
+  },
+  CreateContainerConfigError: {
+    phase: "start",
+    fault: { varies: "its known cause's, or else user" },
+    meaning: "A Secret, ConfigMap or key is missing, or the security context cannot be met",
+  },
+  CreateContainerError: { phase: "start", fault, meaning: "The runtime could not create the container" },
+  StartError: {
+    phase: "start",
+    fault: { varies: "its known cause's; user if it is the command" },
+    meaning: "The container's process could not be started",
+  },
+  FailedPostStartHook: { phase: "start", fault: "user", meaning: "The container's postStart hook failed" },
+  ProbeFailed: {
+    phase: "ready",
+    fault: "user",
+    meaning: "A probe never passed, or had the container killed",
+  },
+  ReadinessGatesNotReady: {
+    phase: "ready",
+    meaning: "The containers are ready, and a readiness gate is not",
+  },
+
+  ContainerFailed: {
+    phase: "run",
+    fault: { varies: "user, if it exited 0" },
+    meaning: "A container that does not restart exited non-zero, or ended in a pod that has to be ready",
+  },
+  CrashLoopBackOff: { phase: "run", meaning: "A container that restarts keeps exiting" },
+  Error: { fault, meaning: "A container's termination message that is neither an envelope nor a traceback" },
+  OOMKilled: {
+    phase: "run",
+    fault: { varies: "user; infrastructure with no limit" },
+    meaning: "A container ran out of memory",
+  },
+  Evicted: {
+    phase: "run",
+    fault: { varies: "infrastructure; user past its own limit" },
+    meaning: "A drain, a taint or the kubelet removed the pod",
+  },
+  Preempted: { phase: "run", fault: "infrastructure", meaning: "A more important pod took its place" },
+  NodeLost: {
+    phase: "run",
+    fault: "infrastructure",
+    meaning: "The pod's node is not ready, shut down or gone",
+  },
+  PodRejected: {
+    phase: "run",
+    fault: { varies: "infrastructure; user for a forbidden sysctl" },
+    meaning: "The kubelet would not admit the pod; `code` is the reason, such as `OutOfcpu`",
+  },
+  PodDeleted: { phase: "run", meaning: "The pod was deleted before it finished" },
+  PodFailed: { phase: "run", meaning: "The pod failed, and its status gives no reason" },
+  DeadlineExceeded: {
+    phase: "run",
+    fault: "user",
+    meaning: "A pod or Job passed its `activeDeadlineSeconds`",
+  },
+  JobFailed: { phase: "run", meaning: "The Job gave up, and no pod is left to say why" },
+  NodeNotReady: { phase: "run", fault: "infrastructure", meaning: "From `kube why -A`: a node is not ready" },
+
+  StuckTerminating: {
+    phase: "cleanup",
+    fault: { varies: "infrastructure, if its node holds it" },
+    meaning: "A pod, workload or namespace was deleted, and is still there",
+  },
+  PodStuck: {
+    phase: { varies: "`schedule`; `start` once it has a node" },
+    meaning: "From `kube why`: a pod has not started for long, and nothing has failed",
+  },
+  RolloutBlocked: {
+    phase: "wait",
+    fault: { varies: "user; infrastructure if the controller is silent" },
+    meaning: "From `kube why`: a broken old pod holds a StatefulSet back, or the controller has not acted",
+  },
+  WorkloadDeleted: { phase: "wait", meaning: "The workload was deleted during the wait" },
+  ProgressDeadlineExceeded: {
+    phase: "wait",
+    meaning: "A Deployment's deadline passed, with no known problem",
+  },
+  Timeout: { phase: "wait", meaning: "The wait's deadline passed, with no known problem" },
+  ProblemsFound: { phase: "inspect", meaning: "From `kube why`: its `errors` are the causes" },
+
+  InvalidKubeconfig: {
+    phase: "connect",
+    fault: "user",
+    meaning: "No cluster, or settings that cannot be used",
+  },
+  CredentialsUnavailable: {
+    phase: "connect",
+    fault: { varies: "user; infrastructure if the OIDC provider is away" },
+    meaning: "A credential plugin or auth provider failed or did not answer",
+  },
+  ClusterUnreachable: {
+    fault: { varies: "infrastructure; user for a TLS fault" },
+    meaning: "The API server did not answer, or may still be starting",
+  },
+  Unauthorized: { fault: "user", meaning: "The credentials were not accepted (401)" },
+  Forbidden: { fault: "user", meaning: "RBAC forbids the call (403)" },
+  NotFound: { fault: "user", retryable: false, meaning: "There is no such object, namespace or container" },
+  Invalid: { fault: "user", retryable: false, meaning: "An object, a name or an option is not valid" },
+  Conflict: { fault: "user", retryable: true, meaning: "The object has changed since it was read" },
+  Expired: { fault: "user", meaning: "The version that a list began at is too old (410)" },
+  TooManyRequests: {
+    fault: "infrastructure",
+    retryable: true,
+    meaning: "The API server is throttling (429)",
+  },
+  ServerTimeout: { fault: "infrastructure", retryable: true, meaning: "The API server ran out of time" },
+  ApiError: {
+    fault: { varies: "infrastructure for a 5xx; user for another status" },
+    meaning: "The server failed with no reason, redirected elsewhere, or is not the Kubernetes API",
+  },
+  EvictionBlocked: { fault: "user", retryable: true, meaning: "A disruption budget forbids the eviction" },
+});
+
+export type FailureName = keyof typeof failures.entries;
