@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { withLock } from "../src/apply/lock.js";
 import { Tree } from "../src/host/tree.js";
 import { file, listing, messagesOf, onRoot, SERVICE, sabotage, saved } from "./support/configs.js";
+import { callOnRoot } from "./support/in-process.js";
 
 const STATE = "var/lib/failform/node-daemon";
 const REFUSED = { extensions: ["usbguard"] };
@@ -44,7 +45,7 @@ test("makes the host match, does nothing the second time, and restores what a la
   const plan = await onRoot("apply", root, config, ["--dry-run"]);
   expect([files(), existsSync(join(root, "var"))]).toEqual([before, false]);
 
-  expect(await onRoot("apply", root, config)).toMatchObject({
+  expect(await callOnRoot("apply", root, config)).toMatchObject({
     exitCode: 0,
     state: "Done",
     changes: plan.changes,
@@ -59,12 +60,12 @@ test("makes the host match, does nothing the second time, and restores what a la
     "/etc/systemd/system/on.service.d/a.conf 644 [Unit]",
     "/home/core/.ssh/authorized_keys.d/ignition 600 key one\nkey two\n",
   ]);
-  expect((await onRoot("check", root, config)).exitCode).toBe(0);
-  expect((await onRoot("apply", root, config)).changes).toEqual([]);
+  expect((await callOnRoot("check", root, config)).exitCode).toBe(0);
+  expect((await callOnRoot("apply", root, config)).changes).toEqual([]);
 
   writeFileSync(join(root, "etc/motd"), "drifted");
-  expect((await onRoot("apply", root, config)).changes).toEqual(["replace /etc/motd (mode 0600)"]);
-  await onRoot("apply", root, {});
+  expect((await callOnRoot("apply", root, config)).changes).toEqual(["replace /etc/motd (mode 0600)"]);
+  await callOnRoot("apply", root, {});
   // The password stays revoked, and the presets leave old.service disabled.
   expect(files()).toEqual(
     before.filter((line) => !line.includes(".wants/")).map((line) => line.replace("core:!", "core:*")),
@@ -74,7 +75,7 @@ test("makes the host match, does nothing the second time, and restores what a la
 test("refuses all that it cannot do, before it touches anything", async () => {
   const root = newHost();
   const before = listing(root);
-  const result = await onRoot(
+  const result = await callOnRoot(
     "apply",
     root,
     saved(
@@ -149,7 +150,7 @@ test.each([
   ],
   ["64k-pages", { "proc/version": "Linux version 6.12.0 #1 SMP PREEMPT_RT\n" }, ["realtime"]],
 ])("kernelType %s is refused only if the host with %j has another", async (kernelType, files, others) => {
-  const result = await onRoot("apply", scratch(files), { kernelType });
+  const result = await callOnRoot("apply", scratch(files), { kernelType });
   expect([result.exitCode, messagesOf(result)]).toEqual([
     others.length,
     others.map((other) => expect.stringContaining(`the host's is ${other}`)),
@@ -162,10 +163,10 @@ test("extensions are refused only for the packages that the host lacks", async (
     "ostree/deploy/os/deploy/ab.0.origin":
       "[origin]\nbaserefspec=os\n\n[packages]\nrequested=usbguard;kata-containers;libreswan;\n",
   });
-  expect((await onRoot("apply", root, { extensions: ["usbguard", "sandboxed-containers"] })).state).toBe(
+  expect((await callOnRoot("apply", root, { extensions: ["usbguard", "sandboxed-containers"] })).state).toBe(
     "Done",
   );
-  expect(messagesOf(await onRoot("apply", root, { extensions: ["usbguard", "ipsec"] }))).toEqual([
+  expect(messagesOf(await callOnRoot("apply", root, { extensions: ["usbguard", "ipsec"] }))).toEqual([
     'extensions cannot be installed, and for "ipsec" the host lacks NetworkManager-libreswan',
   ]);
 });
@@ -175,7 +176,7 @@ describe("aliases", () => {
 
   test("a unit that has its own name as an alias keeps its file", async () => {
     const [root, unit] = [newHost(), aliased("a.service", "a.service", true)];
-    expect((await onRoot("apply", root, { units: [unit] })).state).toBe("Done");
+    expect((await callOnRoot("apply", root, { units: [unit] })).state).toBe("Done");
     expect(read(root, "etc/systemd/system/a.service")).toBe(unit.contents);
   });
 
@@ -186,7 +187,7 @@ describe("aliases", () => {
       { name: "ours.service", contents: SERVICE },
       { name: "masked.service", mask: true },
     ];
-    expect(messagesOf(await onRoot("apply", root, { units }))).toEqual(
+    expect(messagesOf(await callOnRoot("apply", root, { units }))).toEqual(
       ["theirs", "ours", "masked"].map(
         (name) => `enabling unit "a.service" would replace "/etc/systemd/system/${name}.service" with a link`,
       ),
@@ -195,7 +196,7 @@ describe("aliases", () => {
 
   test("a shared alias enables only the unit that it leads to", async () => {
     const units = [aliased("a.service", "dm.service", true), aliased("b.service", "dm.service", false)];
-    expect((await onRoot("apply", newHost(), { units })).state).toBe("Done");
+    expect((await callOnRoot("apply", newHost(), { units })).state).toBe("Done");
   });
 });
 
@@ -211,13 +212,17 @@ describe("the undo log", () => {
     async (how) => {
       const path = saved(small);
       const [before, done] = [listing(newHost()), newHost()];
-      await onRoot("apply", done, path);
+      await callOnRoot("apply", done, path);
       const outcomes = [];
       for (let step = 1; ; step++) {
         const root = newHost();
-        if ((await onRoot("apply", root, path, [], sabotage(`${how}:${step}`))).exitCode === 0) break;
+        const { exitCode } =
+          how === "kill"
+            ? await onRoot("apply", root, path, [], sabotage(`kill:${step}`))
+            : await callOnRoot("apply", root, path, [], { sabotage: `fail:${step}` });
+        if (exitCode === 0) break;
         // A config that is refused changes nothing, but the run recovers first.
-        if (how === "kill") await onRoot("apply", root, REFUSED);
+        if (how === "kill") await callOnRoot("apply", root, REFUSED);
         expect([before, listing(done)]).toContainEqual(listing(root));
         outcomes.push(read(root, "etc/motd"));
       }
@@ -229,33 +234,33 @@ describe("the undo log", () => {
   test("an undo that fails goes beside the first failure, and the next run finishes it", async () => {
     const root = newHost();
     const before = listing(root);
-    const { error } = await onRoot("apply", root, small, [], sabotage("fail-from:6"));
+    const { error } = await callOnRoot("apply", root, small, [], { sabotage: "fail-from:6" });
     expect(error).toMatchObject({ name: "ApplyFailed", cause: { message: "EIO: i/o error in change 6" } });
     expect(error.suppressed[0].name).toBe("UndoFailed");
-    await onRoot("apply", root, REFUSED);
+    await callOnRoot("apply", root, REFUSED);
     expect(listing(root)).toEqual(before);
   });
 
   test("undoes on a disk that had no /var, where its own state goes", async () => {
     const [root, config] = [scratch(), { files: [file("/var/lib/kubelet/config.json", "{}")] }];
-    const { error } = await onRoot("apply", root, config, [], sabotage("fail:3"));
+    const { error } = await callOnRoot("apply", root, config, [], { sabotage: "fail:3" });
     expect(error.message).toMatch(/config.json .*so every change was undone/);
-    expect((await onRoot("apply", root, config)).state).toBe("Done");
+    expect((await callOnRoot("apply", root, config)).state).toBe("Done");
   });
 
   test("finishing an undo does not forget the failed try", async () => {
     const root = newHost();
-    await onRoot("apply", root, small, [], sabotage("fail:2"));
+    await callOnRoot("apply", root, small, [], { sabotage: "fail:2" });
     const entries = [{ path: `/${STATE}/state.json`, entry: null }];
     const undoLog = { version: 1, bootId: null, entries, staging: null };
     writeFileSync(join(root, STATE, "undo.json"), JSON.stringify(undoLog));
-    expect((await onRoot("apply", root, small)).stderr).toMatch(/\(1 of 3\) failed: .*error in change 2/);
+    expect((await callOnRoot("apply", root, small)).stderr).toMatch(/\(1 of 3\) failed: .*error in change 2/);
   });
 
   test("stops after three tries with the first failure, until it is forced", async () => {
     const root = newHost();
-    for (const step of [2, 3, 4]) await onRoot("apply", root, small, [], sabotage(`fail:${step}`));
-    expect((await onRoot("apply", root, small)).error).toMatchObject({
+    for (const step of [2, 3, 4]) await callOnRoot("apply", root, small, [], { sabotage: `fail:${step}` });
+    expect((await callOnRoot("apply", root, small)).error).toMatchObject({
       name: "UpdateAbandoned",
       cause: { cause: { message: "EIO: i/o error in change 2" } },
     });
@@ -271,10 +276,11 @@ test.each([
 ])("refuses a node that the operator owns, as %s shows, even if forced", async (path) => {
   const root = scratch({ [path]: "{}", "run/machine-config-daemon-force": "" });
   const before = listing(root);
-  const { exitCode, error } = await onRoot("apply", root, { files: [file("/etc/motd", "ours")] }, [
+  const { exitCode, error } = await callOnRoot("apply", root, { files: [file("/etc/motd", "ours")] }, [
     "--force",
   ]);
   expect([exitCode, error.name, error.hint]).toEqual([2, "OperatorPresent", expect.stringContaining(path)]);
+  expect(error).toMatchObject({ phase: "input", fault: "user" });
   expect([listing(root), existsSync(join(root, "var"))]).toEqual([before, false]);
 });
 
@@ -298,21 +304,21 @@ describe("stored state", () => {
       "etc/motd": "half applied",
       "proc/cmdline": "quiet",
     });
-    await onRoot("apply", root, REFUSED);
+    await callOnRoot("apply", root, REFUSED);
     expect(read(root, "etc/motd")).toBe("first\n");
     const { failures } = JSON.parse(read(root, `${STATE}/state.json`));
     expect(failures).toEqual({ ...JSON.parse(fixture("state.json")).failures, count: 2 });
     expect(failures.first.errors[0].possibleCause.name).toBe("FinalizationFailed");
-    expect((await onRoot("apply", root, {})).state).toBe("Done");
+    expect((await callOnRoot("apply", root, {})).state).toBe("Done");
     expect(read(root, "etc/motd")).toBe("original");
   });
 
   test("the originals outlive a state file that was moved away", async () => {
     const [root, motd] = [newHost(), { files: [file("/etc/motd", "ours")] }];
-    await onRoot("apply", root, motd);
+    await callOnRoot("apply", root, motd);
     rmSync(join(root, STATE, "state.json"));
-    await onRoot("apply", root, motd);
-    await onRoot("apply", root, {});
+    await callOnRoot("apply", root, motd);
+    await callOnRoot("apply", root, {});
     expect(read(root, "etc/motd")).toBe("original");
   });
 
@@ -321,7 +327,7 @@ describe("stored state", () => {
     ['{"version": 1, "pa', "StateUnreadable"],
   ])("%s stops the work and is left as it is", async (text, name) => {
     const root = scratch({ [`${STATE}/state.json`]: text });
-    expect((await onRoot("apply", root, { files: [file("/a", "")] })).error.name).toBe(name);
+    expect((await callOnRoot("apply", root, { files: [file("/a", "")] })).error.name).toBe(name);
     expect([read(root, `${STATE}/state.json`), listing(root)]).toEqual([text, []]);
   });
 });

@@ -6,6 +6,7 @@ import { envelopeSchema } from "@failform/error-envelope/schema";
 import { root as checkout, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
 import { file, listing, machineConfig, messagesOf, onRoot, SERVICE, saved } from "./support/configs.js";
+import { callOnRoot } from "./support/in-process.js";
 
 function hostWith(files) {
   const root = scratch(files);
@@ -34,7 +35,7 @@ test("reports every mismatch, quotes no contents and changes nothing", async () 
   });
   execFileSync("mkfifo", [join(root, "fifo")]);
   const before = listing(root, "/etc");
-  const result = await onRoot("check", root, {
+  const result = await callOnRoot("check", root, {
     kernelArguments: ["a b=c", "a"],
     files: [
       file("/etc/same", "x"),
@@ -70,12 +71,14 @@ test("reports every mismatch, quotes no contents and changes nothing", async () 
 
 test("lists more mismatches than a report would hold", async () => {
   const files = Array.from({ length: 500 }, (_, index) => file(`/etc/${index}`, ""));
-  expect(messagesOf(await onRoot("check", scratch(), { files }))).toHaveLength(500);
+  expect(messagesOf(await callOnRoot("check", scratch(), { files }))).toHaveLength(500);
 });
 
 test("compares kernel arguments whole, aware of quotes", async () => {
   const root = hostWith({ "proc/cmdline": 'a="x y=z" "b=c d" foo=barn\textra\n' });
-  const result = await onRoot("check", root, { kernelArguments: ['a="x y=z"  b="c d"', "y=z", "foo=bar"] });
+  const result = await callOnRoot("check", root, {
+    kernelArguments: ['a="x y=z"  b="c d"', "y=z", "foo=bar"],
+  });
   expect(messagesOf(result)).toEqual(["missing expected kernel arguments: [y=z foo=bar]"]);
 });
 
@@ -96,14 +99,14 @@ test.each([
   ],
 ])("checks the order and the repeats of %j against %j", async (booted, wanted, messages) => {
   const root = hostWith({ "proc/cmdline": booted });
-  expect(messagesOf(await onRoot("check", root, { kernelArguments: [wanted] }))).toEqual(messages);
+  expect(messagesOf(await callOnRoot("check", root, { kernelArguments: [wanted] }))).toEqual(messages);
 });
 
 test("notices a file where a bare `mask: false` has apply remove it", async () => {
   const root = hostWith({ "etc/systemd/system/a.service": SERVICE });
-  expect(messagesOf(await onRoot("check", root, { units: [{ name: "a.service", mask: false }] }))).toEqual([
-    expect.stringContaining("expected: nothing; received: a file"),
-  ]);
+  expect(
+    messagesOf(await callOnRoot("check", root, { units: [{ name: "a.service", mask: false }] })),
+  ).toEqual([expect.stringContaining("expected: nothing; received: a file")]);
 });
 
 test("checks a file's owner, by id and by name", async () => {
@@ -121,7 +124,7 @@ test("checks a file's owner, by id and by name", async () => {
     file("/c", "", { group: { id: 4242 } }),
     file("/d", "", { user: { name: "gone" } }),
   ];
-  expect(messagesOf(await onRoot("check", root, { files }))).toEqual([
+  expect(messagesOf(await callOnRoot("check", root, { files }))).toEqual([
     `owner mismatch for file: "/b"; expected: 4242:${gid}; received: ${uid}:${gid}`,
     `owner mismatch for file: "/c"; expected: ${uid}:4242; received: ${uid}:${gid}`,
     'owner mismatch for file: "/d"; the host has no user "gone"',
@@ -129,7 +132,7 @@ test("checks a file's owner, by id and by name", async () => {
 });
 
 test("what it cannot see is never a match", async () => {
-  const { error, finalization } = await onRoot("check", scratch(), {
+  const { error, finalization } = await callOnRoot("check", scratch(), {
     kernelArguments: ["quiet"],
     osImageURL: "os:1",
   });
@@ -147,7 +150,7 @@ test.each([
     "ostree/deploy/os/deploy/ab.0.origin": `[origin]\n${origin}\n`,
   });
   symlinkSync("deploy/os/deploy/ab.0", join(root, "ostree/boot"));
-  expect(messagesOf(await onRoot("check", root, { osImageURL: "example.com/os:2" }))).toEqual([
+  expect(messagesOf(await callOnRoot("check", root, { osImageURL: "example.com/os:2" }))).toEqual([
     'expected target osImageURL "example.com/os:2", have "example.com/os:1"',
   ]);
 });
@@ -158,14 +161,16 @@ test("reads the booted image of bootc's composefs backend", async () => {
     "sysroot/state/deploy/ab/ab.origin":
       "[origin]\ncontainer-image-reference = ostree-unverified-image:docker://os:1\n[image]\nmanifest_digest = sha256:cd\n",
   });
-  expect((await onRoot("check", root, { osImageURL: "os@sha256:cd" })).error).toBeNull();
-  expect(messagesOf(await onRoot("check", root, { osImageURL: "os:2" }))).toEqual([
+  expect((await callOnRoot("check", root, { osImageURL: "os@sha256:cd" })).error).toBeNull();
+  expect(messagesOf(await callOnRoot("check", root, { osImageURL: "os:2" }))).toEqual([
     'expected target osImageURL "os:2", have "os:1"',
   ]);
 });
 
 test.each(["check", "apply"])("%s warns of a field that Ignition ignores", async (command) => {
-  const { stderr } = await onRoot(command, scratch(), { files: [file("/a", "", { filesystem: "root" })] });
+  const { stderr } = await callOnRoot(command, scratch(), {
+    files: [file("/a", "", { filesystem: "root" })],
+  });
   expect(stderr).toMatch(/^warning: .*config\.yaml:\d+:\d+: .*filesystem: is ignored/);
 });
 
@@ -181,7 +186,9 @@ test("symlinks are followed as the host would, and never out of the root", async
   };
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, "etc", name));
   const paths = ["inside/file", "absolute/secret", "climbing/secret", "loop/file"];
-  const { error } = await onRoot("check", root, { files: paths.map((path) => file(`/etc/${path}`, "x")) });
+  const { error } = await callOnRoot("check", root, {
+    files: paths.map((path) => file(`/etc/${path}`, "x")),
+  });
   expect(error.errors.map(({ name }) => name)).toEqual(["FileMissing", "FileMissing", "FileUnreadable"]);
 });
 
@@ -229,26 +236,26 @@ describe("configs", () => {
     ],
     [{ units: [{ name: "../x.service" }] }, "units[0].name: must be a unit's name"],
   ])("bad input is named by file, line and field: %j", async (config, words) => {
-    const { exitCode, error } = await onRoot("check", scratch(), config);
+    const { exitCode, error } = await callOnRoot("check", scratch(), config);
     expect([exitCode, error.stack]).toEqual([2, undefined]);
     expect(error.message).toMatch(/config\.yaml:\d+:\d+: /);
     expect(error.message).toContain(words);
   });
 
   test("none at all, or a root or journal that is not there, is bad input and not a match", async () => {
-    const results = await Promise.all([
-      onRoot("check", scratch(), scratch()),
-      onRoot("check", scratch(), saved({}), ["--role", "infra"]),
-      onRoot("check", join(scratch(), "absent"), {}),
-      onRoot("check", "", {}),
-      onRoot("check", scratch(), {}, ["--journal", join(saved({}), "below")]),
-    ]);
+    const results = [
+      await callOnRoot("check", scratch(), scratch()),
+      await callOnRoot("check", scratch(), saved({}), ["--role", "infra"]),
+      await callOnRoot("check", join(scratch(), "absent"), {}),
+      await onRoot("check", "", {}),
+      await callOnRoot("check", scratch(), {}, ["--journal", join(saved({}), "below")]),
+    ];
     expect(results.map(({ exitCode }) => exitCode)).toEqual([2, 2, 2, 2, 2]);
   });
 });
 
 test("says which settings it does not check", async () => {
-  const { stderr } = await onRoot("check", scratch({}), { fips: true, extensions: ["usbguard"] });
+  const { stderr } = await callOnRoot("check", scratch({}), { fips: true, extensions: ["usbguard"] });
   expect(stderr.match(/not checked: .*/g)).toEqual([
     "not checked: extensions in worker",
     "not checked: fips",
@@ -259,7 +266,7 @@ test("contents that YAML splits off an unquoted URL are not shown", async () => 
   const files = "[{path: /a, contents: {source: data:text/plain,private-words}}]";
   const text = `{kind: MachineConfig, metadata: {name: a}, spec: {config: {storage: {files: ${files}}}}}`;
   const root = scratch({ "a.yaml": text });
-  const { exitCode, error, stdout, stderr } = await onRoot("check", root, join(root, "a.yaml"));
+  const { exitCode, error, stdout, stderr } = await callOnRoot("check", root, join(root, "a.yaml"));
   expect([exitCode, error.message]).toEqual([2, expect.stringContaining("source: must be a data: URL")]);
   expect(stdout + stderr).not.toContain("private-words");
 });

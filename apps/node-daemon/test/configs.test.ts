@@ -6,7 +6,8 @@ import { digestOf } from "../src/config/expectation.js";
 import { readConfig } from "../src/config/read.js";
 import { machineConfigSchema } from "../src/config/schema.js";
 import { configLoader } from "../src/daemon/config-files.js";
-import { file, machineConfig, onRoot, SERVICE, saved } from "./support/configs.js";
+import { file, machineConfig, SERVICE, saved } from "./support/configs.js";
+import { callOnRoot } from "./support/in-process.js";
 
 const ignition = (version, fields = {}, name = "worker") => ({
   name,
@@ -25,7 +26,7 @@ test.each(["2.0.0", "2.1.0", "2.2.0", "3.0.0", "3.5.0", "3.6.0"])("applies Ignit
   const root = scratch();
   const files = [file2("/etc/a", "text", { mode: 0o600 })];
   const config = ignition(version, { storage: { files }, networkd: {}, passwd: {}, systemd: {} });
-  expect(await onRoot("apply", root, config)).toMatchObject({ exitCode: 0, state: "Done" });
+  expect(await callOnRoot("apply", root, config)).toMatchObject({ exitCode: 0, state: "Done" });
   const path = join(root, "etc/a");
   expect([readFileSync(path, "utf8"), statSync(path).mode & 0o777]).toEqual(["text", 0o600]);
 });

@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root as checkout, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { file, onRoot } from "./support/configs.js";
+import { file } from "./support/configs.js";
+import { callOnRoot } from "./support/in-process.js";
 
 const example = (path) => readFileSync(join(checkout, "examples/node-daemon/host", path), "utf8");
 const recorded = example("journal.json")
@@ -31,7 +32,7 @@ function check(entries, { config = { kernelArguments: ["foo=bar"] }, files = {} 
     journal: journal || "-- No entries --",
     ...files,
   });
-  return onRoot("check", root, config, ["--journal", join(root, "journal")]);
+  return callOnRoot("check", root, config, ["--journal", join(root, "journal")]);
 }
 
 const updated = {

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { run, scratch } from "@failform/test-support/executables";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { reasonOf } from "../src/daemon/status.js";
-import { file, machineConfig, onRoot, saved } from "./support/configs.js";
+import { reasonOf } from "../src/failures/to-status.js";
+import { file, machineConfig, saved } from "./support/configs.js";
+import { callOnRoot } from "./support/in-process.js";
 import { eventually, startDaemon } from "./support/lab.js";
 
 const wanted = (text) => ({ files: [file("/etc/app/config", text)] });
@@ -12,7 +13,7 @@ const wanted = (text) => ({ files: [file("/etc/app/config", text)] });
 test("sees each change without waiting for the interval, reports it once, and repairs nothing", async () => {
   const root = scratch();
   const reports = join(scratch(), "reports.jsonl");
-  await onRoot("apply", root, wanted("right"));
+  await callOnRoot("apply", root, wanted("right"));
   const daemon = startDaemon([
     "--root",
     root,
@@ -44,7 +45,7 @@ test("sees each change without waiting for the interval, reports it once, and re
 
 test("follows a mounted ConfigMap, and outlives a broken config", async () => {
   const root = scratch();
-  await onRoot("apply", root, wanted("one"));
+  await callOnRoot("apply", root, wanted("one"));
   const folder = scratch();
   function publish(version, text) {
     mkdirSync(join(folder, version));
@@ -65,7 +66,7 @@ test("follows a mounted ConfigMap, and outlives a broken config", async () => {
 
 test("an apply that is under way is not drift, but what a killed one left is", async () => {
   const root = scratch();
-  await onRoot("apply", root, wanted("one"));
+  await callOnRoot("apply", root, wanted("one"));
   const daemon = startDaemon(["--root", root, "--no-cluster", "--interval", "1h"]);
   await daemon.says(/^Done/);
   const undoLog = join(root, "var/lib/failform/node-daemon/undo.json");

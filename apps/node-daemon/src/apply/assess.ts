@@ -1,11 +1,13 @@
-import { type Envelope, Failure, summarize, toError } from "@failform/error-envelope";
+import { type Envelope, summarize, toError } from "@failform/error-envelope";
 import { digestOf } from "../config/expectation.js";
 import type { Config } from "../config/merge.js";
+import { failures } from "../failures/table.js";
 import type { Host } from "../host/host.js";
+import { readState } from "../state/read.js";
+import { FORCE_FILE, hasApplied, STATE_FILE, type State, UNDO_LOG } from "../state/state.js";
 import { type Plan, planUpdate, restages } from "./plan.js";
-import { FORCE_FILE, hasApplied, readState, STATE_FILE, type State } from "./state.js";
 import { store } from "./store.js";
-import { recover, UNDO_LOG } from "./transaction.js";
+import { recover } from "./transaction.js";
 import { awaitsReboot, verify } from "./verify.js";
 
 export const MAX_TRIES = 3;
@@ -19,19 +21,18 @@ export interface Assessment {
   next: "change" | "reboot" | "nothing";
 }
 
-export interface AssessOptions {
+export interface UpdateOptions {
   /** Disregards earlier failures. */
   force: boolean;
+  /** Whether a reboot will follow a change to files or units. */
+  reboot: boolean;
   dryRun?: boolean;
   log(line: string): void;
 }
 
 /** Settles what an earlier run left, and works out what is left to do. Throws if that cannot be done. */
-export async function assess(
-  host: Host,
-  config: Config,
-  { force, dryRun, log }: AssessOptions,
-): Promise<Assessment> {
+export async function assess(host: Host, config: Config, options: UpdateOptions): Promise<Assessment> {
+  const { force, dryRun, log } = options;
   if (!dryRun && (await recover(host))) log("undid an apply that did not finish");
   if (dryRun && host.tree.lstat(UNDO_LOG)) log("an apply did not finish; a real run would first undo it");
   const before = readState(host.tree);
@@ -41,18 +42,16 @@ export async function assess(
   const plan = await planUpdate(host, config, state);
   const digest = digestOf(config);
   const changes = plan.changes.length > 0 || restages(plan);
-  const failures = state.failures?.digest === digest && !force ? state.failures : null;
+  const tries = state.failures?.digest === digest && !force ? state.failures : null;
 
-  if (changes && failures && failures.count >= MAX_TRIES) {
-    throw new Failure("UpdateAbandoned", `gave up on ${config.name} after ${failures.count} tries`, {
-      phase: "apply",
-      retryable: false,
+  if (changes && tries && tries.count >= MAX_TRIES) {
+    throw failures.error("UpdateAbandoned", `gave up on ${config.name} after ${tries.count} tries`, {
       hint: `mend the cause, then \`touch ${FORCE_FILE}\` on the host; or change the config`,
-      cause: failures.first,
-      suppressed: failure && summarize(failure) !== summarize(failures.first) ? [failure] : undefined,
+      cause: tries.first,
+      suppressed: failure && summarize(failure) !== summarize(tries.first) ? [failure] : undefined,
     });
   }
-  const assessment = { state, plan, digest, failure: failure ?? failures?.first ?? null };
+  const assessment = { state, plan, digest, failure: failure ?? tries?.first ?? null };
   if (changes || !hasApplied(state, digest) || (failure && force)) return { ...assessment, next: "change" };
   // The host has all that the config asks for, so another try would change nothing.
   if (failure) throw toError(failure);

@@ -1,23 +1,18 @@
-import { Failure, toEnvelope, toError } from "@failform/error-envelope";
-import { failedUnits } from "../check/failed-units.js";
+import { toEnvelope, toError } from "@failform/error-envelope";
 import { expectationOf } from "../config/expectation.js";
 import type { Config } from "../config/merge.js";
+import { failures } from "../failures/table.js";
+import { failedUnits } from "../host/failed-units.js";
 import type { Host } from "../host/host.js";
-import { hostJournal } from "../journal/journalctl.js";
-import type { Assessment } from "./assess.js";
+import { hostJournal } from "../host/journalctl.js";
+import { readState } from "../state/read.js";
+import { FORCE_FILE, STATE_FILE, type State } from "../state/state.js";
+import type { Assessment, UpdateOptions } from "./assess.js";
 import { writeEntry } from "./entry.js";
 import { isDisruptive } from "./plan.js";
-import { FORCE_FILE, readState, STATE_FILE, type State } from "./state.js";
 import { store } from "./store.js";
 import { transact } from "./transaction.js";
 import { awaitsReboot, countFailure, verify } from "./verify.js";
-
-export interface UpdateOptions {
-  force: boolean;
-  /** Whether a reboot will follow a change to files or units. */
-  reboot: boolean;
-  log(line: string): void;
-}
 
 /** Makes the planned changes. Resolves to whether they await a reboot; if not, they are verified. */
 export async function carryOut(
@@ -34,21 +29,15 @@ export async function carryOut(
   // A further try must not take the first one's casualties for granted.
   const earlier = state.update?.reboot && !force ? state.update : undefined;
   // Nor may a change that needs no reboot, such as a new key, pass off what the last reboot broke.
-  const judged = earlier && !needsReboot && !awaitsReboot(host, state) ? earlier : undefined;
+  const verifying = earlier && !needsReboot && !awaitsReboot(host, state) ? earlier : undefined;
   const update = {
-    bootId: judged ? judged.bootId : bootId,
-    reboot: needsReboot || judged !== undefined,
+    bootId: verifying ? verifying.bootId : bootId,
+    reboot: needsReboot || verifying !== undefined,
     staged: staging.to,
     failedUnits: earlier?.failedUnits ?? (needsReboot ? await failedUnits(host, hostJournal(host)) : []),
     counted: false,
   };
-  const next: State = {
-    ...state,
-    applied: expectationOf(config),
-    digest,
-    ...recorded,
-    update,
-  };
+  const next: State = { ...state, applied: expectationOf(config), digest, ...recorded, update };
 
   consumeForceFile(host);
   // Ahead of the undo log: if we are killed and the host reboots, the arguments arrive all the same.
@@ -61,10 +50,7 @@ export async function carryOut(
     try {
       store(tree, STATE_FILE, countFailure(state, digest, failure));
     } catch (cause) {
-      const uncounted = new Failure("ApplyFailed", "could not record the failed try", {
-        phase: "apply",
-        cause,
-      });
+      const uncounted = failures.error("ApplyFailed", "could not record the failed try", { cause });
       failure.suppressed = [...(failure.suppressed ?? []), toEnvelope(uncounted, { stack: false })];
     }
     throw toError(failure);
@@ -91,6 +77,6 @@ export async function rebootHost({ programs }: Host): Promise<void> {
     // The shutdown may end the very command that began it.
     if (toEnvelope(cause).details?.signal === "SIGTERM") return;
     const hint = "the update is in place; reboot the host by hand";
-    throw new Failure("RebootFailed", "could not reboot the host", { phase: "reboot", cause, hint });
+    throw failures.error("RebootFailed", "could not reboot the host", { cause, hint });
   }
 }

@@ -1,11 +1,13 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { Expectation } from "../config/expectation.js";
+import type { Config } from "../config/merge.js";
 import { coreIds, SELF, SSH_FOLDER } from "../host/accounts.js";
 import { labelIn, type Policy, policyOf } from "../host/selinux.js";
 import { isWithin, type Tree } from "../host/tree.js";
+import { STATE_FOLDER, type State } from "../state/state.js";
 import { type Entry, readEntry, withoutXattrs } from "./entry.js";
 import { xattrsFor } from "./plan-xattrs.js";
-import { STATE_FOLDER, type State } from "./state.js";
 import type { Targets } from "./targets.js";
 
 export interface Change {
@@ -14,6 +16,17 @@ export interface Change {
   to: Entry;
   /** `backup` is our own bookkeeping. `account` and `label` need neither a drain nor a reboot. */
   purpose: "config" | "account" | "label" | "backup";
+}
+
+/** What each part of a plan works from, and adds to. */
+export interface Planning {
+  tree: Tree;
+  config: Config;
+  expected: Expectation;
+  state: State;
+  targets: Targets;
+  changes: Changes;
+  refuse(why: string): void;
 }
 
 /** Collects the changes to a host's files, each with its labels and after the folders that it needs. */
@@ -61,11 +74,8 @@ export class Changes {
   /** Changes a file further, whether or not it has a change already. */
   edit(path: string, entry: Entry, purpose: Change["purpose"]): void {
     const earlier = this.changes.get(path);
-    this.add(
-      path,
-      earlier ? entry : withoutXattrs(entry),
-      earlier?.purpose === "config" ? "config" : purpose,
-    );
+    const isConfigured = earlier?.purpose === "config";
+    this.add(path, earlier ? entry : withoutXattrs(entry), isConfigured ? "config" : purpose);
   }
 
   private addFolder(path: string, purpose: Change["purpose"]): void {

@@ -15,13 +15,11 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Failure } from "@failform/error-envelope";
 import { z } from "zod";
+import { failures } from "../failures/table.js";
 import { SELF } from "../host/accounts.js";
 import type { Tree } from "../host/tree.js";
-import { ACL, readXattrs, removeXattr, writeXattrs } from "../host/xattrs.js";
-
-export const xattrsSchema = z.record(z.string(), z.string());
+import { ACL, readXattrs, removeXattr, writeXattrs, xattrsSchema } from "../host/xattrs.js";
 
 // Left out, they are those of what stands there already.
 const xattrs = xattrsSchema.optional();
@@ -53,8 +51,7 @@ export function readEntry(tree: Tree, path: string): Entry {
   const common = { mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid, xattrs };
   if (stats.isDirectory()) return { type: "directory", ...common };
   const content = tree.read(path);
-  if (!content)
-    throw new Failure("Unsupported", `"${path}" is a device, a pipe or a socket`, { phase: "plan" });
+  if (!content) throw failures.error("Unsupported", `"${path}" is a device, a pipe or a socket`);
   return { type: "file", base64: content.toString("base64"), ...common };
 }
 

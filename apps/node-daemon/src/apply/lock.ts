@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { createServer } from "node:net";
-import { Failure } from "@failform/error-envelope";
+import { failures } from "../failures/table.js";
 import type { Tree } from "../host/tree.js";
 
 /**
@@ -15,12 +15,7 @@ export async function withLock<T>({ root }: Tree, work: () => Promise<T>): Promi
     await once(lock, "listening");
   } catch (cause) {
     const hint = "wait for it to end; `ss -xlp | grep failform` shows its process";
-    throw new Failure("HostBusy", "another apply holds this host's lock", {
-      phase: "apply",
-      retryable: true,
-      hint,
-      cause,
-    });
+    throw failures.error("HostBusy", "another apply holds this host's lock", { hint, cause });
   }
   try {
     return await work();

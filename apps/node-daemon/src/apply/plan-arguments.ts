@@ -10,7 +10,7 @@ import {
   subtract,
   unquoted,
 } from "../host/kernel-arguments.js";
-import type { Staging, State } from "./state.js";
+import type { Staging, State } from "../state/state.js";
 
 export type OwnedArguments = Pick<State, "kernelArguments" | "hostArguments">;
 

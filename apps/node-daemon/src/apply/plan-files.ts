@@ -1,14 +1,14 @@
-import { type Expectation, expectationOf } from "../config/expectation.js";
+import { expectationOf } from "../config/expectation.js";
 import type { Config } from "../config/merge.js";
 import { isKeyFile, SHADOW, SSH_FOLDER } from "../host/accounts.js";
 import { sha256 } from "../host/sha256.js";
 import { isWithin, type Tree } from "../host/tree.js";
+import { FORCE_FILE, isFromFirstVersion, ORIGINALS, STATE_FOLDER, type State } from "../state/state.js";
 import { planLinks } from "../systemd/links.js";
 import { UNIT_FOLDER } from "../systemd/unit-files.js";
-import { type Change, Changes } from "./changes.js";
+import { type Change, Changes, type Planning } from "./changes.js";
 import { type Entry, readEntry, TEMPORARY, withoutXattrs } from "./entry.js";
 import { planAccount } from "./plan-accounts.js";
-import { FORCE_FILE, isFromFirstVersion, ORIGINALS, STATE_FOLDER, type State } from "./state.js";
 import { type Targets, targetsOf } from "./targets.js";
 
 export interface FilePlan
@@ -16,17 +16,6 @@ export interface FilePlan
   changes: Change[];
   /** Units that the config enables or disables, and that the host lacks. */
   skipped: string[];
-}
-
-/** What each part of a plan works from, and adds to. */
-export interface Planning {
-  tree: Tree;
-  config: Config;
-  expected: Expectation;
-  state: State;
-  targets: Targets;
-  changes: Changes;
-  refuse(why: string): void;
 }
 
 /** The changes that lead from the files as they are to the config's. It only reads. */
@@ -48,16 +37,8 @@ export function planFiles(tree: Tree, config: Config, state: State, refuse: (why
   for (const path of Object.keys(labels)) changes.edit(path, changes.entryAt(path), "account");
 
   const paths = [...targets.keys()].sort();
-  const labelled = config.passwordHash === null ? paths : [...paths, tree.resolve(SHADOW)];
-  return {
-    changes: changes.all,
-    skipped,
-    paths,
-    originalXattrs,
-    labels: changes.labelsOf(labelled),
-    credentials,
-    units,
-  };
+  const labelled = changes.labelsOf(config.passwordHash === null ? paths : [...paths, tree.resolve(SHADOW)]);
+  return { changes: changes.all, skipped, paths, originalXattrs, labels: labelled, credentials, units };
 }
 
 /** Puts back what stood at the paths that the config drops. */
@@ -86,12 +67,8 @@ function writeTargets(planning: Planning, applied: Map<string, string>): State["
     }
     // A backup outlives a state file that was lost, and by then the host's copy is ours.
     const isBackedUp = state.paths.includes(path) || tree.lstat(ORIGINALS + path)?.isDirectory() === false;
-    const original = originalOf(
-      planning,
-      applied,
-      path,
-      readEntry(tree, isBackedUp ? ORIGINALS + path : path),
-    );
+    const found = readEntry(tree, isBackedUp ? ORIGINALS + path : path);
+    const original = originalOf(planning, applied, path, found);
     const xattrs = isBackedUp ? state.originalXattrs[path] : original?.xattrs;
     if (original && xattrs) originalXattrs[path] = xattrs;
     changes.add(ORIGINALS + path, withoutXattrs(original), "backup");

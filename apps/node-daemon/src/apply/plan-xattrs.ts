@@ -1,4 +1,4 @@
-import { isSameType, labelIn, type Policy, withLabel } from "../host/selinux.js";
+import { hasDrifted, labelIn, type Policy, withLabel } from "../host/selinux.js";
 import { IMA, type Xattrs } from "../host/xattrs.js";
 import type { Entry } from "./entry.js";
 
@@ -25,15 +25,6 @@ export function xattrsFor(
     return hasDrifted(label, earlier, () => policy(path, to.type)) ? withLabel(xattrs, earlier) : xattrs;
   }
   return label || isSame ? xattrs : withLabel(xattrs, policy?.(path, to.type));
-}
-
-/** A label that `restorecon` has set is no drift. */
-export function hasDrifted(
-  label: string | undefined,
-  earlier: string,
-  fromPolicy: () => string | undefined,
-): boolean {
-  return !isSameType(label, earlier) && (label === undefined || !isSameType(label, fromPolicy()));
 }
 
 function contentOf(entry: Present): string {

@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Envelope, Failure } from "@failform/error-envelope";
-import { finding } from "../check/finding.js";
+import type { Envelope } from "@failform/error-envelope";
 import { checkImage } from "../check/operating-system.js";
 import type { Config } from "../config/merge.js";
+import { failures } from "../failures/table.js";
+import { hasStagedDeployment } from "../host/deployments.js";
 import type { Host } from "../host/host.js";
 import { bootedArguments, hasArgument } from "../host/kernel-arguments.js";
 import { labelIn } from "../host/selinux.js";
 import { kernelTypeOf, missingExtensions } from "../host/software.js";
+import type { Staging, State } from "../state/state.js";
 import type { Change } from "./changes.js";
 import { type OwnedArguments, planArguments } from "./plan-arguments.js";
 import { type FilePlan, planFiles } from "./plan-files.js";
-import { cannotStage, hasStagedDeployment } from "./staging.js";
-import type { Staging, State } from "./state.js";
+import { cannotStage } from "./staging.js";
 
 export interface Plan extends FilePlan, OwnedArguments {
   /** What we have staged in this boot, and what should be staged. */
@@ -27,9 +28,8 @@ export async function planUpdate(host: Host, config: Config, state: State): Prom
   }
   const kernelType = config.kernelType && kernelTypeOf(host.tree);
   if (kernelType !== config.kernelType) {
-    refuse(
-      `kernelType ${config.kernelType} cannot be installed, and the host's is ${kernelType ?? "unknown"}`,
-    );
+    const found = kernelType ?? "unknown";
+    refuse(`kernelType ${config.kernelType} cannot be installed, and the host's is ${found}`);
   }
   for (const [extension, packages] of await missingExtensions(host, config.extensions ?? [])) {
     refuse(`extensions cannot be installed, and for "${extension}" the host lacks ${packages.join(", ")}`);
@@ -39,11 +39,11 @@ export async function planUpdate(host: Host, config: Config, state: State): Prom
   const rebase = await checkImage(host, config.image);
   const errors: Envelope[] = [
     ...rebase.map((mismatch) => ({ hint: "rebase it with rpm-ostree or bootc, and reboot", ...mismatch })),
-    ...[...reasons].map((reason) => finding("Unsupported", reason, { phase: "plan" })),
+    ...[...reasons].map((reason) => failures.envelope("Unsupported", reason)),
   ];
   if (errors.length === 0) return { ...files, ...kernel };
   const message = `can't reconcile the host with ${config.name}, so nothing was changed`;
-  throw new Failure("Unreconcilable", message, { phase: "plan", fault: "user", retryable: false, errors });
+  throw failures.error("Unreconcilable", message, { errors });
 }
 
 export function restages({ staging }: Plan): boolean {
@@ -98,9 +98,7 @@ function planKernelArguments(
 
   const foreign = isStaged && !from ? "another update is staged; reboot into it, or remove it" : undefined;
   const obstacle = to || from ? (cannotStage(host) ?? foreign) : undefined;
-  if (obstacle)
-    refuse(
-      `cannot change the kernel arguments [${[...(to?.add ?? []), ...(to?.remove ?? [])].join(" ")}]: ${obstacle}`,
-    );
+  const changed = [...(to?.add ?? []), ...(to?.remove ?? [])].join(" ");
+  if (obstacle) refuse(`cannot change the kernel arguments [${changed}]: ${obstacle}`);
   return { staging: { from, to }, ...owned };
 }

@@ -1,16 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { Failure } from "@failform/error-envelope";
-import { bootedDeployment, deploymentNamedBy } from "../host/deployments.js";
+import { failures } from "../failures/table.js";
+import { bootedDeployment, deploymentNamedBy, hasStagedDeployment } from "../host/deployments.js";
 import type { Host } from "../host/host.js";
 import { bootedArguments, lastingArguments, splitArguments, subtract } from "../host/kernel-arguments.js";
+import type { Staging } from "../state/state.js";
 import { restaged } from "./plan-arguments.js";
-import type { Staging } from "./state.js";
 
 const TIMEOUT_MS = 15 * 60_000;
-
-export function hasStagedDeployment({ tree }: Host): boolean {
-  return tree.lstat("/run/ostree/staged-deployment") !== undefined;
-}
 
 /** Why this host's kernel arguments cannot be changed, if they cannot. */
 export function cannotStage({ programs, tree }: Host): string | undefined {
@@ -69,7 +65,7 @@ function kargsFlags(now: string[], wanted: string[]): string[] {
 async function deployArguments(host: Host, staging: Staging): Promise<string[]> {
   const { tree } = host;
   const booted = await bootedDeployment(host);
-  if (!booted) throw new Failure("NoBootedDeployment", "`ostree admin status` shows no booted deployment");
+  if (!booted) throw failures.error("NoBootedDeployment", "`ostree admin status` shows no booted deployment");
   // The boot entry lacks what the boot loader adds, and what was typed at its prompt.
   const entry = tree
     .list("/boot/loader/entries")

@@ -1,23 +1,15 @@
-import { Failure } from "@failform/error-envelope";
+import type { Failure } from "@failform/error-envelope";
 import { z } from "zod";
+import { failures } from "../failures/table.js";
 import { type Host, systemdOf } from "../host/host.js";
 import { readLabel } from "../host/selinux.js";
 import { isWithin } from "../host/tree.js";
+import { peekState, readState, readStored } from "../state/read.js";
+import { STATE_FILE, STATE_FOLDER, type State, stagingSchema, UNDO_LOG } from "../state/state.js";
 import { type Entry, entrySchema, readEntry, writeEntry } from "./entry.js";
 import { describeChange, type Plan, restages } from "./plan.js";
 import { awaitOstree, stage } from "./staging.js";
-import {
-  peekState,
-  readState,
-  readStored,
-  STATE_FILE,
-  STATE_FOLDER,
-  type State,
-  stagingSchema,
-} from "./state.js";
 import { store, storedEntry } from "./store.js";
-
-export const UNDO_LOG = `${STATE_FOLDER}/undo.json`;
 
 const undoSchema = z.object({
   version: z.literal(1),
@@ -74,7 +66,7 @@ export async function transact(
     const suppressed = await undo(host, undoLog);
     const outcome =
       suppressed.length > 0 ? "and not every change could be undone" : "so every change was undone";
-    throw new Failure("ApplyFailed", `could not ${step}, ${outcome}`, { phase: "apply", cause, suppressed });
+    throw failures.error("ApplyFailed", `could not ${step}, ${outcome}`, { cause, suppressed });
   }
 }
 
@@ -83,37 +75,33 @@ export async function recover(host: Host): Promise<boolean> {
   const undoLog = readStored(host.tree, UNDO_LOG, undoSchema);
   if (!undoLog) return false;
   // A failed try is counted after its log was written, so playing the log back would forget it.
-  const failures = peekState(host.tree)?.failures;
+  const tries = peekState(host.tree)?.failures;
   const restaged = undoLog.staging && undoLog.bootId === host.bootId;
   const errors = restaged ? await failuresOf("wait for ostree", () => awaitOstree(host)) : [];
   if (errors.length === 0) errors.push(...(await undo(host, undoLog)));
-  const keep = (): void => store(host.tree, STATE_FILE, { ...readState(host.tree), failures });
-  if (failures) errors.push(...(await failuresOf("keep the failed tries", keep)));
+  const keep = (): void => store(host.tree, STATE_FILE, { ...readState(host.tree), failures: tries });
+  if (tries) errors.push(...(await failuresOf("keep the failed tries", keep)));
   if (errors.length === 0) return true;
   const hint = `mend that and run again, or remove ${UNDO_LOG} to keep the host as it is`;
-  throw new Failure("UndoIncomplete", "cannot undo an apply that did not finish", {
-    phase: "undo",
-    errors,
-    hint,
-  });
+  throw failures.error("UndoIncomplete", "cannot undo an apply that did not finish", { errors, hint });
 }
 
 /** Goes on past a step that fails, and then keeps the log for the next run. */
 async function undo(host: Host, undoLog: UndoLog): Promise<Failure[]> {
   const { staging, bootId, entries } = undoLog;
-  const failures: Failure[] = [];
+  const errors: Failure[] = [];
   const restore = (path: string, entry: Entry): Promise<Failure[]> =>
     failuresOf(`restore ${path}`, () => writeEntry(host.tree, path, entry));
   if (staging && bootId === host.bootId) {
-    failures.push(...(await failuresOf("restore the staged deployment", () => stage(host, staging.before))));
+    errors.push(...(await failuresOf("restore the staged deployment", () => stage(host, staging.before))));
   }
   for (const { path, entry } of entries.toReversed()) {
     // A new folder that holds the log itself has to stay.
     if (entry || !isWithin(host.tree.resolve(STATE_FOLDER), path))
-      failures.push(...(await restore(path, entry)));
+      errors.push(...(await restore(path, entry)));
   }
-  failures.push(...(await failuresOf("reload systemd", () => reload(host, undoLog))));
-  return failures.length > 0 ? failures : restore(UNDO_LOG, null);
+  errors.push(...(await failuresOf("reload systemd", () => reload(host, undoLog))));
+  return errors.length > 0 ? errors : restore(UNDO_LOG, null);
 }
 
 async function reload(host: Host, { entries }: UndoLog): Promise<void> {
@@ -126,6 +114,6 @@ async function failuresOf(step: string, work: () => unknown): Promise<Failure[]>
     await work();
     return [];
   } catch (cause) {
-    return [new Failure("UndoFailed", `could not ${step}`, { phase: "undo", cause })];
+    return [failures.error("UndoFailed", `could not ${step}`, { cause })];
   }
 }

@@ -1,16 +1,17 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { surveyHost, unexpectedState } from "../check/check.js";
 import { checkDrift } from "../check/drift.js";
+import { failures } from "../failures/table.js";
 import type { Host } from "../host/host.js";
-import { hostJournal } from "../journal/journalctl.js";
+import { hostJournal } from "../host/journalctl.js";
+import type { State } from "../state/state.js";
 import { settled } from "./plan-arguments.js";
-import type { State } from "./state.js";
 
 export function awaitsReboot(host: Host, { update }: State): boolean {
   return update?.reboot === true && update.bootId === host.bootId;
 }
 
-/** Judges an update that has had its reboot, if it needed one. It only reads; `state` is what to store. */
+/** Checks an update that has had its reboot, if it needed one. It only reads; `state` is what to store. */
 export async function verify(host: Host, state: State): Promise<{ state: State; failure: Envelope | null }> {
   const { update, applied } = state;
   if (!update || !applied || awaitsReboot(host, state)) return { state, failure: null };
@@ -18,21 +19,21 @@ export async function verify(host: Host, state: State): Promise<{ state: State; 
   const { system, health } = await surveyHost(host, hostJournal(host), applied, state);
   // No unit is started or restarted, so only a reboot can make one fail.
   const broken = health.filter(
-    ({ name, details }) =>
-      update.reboot && name === "UnitFailed" && !update.failedUnits.includes(String(details?.unit)),
+    (one) =>
+      update.reboot &&
+      failures.is(one, "UnitFailed") &&
+      !update.failedUnits.includes(String(one.details?.unit)),
   );
   const errors = [...system, ...checkDrift(host.tree, applied, state), ...broken];
   if (errors.length === 0) {
     const owned = settled(state, applied.kernelArguments);
-    const failures = state.failures?.digest === state.digest ? null : state.failures;
-    return { state: { ...state, ...owned, update: null, failures }, failure: null };
+    const tries = state.failures?.digest === state.digest ? null : state.failures;
+    return { state: { ...state, ...owned, update: null, failures: tries }, failure: null };
   }
   const failure = toEnvelope(unexpectedState(applied, errors));
   if (update.counted) return { state, failure };
-  return {
-    state: countFailure({ ...state, update: { ...update, counted: true } }, state.digest, failure),
-    failure,
-  };
+  const counted = { ...state, update: { ...update, counted: true } };
+  return { state: countFailure(counted, state.digest, failure), failure };
 }
 
 export function countFailure(state: State, digest: string, failure: Envelope): State {

@@ -1,10 +1,9 @@
 import type { Envelope } from "@failform/error-envelope";
-import type { State } from "../apply/state.js";
 import { type Expectation, keysDigest } from "../config/expectation.js";
 import { coreIds, credentialId, filesWithKeys, keyFileOf, passwordOf, SHADOW } from "../host/accounts.js";
 import type { Tree } from "../host/tree.js";
-import { checkFile } from "./files.js";
-import { mismatchAt } from "./finding.js";
+import type { State } from "../state/state.js";
+import { checkFile, mismatchAt } from "./files.js";
 import { type Revocations, revocationsOf } from "./revocations.js";
 
 /** The keys of `core`, in any order, and that no revoked key is left in any of its files. */
@@ -16,7 +15,7 @@ export function checkKeys(tree: Tree, expected: Expectation, state: State | unde
     configured.some((one) => tree.resolve(one, { followLast: false }) === tree.resolve(file));
   const revoked = filesWithKeys(tree, revokedFor(expected, state).ids)
     .filter((file) => !isConfigured(file))
-    .map((file) =>
+    .flatMap((file) =>
       mismatchAt(file, "SSHKeyNotRevoked", `a revoked SSH key of user "core" is still in "${file}"`),
     );
   if (!keys || (keys.ids.length === 0 && !tree.lstat(path))) return revoked;
@@ -26,16 +25,9 @@ export function checkKeys(tree: Tree, expected: Expectation, state: State | unde
     typeof core === "string"
       ? { user: { name: "core" } }
       : { user: { id: core.uid }, group: { id: core.gid } };
+  const message = `the SSH keys of user "core" in "${path}" are not the config's`;
   const content = (): Envelope[] =>
-    keysDigest([tree.text(path) ?? ""]) === keys.digest
-      ? []
-      : [
-          mismatchAt(
-            path,
-            "SSHKeysMismatch",
-            `the SSH keys of user "core" in "${path}" are not the config's`,
-          ),
-        ];
+    keysDigest([tree.text(path) ?? ""]) === keys.digest ? [] : mismatchAt(path, "SSHKeysMismatch", message);
   return [...checkFile(tree, { path, mode: 0o600, ...owner }, content), ...revoked];
 }
 
@@ -45,20 +37,15 @@ export function checkPassword(tree: Tree, expected: Expectation, state: State | 
   if (!wanted && revoked.ids.length === 0) return [];
   const hash = passwordOf(tree);
   if (revoked.includesPassword(hash)) {
-    return [
-      mismatchAt(
-        SHADOW,
-        "PasswordNotRevoked",
-        'user "core" still has a password, which the config has revoked',
-      ),
-    ];
+    const message = 'user "core" still has a password, which the config has revoked';
+    return mismatchAt(SHADOW, "PasswordNotRevoked", message);
   }
   if (!wanted || (hash !== undefined && credentialId(hash) === wanted)) return [];
   const message =
     hash === undefined
       ? `${SHADOW} has no user "core"`
       : `user "core" has another password than the config's`;
-  return [mismatchAt(SHADOW, "PasswordMismatch", message)];
+  return mismatchAt(SHADOW, "PasswordMismatch", message);
 }
 
 /** A check may be given only some of a host's configs, and one that says nothing of `core` revokes nothing more. */

@@ -1,7 +1,7 @@
 import { statfsSync } from "node:fs";
 import type { Envelope } from "@failform/error-envelope";
+import { failures } from "../failures/table.js";
 import type { Host } from "../host/host.js";
-import { finding } from "./finding.js";
 
 const MIB = 2 ** 20;
 // More than any kernel and initramfs take, so that a large disk is not reported for its last tenth.
@@ -14,10 +14,13 @@ export function checkBootSpace({ tree, programs }: Host): Envelope[] {
   const { blocks, bavail, bsize } = statfsSync(tree.locate(tree.resolve("/boot")));
   if (bavail >= blocks / 10 || bavail * bsize >= PLENTY) return [];
   return [
-    finding("BootNearlyFull", "/boot is at least 90% full, so the next update may fail to finalize", {
-      fault: "infrastructure",
-      hint: "remove old deployments, as with `rpm-ostree cleanup -r` or `ostree admin undeploy`",
-      details: { freeMiB: Math.floor((bavail * bsize) / MIB), sizeMiB: Math.round((blocks * bsize) / MIB) },
-    }),
+    failures.envelope(
+      "BootNearlyFull",
+      "/boot is at least 90% full, so the next update may fail to finalize",
+      {
+        hint: "remove old deployments, as with `rpm-ostree cleanup -r` or `ostree admin undeploy`",
+        details: { freeMiB: Math.floor((bavail * bsize) / MIB), sizeMiB: Math.round((blocks * bsize) / MIB) },
+      },
+    ),
   ];
 }

@@ -1,15 +1,17 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { hasStagedDeployment } from "../apply/staging.js";
-import type { State } from "../apply/state.js";
 import type { Expectation } from "../config/expectation.js";
+import { BOOT_COMPLETE, type Finalization, readFinalization } from "../failures/from-ostree.js";
+import { explainUnits } from "../failures/from-systemd.js";
+import { failures } from "../failures/table.js";
+import { MAX_BYTES } from "../failures/to-status.js";
+import { hasStagedDeployment } from "../host/deployments.js";
+import { failedUnits } from "../host/failed-units.js";
 import type { Host } from "../host/host.js";
 import { hasArgument, subtract } from "../host/kernel-arguments.js";
 import type { Journal } from "../journal/journal.js";
+import type { State } from "../state/state.js";
 import { checkBootSpace } from "./boot-space.js";
 import { checkDrift } from "./drift.js";
-import { explainUnits, failedUnits } from "./failed-units.js";
-import { BOOT_COMPLETE, type Finalization, readFinalization } from "./finalization.js";
-import { finding } from "./finding.js";
 import { checkImage, checkKernelArguments } from "./operating-system.js";
 
 /** The part of a check that runs programs. No change to a configured file can alter it. */
@@ -21,31 +23,28 @@ export interface Survey {
   health: Envelope[];
 }
 
-// Room for every mismatch of a large config. Each place that shows it cuts it to its own size.
-export const MAX_BYTES = 2 ** 18;
-
 export async function surveyHost(
   host: Host,
   journal: Journal,
   expected: Expectation | null,
   state: State | undefined,
 ): Promise<Survey> {
-  const finalization = await readFinalization(host, journal, state?.update?.staged && state.update.bootId);
+  const finalization = await readFinalization(journal, {
+    isBooted: host.bootId !== null,
+    stagedIn: state?.update?.staged && state.update.bootId,
+    text: (path) => host.tree.text(path),
+  });
   const system = expected && [
     ...(await checkImage(host, expected.image)),
     ...checkKernelArguments(host, expected.kernelArguments, droppedArguments(state)),
   ];
-  return {
-    finalization,
-    system: (system ?? []).map((mismatch) =>
-      withFinalization(mismatch, finalization, hasStagedDeployment(host)),
-    ),
-    health: [...(await checkUnits(host, journal, finalization)), ...checkBootSpace(host)],
-  };
+  const health = [...(await checkUnits(host, journal, finalization)), ...checkBootSpace(host)];
+  const explained = (system ?? []).map((mismatch) => withFinalization(mismatch, finalization, host));
+  return { finalization, system: explained, health };
 }
 
 /** Everything that is wrong with the host as one envelope, or null. */
-export function verdictOn(
+export function failureOfHost(
   host: Host,
   expected: Expectation | null,
   survey: Survey,
@@ -64,12 +63,14 @@ export function verdictOn(
   const top =
     expected && mismatches.length > 0
       ? unexpectedState(expected, errors)
-      : finding("NodeUnhealthy", "the host has no mismatch, but is not healthy", { errors });
+      : failures.envelope("NodeUnhealthy", "the host has no mismatch, but is not healthy", { errors });
   return toEnvelope(top, { maxBytes: MAX_BYTES });
 }
 
 export function unexpectedState({ name }: Expectation, errors: Envelope[]): Envelope {
-  return finding("UnexpectedOnDiskState", `unexpected on-disk state validating against ${name}`, { errors });
+  return failures.envelope("UnexpectedOnDiskState", `unexpected on-disk state validating against ${name}`, {
+    errors,
+  });
 }
 
 function droppedArguments(state: State | undefined): string[] {
@@ -78,12 +79,9 @@ function droppedArguments(state: State | undefined): string[] {
   return dropped.filter((argument) => !hasArgument(givenBack, argument));
 }
 
-function withFinalization(
-  mismatch: Envelope,
-  { outcome, failure }: Finalization,
-  isStaged: boolean,
-): Envelope {
-  if (mismatch.name.endsWith("Unknown")) return mismatch;
+function withFinalization(mismatch: Envelope, { outcome, failure }: Finalization, host: Host): Envelope {
+  if (failures.is(mismatch, "OSImageUnknown", "KernelArgumentsUnknown")) return mismatch;
+  const isStaged = hasStagedDeployment(host);
   const pending = isStaged ? "an update is staged, and takes effect at the next reboot" : undefined;
   if (failure) return { ...mismatch, hint: pending, possibleCause: failure };
   const hint =
@@ -97,12 +95,10 @@ async function checkUnits(host: Host, journal: Journal, { outcome }: Finalizatio
   try {
     const units = await failedUnits(host, journal);
     // That unit fails only to pass on the failed finalization, which is reported as itself.
-    return await explainUnits(
-      units.filter((unit) => unit !== BOOT_COMPLETE || outcome !== "failed"),
-      journal,
-    );
+    const own = units.filter((unit) => unit !== BOOT_COMPLETE || outcome !== "failed");
+    return await explainUnits(own, journal);
   } catch (error) {
     const cause = toEnvelope(error, { stack: false });
-    return [finding("UnitsUnknown", "cannot ask systemd which units failed", { cause })];
+    return [failures.envelope("UnitsUnknown", "cannot ask systemd which units failed", { cause })];
   }
 }

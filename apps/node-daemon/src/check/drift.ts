@@ -1,13 +1,13 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import type { State } from "../apply/state.js";
 import type { Expectation } from "../config/expectation.js";
+import { failures } from "../failures/table.js";
 import { SHADOW, SSH_FOLDER } from "../host/accounts.js";
 import { policyOf } from "../host/selinux.js";
 import type { Tree } from "../host/tree.js";
+import type { State } from "../state/state.js";
 import { UNIT_FOLDER } from "../systemd/unit-files.js";
 import { checkKeys, checkPassword } from "./accounts.js";
 import { checkLabel, checkPath } from "./files.js";
-import { finding } from "./finding.js";
 import { checkEnabled, checkLinks } from "./units.js";
 
 /**
@@ -39,6 +39,12 @@ function unlessUnreadable(path: string, check: () => Envelope[]): Envelope[] {
   } catch (error) {
     const cause = toEnvelope(error, { stack: false });
     const hint = cause.code === "EACCES" ? "run the check as root" : undefined;
-    return [finding("FileUnreadable", `could not read file "${path}"`, { cause, hint, details: { path } })];
+    return [
+      failures.envelope("FileUnreadable", `could not read file "${path}"`, {
+        cause,
+        hint,
+        details: { path },
+      }),
+    ];
   }
 }

@@ -1,19 +1,23 @@
 import type { Stats } from "node:fs";
 import type { Envelope } from "@failform/error-envelope";
-import { hasDrifted } from "../apply/plan-xattrs.js";
 import type { Expectation } from "../config/expectation.js";
-import type { Owner } from "../config/merge.js";
-import { type Ids, idsOf, ROOT, SELF } from "../host/accounts.js";
-import { kindOf, type Policy, readLabel } from "../host/selinux.js";
+import { type FailureName, failures } from "../failures/table.js";
+import { type Ids, idsOf, type Owner, ROOT, SELF } from "../host/accounts.js";
+import { hasDrifted, kindOf, type Policy, readLabel } from "../host/selinux.js";
 import { sha256 } from "../host/sha256.js";
 import type { Tree } from "../host/tree.js";
-import { mismatchAt } from "./finding.js";
 
 interface ExpectedFile {
   path: string;
   mode: number;
   user?: Owner;
   group?: Owner;
+}
+
+type PathFailure = Extract<FailureName, `${"File" | "SSHKey" | "Password" | "UnitMask"}${string}`>;
+
+export function mismatchAt(path: string, name: PathFailure, message: string): Envelope[] {
+  return [failures.envelope(name, message, { details: { path } })];
 }
 
 export function checkPath(
@@ -25,18 +29,18 @@ export function checkPath(
   const content = mismatchAt(path, "FileContentMismatch", `content mismatch for file "${path}"`);
   if (expected.kind === "file") {
     return checkFile(tree, expected, ({ size }) =>
-      size === expected.size && sha256(tree.read(path) ?? "") === expected.sha256 ? [] : [content],
+      size === expected.size && sha256(tree.read(path) ?? "") === expected.sha256 ? [] : content,
     );
   }
   const stats = tree.lstat(path);
-  if (kind === "empty") return stats?.size ? [content] : [];
+  if (kind === "empty") return stats?.size ? content : [];
   const target = tree.readLink(path) ?? (stats ? "a file" : "nothing");
   // To unmask is to remove what stands there, a file too. The operator does not check that.
   const isOverridden = kind === "unmasked" && enablement !== undefined && stats?.isFile();
   if ((target === "/dev/null") === (kind === "masked") && !isOverridden) return [];
   const wanted = kind === "masked" ? "/dev/null" : isOverridden ? "nothing" : "no mask";
   const message = `invalid unit masked setting. path: "${path}"; expected: ${wanted}; received: ${target}`;
-  return [mismatchAt(path, "UnitMaskMismatch", message)];
+  return mismatchAt(path, "UnitMaskMismatch", message);
 }
 
 export function checkFile(
@@ -47,22 +51,16 @@ export function checkFile(
   const { path } = expected;
   const stats = tree.lstat(path);
   if (!stats)
-    return [mismatchAt(path, "FileMissing", `could not stat file "${path}": no such file or directory`)];
+    return mismatchAt(path, "FileMissing", `could not stat file "${path}": no such file or directory`);
   if (!stats.isFile()) {
-    return [
-      mismatchAt(
-        path,
-        "FileTypeMismatch",
-        `expected "${path}" to be a regular file, but it is ${typeOf(stats)}`,
-      ),
-    ];
+    const message = `expected "${path}" to be a regular file, but it is ${typeOf(stats)}`;
+    return mismatchAt(path, "FileTypeMismatch", message);
   }
   const mode = stats.mode & 0o7777;
   const modes = `expected: ${describeMode(expected.mode)}; received: ${describeMode(mode)}`;
+  const wrongMode = mismatchAt(path, "FileModeMismatch", `mode mismatch for file: "${path}"; ${modes}`);
   return [
-    ...(mode === expected.mode
-      ? []
-      : [mismatchAt(path, "FileModeMismatch", `mode mismatch for file: "${path}"; ${modes}`)]),
+    ...(mode === expected.mode ? [] : wrongMode),
     ...checkOwner(tree, expected, stats),
     ...checkContent(stats),
   ];
@@ -73,7 +71,7 @@ export function checkLabel(tree: Tree, policy: Policy, path: string, expected: s
   const label = readLabel(tree, path);
   if (!stats || !hasDrifted(label, expected, () => policy(path, kindOf(stats)))) return [];
   const message = `SELinux label mismatch for file: "${path}"; expected: ${expected}; received: ${label ?? "none"}`;
-  return [mismatchAt(path, "FileLabelMismatch", message)];
+  return mismatchAt(path, "FileLabelMismatch", message);
 }
 
 function checkOwner(tree: Tree, { path, user, group = {} }: ExpectedFile, found: Ids): Envelope[] {
@@ -85,7 +83,7 @@ function checkOwner(tree: Tree, { path, user, group = {} }: ExpectedFile, found:
   if (typeof ids !== "string" && ids.uid === found.uid && ids.gid === found.gid) return [];
   const detail =
     typeof ids === "string" ? ids : `expected: ${ids.uid}:${ids.gid}; received: ${found.uid}:${found.gid}`;
-  return [mismatchAt(path, "FileOwnerMismatch", `owner mismatch for file: "${path}"; ${detail}`)];
+  return mismatchAt(path, "FileOwnerMismatch", `owner mismatch for file: "${path}"; ${detail}`);
 }
 
 function typeOf(stats: Stats): string {

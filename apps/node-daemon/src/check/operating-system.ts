@@ -1,8 +1,8 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { type FailureName, failures } from "../failures/table.js";
 import { bootedImage } from "../host/deployments.js";
 import type { Host } from "../host/host.js";
 import { bootedArguments, hasArgument, isInOrder, subtract } from "../host/kernel-arguments.js";
-import { finding } from "./finding.js";
 
 export async function checkImage(host: Host, expected: string | null): Promise<Envelope[]> {
   if (!expected) return [];
@@ -10,11 +10,15 @@ export async function checkImage(host: Host, expected: string | null): Promise<E
   try {
     const booted = await bootedImage(host);
     if (!booted)
-      return [finding("OSImageUnknown", unknown, { hint: "the host has no booted OSTree deployment" })];
+      return [
+        failures.envelope("OSImageUnknown", unknown, { hint: "the host has no booted OSTree deployment" }),
+      ];
     if (booted.name === expected || (booted.digest && expected.endsWith(`@${booted.digest}`))) return [];
-    return [finding("OSImageMismatch", `expected target osImageURL "${expected}", have "${booted.name}"`)];
+    return [
+      failures.envelope("OSImageMismatch", `expected target osImageURL "${expected}", have "${booted.name}"`),
+    ];
   } catch (error) {
-    return [finding("OSImageUnknown", unknown, { cause: toEnvelope(error, { stack: false }) })];
+    return [failures.envelope("OSImageUnknown", unknown, { cause: toEnvelope(error, { stack: false }) })];
   }
 }
 
@@ -24,12 +28,15 @@ export function checkKernelArguments({ tree }: Host, expected: string[], dropped
   if (!booted) {
     const message = "cannot check the kernel arguments: the host has no /proc/cmdline";
     const hint = "copy the running host's /proc/cmdline into the root";
-    return expected.length > 0 ? [finding("KernelArgumentsUnknown", message, { hint })] : [];
+    return expected.length > 0 ? [failures.envelope("KernelArgumentsUnknown", message, { hint })] : [];
   }
   const missing = [...new Set(subtract(expected, booted))];
   const left = [...new Set(dropped)].filter((argument) => hasArgument(subtract(booted, expected), argument));
-  const list = (name: string, lead: string, found: string[]): Envelope[] =>
-    found.length > 0 ? [finding(name, `${lead}: [${found.join(" ")}]`)] : [];
+  const list = (
+    name: Extract<FailureName, `KernelArguments${string}`>,
+    lead: string,
+    found: string[],
+  ): Envelope[] => (found.length > 0 ? [failures.envelope(name, `${lead}: [${found.join(" ")}]`)] : []);
   return [
     ...list("KernelArgumentsMissing", "missing expected kernel arguments", missing),
     ...(missing.length > 0 || isInOrder(booted, expected) ? [] : [outOfOrder(booted, expected)]),
@@ -41,5 +48,5 @@ function outOfOrder(booted: string[], expected: string[]): Envelope {
   const keyOf = (argument: string): string => argument.replace(/=.*/, "");
   const related = booted.filter((argument) => hasArgument(expected.map(keyOf), keyOf(argument)));
   const message = `kernel arguments are out of order; expected: [${expected.join(" ")}]; booted: [${related.join(" ")}]`;
-  return finding("KernelArgumentsOutOfOrder", message);
+  return failures.envelope("KernelArgumentsOutOfOrder", message);
 }

@@ -1,6 +1,6 @@
-import type { State } from "../apply/state.js";
 import type { Expectation } from "../config/expectation.js";
 import { credentialId, NO_PASSWORD } from "../host/accounts.js";
+import type { State } from "../state/state.js";
 
 export interface Revocations {
   /** Of the keys and passwords that a config once gave `core`, and this one does not. */

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import type { Envelope } from "@failform/error-envelope";
 import type { Expectation } from "../config/expectation.js";
+import { failures } from "../failures/table.js";
 import type { Tree } from "../host/tree.js";
 import { enablementOf } from "../systemd/enablement.js";
 import { planLinks } from "../systemd/links.js";
 import { UNIT_FOLDER } from "../systemd/unit-files.js";
-import { finding } from "./finding.js";
 
 const NOT_ENABLED = ["disabled", "masked", "masked-runtime"];
 
@@ -23,22 +23,17 @@ export function checkEnabled(tree: Tree, { paths }: Expectation, unit: string, e
 /** Each link that `apply` would make or remove, but for those of units that are `reported` already. */
 export function checkLinks(tree: Tree, { enablement = [] }: Expectation, reported: unknown[]): Envelope[] {
   if (enablement.length === 0) return [];
-  return (
-    planLinks(tree, enablement)
-      .changes.filter(({ unit }) => !reported.includes(unit))
-      // systemd goes by the name of the file that a link leads to, and not by its folder.
-      .filter(
-        ({ path, target }) => target === null || basename(target) !== basename(tree.readLink(path) ?? ""),
-      )
-      .map(({ unit, path, target }) => {
-        const enabled = enablement.find(({ name }) => name === unit)?.enabled;
-        const wish = enabled === null ? "follows the host's presets" : `expected enabled=${enabled}`;
-        const fault = target === null ? "should not be there" : `does not lead to ${target}`;
-        return mismatch(unit, `unit "${unit}" ${wish}, but the link "${path}" ${fault}`);
-      })
-  );
+  return planLinks(tree, enablement).changes.flatMap(({ unit, path, target }) => {
+    // systemd goes by the name of the file that a link leads to, and not by its folder.
+    const isAsGood = target !== null && basename(target) === basename(tree.readLink(path) ?? "");
+    if (isAsGood || reported.includes(unit)) return [];
+    const enabled = enablement.find(({ name }) => name === unit)?.enabled;
+    const wish = enabled === null ? "follows the host's presets" : `expected enabled=${enabled}`;
+    const fault = target === null ? "should not be there" : `does not lead to ${target}`;
+    return mismatch(unit, `unit "${unit}" ${wish}, but the link "${path}" ${fault}`);
+  });
 }
 
 function mismatch(unit: string, message: string): Envelope {
-  return finding("UnitEnablementMismatch", message, { details: { unit } });
+  return failures.envelope("UnitEnablementMismatch", message, { details: { unit } });
 }

@@ -1,6 +1,8 @@
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import type { Cluster, KubeObject } from "@failform/kubernetes";
-import { ANNOTATIONS, annotationOf, CALL, type KubeNode, nodeRef } from "./node.js";
+import { failures } from "../failures/table.js";
+import { ANNOTATIONS, annotationOf, type KubeNode } from "../node.js";
+import { CALL, nodeRef } from "./nodes.js";
 
 interface Pod extends KubeObject {
   status?: { phase?: string };
@@ -43,7 +45,7 @@ export async function evictPods(cluster: Cluster, node: string): Promise<string[
     });
   }
   if (errors.length === 0) return remaining;
-  throw new Failure("DrainBlocked", `cannot drain node ${node}`, { phase: "drain", retryable: true, errors });
+  throw failures.error("DrainBlocked", `cannot drain node ${node}`, { errors });
 }
 
 // DaemonSets and static pods would come straight back, and finished pods disturb nobody.

@@ -1,15 +1,16 @@
 import { type Envelope, fingerprint, rootCause } from "@failform/error-envelope";
-import { finding } from "../check/finding.js";
-import { membersOf } from "../daemon/status.js";
-import { groupBy } from "../group-by.js";
-import { ANNOTATIONS, annotationOf, failureOf, isReady, type KubeNode } from "./node.js";
+import { groupBy } from "@failform/runtime/group-by";
+import { failureOf } from "../failures/from-node.js";
+import { failures } from "../failures/table.js";
+import { membersOf } from "../failures/to-status.js";
+import { ANNOTATIONS, annotationOf, isReady, type KubeNode } from "../node.js";
 import { haltedBy, type Slot } from "./slots.js";
 
 const MAX_NAMED = 10;
 const NO_DAEMON_HINT =
   "check that the daemon's pods or units are running, and that this is the cluster you mean";
 
-export interface NodeView {
+interface NodeView {
   name: string;
   /** `Unknown` where no daemon has reported. */
   state: string;
@@ -18,7 +19,7 @@ export interface NodeView {
   error: Envelope | null;
 }
 
-export interface Fleet {
+interface Fleet {
   nodes: NodeView[];
   /** The failing nodes by root cause, largest group first. */
   causes: { fingerprint: string; name: string; message: string; nodes: string[] }[];
@@ -34,17 +35,12 @@ export function fleetOf(all: KubeNode[], slots: Slot[], paused: boolean): Fleet 
     error: failureOf(node),
   }));
   const failing = nodes.flatMap(({ name, error }) => (error ? { name, error, key: fingerprint(error) } : []));
-  const causes = groupBy(failing, "key").map(([key, members]) => {
+  const causes = [...groupBy(failing, ({ key }) => key)].map(([key, members]) => {
     const { name, message } = rootCause((members.at(-1) ?? members[0]).error);
     return { fingerprint: key, name, message, nodes: members.map((member) => member.name) };
   });
-  const halted = slots.flatMap(
-    (slot) =>
-      haltedBy(
-        slot,
-        all.find((node) => node.metadata?.name === slot.node),
-      ) ?? [],
-  );
+  const byName = new Map(all.map((node) => [node.metadata?.name, node]));
+  const halted = slots.flatMap((slot) => haltedBy(slot, byName.get(slot.node)) ?? []);
   return {
     nodes,
     causes: causes.sort((a, b) => b.nodes.length - a.nodes.length),
@@ -57,24 +53,22 @@ export function fleetFailure({ nodes, causes, rollout }: Fleet): Envelope | null
   const failing = causes.flatMap((cause) => nodes.filter(({ name }) => cause.nodes.includes(name)));
   const errors = [
     ...failing.map((node) =>
-      finding("NodeDegraded", reportOf(node), {
-        phase: null,
-        cause: node.error,
-        details: { node: node.name },
-      }),
+      failures.envelope("NodeDegraded", reportOf(node), { cause: node.error, details: { node: node.name } }),
     ),
-    ...rollout.halted.map((why) => finding("RolloutHalted", why, { phase: "rollout" })),
+    ...rollout.halted.map((why) => failures.envelope("RolloutHalted", why)),
   ];
   if (isSilent(nodes))
     errors.push(
-      finding("NoNodeReported", "no node's daemon has reported", { phase: null, hint: NO_DAEMON_HINT }),
+      failures.envelope("NoNodeReported", "no node's daemon has reported", { hint: NO_DAEMON_HINT }),
     );
   if (failing.length === 0) return errors[0] ?? null;
-  return finding("FleetDegraded", headlineOf(failing.length), { phase: null, errors });
+  return failures.envelope("FleetDegraded", headlineOf(failing.length), { errors });
 }
 
 export function describeFleet({ nodes, causes, rollout }: Fleet, namespace: string): string {
-  const counts = groupBy(nodes, "state").map(([state, members]) => `${members.length} ${state}`);
+  const counts = [...groupBy(nodes, ({ state }) => state)].map(
+    ([state, members]) => `${members.length} ${state}`,
+  );
   const lines = [`Nodes: ${counts.join(", ") || "none"}`];
   const failing = nodes.filter(({ error }) => error);
   if (failing.length > 0) lines.push("", headlineOf(failing.length));
@@ -110,7 +104,7 @@ function notesOn(nodes: NodeView[]): string[] {
     if (state === "Unknown") notes.push({ name, note: "unknown: no daemon has reported" });
     else if (!ready) notes.push({ name, note: "not Ready, so the report may be out of date" });
   }
-  return groupBy(notes, "note").map(([note, members]) => {
+  return [...groupBy(notes, ({ note }) => note)].map(([note, members]) => {
     const names = members.map(({ name }) => name);
     const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
     const who = names.slice(0, MAX_NAMED).join(", ") + more;

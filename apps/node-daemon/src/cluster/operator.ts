@@ -5,8 +5,10 @@ import type { Cluster } from "@failform/kubernetes";
 import { type Expectation, expectationOf } from "../config/expectation.js";
 import { mergeConfigs, OPERATOR } from "../config/merge.js";
 import { machineConfigSchema } from "../config/schema.js";
+import { failures } from "../failures/table.js";
 import type { Tree } from "../host/tree.js";
-import { annotationOf, CALL, type KubeNode } from "./node.js";
+import { annotationOf, type KubeNode } from "../node.js";
+import { CALL } from "./nodes.js";
 
 /** The operator writes this before it reboots the host, and trusts it over the Node. */
 export const CURRENT_CONFIG = "/etc/machine-config-daemon/currentconfig";
@@ -28,11 +30,8 @@ export function refuseBesideOperator(tree: Tree, node: KubeNode | undefined, adv
   const sign = signOfOperator(tree, node);
   if (sign === undefined) return;
   const message = "the machine-config operator manages this node, and two managers would fight";
-  throw InputError.from({
-    name: "OperatorPresent",
-    message,
-    hint: `${advice}. If the node has left that cluster, remove ${sign}`,
-  });
+  const hint = `${advice}. If the node has left that cluster, remove ${sign}`;
+  throw InputError.from(failures.envelope("OperatorPresent", message, { hint }));
 }
 
 /** What can be expected of this host. The operator leaves old links, and follows presets only when a unit changes. */
@@ -72,17 +71,12 @@ export class RenderedConfig {
     if (this.known?.version !== version) {
       const value = stats ? this.readFile() : await this.fetch(version);
       const source = new Source(stats ? CURRENT_CONFIG : version, value, () => ({ line: 1, column: 1 }));
-      this.known = {
-        version,
-        expected: expectationOf(mergeConfigs([source.parse(machineConfigSchema.lenient)])),
-      };
+      const config = mergeConfigs([source.parse(machineConfigSchema.lenient)]);
+      this.known = { version, expected: expectationOf(config) };
     }
     const { expected } = this.known;
-    const layered = said(
-      node,
-      expected.name === said(node, "desiredConfig") ? "desiredImage" : "currentImage",
-    );
-    return { ...expected, image: layered ?? expected.image };
+    const image = expected.name === said(node, "desiredConfig") ? "desiredImage" : "currentImage";
+    return { ...expected, image: said(node, image) ?? expected.image };
   }
 
   private readFile(): unknown {
@@ -95,10 +89,8 @@ export class RenderedConfig {
   }
 
   private async fetch(name: string): Promise<unknown> {
-    const found = await this.cluster?.get(
-      { apiVersion: `${OPERATOR}/v1`, kind: "MachineConfig", name },
-      CALL,
-    );
+    const ref = { apiVersion: `${OPERATOR}/v1`, kind: "MachineConfig", name };
+    const found = await this.cluster?.get(ref, CALL);
     if (!found) throw new InputError(`the node's MachineConfig "${name}" does not exist`);
     return found;
   }

@@ -1,6 +1,7 @@
 import { toEnvelope } from "@failform/error-envelope";
 import type { Cluster, KubeObject } from "@failform/kubernetes";
-import { ANNOTATIONS, annotationOf, CALL, isFailing, isReady, type KubeNode, nodeRef } from "./node.js";
+import { ANNOTATIONS, annotationOf, isFailing, isReady, type KubeNode } from "../node.js";
+import { CALL, nodeRef } from "./nodes.js";
 
 const ROLLOUT = "failform-rollout";
 const LABEL = "failform/slot";
@@ -22,7 +23,7 @@ export interface Slot {
 }
 
 /** Why there is no slot, and how long to leave the API server alone before asking again. */
-export interface Refusal {
+interface NoSlot {
   reason: string;
   restMs?: number;
 }
@@ -62,7 +63,7 @@ export async function takeSlot(
   name: string,
   held: Slot[],
   limits: Limits,
-): Promise<Slot | Refusal> {
+): Promise<Slot | NoSlot> {
   const { namespace, maxUnavailable, updateTimeout } = limits;
   if (await isPaused(cluster, namespace)) return { reason: "the rollout is paused" };
   for (const slot of held) {

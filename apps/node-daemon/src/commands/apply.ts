@@ -9,7 +9,7 @@ import type { Config } from "../config/merge.js";
 import { readConfig } from "../config/read.js";
 import { type Host, type HostFlags, nameOf, openHost } from "../host/host.js";
 
-export interface ApplyFlags extends HostFlags {
+interface ApplyFlags extends HostFlags {
   role?: string;
   dryRun?: boolean;
   reboot?: boolean;
@@ -64,12 +64,11 @@ async function update(host: Host, config: Config, flags: ApplyFlags, session: Se
   const rebootRequired =
     next === "change" ? await carryOut(host, config, assessment, options) : next === "reboot";
   consumeForceFile(host);
-  if (!rebootRequired) {
+  if (!rebootRequired)
     return {
       text: `Done: the host matches ${config.name}.`,
       fields: { state: "Done", changes, rebootRequired },
     };
-  }
   const reboots = options.reboot && !signal.aborted;
   if (reboots) await rebootHost(host);
   const text = `Not done yet: ${reboots ? "the host is rebooting. Afterwards," : "reboot the host, then"} run this again to verify it.`;

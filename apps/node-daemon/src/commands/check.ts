@@ -1,15 +1,15 @@
 import type { Session } from "@failform/cli-kit";
-import { peekState } from "../apply/state.js";
-import { surveyHost, verdictOn } from "../check/check.js";
-import type { Finalization } from "../check/finalization.js";
+import { failureOfHost, surveyHost } from "../check/check.js";
 import { expectedOf } from "../cluster/operator.js";
 import { expectationOf } from "../config/expectation.js";
 import { readConfig } from "../config/read.js";
+import type { Finalization } from "../failures/from-ostree.js";
 import { type HostFlags, nameOf, openHost } from "../host/host.js";
-import { hostJournal } from "../journal/journalctl.js";
+import { hostJournal } from "../host/journalctl.js";
 import { readSavedJournal } from "../journal/saved.js";
+import { peekState } from "../state/read.js";
 
-export interface CheckFlags extends HostFlags {
+interface CheckFlags extends HostFlags {
   role?: string;
   journal?: string;
 }
@@ -35,7 +35,7 @@ export async function check(paths: string[], flags: CheckFlags, session: Session
   const state = peekState(host.tree);
   const survey = await surveyHost(host, journal, expected, state);
   const { outcome } = survey.finalization;
-  const error = verdictOn(host, expected, survey, state);
+  const error = failureOfHost(host, expected, survey, state);
   // Shown from here, as `finish` would cut a long list of mismatches to the size of a report.
   if (error && !session.json) session.show(error, "stdout");
   await session.finish({

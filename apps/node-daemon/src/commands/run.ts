@@ -10,7 +10,7 @@ import { observer } from "../daemon/observe.js";
 import { Watcher } from "../daemon/watcher.js";
 import { type HostFlags, nameOf, openHost } from "../host/host.js";
 
-export interface RunFlags extends HostFlags, ClusterFlags, ManageFlags {
+interface RunFlags extends HostFlags, ClusterFlags, ManageFlags {
   role?: string;
   node?: string;
   cluster: boolean;

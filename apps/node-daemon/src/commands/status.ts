@@ -1,10 +1,11 @@
 import type { Session } from "@failform/cli-kit";
 import { describeFleet, fleetFailure, fleetOf } from "../cluster/fleet.js";
-import { CALL, type KubeNode, nodeRef } from "../cluster/node.js";
+import { CALL, nodeRef } from "../cluster/nodes.js";
 import { type ClusterFlags, openCluster } from "../cluster/open.js";
 import { isPaused, listSlots } from "../cluster/slots.js";
+import type { KubeNode } from "../node.js";
 
-export interface StatusFlags extends ClusterFlags {
+interface StatusFlags extends ClusterFlags {
   namespace: string;
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 
-export interface Contents {
+interface Contents {
   source?: string | null;
   compression?: string | null;
   verification?: { hash?: string | null } | null;

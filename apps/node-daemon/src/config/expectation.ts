@@ -6,7 +6,7 @@ import { UNIT_FOLDER } from "../systemd/unit-files.js";
 import type { Config, ConfigFile } from "./merge.js";
 
 /** What a config says of one path. `empty` is an empty drop-in, and `unmasked` a bare `mask: false`. */
-export type ConfiguredPath =
+type ConfiguredPath =
   ({ kind: "file" } & ConfigFile) | { kind: "masked" | "unmasked" | "empty"; path: string };
 
 const owner = z.object({ id: z.int().nullish(), name: z.string().nullish() });

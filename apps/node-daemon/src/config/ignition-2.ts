@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { groupBy } from "@failform/runtime/group-by";
 import { z } from "zod";
-import { groupBy } from "../group-by.js";
 import { file, flag, type Ignition, reference, storage, unit, unsupported, user } from "./ignition-3.js";
 
 const file2 = file.extend({
@@ -56,7 +56,7 @@ export function translate({ ignition, storage, systemd, passwd }: z.infer<typeof
 type Versions<Schema> = [z.infer<Schema>, ...z.infer<Schema>[]];
 
 function latestFirst<Item>(items: Item[] | null | undefined, key: keyof Item): [Item, ...Item[]][] {
-  return groupBy(items?.toReversed() ?? [], key).map(([, versions]) => versions);
+  return [...groupBy(items?.toReversed() ?? [], (item) => item[key]).values()];
 }
 
 function translateFile(given: z.infer<typeof file2>, version: string): z.infer<typeof file> {

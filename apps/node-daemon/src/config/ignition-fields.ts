@@ -5,7 +5,7 @@ import { z } from "zod";
 type Fields = { [name: string]: Fields | null };
 
 /** A field that Ignition reports as unused. It does use one that differs from `meant` only in case. */
-export interface StrayField {
+interface StrayField {
   path: FieldPath;
   meant: string | undefined;
 }

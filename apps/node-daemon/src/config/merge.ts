@@ -1,5 +1,5 @@
-import { groupBy } from "../group-by.js";
-import { NO_PASSWORD } from "../host/accounts.js";
+import { groupBy } from "@failform/runtime/group-by";
+import { NO_PASSWORD, type Owner } from "../host/accounts.js";
 import { splitArguments } from "../host/kernel-arguments.js";
 import type { MachineConfig } from "./schema.js";
 
@@ -24,11 +24,6 @@ export interface Config {
   unsupported: string[];
 }
 
-export interface Owner {
-  id?: number | null;
-  name?: string | null;
-}
-
 export interface ConfigFile {
   path: string;
   content: Buffer;
@@ -37,7 +32,7 @@ export interface ConfigFile {
   group: Owner;
 }
 
-export interface Unit {
+interface Unit {
   name: string;
   contents?: string | null;
   enabled?: boolean | null;
@@ -65,22 +60,22 @@ export function mergeConfigs(configs: MachineConfig[]): Config {
     image: specs.findLast((spec) => spec.osImageURL)?.osImageURL ?? null,
     kernelArguments: specs.flatMap((spec) => spec.kernelArguments ?? []).flatMap(splitArguments),
     fips: specs.some((spec) => spec.fips),
-    files: groupBy(files, "path").map(([path, layers]) => ({
+    files: [...groupBy(files, ({ path }) => path)].map(([path, layers]) => ({
       path,
       content: last(layers, "contents") ?? Buffer.alloc(0),
       mode: last(layers, "mode") ?? 0o644,
       user: mergeOwners(layers.map(({ user }) => user ?? {})),
       group: mergeOwners(layers.map(({ group }) => group ?? {})),
     })),
-    units: groupBy(units, "name").map(([name, layers]) => ({
+    units: byName(units).map(([name, layers]) => ({
       name,
       contents: last(layers, "contents"),
       enabled: last(layers, "enabled"),
       mask: last(layers, "mask"),
-      dropins: groupBy(
-        layers.flatMap(({ dropins }) => dropins ?? []),
-        "name",
-      ).map(([dropin, versions]) => ({ name: dropin, contents: last(versions, "contents") })),
+      dropins: byName(layers.flatMap(({ dropins }) => dropins ?? [])).map(([dropin, versions]) => ({
+        name: dropin,
+        contents: last(versions, "contents"),
+      })),
     })),
     sshKeys,
     passwordHash: passwordHash === "" ? NO_PASSWORD : passwordHash,
@@ -95,6 +90,10 @@ export function mergeConfigs(configs: MachineConfig[]): Config {
 
 export function roleOf({ metadata }: Pick<MachineConfig, "metadata">): string | undefined {
   return metadata.labels?.[`${OPERATOR}/role`];
+}
+
+function byName<Item extends { name: string }>(items: Item[]): [string, Item[]][] {
+  return [...groupBy(items, ({ name }) => name)];
 }
 
 function nameOf(sorted: MachineConfig[]): string {

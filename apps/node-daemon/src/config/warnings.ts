@@ -1,5 +1,6 @@
 import type { FieldPath, Source } from "@failform/cli-kit/files";
 import { z } from "zod";
+import { hasInstallSection } from "../systemd/install.js";
 import { impliedMode } from "./ignition-2.js";
 import { flag, text } from "./ignition-3.js";
 import { knownFields } from "./ignition-fields.js";
@@ -58,10 +59,4 @@ function aboutUnits(units: z.infer<typeof unit>[]): Warning[] {
     const message = `${name} is enabled, but ${from === name ? "it" : from} has no [Install] section`;
     return [[["systemd", "units", index, "contents"], message]];
   });
-}
-
-/** One without a setting does not count. */
-function hasInstallSection(unitText: string): boolean {
-  const sections = unitText.split(/^[ \t]*\[/m);
-  return sections.some((section) => section.startsWith("Install]") && /^[ \t]*\w+[ \t]*=/m.test(section));
 }

@@ -1,9 +1,11 @@
 import type { Session } from "@failform/cli-kit";
 import { type Envelope, summarize, toEnvelope } from "@failform/error-envelope";
 import type { Cluster } from "@failform/kubernetes";
-import { failureOf, getNode, type KubeNode } from "../cluster/node.js";
-import { publishStatus, publishWarning, type Warning, warningOf } from "../cluster/publish.js";
-import { finalizationIn, identityOf, membersOf, reasonOf, type Status } from "./status.js";
+import { getNode, publishStatus, publishWarning } from "../cluster/nodes.js";
+import { failureOf } from "../failures/from-node.js";
+import { type Warning, warningOf } from "../failures/to-node.js";
+import { finalizationIn, identityOf, membersOf, reasonOf, type Status } from "../failures/to-status.js";
+import type { KubeNode } from "../node.js";
 
 const MAX_WAITING = 50;
 
@@ -56,14 +58,6 @@ export class Announcer {
     if (isTold) this.trouble = undefined;
   }
 
-  private noteTrouble(error: unknown): void {
-    const failure = toEnvelope(error);
-    const trouble = summarize(failure, 500);
-    const hint = failure.hint ? `\n  hint: ${failure.hint}` : "";
-    if (trouble !== this.trouble) this.log(`will keep trying: ${trouble}${hint}`);
-    this.trouble = trouble;
-  }
-
   private async tell({ state, error, note }: Status): Promise<void> {
     const line = [state, error ? reasonOf(error, 2000) : note].filter(Boolean).join(": ");
     const news = error && this.remember(error);
@@ -105,7 +99,11 @@ export class Announcer {
       await work(this.cluster);
       return true;
     } catch (error) {
-      this.noteTrouble(error);
+      const failure = toEnvelope(error);
+      const trouble = summarize(failure, 500);
+      const hint = failure.hint ? `\n  hint: ${failure.hint}` : "";
+      if (trouble !== this.trouble) this.log(`will keep trying: ${trouble}${hint}`);
+      this.trouble = trouble;
       return false;
     }
   }

@@ -9,12 +9,10 @@ export interface Loaded {
   digest: string;
 }
 
+export type LoadConfig = () => Promise<Loaded>;
+
 /** Gives a function that reads the configs again only when their files have changed. */
-export function configLoader(
-  paths: string[],
-  role?: string,
-  warn?: (line: string) => void,
-): () => Promise<Loaded> {
+export function configLoader(paths: string[], role?: string, warn?: (line: string) => void): LoadConfig {
   let known: (Loaded & { version: string }) | undefined;
   return async () => {
     const version = JSON.stringify(

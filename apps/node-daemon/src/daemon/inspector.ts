@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Envelope } from "@failform/error-envelope";
-import { FORCE_FILE, peekState, STATE_FILE } from "../apply/state.js";
-import { UNDO_LOG } from "../apply/transaction.js";
-import { type Survey, surveyHost, verdictOn } from "../check/check.js";
+import { failureOfHost, type Survey, surveyHost } from "../check/check.js";
 import { CURRENT_CONFIG } from "../cluster/operator.js";
 import type { Expectation } from "../config/expectation.js";
 import { SHADOW, SSH_FOLDER, SSH_FRAGMENTS } from "../host/accounts.js";
 import type { Host } from "../host/host.js";
-import { hostJournal } from "../journal/journalctl.js";
+import { hostJournal } from "../host/journalctl.js";
+import { peekState } from "../state/read.js";
+import { FORCE_FILE, STATE_FILE, UNDO_LOG } from "../state/state.js";
 import { dependencyFolders } from "../systemd/enablement.js";
 import { UNIT_FOLDER } from "../systemd/unit-files.js";
 import type { Watcher } from "./watcher.js";
@@ -44,6 +44,6 @@ export class Inspector {
       const survey = await surveyHost(host, hostJournal(host), expected, state);
       this.last = { at: performance.now(), expected, survey };
     }
-    return verdictOn(host, expected, this.last.survey, state);
+    return failureOfHost(host, expected, this.last.survey, state);
   }
 }

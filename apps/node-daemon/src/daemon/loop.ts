@@ -1,6 +1,6 @@
 import type { Host } from "../host/host.js";
 import type { Announcer } from "./announcer.js";
-import type { Loaded } from "./config-files.js";
+import type { LoadConfig } from "./config-files.js";
 import type { Inspector } from "./inspector.js";
 import type { Watcher } from "./watcher.js";
 
@@ -10,7 +10,7 @@ export interface Daemon {
   announcer: Announcer;
   inspector: Inspector;
   /** Absent when no configs were named. */
-  load?: () => Promise<Loaded>;
+  load?: LoadConfig;
   signal: AbortSignal;
 }
 

@@ -4,14 +4,15 @@ import { assess } from "../apply/assess.js";
 import { carryOut, consumeForceFile, hasForceFile, rebootHost } from "../apply/carry-out.js";
 import { withLock } from "../apply/lock.js";
 import { describePlan, describeSkipped, isDisruptive } from "../apply/plan.js";
-import { hasApplied, peekState } from "../apply/state.js";
-import { UNDO_LOG } from "../apply/transaction.js";
 import { hasOperator, refuseBesideOperator } from "../cluster/operator.js";
+import { failures } from "../failures/table.js";
+import { type Status, statusOf, working } from "../failures/to-status.js";
 import { type Host, systemdOf } from "../host/host.js";
-import type { Loaded } from "./config-files.js";
+import { peekState } from "../state/read.js";
+import { hasApplied, UNDO_LOG } from "../state/state.js";
+import type { LoadConfig, Loaded } from "./config-files.js";
 import type { Daemon, Turn } from "./loop.js";
 import { Rollout, type RolloutFlags } from "./rollout.js";
-import { type Status, statusOf, working } from "./status.js";
 import { FORCE_HINT, validateBeforeUpdate } from "./validate.js";
 
 export interface ManageFlags extends RolloutFlags {
@@ -21,16 +22,11 @@ export interface ManageFlags extends RolloutFlags {
 /** `soon` when there is a next step to take, or something in the cluster to wait for. */
 type Step = Status & { soon?: boolean };
 
-// How long a boot may take to finish before its units are judged anyway.
+// How long a boot may take to finish before its units are checked anyway.
 const BOOT_MS = 120_000;
 
 /** Keeps the host at its configs. Each turn looks at the host afresh, and takes the next step. */
-export function manager(
-  daemon: Daemon,
-  cluster: Cluster,
-  load: () => Promise<Loaded>,
-  flags: ManageFlags,
-): Turn {
+export function manager(daemon: Daemon, cluster: Cluster, load: LoadConfig, flags: ManageFlags): Turn {
   const { host, announcer, inspector, signal } = daemon;
   const rollout = new Rollout(cluster, host, announcer.name, flags);
   let isRebooting = false;
@@ -51,7 +47,9 @@ export function manager(
     });
     if (waiting) return busy(waiting, null);
     const error = await inspector.inspect(loaded.expected);
-    return statusOf(error?.name === "UnexpectedOnDiskState" ? { ...error, hint: FORCE_HINT } : error);
+    return statusOf(
+      error && failures.is(error, "UnexpectedOnDiskState") ? { ...error, hint: FORCE_HINT } : error,
+    );
   }
 
   /** Undefined once the update is verified. */
@@ -80,10 +78,7 @@ export function manager(
       if (!rollout.hasWaitedTooLong("reboot")) return busy("rebooting", failure);
       const hint =
         "look for a stuck job in `systemctl list-jobs`, or an inhibitor in `systemd-inhibit --list`";
-      throw new Failure("RebootTimedOut", "the host was told to reboot, and has not", {
-        phase: "reboot",
-        hint,
-      });
+      throw failures.error("RebootTimedOut", "the host was told to reboot, and has not", { hint });
     }
     // Asked again, as the changes may be a run of `apply`'s, which took no slot.
     const waiting = await admit(true);
@@ -121,13 +116,13 @@ export function manager(
     refuseBesideOperator(host.tree, announcer.node, "leave out --manage, to only observe");
     if (await isStillBooting(host)) return "soon";
     const step = await advance().catch(async (error: unknown): Promise<Step | undefined> => {
-      const failure = error instanceof Failure ? error : undefined;
-      if (failure?.name === "HostBusy") return busy("waiting for another apply to end", null);
+      if (failures.is(error, "HostBusy")) return busy("waiting for another apply to end", null);
       if (isOutage(error)) {
         const note = await noteOutage(error);
         return note === undefined ? undefined : busy(note, null);
       }
-      return { ...statusOf(error), soon: failure?.retryable || failure?.name === "ApplyFailed" };
+      const soon = error instanceof Failure && (error.retryable || failures.is(error, "ApplyFailed"));
+      return { ...statusOf(error), soon };
     });
     if (step) await announcer.announce(step);
     return !step || step.soon ? "soon" : "idle";

@@ -1,10 +1,10 @@
-import { peekState } from "../apply/state.js";
-import { UNDO_LOG } from "../apply/transaction.js";
 import { expectedOf, hasOperator, isOperatorUpdating, RenderedConfig } from "../cluster/operator.js";
 import type { Expectation } from "../config/expectation.js";
+import { type Status, statusOf, working } from "../failures/to-status.js";
 import type { Tree } from "../host/tree.js";
+import { peekState } from "../state/read.js";
+import { UNDO_LOG } from "../state/state.js";
 import type { Daemon, Turn } from "./loop.js";
-import { type Status, statusOf, working } from "./status.js";
 
 // An undo log that is older than this is taken for a killed apply's, and what it left is drift.
 const APPLY_MS = 5 * 60_000;

@@ -1,9 +1,10 @@
-import { Failure, toEnvelope } from "@failform/error-envelope";
 import type { Cluster } from "@failform/kubernetes";
 import { cordon, evictPods, isOnlyNode, uncordon } from "../cluster/drain.js";
-import { conditionOf, getNode, isReady, type KubeNode } from "../cluster/node.js";
+import { getNode } from "../cluster/nodes.js";
 import { type Limits, listSlots, releaseSlot, takeSlot } from "../cluster/slots.js";
+import { failures } from "../failures/table.js";
 import type { Host } from "../host/host.js";
+import { conditionOf, isReady, type KubeNode } from "../node.js";
 
 export interface RolloutFlags extends Limits {
   drainSingleNode?: boolean;
@@ -48,14 +49,12 @@ export class Rollout {
     await cordon(cluster, await getNode(cluster, name));
     const pods = await evictPods(cluster, name).catch((error: unknown) => {
       // A pod's time to leave starts once it may.
-      if (toEnvelope(error).name === "DrainBlocked") this.waitingSince.delete("drain");
+      if (failures.is(error, "DrainBlocked")) this.waitingSince.delete("drain");
       throw error;
     });
     if (pods.length === 0) return void this.waitingSince.delete("drain");
     if (!this.hasWaitedTooLong("drain")) return "draining";
-    throw new Failure("DrainTimedOut", `these pods have not left node ${name}: ${pods.join(", ")}`, {
-      phase: "drain",
-      retryable: true,
+    throw failures.error("DrainTimedOut", `these pods have not left node ${name}: ${pods.join(", ")}`, {
       hint: "look for a finalizer, a long grace period or a kubelet that is down; the drain goes on",
     });
   }
@@ -71,11 +70,7 @@ export class Rollout {
       const cause = isReady(node)
         ? "its kubelet has not reported since the boot"
         : conditionOf(node, "Ready")?.message;
-      throw new Failure("NodeNotReady", `node ${name} is not Ready after its update`, {
-        phase: "verify",
-        retryable: true,
-        cause,
-      });
+      throw failures.error("NodeNotReady", `node ${name} is not Ready after its update`, { cause });
     }
     await uncordon(cluster, node);
     if (slot) await releaseSlot(cluster, flags.namespace, slot);

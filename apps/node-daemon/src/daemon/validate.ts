@@ -1,9 +1,9 @@
 import { type Envelope, toError } from "@failform/error-envelope";
-import { FORCE_FILE, type State } from "../apply/state.js";
 import { unexpectedState } from "../check/check.js";
 import { checkDrift } from "../check/drift.js";
 import type { Expectation } from "../config/expectation.js";
 import type { Host } from "../host/host.js";
+import { FORCE_FILE, type State } from "../state/state.js";
 
 export const FORCE_HINT = `put it back by hand, or \`touch ${FORCE_FILE}\` on the host to have it overwritten`;
 

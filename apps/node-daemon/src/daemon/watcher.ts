@@ -1,12 +1,11 @@
 import { type FSWatcher, watch } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { toEnvelope } from "@failform/error-envelope";
+import { onAbort, pause } from "@failform/runtime/timers";
 import type { Tree } from "../host/tree.js";
 
 // An editor's save is several events.
 const SETTLE_MS = 100;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Wakes the daemon when a path that it cares about changes. */
 export class Watcher {
@@ -33,22 +32,11 @@ export class Watcher {
     }
     const old = this.watchers;
     this.watchers = [];
-    for (const [folder, wanted] of names) {
-      this.add(
-        () => this.tree.locate(this.tree.resolve(folder)),
-        (name) => wanted.has(name) || wanted.has("*"),
-      );
-    }
+    for (const [folder, wanted] of names) this.add(() => this.tree.locate(this.tree.resolve(folder)), wanted);
     for (const config of configs.map((path) => resolve(path))) {
-      this.add(
-        () => config,
-        () => true,
-      );
+      this.add(() => config, new Set(["*"]));
       // A ConfigMap is updated by swapping the link `..data`.
-      this.add(
-        () => dirname(config),
-        (name) => name === basename(config) || name === "..data",
-      );
+      this.add(() => dirname(config), new Set([basename(config), "..data"]));
     }
     for (const watcher of old) watcher.close();
   }
@@ -56,20 +44,18 @@ export class Watcher {
   /** Resolves at a change since the last wait ended, after `ms`, or when `signal` aborts. */
   async wait(ms: number, signal: AbortSignal): Promise<void> {
     const { changed } = this;
-    const stop = (): void => changed.abort();
-    signal.addEventListener("abort", stop);
-    if (signal.aborted) stop();
-    await sleep(Math.min(ms, MAX_TIMER_MS), undefined, { signal: changed.signal }).catch(() =>
-      sleep(SETTLE_MS),
-    );
-    signal.removeEventListener("abort", stop);
+    const unlink = onAbort(signal, () => changed.abort());
+    await pause(ms, changed.signal);
+    if (changed.signal.aborted) await pause(SETTLE_MS);
+    unlink();
     this.changed = new AbortController();
   }
 
-  private add(locate: () => string, matters: (name: string) => boolean): void {
+  private add(locate: () => string, names: Set<string>): void {
+    const matters = (name: string | null): boolean => !name || names.has(name) || names.has("*");
     const wake = (): void => this.changed.abort();
     try {
-      this.watchers.push(watch(locate(), (_, name) => (!name || matters(name)) && wake()).on("error", wake));
+      this.watchers.push(watch(locate(), (_, name) => matters(name) && wake()).on("error", wake));
     } catch (error) {
       const { code = "", message } = toEnvelope(error);
       if (["ENOENT", "ENOTDIR"].includes(code) || this.complained) return;

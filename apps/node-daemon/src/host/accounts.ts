@@ -1,4 +1,3 @@
-import type { Owner } from "../config/merge.js";
 import { osRelease } from "./os-release.js";
 import { sha256 } from "./sha256.js";
 import type { Tree } from "./tree.js";
@@ -11,6 +10,11 @@ export const SHADOW = "/etc/shadow";
 export const PASSWORD = /(?<=^core:)[^:\n]*/m;
 /** Matches no password. Unlike `!`, it does not make sshd refuse keys too. */
 export const NO_PASSWORD = "*";
+
+export interface Owner {
+  id?: number | null;
+  name?: string | null;
+}
 
 export interface Ids {
   uid: number;

@@ -4,17 +4,23 @@ import type { Host, Programs } from "./host.js";
 import { bootedArguments } from "./kernel-arguments.js";
 import type { Tree } from "./tree.js";
 
-export interface Deployment {
+interface Deployment {
   stateroot: string;
   checksum: string;
   /** Its folder on the host. Its origin file has the same name, with `.origin`. */
   path: string;
 }
 
-export interface BootedImage {
+interface BootedImage {
   name: string;
   digest?: string | null;
 }
+
+// What rpm-ostree and bootc put before an image's name.
+const SIGNATURE = /ostree-(?:unverified-image|image-signed|remote-image:[^:]+):/.source;
+const TRANSPORT = /(?:docker:\/\/|registry:|containers-storage:)?/.source;
+const REGISTRY = /ostree-(?:unverified-registry|remote-registry:[^:]+):/.source;
+const PREFIX = new RegExp(`^(?:pivot://|${SIGNATURE}${TRANSPORT}|${REGISTRY})`);
 
 const optionalText = z.string().nullish();
 
@@ -83,6 +89,10 @@ export async function bootedDeployment({ programs, tree }: Host): Promise<Deploy
   return name ? deploymentAt(tree.resolve(`/ostree/deploy/${stateroot}/deploy/${name}`)) : undefined;
 }
 
+export function hasStagedDeployment({ tree }: Host): boolean {
+  return tree.lstat("/run/ostree/staged-deployment") !== undefined;
+}
+
 /** The deployment that these kernel arguments boot. */
 export function deploymentNamedBy(kernelArguments: string[], tree: Tree): Deployment | undefined {
   const link = kernelArguments.findLast((argument) => argument.startsWith("ostree="));
@@ -94,9 +104,6 @@ function deploymentAt(path: string): Deployment | undefined {
   return stateroot && checksum ? { stateroot, checksum, path } : undefined;
 }
 
-const TRANSPORT =
-  /^(?:pivot:\/\/|ostree-(?:unverified-image|image-signed|remote-image:[^:]+):(?:docker:\/\/|registry:|containers-storage:)?|ostree-(?:unverified-registry|remote-registry:[^:]+):)/;
-
 function imageOf(reference: string | null | undefined, digest?: string | null): BootedImage | undefined {
-  return reference ? { name: reference.replace(TRANSPORT, ""), digest } : undefined;
+  return reference ? { name: reference.replace(PREFIX, ""), digest } : undefined;
 }

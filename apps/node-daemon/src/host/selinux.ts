@@ -1,7 +1,7 @@
 // Looks labels up as libselinux does; see selabel_file(5). Doing that here lets it work on a disk that is
 // not booted, and lets a file have its label before it has its name.
 import type { Stats } from "node:fs";
-import { Failure } from "@failform/error-envelope";
+import { failures } from "../failures/table.js";
 import { isWithin, type Tree } from "./tree.js";
 import { readXattrs, type Xattrs } from "./xattrs.js";
 
@@ -17,7 +17,7 @@ const CLASSES: Record<string, string> = {
   xdigit: "0-9a-fA-F",
 };
 
-export type Kind = keyof typeof KINDS;
+type Kind = keyof typeof KINDS;
 
 /** The label for a path that has no symlinks in it; undefined where the policy gives none. */
 export type Policy = (path: string, kind: Kind) => string | undefined;
@@ -76,13 +76,18 @@ export function isSameType(one: string | undefined, other: string | undefined): 
   return one?.split(":")[2] === other?.split(":")[2];
 }
 
+/** A label that `restorecon` has set is no drift. */
+export function hasDrifted(
+  label: string | undefined,
+  earlier: string,
+  fromPolicy: () => string | undefined,
+): boolean {
+  return !isSameType(label, earlier) && (label === undefined || !isSameType(label, fromPolicy()));
+}
+
 function rowsOf(tree: Tree, path: string): string[][] {
-  const lines =
-    tree
-      .read(path)
-      ?.toString("latin1")
-      .match(/^[ \t]*[^#\s].*/gm) ?? [];
-  return lines.map((line) => line.trim().split(/[ \t]+/));
+  const text = tree.read(path)?.toString("latin1") ?? "";
+  return (text.match(/^[ \t]*[^#\s].*/gm) ?? []).map((line) => line.trim().split(/[ \t]+/));
 }
 
 /** The last match wins, and plain paths come after patterns. */
@@ -101,7 +106,7 @@ function matches(rule: Rule, path: string): boolean {
       "s",
     );
   } catch (cause) {
-    throw new Failure("PolicyUnreadable", `cannot use the SELinux policy's pattern ${rule.pattern}`, {
+    throw failures.error("PolicyUnreadable", `cannot use the SELinux policy's pattern ${rule.pattern}`, {
       cause,
       hint: "look for it in `semanage fcontext --list`, and write it more plainly",
     });

@@ -9,7 +9,6 @@ import {
   type Stats,
 } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "@failform/error-envelope";
 
 // The kernel's own limit.
 export const MAX_LINKS = 40;
@@ -34,7 +33,7 @@ export class Tree {
         continue;
       }
       if (++links > MAX_LINKS) {
-        throw new Failure("Error", `too many levels of symbolic links in "${path}"`, { code: "ELOOP" });
+        throw Object.assign(new Error(`too many levels of symbolic links in "${path}"`), { code: "ELOOP" });
       }
       const target = readlinkSync(here);
       if (target.startsWith("/")) done.length = 0;

@@ -1,9 +1,12 @@
 import { createRequire } from "node:module";
 import { getSystemErrorMap } from "node:util";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope } from "@failform/error-envelope";
+import { z } from "zod";
+import { failures } from "../failures/table.js";
 
 /** Extended attributes by name, with their values in base64. */
-export type Xattrs = Record<string, string>;
+export const xattrsSchema = z.record(z.string(), z.string());
+export type Xattrs = z.infer<typeof xattrsSchema>;
 
 export const ACL = "system.posix_acl_access";
 /** A hash of the contents. */
@@ -40,7 +43,7 @@ export function removeXattr(path: string, name: string): void {
 function readXattr(path: string, name: string): string {
   const what = `read ${name} of "${path}"`;
   const value = call(what, (lib) => lib.getAttributeSync(path, name));
-  if (!value) throw new Failure("XattrFailed", `could not ${what}`);
+  if (!value) throw failures.error("XattrFailed", `could not ${what}`);
   return value.toString("base64");
 }
 
@@ -53,6 +56,6 @@ function call<T>(what: string, use: (library: Library) => T): T | undefined {
     const [, errno] = /\(os error (\d+)\)/.exec(toEnvelope(cause).message) ?? [];
     const [code] = getSystemErrorMap().get(-Number(errno)) ?? [];
     if (code === "ENOTSUP") return undefined;
-    throw new Failure("XattrFailed", `could not ${what}`, { code, cause });
+    throw failures.error("XattrFailed", `could not ${what}`, { code, cause });
   }
 }

@@ -59,6 +59,7 @@ export function installOf(files: UnitFiles, { name, path, text }: UnitFile): Ins
   return install;
 }
 
+/** One without a setting does not count. */
 export function hasInstallSection(text: string): boolean {
   return installSettings([text]).size > 0;
 }

@@ -8,7 +8,7 @@ import { presetOf } from "./presets.js";
 import { isUnitName, type Planned, templateOf, UNIT_FOLDER, type UnitFile, UnitFiles } from "./unit-files.js";
 
 /** What a config decides for a unit. */
-export interface Enablement {
+interface Enablement {
   name: string;
   /** Null to follow the host's presets. */
   enabled: boolean | null;
@@ -16,7 +16,7 @@ export interface Enablement {
   exclusive: boolean;
 }
 
-export interface LinkChange {
+interface LinkChange {
   path: string;
   /** Null to remove it. */
   target: string | null;
@@ -24,7 +24,7 @@ export interface LinkChange {
   unit: string;
 }
 
-export interface LinkPlan {
+interface LinkPlan {
   changes: LinkChange[];
   /** Why units that must be enabled cannot be. */
   problems: string[];
@@ -179,11 +179,6 @@ function linksOf(member: Member | undefined): string[] {
 
 function linksUnder(tree: Tree): string[] {
   return [UNIT_FOLDER, ...dependencyFolders(tree)]
-    .flatMap((folder) =>
-      tree
-        .list(folder)
-        .filter(isUnitName)
-        .map((name) => `${folder}/${name}`),
-    )
-    .filter((path) => tree.readLink(path) !== undefined);
+    .flatMap((folder) => tree.list(folder).map((name) => `${folder}/${name}`))
+    .filter((path) => isUnitName(basename(path)) && tree.readLink(path) !== undefined);
 }

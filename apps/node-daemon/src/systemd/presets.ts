@@ -5,7 +5,7 @@ const FOLDERS = ["/lib", "/usr/lib", "/usr/local/lib", "/run", "/etc"].map(
   (base) => `${base}/systemd/system-preset`,
 );
 
-export interface Preset {
+interface Preset {
   verb: "enable" | "disable" | "ignore";
   /** The unit, or the instances that the rule lists for it. */
   names: string[];

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { root, run } from "@failform/test-support/executables";
 import { expect, onTestFinished, vi } from "vitest";
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 300 });
+export const eventually = (check, interval = 300) => vi.waitFor(check, { timeout: 120_000, interval });
 
 /** Applies a manifest from deploy/, but for its DaemonSet, whose image is not in the lab. */
 export async function grant(lab, manifest) {
@@ -78,6 +78,6 @@ export function startDaemon(args) {
       const index = lines().findIndex((line, at) => at >= heard && pattern.test(line));
       expect(index, `${pattern} in:\n${log}`).not.toBe(-1);
       heard = index + 1;
-    });
+    }, 25);
   return { child, stop, lines, says };
 }

@@ -5,7 +5,7 @@ import { checkServerIdentity } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { onAbort } from "@failform/runtime/timers";
 
-export interface HttpRequest {
+interface HttpRequest {
   url: URL;
   options: RequestOptions;
   body?: string;

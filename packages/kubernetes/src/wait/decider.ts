@@ -22,7 +22,7 @@ export interface Decision {
 }
 
 /** One moment: on the steady clock that limits are counted on, and as a date, to compare with the cluster's. */
-export interface Moment {
+interface Moment {
   now: number;
   date: number;
 }

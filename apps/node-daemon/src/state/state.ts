@@ -1,12 +1,11 @@
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope } from "@failform/error-envelope";
 import { z } from "zod";
 import { expectationSchema } from "../config/expectation.js";
-import type { Tree } from "../host/tree.js";
-import { xattrsSchema } from "./entry.js";
-import { upgraded } from "./upgrade.js";
+import { xattrsSchema } from "../host/xattrs.js";
 
 export const STATE_FOLDER = "/var/lib/failform/node-daemon";
 export const STATE_FILE = `${STATE_FOLDER}/state.json`;
+export const UNDO_LOG = `${STATE_FOLDER}/undo.json`;
 export const ORIGINALS = `${STATE_FOLDER}/originals`;
 /** The machine-config daemon's path, so that runbooks carry over. */
 export const FORCE_FILE = "/run/machine-config-daemon-force";
@@ -23,7 +22,7 @@ export const stagingSchema = z.object({
 });
 export type Staging = z.infer<typeof stagingSchema>;
 
-const stateSchema = z.object({
+export const stateSchema = z.object({
   version: z.literal(1),
   /** The config that was applied last. */
   applied: expectationSchema.nullable(),
@@ -69,27 +68,6 @@ const stateSchema = z.object({
 
 export type State = Required<z.infer<typeof stateSchema>>;
 
-export function readState(tree: Tree): State {
-  const stored = readStored(tree, STATE_FILE, stateSchema);
-  if (stored?.credentials) return { ...stored, credentials: stored.credentials };
-  if (stored) return upgraded(tree, stored);
-  return {
-    version: 1,
-    applied: null,
-    digest: "",
-    paths: [],
-    originalXattrs: {},
-    labels: {},
-    units: [],
-    kernelArguments: [],
-    hostArguments: [],
-    credentials: [],
-    originalPassword: null,
-    update: null,
-    failures: null,
-  };
-}
-
 /** What version 0.1.0 applied is planned once more, so that what it got wrong is mended. */
 export function hasApplied(state: State, digest: string): boolean {
   return state.digest === digest && !isFromFirstVersion(state);
@@ -98,35 +76,4 @@ export function hasApplied(state: State, digest: string): boolean {
 /** Whether the last config was applied by version 0.1.0. */
 export function isFromFirstVersion({ applied }: State): boolean {
   return applied !== null && applied.account === undefined;
-}
-
-/** For a check, which does without it: only root may read the state. */
-export function peekState(tree: Tree): State | undefined {
-  try {
-    return readState(tree);
-  } catch {
-    return undefined;
-  }
-}
-
-/** One of our own JSON files. One that cannot be understood stops the work, and is left as it is. */
-export function readStored<T>(tree: Tree, path: string, schema: z.ZodType<T>): T | undefined {
-  let version: unknown;
-  try {
-    const text = tree.text(path);
-    if (text === undefined) return undefined;
-    const value: unknown = JSON.parse(text);
-    version = Reflect.get(Object(value), "version");
-    return schema.parse(value);
-  } catch (error) {
-    const fields = { phase: "apply", details: { path } };
-    if (typeof version === "number" && version > 1) {
-      const message = `${path} has version ${version}, and this daemon knows only version 1`;
-      throw new Failure("StateTooNew", message, { ...fields, fault: "user", hint: "upgrade the daemon" });
-    }
-    // A syntax error quotes the text around it, which may be a file's contents.
-    const cause = error instanceof SyntaxError ? "it is not valid JSON" : error;
-    const hint = "this needs root; if the file is damaged, move it away to start afresh";
-    throw new Failure("StateUnreadable", `cannot read ${path}`, { ...fields, cause, hint });
-  }
 }

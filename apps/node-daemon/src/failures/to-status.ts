@@ -1,5 +1,8 @@
 import { type Envelope, fingerprint, summarize, toEnvelope } from "@failform/error-envelope";
-import { MAX_BYTES } from "../check/check.js";
+import { failures } from "./table.js";
+
+// Room for every mismatch of a large config. Each place that shows it cuts it to its own size.
+export const MAX_BYTES = 2 ** 18;
 
 /** What the daemon has to say about its host. `note` says what a `Working` node is doing. */
 export interface Status {
@@ -11,7 +14,7 @@ export interface Status {
 export function statusOf(thrown: unknown): Status {
   if (thrown === null) return { state: "Done", error: null };
   const error = toEnvelope(thrown, { stack: false, maxBytes: MAX_BYTES });
-  return { state: error.name === "Unreconcilable" ? "Unreconcilable" : "Degraded", error };
+  return { state: failures.is(error, "Unreconcilable") ? "Unreconcilable" : "Degraded", error };
 }
 
 export function working(note: string): Status {

@@ -1,29 +1,18 @@
 import { randomBytes } from "node:crypto";
-import { type Envelope, fit, toEnvelope } from "@failform/error-envelope";
-import type { Cluster } from "@failform/kubernetes";
-import { finalizationIn, identityOf, membersOf, reasonOf, type Status } from "../daemon/status.js";
-import {
-  ANNOTATIONS,
-  annotationOf,
-  CALL,
-  CONDITION,
-  conditionOf,
-  failureOf,
-  type KubeNode,
-  nodeRef,
-} from "./node.js";
+import { type Envelope, fit } from "@failform/error-envelope";
+import type { KubeObject } from "@failform/kubernetes";
+import { ANNOTATIONS, annotationOf, conditionOf, type KubeNode } from "../node.js";
+import { failureOf } from "./from-node.js";
+import { finalizationIn, identityOf, membersOf, reasonOf, type Status } from "./to-status.js";
 
+const CONDITION = "ConfigDegraded";
 // The operator's limit for a reason, the API's for an event, and a sixteenth of a Node's annotations.
 const REASON_BYTES = 2000;
 const EVENT_BYTES = 1024;
 const ERROR_BYTES = 16_384;
 
-/** Writes the status on the Node in one call, and only if it says something else now. */
-export async function publishStatus(
-  cluster: Cluster,
-  node: KubeNode,
-  { state, error, note }: Status,
-): Promise<void> {
+/** The patch that puts the status on the Node; nothing if it says that already. */
+export function statusPatch(node: KubeNode, { state, error, note }: Status): object | undefined {
   const reason = error ? reasonOf(error, REASON_BYTES) : note;
   const finalization = finalizationIn(error);
   const fitted = error && fit(error, ERROR_BYTES);
@@ -40,17 +29,13 @@ export async function publishStatus(
   const message = error ? reason : undefined;
   // The envelope is compared by its failures, as figures in its details move all the time.
   const identities = (envelope: Envelope | null): string =>
-    envelope
-      ? membersOf(envelope)
-          .map((member) => [identityOf(member), member.hint])
-          .join()
-      : "";
+    (envelope ? membersOf(envelope) : []).map((member) => [identityOf(member), member.hint]).join();
   const isCurrent =
     Object.entries(texts).every(([key, text]) => (annotationOf(node, key) ?? null) === text) &&
     identities(failureOf(node)) === identities(fitted) &&
     before?.status === status &&
     before.message === message;
-  if (isCurrent) return;
+  if (isCurrent) return undefined;
 
   const condition = {
     type: CONDITION,
@@ -61,12 +46,7 @@ export async function publishStatus(
     lastTransitionTime: before?.status === status ? before.lastTransitionTime : now,
   };
   const annotations = { ...texts, [ANNOTATIONS.error]: fitted && JSON.stringify(fitted) };
-  // A Node's status takes annotations too, so an observer needs no right to change its spec.
-  await cluster.patch(
-    { ...nodeRef(node.metadata?.name), subresource: "status" },
-    { metadata: { annotations }, status: { conditions: [condition] } },
-    { ...CALL, type: "strategic" },
-  );
+  return { metadata: { annotations }, status: { conditions: [condition] } };
 }
 
 export interface Warning {
@@ -82,9 +62,9 @@ export function warningOf(error: Envelope, reason = labelOf(error)): Warning {
   return { id, time: new Date().toISOString(), reason, message: reasonOf(error, EVENT_BYTES) };
 }
 
-export async function publishWarning(cluster: Cluster, node: KubeNode, warning: Warning): Promise<void> {
+export function eventOf(node: KubeNode, warning: Warning): KubeObject & Record<string, unknown> {
   const { name = "", uid } = node.metadata ?? {};
-  const event = {
+  return {
     apiVersion: "v1",
     kind: "Event",
     // Events about an object that has no namespace belong in `default`.
@@ -98,9 +78,6 @@ export async function publishWarning(cluster: Cluster, node: KubeNode, warning: 
     lastTimestamp: warning.time,
     count: 1,
   };
-  await cluster.create(event, CALL).catch((error: unknown) => {
-    if (toEnvelope(error).name !== "AlreadyExists") throw error;
-  });
 }
 
 function labelOf({ name }: Envelope): string {

@@ -1,5 +1,5 @@
-import { type Host, runProgram } from "../host/host.js";
-import { FIELDS, type Journal, parseEntry } from "./journal.js";
+import { FIELDS, type Journal, parseEntry } from "../journal/journal.js";
+import { type Host, runProgram } from "./host.js";
 
 /** The running host's journal, or under `--root` the journal files on its disk. */
 export function hostJournal(host: Host): Journal {
@@ -10,14 +10,11 @@ export function hostJournal(host: Host): Journal {
         ...Object.entries(match).flatMap(([field, values]) => values.map((value) => `${field}=${value}`)),
       ]);
       const flags = [`--boot=${boot === "current" ? 0 : -1}`, `--lines=${last}`, "--output=json", "--all"];
+      const args = [...flags, `--output-fields=${FIELDS}`, ...terms.slice(1)];
       // No such boot, no permission and no journalctl all mean the same: nothing is known.
-      const output = await journalctl(host, [...flags, `--output-fields=${FIELDS}`, ...terms.slice(1)]).catch(
-        () => "",
-      );
-      return output
-        .split("\n")
-        .map(parseEntry)
-        .filter((entry) => entry !== undefined);
+      const output = await journalctl(host, args).catch(() => "");
+      const entries = output.split("\n").map(parseEntry);
+      return entries.filter((entry) => entry !== undefined);
     },
   };
 }
