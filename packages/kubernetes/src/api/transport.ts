@@ -1,10 +1,17 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { RequestOptions } from "node:https";
 import { Failure } from "@failform/error-envelope";
+import { type HttpRequest, keepsMethod, send } from "@failform/runtime/http/send";
 import { after, onAbort } from "@failform/runtime/timers";
-import { isDenial, isOutage, refusalOf, statusOf, stillStarting, unreachable } from "../failures/from-api.js";
+import {
+  isDenial,
+  isOutage,
+  refusalOf,
+  statusOf,
+  stillStarting,
+  unanswered,
+  unreachable,
+} from "../failures/from-api.js";
 import { failures } from "../failures/table.js";
-import { openRequest } from "./http.js";
 
 export interface Endpoint {
   server: string;
@@ -15,7 +22,7 @@ export interface Endpoint {
 }
 
 export interface Authorization {
-  /** The agent, certificates and headers for one request. */
+  /** The way to the server, and the certificates and headers, for one request. */
   options: RequestOptions;
   /** For when the server has refused these credentials. Null if there are no others to try. */
   renew(): Promise<Authorization | null>;
@@ -34,6 +41,8 @@ export interface Call {
   /** Takes the body as it arrives, in place of the result. */
   onText?(text: string): void;
 }
+
+type RequestOptions = Pick<HttpRequest, "connection" | "proxy" | "headers">;
 
 interface Answer {
   status: number;
@@ -84,20 +93,13 @@ export class Transport {
 
   private async exchange(call: Call, options: RequestOptions): Promise<Answer> {
     const stop = new AbortController();
-    const stopped = new Promise<never>((_, reject) => stop.signal.addEventListener("abort", reject));
     const cancels = [after(call.timeoutMs, () => stop.abort()), onAbort(call.signal, () => stop.abort())];
     try {
-      return await Promise.race([this.read(call, options, stop.signal), stopped]);
+      return await this.read(call, options, stop.signal);
     } catch (error) {
       call.signal?.throwIfAborted();
-      if (error instanceof Failure) throw error;
-      const silence = stop.signal.aborted && {
-        name: "ConnectionTimeout",
-        message: `no answer from ${new URL(this.endpoint.server).host}`,
-        code: "ETIMEDOUT",
-        details: { waitedMs: Math.round(call.timeoutMs) },
-      };
-      throw unreachable(this.endpoint.server, silence || error);
+      if (stop.signal.aborted) throw unanswered(this.endpoint.server, call.timeoutMs);
+      throw error instanceof Failure ? error : unreachable(this.endpoint.server, error);
     } finally {
       for (const cancel of cancels) cancel();
     }
@@ -109,12 +111,17 @@ export class Transport {
       ...(call.body && { "content-type": call.contentType ?? "application/json" }),
       ...options.headers,
     };
-    const response = await openRequest({
+    const response = await send({
+      ...options,
       url: new URL(this.endpoint.server + call.path),
-      options: { ...options, method: call.method, headers },
-      body: call.body,
+      method: call.method,
+      headers,
+      // Not a string, which would make Node.js encode the headers as UTF-8 a second time.
+      body: call.body === undefined ? undefined : Buffer.from(call.body),
       signal,
-      mayRedirectTo: (url) => this.endpoint.mayRedirectTo(url),
+      redirect: (to, response) => keepsMethod(response, call.method) && this.endpoint.mayRedirectTo(to) && {},
+    }).catch((error: unknown) => {
+      throw unreachable(this.endpoint.server, error);
     });
     this.backAt = Math.min(this.backAt, performance.now());
     const status = response.statusCode ?? 0;

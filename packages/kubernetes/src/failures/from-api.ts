@@ -79,14 +79,23 @@ export function unreachable(server: string, error: unknown): Failure {
   const native = rootCause(toEnvelope(error, { stack: false }));
   const isTls = /CERT|SIGNATURE|ISSUER|ERR_SSL|EPROTO/.test(native.code ?? "");
   return failures.error("ClusterUnreachable", `cannot reach the API server at ${server}`, {
-    cause: knownCause(native.message) ?? native,
-    retryable: !isTls,
+    // A proxy's failure says more than the words that it quotes.
+    cause: native.fault ? native : (knownCause(native.message) ?? native),
+    retryable: native.retryable ?? !isTls,
     fault: isTls ? "user" : "infrastructure",
     hint: isTls
       ? "check the server's address and certificate authority in the kubeconfig"
       : "check that the cluster is up, and that the kubeconfig's context is the one you mean",
     details: { server },
   });
+}
+
+export function unanswered(server: string, timeoutMs: number): Failure {
+  const facts = { code: "ETIMEDOUT", details: { waitedMs: Math.round(timeoutMs) } };
+  return unreachable(
+    server,
+    failures.envelope("ConnectionTimeout", `no answer from ${new URL(server).host}`, facts),
+  );
 }
 
 /** A denial that came too soon after an outage to say anything of the caller's rights. */

@@ -159,6 +159,7 @@ export const failures = new FailureTable({
     fault: { varies: "infrastructure; user for a TLS fault" },
     meaning: "The API server did not answer, or may still be starting",
   },
+  ConnectionTimeout: { meaning: "Its cause, when the server was silent for the whole of a call's time" },
   Unauthorized: { fault: "user", meaning: "The credentials were not accepted (401)" },
   Forbidden: { fault: "user", meaning: "RBAC forbids the call (403)" },
   NotFound: { fault: "user", retryable: false, meaning: "There is no such object, namespace or container" },

@@ -2,7 +2,7 @@ import type { Envelope } from "@failform/error-envelope";
 import { onAbort, pause } from "@failform/runtime/timers";
 import type { Cluster } from "../api/cluster.js";
 import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
-import { readDependents } from "../evidence/dependents.js";
+import { type Dependents, readDependents } from "../evidence/dependents.js";
 import { isRelevant } from "../evidence/events.js";
 import type { Event, Pod, ReplicaSet } from "../objects.js";
 import { Surroundings } from "../workloads/assessment.js";
@@ -52,41 +52,33 @@ export class Observer {
     // One wait watches its pod alone. Those that come while it lasts share a watch on the namespace.
     const isAlone = kind !== "Pod" || !workloadWatches.isWatching(cluster, refTo(target));
 
-    this.own = workloadWatches.join(
-      cluster,
-      { ...refTo(target), name: isAlone ? name : undefined },
-      {},
-      {
-        ...listener,
-        onSync: () => this.catchUp(),
-        onChange: (object, deleted) => {
-          if (object.metadata?.uid !== uid) return;
-          this.update(object);
-          this.gone ||= deleted;
-          notify();
-        },
+    const ownRef = { ...refTo(target), name: isAlone ? name : undefined };
+    this.own = workloadWatches.join(cluster, ownRef, {
+      ...listener,
+      onSync: () => this.catchUp(),
+      onChange: (object, deleted) => {
+        if (object.metadata?.uid !== uid) return;
+        this.update(object);
+        this.gone ||= deleted;
+        notify();
       },
-    );
+    });
     const hasClaims = claimsOf(workload).length > 0;
     const fieldSelector = kind === "Pod" && isAlone && !hasClaims ? `involvedObject.uid=${uid}` : undefined;
+    const onChange = (event: Event): void => {
+      const about = event.involvedObject;
+      const isOurs = kind !== "Pod" || about.uid === uid || (hasClaims && about.kind === CLAIM_KIND);
+      if (isOurs && isRelevant(event)) notify();
+    };
     this.events = eventWatches.join(
       cluster,
       { ...EVENTS, namespace },
-      { fieldSelector },
-      {
-        ...listener,
-        onChange: (event) => {
-          const about = event.involvedObject;
-          const isOurs = kind !== "Pod" || about.uid === uid || (hasClaims && about.kind === CLAIM_KIND);
-          if (isOurs && isRelevant(event)) notify();
-        },
-      },
+      { ...listener, fieldSelector, onChange },
     );
-    const selectors = { labelSelector: selectorOf(workload.spec?.selector) };
-    if (kind !== "Pod") this.pods = podWatches.join(cluster, { ...PODS, namespace }, selectors, listener);
-    if (kind === "Deployment") {
-      this.replicaSets = replicaSetWatches.join(cluster, { ...REPLICA_SETS, namespace }, selectors, listener);
-    }
+    const selected = { ...listener, labelSelector: selectorOf(workload.spec?.selector) };
+    if (kind !== "Pod") this.pods = podWatches.join(cluster, { ...PODS, namespace }, selected);
+    if (kind === "Deployment")
+      this.replicaSets = replicaSetWatches.join(cluster, { ...REPLICA_SETS, namespace }, selected);
     if (this.own.watch.synced) this.catchUp();
   }
 
@@ -124,10 +116,7 @@ export class Observer {
     this.signal.throwIfAborted();
   }
 
-  private observationOf(
-    workload: Workload,
-    dependents?: { pods?: Pod[]; replicaSets?: ReplicaSet[] },
-  ): Observation {
+  private observationOf(workload: Workload, dependents?: Partial<Dependents>): Observation {
     const around = new Surroundings({ ...dependents, events: this.events.watch.items() }, Date.now());
     return { workload, gone: this.gone, around };
   }

@@ -10,7 +10,7 @@ export interface Feed<T> {
   problem: Envelope | null;
 }
 
-type Listener<T> = Pick<WatchOptions<T>, "signal" | "onChange" | "onSync" | "onProblem">;
+type Listener<T> = Omit<WatchOptions<T>, "renewMs">;
 
 interface Shared<T> extends Feed<T> {
   listeners: Set<Listener<T>>;
@@ -24,13 +24,13 @@ const RENEW_MS = 15_000;
 export class SharedWatches<T extends KubeObject> {
   private readonly clusters = new WeakMap<Cluster, Map<string, Shared<T>>>();
 
-  join(cluster: Cluster, ref: Ref, selectors: Selectors, listener: Listener<T>): Feed<T> {
+  join(cluster: Cluster, ref: Ref, listener: Listener<T>): Feed<T> {
     listener.signal.throwIfAborted();
     const open = this.clusters.get(cluster) ?? new Map<string, Shared<T>>();
     this.clusters.set(cluster, open);
-    const { labelSelector, fieldSelector } = selectors;
+    const { labelSelector, fieldSelector } = listener;
     const key = JSON.stringify([ref.kind, ref.namespace, ref.name, labelSelector, fieldSelector]);
-    const shared = open.get(key) ?? start<T>(cluster, ref, selectors);
+    const shared = open.get(key) ?? start<T>(cluster, ref, { labelSelector, fieldSelector });
     open.set(key, shared);
     shared.listeners.add(listener);
     listener.signal.addEventListener("abort", () => {
