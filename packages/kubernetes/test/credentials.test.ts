@@ -8,12 +8,15 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { pause } from "@failform/runtime/timers";
 import { isRunning, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../src/index.js";
 import { kubeconfigFor, refuse, startApiServer } from "./support/api-server.js";
 import { jwtExpiring, startIdentityProvider } from "./support/fronts.js";
+
+vi.mock("@failform/runtime/timers", { spy: true });
 
 const nodes = { apiVersion: "v1", kind: "Node" };
 const tokensAt = (api) => api.calls.map(({ headers }) => headers.authorization.replace("Bearer ", ""));
@@ -211,6 +214,8 @@ users:
   test("goes on with a warning while the kubeconfig is locked", async () => {
     const { provider, cluster, file, text } = await withProvider();
     writeFileSync(`${file}.lock`, "");
+    vi.mocked(pause).mockResolvedValue();
+    onTestFinished(() => vi.mocked(pause).mockReset());
     const warning = vi.spyOn(process, "emitWarning").mockReturnValue();
     onTestFinished(() => warning.mockRestore());
     await cluster.list(nodes);

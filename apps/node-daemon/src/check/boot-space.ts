@@ -13,14 +13,11 @@ export function checkBootSpace({ tree, programs }: Host): Envelope[] {
   if (!boot || (!programs && boot.dev === tree.stat("/")?.dev)) return [];
   const { blocks, bavail, bsize } = statfsSync(tree.locate(tree.resolve("/boot")));
   if (bavail >= blocks / 10 || bavail * bsize >= PLENTY) return [];
-  return [
-    failures.envelope(
-      "BootNearlyFull",
-      "/boot is at least 90% full, so the next update may fail to finalize",
-      {
-        hint: "remove old deployments, as with `rpm-ostree cleanup -r` or `ostree admin undeploy`",
-        details: { freeMiB: Math.floor((bavail * bsize) / MIB), sizeMiB: Math.round((blocks * bsize) / MIB) },
-      },
-    ),
-  ];
+  const message = "/boot is at least 90% full, so the next update may fail to finalize";
+  const hint = "remove old deployments, as with `rpm-ostree cleanup -r` or `ostree admin undeploy`";
+  const details = {
+    freeMiB: Math.floor((bavail * bsize) / MIB),
+    sizeMiB: Math.round((blocks * bsize) / MIB),
+  };
+  return [failures.envelope("BootNearlyFull", message, { hint, details })];
 }

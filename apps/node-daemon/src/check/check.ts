@@ -68,9 +68,8 @@ export function failureOfHost(
 }
 
 export function unexpectedState({ name }: Expectation, errors: Envelope[]): Envelope {
-  return failures.envelope("UnexpectedOnDiskState", `unexpected on-disk state validating against ${name}`, {
-    errors,
-  });
+  const message = `unexpected on-disk state validating against ${name}`;
+  return failures.envelope("UnexpectedOnDiskState", message, { errors });
 }
 
 function droppedArguments(state: State | undefined): string[] {

@@ -39,12 +39,7 @@ function unlessUnreadable(path: string, check: () => Envelope[]): Envelope[] {
   } catch (error) {
     const cause = toEnvelope(error, { stack: false });
     const hint = cause.code === "EACCES" ? "run the check as root" : undefined;
-    return [
-      failures.envelope("FileUnreadable", `could not read file "${path}"`, {
-        cause,
-        hint,
-        details: { path },
-      }),
-    ];
+    const message = `could not read file "${path}"`;
+    return [failures.envelope("FileUnreadable", message, { cause, hint, details: { path } })];
   }
 }

@@ -9,14 +9,11 @@ export async function checkImage(host: Host, expected: string | null): Promise<E
   const unknown = `expected target osImageURL "${expected}", but cannot tell which image is booted`;
   try {
     const booted = await bootedImage(host);
-    if (!booted)
-      return [
-        failures.envelope("OSImageUnknown", unknown, { hint: "the host has no booted OSTree deployment" }),
-      ];
+    const hint = "the host has no booted OSTree deployment";
+    if (!booted) return [failures.envelope("OSImageUnknown", unknown, { hint })];
     if (booted.name === expected || (booted.digest && expected.endsWith(`@${booted.digest}`))) return [];
-    return [
-      failures.envelope("OSImageMismatch", `expected target osImageURL "${expected}", have "${booted.name}"`),
-    ];
+    const message = `expected target osImageURL "${expected}", have "${booted.name}"`;
+    return [failures.envelope("OSImageMismatch", message)];
   } catch (error) {
     return [failures.envelope("OSImageUnknown", unknown, { cause: toEnvelope(error, { stack: false }) })];
   }
@@ -32,11 +29,8 @@ export function checkKernelArguments({ tree }: Host, expected: string[], dropped
   }
   const missing = [...new Set(subtract(expected, booted))];
   const left = [...new Set(dropped)].filter((argument) => hasArgument(subtract(booted, expected), argument));
-  const list = (
-    name: Extract<FailureName, `KernelArguments${string}`>,
-    lead: string,
-    found: string[],
-  ): Envelope[] => (found.length > 0 ? [failures.envelope(name, `${lead}: [${found.join(" ")}]`)] : []);
+  const list = (name: FailureName, lead: string, found: string[]): Envelope[] =>
+    found.length > 0 ? [failures.envelope(name, `${lead}: [${found.join(" ")}]`)] : [];
   return [
     ...list("KernelArgumentsMissing", "missing expected kernel arguments", missing),
     ...(missing.length > 0 || isInOrder(booted, expected) ? [] : [outOfOrder(booted, expected)]),

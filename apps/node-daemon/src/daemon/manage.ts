@@ -47,9 +47,8 @@ export function manager(daemon: Daemon, cluster: Cluster, load: LoadConfig, flag
     });
     if (waiting) return busy(waiting, null);
     const error = await inspector.inspect(loaded.expected);
-    return statusOf(
-      error && failures.is(error, "UnexpectedOnDiskState") ? { ...error, hint: FORCE_HINT } : error,
-    );
+    const isDrift = error && failures.is(error, "UnexpectedOnDiskState");
+    return statusOf(isDrift ? { ...error, hint: FORCE_HINT } : error);
   }
 
   /** Undefined once the update is verified. */

@@ -52,14 +52,11 @@ function blockedBy(pod: Pod | undefined, around: Surroundings): Problem[] {
   const isBroken = problem && !isPending(problem, around.now);
   if (!isBroken && around.now < since + PROGRESS_MS) return [];
   const name = pod.metadata?.name;
-  const blocked = failures.envelope(
-    "RolloutBlocked",
-    `old pod ${name} is not ready, which holds the update back`,
-    {
-      fault: "user",
-      hint: `a StatefulSet does not replace such a pod by itself: kubectl delete pod ${name} -n ${pod.metadata?.namespace}`,
-    },
-  );
+  const message = `old pod ${name} is not ready, which holds the update back`;
+  const blocked = failures.envelope("RolloutBlocked", message, {
+    fault: "user",
+    hint: `a StatefulSet does not replace such a pod by itself: kubectl delete pod ${name} -n ${pod.metadata?.namespace}`,
+  });
   return [aboutPod({ ends: "deadline", failure: blocked }, pod)];
 }
 

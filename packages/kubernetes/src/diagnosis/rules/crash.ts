@@ -102,17 +102,12 @@ function problemOfRun(run: Terminated, container: ContainerSnapshot, restarts: b
     run.exitCode === 0
       ? "exited with code 0, but is meant to keep running"
       : `exited with code ${run.exitCode}`;
+  const name = restarts ? "CrashLoopBackOff" : "ContainerFailed";
+  const hint = run.exitCode === 0 ? "keep the process in the foreground, or run it as a Job" : undefined;
   return {
     ends,
     run: cause ? undefined : { container: spec.name, terminated: run, previous: !status.state?.terminated },
-    failure: failures.envelope(
-      restarts ? "CrashLoopBackOff" : "ContainerFailed",
-      `${titleOf(container)} ${how}`,
-      {
-        cause,
-        hint: run.exitCode === 0 ? "keep the process in the foreground, or run it as a Job" : undefined,
-      },
-    ),
+    failure: failures.envelope(name, `${titleOf(container)} ${how}`, { cause, hint }),
   };
 }
 

@@ -17,15 +17,12 @@ export function unschedulable(snapshot: PodSnapshot): Problem | undefined {
   const refusal = refusalToScaleIn(events);
   const coming = scaleUpIn(events) ?? nomination(pod) ?? (refusal ? undefined : sharedScaleUp(snapshot));
   if (coming) {
-    const cause = failures.envelope(
-      "NodeNotArrived",
-      "the node that the pod waits for has not become available",
-      {
-        retryable: true,
-        hint: "see why the node has not joined, or why the pods that must make room on it have not stopped",
-        details: { awaited: coming.words },
-      },
-    );
+    const message = "the node that the pod waits for has not become available";
+    const cause = failures.envelope("NodeNotArrived", message, {
+      retryable: true,
+      hint: "see why the node has not joined, or why the pods that must make room on it have not stopped",
+      details: { awaited: coming.words },
+    });
     return {
       ends: "deadline",
       pending: { what: `a node (${coming.words})`, until: coming.since + NEW_NODE_MS },
