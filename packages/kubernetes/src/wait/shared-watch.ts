@@ -1,7 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
-import type { Cluster, Selectors } from "../api/cluster.js";
-import type { KubeObject, Ref } from "../api/reference.js";
+import type { Cluster } from "../api/cluster.js";
+import type { Ref, Selectors } from "../api/reference.js";
 import type { Watch, WatchOptions } from "../api/watch.js";
+import type { KubeObject } from "../objects.js";
 
 export interface Feed<T> {
   watch: Watch<T>;
@@ -9,7 +10,7 @@ export interface Feed<T> {
   problem: Envelope | null;
 }
 
-type Listener<T> = Pick<WatchOptions<T>, "signal" | "onChange" | "onSync" | "onProblem">;
+type Listener<T> = Omit<WatchOptions<T>, "renewMs">;
 
 interface Shared<T> extends Feed<T> {
   listeners: Set<Listener<T>>;
@@ -23,18 +24,13 @@ const RENEW_MS = 15_000;
 export class SharedWatches<T extends KubeObject> {
   private readonly clusters = new WeakMap<Cluster, Map<string, Shared<T>>>();
 
-  join(cluster: Cluster, ref: Ref, selectors: Selectors, listener: Listener<T>): Feed<T> {
+  join(cluster: Cluster, ref: Ref, listener: Listener<T>): Feed<T> {
     listener.signal.throwIfAborted();
     const open = this.clusters.get(cluster) ?? new Map<string, Shared<T>>();
     this.clusters.set(cluster, open);
-    const key = JSON.stringify([
-      ref.kind,
-      ref.namespace,
-      ref.name,
-      selectors.labelSelector,
-      selectors.fieldSelector,
-    ]);
-    const shared = open.get(key) ?? start<T>(cluster, ref, selectors);
+    const { labelSelector, fieldSelector } = listener;
+    const key = JSON.stringify([ref.kind, ref.namespace, ref.name, labelSelector, fieldSelector]);
+    const shared = open.get(key) ?? start<T>(cluster, ref, { labelSelector, fieldSelector });
     open.set(key, shared);
     shared.listeners.add(listener);
     listener.signal.addEventListener("abort", () => {
