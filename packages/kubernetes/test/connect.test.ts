@@ -167,13 +167,16 @@ test("goes through the kubeconfig's proxy", async () => {
   expect(await authorizationOf(api, await connect({ kubeconfig }))).toBe("Bearer abc");
 });
 
-test("over plain HTTP to another host, impersonates but shows no credentials", async () => {
-  const api = await startApiServer();
-  const settings = { user: { token: "abc", as: "ann" }, cluster: { "proxy-url": await startProxy() } };
-  const kubeconfig = fileWith(kubeconfigFor(api.url.replace("127.0.0.1", "cluster.invalid"), settings));
-  expect(await authorizationOf(api, await connect({ kubeconfig }))).toBeUndefined();
-  expect(api.calls[0].headers["impersonate-user"]).toBe("ann");
-});
+test.each(["cluster.invalid", "cluster.localhost"])(
+  "over plain HTTP to %s, impersonates but shows no credentials",
+  async (host) => {
+    const api = await startApiServer();
+    const settings = { user: { token: "abc", as: "ann" }, cluster: { "proxy-url": await startProxy() } };
+    const kubeconfig = fileWith(kubeconfigFor(api.url.replace("127.0.0.1", host), settings));
+    expect(await authorizationOf(api, await connect({ kubeconfig }))).toBeUndefined();
+    expect(api.calls[0].headers["impersonate-user"]).toBe("ann");
+  },
+);
 
 test("works from CommonJS", async () => {
   const api = await startApiServer();

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
+import { Session } from "@failform/cli-kit";
 import { vi } from "vitest";
-import { Session } from "../../../../packages/cli-kit/src/command/session.js";
 import { apply } from "../../src/commands/apply.js";
 import { check } from "../../src/commands/check.js";
 import { saved } from "./configs.js";

@@ -95,7 +95,7 @@ export function readPem(pem: PemSource | undefined, what: string, source: string
   );
 }
 
-/** Credentials do not cross a network in the clear. */
+/** Credentials do not cross a network in the clear. A name under `localhost` may be asked of DNS. */
 export function mayCarryCredentials({ protocol, hostname }: URL): boolean {
-  return protocol === "https:" || isLoopback(hostname);
+  return protocol === "https:" || (isLoopback(hostname) && !hostname.includes(".localhost"));
 }
