@@ -5,17 +5,17 @@ import { toEnvelope } from "@failform/error-envelope";
 
 export class OverBudget extends Error {}
 
-const STEPS_BETWEEN_CHECKS = 256;
+const CALLS_BETWEEN_READINGS = 256;
 // Of the budget, for each try. Work that was kept from the processor starts again, with more time.
 const ALLOWANCES = [1, 2, 4];
 // What the event loop of a script's timer takes, with some to spare.
 const TIMER_DESCRIPTORS = 8;
 
 let deadline = Infinity;
-let steps = 0;
+let calls = 0;
 let sandbox: { context: Context; script: Script } | undefined;
 
-/** The result of `work`, which is stopped at a `step` once it has had that much of the processor. */
+/** The result of `work`, which is stopped at a `checkBudget` once it has had that much of the processor. */
 export function withinBudget<Result>(budgetMs: number, work: () => Result): Result {
   deadline = processorMs() + budgetMs;
   try {
@@ -25,8 +25,9 @@ export function withinBudget<Result>(budgetMs: number, work: () => Result): Resu
   }
 }
 
-export function step(): void {
-  if (++steps % STEPS_BETWEEN_CHECKS === 0 && processorMs() > deadline) throw new OverBudget();
+/** Throws `OverBudget` if the time is up. */
+export function checkBudget(): void {
+  if (++calls % CALLS_BETWEEN_READINGS === 0 && processorMs() > deadline) throw new OverBudget();
 }
 
 /**

@@ -1,14 +1,16 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { conclude } from "./answer/conclude.js";
+import { envelopeOf } from "./answer/envelope.js";
 import { excerptAt } from "./answer/excerpt.js";
 import { OverBudget, withinBudget, withinHardBudget } from "./budget.js";
 import { type CompiledRule, compileRule, type Rule } from "./catalogue/rule.js";
+import { failures } from "./failures/table.js";
 import { find } from "./find.js";
-import { type Chunks, decode, toUtf8 } from "./input/decode.js";
+import { type Chunks, decode, type NotText, toUtf8 } from "./input/decode.js";
 import { Window } from "./input/window.js";
 import { Log } from "./lines/log.js";
 import { blockWeigher } from "./rank/weigh.js";
 
+/** Options of `explain` and `explainStream`. */
 export interface ExplainOptions {
   /** Known causes of your own. They are tried before the catalogue's, and outrank every other line. */
   rules?: readonly Rule[];
@@ -18,10 +20,23 @@ export interface ExplainOptions {
 
 const BUDGET_MS = 2000;
 const RULE_BUDGET_MS = 500;
+const NOT_TEXT = {
+  binary: {
+    message: "the input is binary, not text",
+    hint: "Unpack it first; only gzip is read directly. For a journal file, pipe in `journalctl --file FILE`. UTF-16 needs a byte order mark.",
+  },
+  unmarkedUtf16: {
+    message: "the input looks like UTF-16 with no byte order mark",
+    hint: "UTF-16 is read only with a byte order mark, and this has none. Convert it with `iconv -f UTF-16LE -t UTF-8`, or from UTF-16BE.",
+  },
+};
 
 /**
- * An envelope whose root cause says why. It is named `NoCauseFound` when nothing looks like a failure, or when the
- * budget runs out.
+ * Reads a log, and returns an envelope whose root cause says why it failed. That is named `NoCauseFound` when
+ * nothing looks like a failure, or when the budget runs out.
+ *
+ * @example
+ * const { message, retryable, hint } = rootCause(explain(stderr));
  */
 export function explain(text: string, options: ExplainOptions = {}): Envelope {
   const diagnosis = new Diagnosis(options);
@@ -34,14 +49,17 @@ export function explain(text: string, options: ExplainOptions = {}): Envelope {
 }
 
 /**
- * The same for a stream of any size, in bounded memory. Bytes may be UTF-8 or UTF-16, plain or gzipped. Gzip that
- * ends too soon gives `LogCutShort`. Rejects only if the stream fails, or its gzip is damaged.
+ * `explain` for a stream of any size, in bounded memory: UTF-8, or UTF-16 with a byte order mark, plain or gzipped.
+ * Gzip that ends too soon gives `LogCutShort`. Rejects only if the stream fails, or its gzip is damaged.
+ *
+ * @example
+ * const envelope = await explainStream(createReadStream("build.log.gz"));
  */
 export async function explainStream(chunks: Chunks, options: ExplainOptions = {}): Promise<Envelope> {
   const diagnosis = new Diagnosis(options);
   try {
-    const { isText, isCutShort } = await decode(chunks, (bytes) => diagnosis.window.add(bytes));
-    if (!isText) return binary();
+    const { problem, isCutShort } = await decode(chunks, (bytes) => diagnosis.window.add(bytes));
+    if (problem) return notText(problem);
     return isCutShort ? cutShort(diagnosis.finish()) : diagnosis.finish();
   } catch (error) {
     return diagnosis.giveUp(error);
@@ -87,9 +105,9 @@ class Diagnosis {
 
 function answer(log: Log, rules: CompiledRule[]): Envelope {
   if (log.length === 0) return noCause("the input is empty", { code: "EMPTY_INPUT" });
-  if (log.length === 1 && !/[^\0]/.test(log.raw(0))) return binary();
+  if (log.length === 1 && !/[^\0]/.test(log.raw(0))) return notText("binary");
   const finding = find(log, rules);
-  if (finding) return finding.envelope ?? toEnvelope(conclude(finding, log, rules));
+  if (finding) return finding.envelope ?? toEnvelope(envelopeOf(finding, log, rules));
   return noCause("nothing in the input looks like a failure", {
     hint: "Check that this is the log of the step that failed, and that it includes standard error.",
     details: { lines: log.numberOf(log.length - 1) },
@@ -99,23 +117,22 @@ function answer(log: Log, rules: CompiledRule[]): Envelope {
 
 /** A run ends with what stopped it, so what the rest of the log suggests is only a guess. */
 function cutShort(found: Envelope): Envelope {
-  return toEnvelope({
-    name: "LogCutShort",
-    message: "the gzip data is cut short, so the end of the log is missing",
-    cause: null,
-    phase: null,
-    hint: "Fetch the file again, or wait until it is completely written.",
-    possibleCause: found.name === "NoCauseFound" ? undefined : found,
-  });
+  const cut = failures.envelope(
+    "LogCutShort",
+    "the gzip data is cut short, so the end of the log is missing",
+    {
+      hint: "Fetch the file again, or wait until it is completely written.",
+      possibleCause: failures.is(found, "NoCauseFound") ? undefined : found,
+    },
+  );
+  return toEnvelope(cut);
 }
 
-function binary(): Envelope {
-  return noCause("the input is binary, not text", {
-    code: "BINARY_INPUT",
-    hint: "Unpack it first; only gzip is read directly. For a journal file, pipe in `journalctl --file FILE`.",
-  });
+function notText(problem: NotText): Envelope {
+  const { message, hint } = NOT_TEXT[problem];
+  return noCause(message, { code: "BINARY_INPUT", hint });
 }
 
-function noCause(message: string, fields: Partial<Envelope>): Envelope {
-  return toEnvelope({ name: "NoCauseFound", message, cause: null, phase: null, ...fields });
+function noCause(message: string, facts: Pick<Envelope, "code" | "hint" | "details" | "excerpt">): Envelope {
+  return toEnvelope(failures.envelope("NoCauseFound", message, facts));
 }

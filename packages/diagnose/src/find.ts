@@ -1,6 +1,6 @@
-import type { Finding } from "./answer/finding.js";
-import { prune } from "./answer/prune.js";
 import type { CompiledRule } from "./catalogue/rule.js";
+import type { Finding } from "./finding/finding.js";
+import { prune } from "./finding/prune.js";
 import { Log } from "./lines/log.js";
 import { isNative, readDocument, readNativeLine } from "./native/read.js";
 import { rank } from "./rank/rank.js";

@@ -1,5 +1,6 @@
 import { type Envelope, rootCause } from "@failform/error-envelope";
 import { explain } from "./explain.js";
+import { failures } from "./failures/table.js";
 
 /**
  * The cause in the catalogue that some words of a tool stand for, ready to go under a failure that quotes them.
@@ -10,7 +11,7 @@ import { explain } from "./explain.js";
  */
 export function knownCause(words: string): Envelope | null {
   const { excerpt: _, details: { line: __, ...details } = {}, ...root } = rootCause(explain(words));
-  // Whatever the catalogue knows has a code. So has input that cannot be read, which is no cause.
-  if (root.code === undefined || root.name === "NoCauseFound") return null;
+  // The catalogue gives a code and a hint. Node.js and gRPC give only a code, and binary input is no cause.
+  if (!root.code || !root.hint || failures.is(root, "NoCauseFound")) return null;
   return Object.keys(details).length > 0 ? { ...root, details } : root;
 }

@@ -26,7 +26,12 @@ const ruleSchema = z
     }
   });
 
-/** A list of rules for `explain`, as read from a user's file. */
+/**
+ * A list of rules for `explain`, as read from a user's file.
+ *
+ * @example
+ * explain(log, { rules: rulesSchema.parse(JSON.parse(json)) });
+ */
 export const rulesSchema: z.ZodType<Rule[]> = z.array(ruleSchema);
 
 function problemWith(match: string): string | undefined {

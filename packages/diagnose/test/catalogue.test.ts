@@ -1,6 +1,7 @@
 import { fingerprint } from "@failform/error-envelope";
 import { describe, expect, test } from "vitest";
-import { FAMILIES, recognise } from "../src/catalogue/recognise.js";
+import { imagePulls } from "../src/catalogue/families/image-pulls.js";
+import { GENERAL_RULES, recognise } from "../src/catalogue/recognise.js";
 import { explain } from "../src/index.js";
 import { filler, fixture, levels, why } from "./support.js";
 
@@ -21,7 +22,7 @@ describe("the catalogue", () => {
 
   test("has no rule that those wordings do not reach", () => {
     const reached = new Set(wordings.map(([, line]) => recognise(line, [])?.rule));
-    expect(FAMILIES.flatMap(({ rules }) => rules).filter((rule) => !reached.has(rule))).toEqual([]);
+    expect([...imagePulls, ...GENERAL_RULES].filter((rule) => !reached.has(rule))).toEqual([]);
   });
 
   test("leaves an unknown failure without a verdict", () => {

@@ -19,13 +19,42 @@ test.each([
   ["a byte order mark", Buffer.from(`\ufeff${LOG}`)],
   ["UTF-16LE", utf16(`\ufeff${LOG}`)],
   ["UTF-16BE", utf16(`\ufeff${LOG}`).swap16()],
-  ["UTF-16 with no mark", utf16(LOG)],
   ["gzip", gzipSync(LOG)],
   ["gzipped UTF-16", gzipSync(utf16(`\ufeff${LOG}`))],
   ["gzip of several members", Buffer.concat([gzipSync(LOG.slice(0, 20)), gzipSync(LOG.slice(20))])],
   ["the NULs of a truncated file", Buffer.concat([Buffer.alloc(9000), Buffer.from(LOG)])],
 ])("reads %s, however it is split", async (_, input) => {
   for (const size of [1, 7, 1e6]) expect(await explainStream(pieces(input, size))).toEqual(explain(LOG));
+});
+
+test.each([
+  ["little-endian", utf16(LOG)],
+  ["big-endian", utf16(LOG).swap16()],
+  ["long", utf16(LOG + filler(200))],
+  ["gzipped", gzipSync(utf16(LOG))],
+  ["after the NULs of a truncated file", Buffer.concat([Buffer.alloc(9000), utf16(LOG)])],
+])("refuses UTF-16 with no mark, and says how to convert it: %s", async (_, input) => {
+  for (const size of [7, 1e6]) {
+    expect(await explainStream(pieces(input, size))).toMatchObject({
+      name: "NoCauseFound",
+      message: "the input looks like UTF-16 with no byte order mark",
+      code: "BINARY_INPUT",
+      hint: expect.stringContaining("iconv -f UTF-16LE -t UTF-8"),
+    });
+  }
+});
+
+test("does not misread UTF-16 with no mark that has little ASCII either", async () => {
+  expect(await explainStream([utf16("ошибка: файл не найден\n")])).toMatchObject({
+    code: "BINARY_INPUT",
+    hint: expect.stringContaining("UTF-16 needs a byte order mark"),
+  });
+});
+
+test("reads a log in which NULs part some names", async () => {
+  expect((await explainStream([`${"src/a.c\0".repeat(50)}\nerror: no target\n`])).message).toBe(
+    "error: no target",
+  );
 });
 
 test("says that gzip was cut short, wherever it is cut, and offers what it read as a guess", async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { FAMILIES, recognise } from "../src/catalogue/recognise.js";
+import { imagePulls } from "../src/catalogue/families/image-pulls.js";
+import { GENERAL_RULES, recognise } from "../src/catalogue/recognise.js";
 import { readLine } from "../src/lines/line.js";
 import { fixture, why } from "./support.js";
 
@@ -25,11 +26,11 @@ describe("every rule", () => {
   });
 
   // Each code or word that is a rule's match all by itself.
-  const codes = FAMILIES.flatMap(({ rules, within }) =>
+  const codes = [imagePulls, GENERAL_RULES].flatMap((rules) =>
     rules.flatMap(({ match }) =>
       (match.source.replaceAll("\\b", "").match(/[\w-]{3,}/g) ?? [])
         .filter((word) => match.test(word))
-        .map((word) => [word, within ? 'failed to pull image "web": ' : ""]),
+        .map((word) => [word, rules === imagePulls ? 'failed to pull image "web": ' : ""]),
     ),
   );
 

@@ -1,4 +1,4 @@
-import { cues } from "../lines/cues.js";
+import { cues, LOUDEST } from "../lines/cues.js";
 
 const HEAD = 80;
 const CLAUSE_END = /[.;,:] /g;
@@ -18,12 +18,13 @@ export function clip(text: string, max: number, cause?: { start: number; end: nu
 }
 
 function guessEnd(text: string, max: number): number {
-  const scanner = cues();
-  if (scanner.scan(text, text.length - max / 2) > 1 || /: [a-z][^:{}[\]]+$/i.test(text.slice(-max / 2)))
+  const weightIn = (from: number, to?: number): number => cues().heaviest(text, from, to).weight;
+  if (weightIn(text.length - max / 2) > 1 || /: [a-z][^:{}[\]]+$/i.test(text.slice(-max / 2)))
     return text.length;
-  if (scanner.scan(text, max * 0.8) > 2 && scanner.end > max) return scanner.end;
+  const { weight, end } = cues().heaviest(text, max * 0.8);
+  if (weight === LOUDEST && end > max) return end;
   // What a wrapper wraps comes last, whatever its words.
-  return scanner.scan(text, 0, max) < 2 || /^(?:\w+: )?(?:failed|unable) to /i.test(text) ? text.length : 0;
+  return weightIn(0, max) < 2 || /^(?:\w+: )?(?:failed|unable) to /i.test(text) ? text.length : 0;
 }
 
 /** Whole clauses read better than a cut word. */

@@ -21,7 +21,7 @@ const NAME_PATTERNS = [
   `(?:host=|bad address )'${HOST}`,
 ].map((source) => new RegExp(source, "i"));
 
-export interface AddressFacts {
+interface AddressFacts {
   /** `host:port`, or the path of a socket. */
   address?: string;
   /** The name that was looked up. */

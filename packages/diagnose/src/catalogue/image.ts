@@ -18,7 +18,7 @@ const MANIFEST = /reading manifest (?!\S+\.sig )(\S+) in (\S+): /i;
 const REGISTRY_URL = /https?:\/\/([\w.:[\]-]+)\/v2\/(?:([\w./-]+)\/manifests\/([\w.:-]*\w))?/;
 const REGISTRY_NAME = /(?:pinging (?:container|docker) registry|pulling from host) ([\w.-]+(?::\d+)?)/;
 
-export interface ImageFacts {
+interface ImageFacts {
   image?: string;
   repository?: string;
   registry?: string;

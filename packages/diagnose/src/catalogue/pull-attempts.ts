@@ -1,10 +1,16 @@
+import { anyOf, pattern } from "../patterns.js";
+
 export const MAX_ATTEMPTS = 30;
 
 // The kubelet lists a failure for each pull secret, and podman one for each registry that a short name may mean.
 const NEXT_PULL =
   /, (?=rpc error: code|(?:\w+: )?unable to pull image or OCI|initializing source )|(?: |\\n)\* (?=[a-z])/;
-const IS_LIST =
-  /errors occurred while pulling:|(?:^|: )\[(?:rpc error: code = \w+ desc = (?=(?:\w+: )?(?:unable to pull|failed to pull|initializing source|reading manifest|copying ))|(?:\w+: )?unable to pull|initializing source )/;
+const PULL_STEP = /unable to pull|failed to pull|initializing source|reading manifest|copying /;
+const IS_LIST = anyOf({
+  podman: /errors occurred while pulling:/,
+  kubelet: /(?:^|: )\[(?:(?:\w+: )?unable to pull|initializing source )/,
+  kubeletWithRpc: pattern`(?:^|: )\[rpc error: code = \w+ desc = (?:\w+: )?${PULL_STEP}`,
+});
 const ARTIFACT = "; artifact err: ";
 const IS_ARTIFACT = "unsupported image-specific operation on artifact";
 const MIRRORS = "(Mirrors also failed: [";

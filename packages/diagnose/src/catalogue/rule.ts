@@ -1,4 +1,9 @@
-/** A known cause, as users write it. */
+/**
+ * A known cause of your own.
+ *
+ * @example
+ * const rule: Rule = { name: "SeatsUsedUp", match: /all \d+ seats are taken/, retryable: true };
+ */
 export interface Rule {
   /** Names the root cause, unless the log names it: an exception keeps its type. */
   name: string;
@@ -8,8 +13,11 @@ export interface Rule {
   code?: string;
   /** Words the root cause, with the tool's words one level up. `{x}` is the named group `x`. */
   message?: string;
+  /** Whether trying again may help. Leave it out if it could be either. */
   retryable?: boolean;
+  /** Who has to act: `user`, `infrastructure` or `internal`. */
   fault?: string;
+  /** What to do about it. `{x}` is the named group `x`. */
   hint?: string;
 }
 
@@ -17,15 +25,6 @@ export interface CompiledRule extends Rule {
   match: RegExp;
   /** Stays set when the diagnosis is stopped inside this rule. */
   isBeingTried?: boolean;
-}
-
-export interface Family {
-  /** The rules apply only to text that matches one of these. */
-  within?: RegExp[];
-  /** Nor do they apply to text that matches this. */
-  unless?: RegExp;
-  /** They match whole words only. The first wins, so signs of a passing fault come before those of a lasting one. */
-  rules: CompiledRule[];
 }
 
 export const PLACEHOLDER = /\{(\w+)\}/g;

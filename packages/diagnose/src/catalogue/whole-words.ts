@@ -1,16 +1,19 @@
+import { pattern } from "../patterns.js";
+
 // An escape that was printed as text, such as `\n` or `[31m`, ends in a letter but is no part of the next word.
 const AFTER_ESCAPE = String.raw`(?<=\\[nrt]|\[[\d;]{0,12}m)`;
 const STARTS_WORD = String.raw`(?:(?!\w)|${AFTER_ESCAPE}|(?<!\w-?)(?!(?<=\w\.)\d))`;
 const ENDS_WORD = String.raw`(?:(?<!\w)|(?!-?\w)(?!(?<=\d)\.\w))`;
 
 const NAME_REACH = 200;
-const KINDS_OF_THING =
-  "pod|container|image|secret|configmap|volume|namespace|node|service|deployment|job|apps|file|directory|open|stat|access|named|module|package|table|relation|column|database|user|role|branch|key";
+const KIND_OF_THING = {
+  cluster: /pod|container|image|secret|configmap|volume|namespace|node|service|deployment|job|apps/i,
+  file: /file|directory|open|stat|access/i,
+  code: /named|module|package|branch|key/i,
+  database: /table|relation|column|database|user|role/i,
+};
 // Each of these is tried on what stands before a match, or after it.
-const OPENS_QUOTED_NAME = new RegExp(
-  String.raw`(?:\b(?:${KINDS_OF_THING})s?|or directory:|KeyError:) \\*["'‘][^"'’:]*$`,
-  "i",
-);
+const OPENS_QUOTED_NAME = pattern`(?:\b${KIND_OF_THING}s?|or directory:|KeyError:) \\*["'‘][^"'’:]*$`;
 const CLOSES_QUOTED_NAME = /^(?::?[^"'’:\s]| (?=[^"']))*["'’]/;
 const PATH_BEFORE = /\/[^\s"'`()[\]{}<>,;\\]*$|\b[A-Z]:\\[^\s"']*$/;
 const PATH_AFTER = /^(?:\/|\.[a-z\d])/;
@@ -18,16 +21,15 @@ const PATH_AFTER = /^(?:\/|\.[a-z\d])/;
 const bounded = new WeakMap<RegExp, RegExp>();
 
 /**
- * The first match of `pattern` that is made of whole words and numbers, and is not part of a name. So
+ * The first match of `plain` that is made of whole words and numbers, and is not part of a name. So
  * `ENOTFOUND` is in neither `FileNotFoundError` nor `logs/ENOTFOUND.txt`, and 404 is not in 4040.
  */
-export function matchWholeWords(pattern: RegExp, text: string): RegExpExecArray | undefined {
+export function matchWholeWords(plain: RegExp, text: string): RegExpExecArray | undefined {
   // Nearly every line fails here, and the plain pattern is much the faster.
-  if (!pattern.test(text)) return undefined;
+  if (!plain.test(text)) return undefined;
   const whole =
-    bounded.get(pattern) ??
-    new RegExp(`${STARTS_WORD}(?:${pattern.source})${ENDS_WORD}`, `${pattern.flags}g`);
-  bounded.set(pattern, whole);
+    bounded.get(plain) ?? new RegExp(`${STARTS_WORD}(?:${plain.source})${ENDS_WORD}`, `${plain.flags}g`);
+  bounded.set(plain, whole);
   for (const match of text.matchAll(whole)) if (!isInName(match)) return match;
   return undefined;
 }

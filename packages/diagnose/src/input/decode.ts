@@ -1,33 +1,42 @@
 import { pipeline } from "node:stream";
-import { TextDecoder } from "node:util";
 import { createGunzip } from "node:zlib";
 import { toEnvelope } from "@failform/error-envelope";
+import { encodingOf } from "@failform/runtime/text";
 
+/** A log in pieces: a stream, or any other iterable of strings or bytes. */
 export type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
+export type NotText = "binary" | "unmarkedUtf16";
+type Bytes = AsyncGenerator<Uint8Array>;
 
 const PIECE = 2 ** 16;
 const HIGH_SURROGATE = /[\ud800-\udbff]/;
 const SAMPLE_BYTES = 4096;
 // Without NUL, which a truncated log is padded with, and without what terminals use.
-const NOT_TEXT = /[\x01-\x06\x10-\x19\x1c-\x1f]/g;
+const CONTROLS = /[\x01-\x06\x10-\x19\x1c-\x1f]/g;
+const NUL_AFTER_EACH = /(?:[^\0]\0){2,}/g;
 
-/** Hands `chunks` on as UTF-8, whatever their encoding, and unpacks gzip. Stops if they are binary. */
+/** Hands `chunks` on as UTF-8, unpacked if they are gzip. Stops if they turn out not to be text. */
 export async function decode(
   chunks: Chunks,
   onUtf8: (bytes: Uint8Array) => void,
-): Promise<{ isText: boolean; isCutShort: boolean }> {
+): Promise<{ problem?: NotText; isCutShort: boolean }> {
   const ending = { isCutShort: false };
-  let { sample, all } = await peek(toBytes(chunks));
-  if (sample[0] === 0x1f && sample[1] === 0x8b) ({ sample, all } = await peek(gunzip(all, ending)));
-  const encoding = encodingOf(sample);
-  const controls = new TextDecoder(encoding).decode(sample).match(NOT_TEXT)?.length ?? 0;
-  const isText = controls < 2 || controls < sample.length / 100;
+  let { mark, all } = await peek(toBytes(chunks));
+  if (mark[0] === 0x1f && mark[1] === 0x8b) ({ mark, all } = await peek(gunzip(all, ending)));
+  const encoding = encodingOf(mark);
   const decoder = encoding === "utf-8" ? undefined : new TextDecoder(encoding);
+  let sample = "";
   for await (const chunk of all) {
-    if (!isText) break;
-    onUtf8(decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk);
+    const utf8 = decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;
+    // The sample starts after any padding.
+    const start = sample === "" ? utf8.findIndex((byte) => byte !== 0) : 0;
+    if (start >= 0 && sample.length < SAMPLE_BYTES) {
+      sample += String.fromCharCode(...utf8.subarray(start, start + SAMPLE_BYTES - sample.length));
+      if (sample.length === SAMPLE_BYTES && problemOf(sample)) break;
+    }
+    onUtf8(utf8);
   }
-  return { isText, ...ending };
+  return { problem: problemOf(sample), ...ending };
 }
 
 /** In pieces, so that a long text is never held twice. */
@@ -38,7 +47,7 @@ export function* toUtf8(text: string): Generator<Uint8Array> {
   }
 }
 
-async function* toBytes(chunks: Chunks): AsyncGenerator<Uint8Array> {
+async function* toBytes(chunks: Chunks): Bytes {
   let half = "";
   for await (const chunk of chunks) {
     if (typeof chunk !== "string") yield chunk;
@@ -51,36 +60,29 @@ async function* toBytes(chunks: Chunks): AsyncGenerator<Uint8Array> {
   }
 }
 
-async function peek(
-  source: AsyncGenerator<Uint8Array>,
-): Promise<{ sample: Buffer; all: AsyncGenerator<Uint8Array> }> {
-  const head: Uint8Array[] = [];
-  let size = 0;
-  while (size < SAMPLE_BYTES) {
+/** The first two bytes, which mark gzip and UTF-16, and the whole source again. */
+async function peek(source: Bytes): Promise<{ mark: Buffer; all: Bytes }> {
+  let head = Buffer.of();
+  while (head.length < 2) {
     const { done, value } = await source.next();
     if (done) break;
-    // A copy, as the source may use its buffer again.
-    head.push(Buffer.from(value));
-    size += value.length;
+    head = Buffer.concat([head, value]);
   }
-  async function* all(): AsyncGenerator<Uint8Array> {
+  async function* all(): Bytes {
     try {
-      yield* head;
+      yield head;
       yield* source;
     } finally {
       await source.return(undefined);
     }
   }
-  return { sample: Buffer.concat(head, Math.min(size, SAMPLE_BYTES)), all: all() };
+  return { mark: head.subarray(0, 2), all: all() };
 }
 
 /** Reads a log that was cut short as far as it goes, and notes that it was. */
-async function* gunzip(
-  source: AsyncIterable<Uint8Array>,
-  ending: { isCutShort: boolean },
-): AsyncGenerator<Uint8Array> {
+async function* gunzip(source: Bytes, ending: { isCutShort: boolean }): Bytes {
   const unpack = createGunzip({ chunkSize: 2 ** 16 });
-  async function* flushed(): AsyncGenerator<Uint8Array> {
+  async function* flushed(): Bytes {
     yield* source;
     // Otherwise zlib drops the last piece of text when it finds that the end is missing.
     await new Promise<void>((resolve) => unpack.flush(resolve));
@@ -94,13 +96,9 @@ async function* gunzip(
   }
 }
 
-function encodingOf(sample: Buffer): "utf-8" | "utf-16le" | "utf-16be" {
-  if (sample[0] === 0xff && sample[1] === 0xfe) return "utf-16le";
-  if (sample[0] === 0xfe && sample[1] === 0xff) return "utf-16be";
-  // With no mark, UTF-16 shows as a NUL in every other byte.
-  const nuls = (parity: number): number =>
-    sample.filter((byte, at) => byte === 0 && at % 2 === parity).length;
-  const [even, odd] = sample.includes(0) ? [nuls(0), nuls(1)] : [0, 0];
-  if (Math.abs(even - odd) <= sample.length / 4) return "utf-8";
-  return odd > even ? "utf-16le" : "utf-16be";
+function problemOf(sample: string): NotText | undefined {
+  // Read as UTF-8, the ASCII in UTF-16 has a NUL in every other byte.
+  if ((sample.match(NUL_AFTER_EACH)?.join("").length ?? 0) > sample.length / 4) return "unmarkedUtf16";
+  const controls = sample.match(CONTROLS)?.length ?? 0;
+  return controls >= 2 && controls >= sample.length / 100 ? "binary" : undefined;
 }

@@ -1,12 +1,6 @@
-import type { LineMarks } from "../lines/automaton.js";
 import { cues } from "../lines/cues.js";
-
-/** Consecutive UTF-8 text of a log. */
-export interface Passage {
-  bytes: Buffer;
-  /** The number of the line that it starts in. */
-  firstLine: number;
-}
+import type { Passage } from "../lines/log.js";
+import type { LineMarks } from "../lines/word-finder.js";
 
 export type Weigh = (bytes: Buffer, marks: LineMarks) => number;
 
@@ -71,7 +65,7 @@ export class Window {
   private evict(): void {
     const bytes = this.slot(this.first);
     this.slot(this.first + 1).copy(bytes, BLOCK, 0, OVERLAP);
-    const marks = cues().scanLines(bytes);
+    const marks = cues().markLines(bytes);
     const nextLine = this.firstLine + marks.ends.findIndex((end) => end >= BLOCK);
     const weight = this.weigh(bytes, marks);
     if (weight > 0 && weight >= (this.kept[KEPT_BLOCKS - 1]?.weight ?? 0)) {

@@ -1,20 +1,49 @@
-import { Automaton } from "./automaton.js";
+import { WordFinder } from "./word-finder.js";
 
 // Far from the end of a log, a line is looked at only if it has one of these. They decide nothing else,
 // except which lines go first when there are too many.
-const FAINT =
-  "0: |. [l0|undefined|0) |warn|missing|invalid|unknown|unexpected|illegal|unsupported|unrecogni|must |should|wrong|bad |broken|conflict|mismatch|differ|diff -|deprecated|exceed|expire|too many|too long|too large|already|require|please|not |n't |no |stop|offen|violat|problem|reject|incompatible|corrupt|unmet|unused|insufficient|0:0 |0]: |^--|missed|locked|disconnect|closed by|limit|misbehav|unbound|mount the root";
-const PLAIN =
-  "(x)|[!]|[x]|^ sc|==> |usage:|synopsis:|issues :|coverage for|maxsize|condition:|error|err!|err:|erro[|fail|fatal|exception|unable to|cannot|can't|could not|couldn't|expected|assert|abort|denied|refused|timed out|timeout|timedout|not found|no such|does not exist|unreachable|forbidden|unauthorized|killed|crash|exited with|exit code|exit status|no output has|time limit|not permitted|reset by|hang up|no route|not known|x509|e: |critical|emerg|died|econn|enotfound|eai_again|eacces|eperm|unreach|temporarily unavailable|toomany|too many requests|is masked|not ok|nodes are available|was low on|non-zero|terminated|✗|✖|✘|✕|×|●|❌|⨯";
-const LOUD =
-  '" exited with|and exited with|completed with exit code|job failed|error:|error[|error ts|fatal:|fatal error|panic|traceback|caused by|exception:|exception in|fail:|failure:|failed:|failure/error|*** failed|segmentation fault|core dumped|out of memory|oomkill|oom-kill|allocate memory|no space left|read-only file|undefined reference|command not found|permission denied|connection refused|is reporting: |"cause"|_exception_info|(app::deploy)';
+const FAINT = {
+  places: ["0: ", "0) ", "0:0 ", "0]: ", ". [l0", "^--", "diff -"],
+  denials: ["not ", "n't ", "no ", "stop", "reject", "disconnect", "closed by"],
+  demands: ["must ", "should", "require", "please", "already", "mount the root"],
+  complaints: ["warn", "deprecated", "unused", "offen", "violat", "problem", "misbehav"],
+  absence: ["undefined", "missing", "missed", "unknown", "unrecogni", "unmet", "unbound"],
+  badValues: ["invalid", "unexpected", "illegal", "unsupported", "wrong", "bad ", "broken", "corrupt"],
+  clashes: ["conflict", "mismatch", "differ", "incompatible", "locked"],
+  limits: ["exceed", "expire", "too many", "too long", "too large", "insufficient", "limit"],
+};
+const PLAIN = {
+  marks: ["(x)", "[!]", "[x]", "✗", "✖", "✘", "✕", "×", "●", "❌", "⨯"],
+  levels: ["error", "err!", "err:", "erro[", "e: ", "fatal", "critical", "emerg"],
+  tests: ["expected", "assert", "not ok", "condition:"],
+  linters: ["coverage for", "maxsize", "issues :", "^ sc", "==> "],
+  usage: ["usage:", "synopsis:"],
+  inability: ["fail", "exception", "unable to", "cannot", "can't", "could not", "couldn't"],
+  refusals: ["denied", "refused", "forbidden", "unauthorized", "is masked"],
+  permissions: ["not permitted", "eacces", "eperm"],
+  absence: ["not found", "no such", "does not exist", "not known", "enotfound"],
+  timeouts: ["timed out", "timeout", "timedout", "no output has", "time limit"],
+  network: ["unreach", "unreachable", "no route", "reset by", "hang up", "econn", "eai_again", "x509"],
+  shortage: ["temporarily unavailable", "toomany", "too many requests", "nodes are available", "was low on"],
+  deaths: ["abort", "killed", "crash", "died", "terminated"],
+  exits: ["exited with", "exit code", "exit status", "non-zero"],
+};
+const LOUD = {
+  ciSteps: ['" exited with', "and exited with", "completed with exit code", "job failed"],
+  errors: ["error:", "error[", "error ts", "fatal:", "fatal error", "undefined reference"],
+  failures: ["fail:", "failure:", "failed:", "failure/error", "*** failed"],
+  traces: ["panic", "traceback", "caused by", "exception:", "exception in"],
+  crashes: ["segmentation fault", "core dumped", "out of memory", "oomkill", "oom-kill", "allocate memory"],
+  system: ["no space left", "read-only file", "command not found", "permission denied", "connection refused"],
+  nativeFormats: ["is reporting: ", '"cause"', "_exception_info", "(app::deploy)"],
+};
 
 export const LOUDEST = 3;
 
-let automaton: Automaton | undefined;
+let finder: WordFinder | undefined;
 
 /** Weighs text from 0 (no word of failure) to 3. Built on first use, so that importing costs nothing. */
-export function cues(): Automaton {
-  automaton ??= new Automaton([FAINT, PLAIN, LOUD].map((words) => words.split("|")));
-  return automaton;
+export function cues(): WordFinder {
+  finder ??= new WordFinder([FAINT, PLAIN, LOUD].map((tier) => Object.values(tier).flat()));
+  return finder;
 }

@@ -1,3 +1,4 @@
+import { pattern } from "../patterns.js";
 import { cues } from "./cues.js";
 import { type LogRecord, readRecord } from "./record.js";
 
@@ -15,7 +16,7 @@ export interface Line {
 }
 
 /** Patterns see this much of a line, which bounds what any of them can cost. */
-export const JUDGED_LENGTH = 1200;
+export const FOCUS_LENGTH = 1200;
 
 const MAX_LENGTH = 2 ** 15;
 const ESCAPES =
@@ -35,8 +36,19 @@ const COLLECTORS = [
 ];
 const COLLECTOR = new RegExp(`^(?:(?:${COLLECTORS.join("|")})(?:[ \\t]|$)){1,3}`);
 const KLOG = /^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ [\w.-]+:\d+\] ?/;
-const LEVEL =
-  /^(?:(?:\[[\w .-]{1,40}\] +)?(?:\[ ?(fatal|crit|emerg|error|warn|warning|info|debug|notice) ?\]:?|(FATAL|CRITICAL|SEVERE|ERROR|WARN|WARNING|INFO|DEBUG|TRACE)(?=[ \t])(?: +[-|])?|(FATA|ERRO|WARN|INFO|DEBU)\[[^\]]*\])|(?:npm|gyp) (ERR!|error|WARN|warn|info|notice|http|verb)|##\[(error|warning)\]|::(error|warning)[^:]*::|(E)(?= {3})|(error|info|warning)(?= [A-Z]))\s*/;
+const THREAD = /\[[\w .-]{1,40}\] +/;
+const COMMON_LEVEL = {
+  bracketed: /\[ ?(fatal|crit|emerg|error|warn|warning|info|debug|notice) ?\]:?/,
+  capitals: /(FATAL|CRITICAL|SEVERE|ERROR|WARN|WARNING|INFO|DEBUG|TRACE)(?=[ \t])(?: +[-|])?/,
+  logrus: /(FATA|ERRO|WARN|INFO|DEBU)\[[^\]]*\]/,
+};
+const TOOLS_LEVEL = {
+  npm: /(?:npm|gyp) (ERR!|error|WARN|warn|info|notice|http|verb)/,
+  githubActions: /##\[(error|warning)\]|::(error|warning)[^:]*::/,
+  pytest: /(E)(?= {3})/,
+  yarn: /(error|info|warning)(?= [A-Z])/,
+};
+const LEVEL = pattern`^(?:${THREAD}?${COMMON_LEVEL}|${TOOLS_LEVEL})\s*`;
 const LEVEL_IN_CAPITALS = /^\[(FATAL|CRITICAL|ERROR|WARN|WARNING|INFO|DEBUG) ?\]:?\s*/;
 
 export function readLine(raw: string, depth = 0): Line {
@@ -59,14 +71,13 @@ export function readLine(raw: string, depth = 0): Line {
 }
 
 /** At most about `max` characters of a long line: its head, its loudest word of failure, and its tail. */
-export function focus(text: string, max: number): string {
+export function focus(text: string, max = FOCUS_LENGTH): string {
   if (text.length <= max) return text;
   const part = max >> 2;
   const [head, tail] = [text.slice(0, part), text.slice(-2 * part)];
-  const scanner = cues();
-  const weight = scanner.scan(text, part - 30, text.length - 2 * part + 30);
-  const middle = text.slice(Math.max(part, scanner.end - part / 2), scanner.end + part / 2);
-  return weight > 1 && weight >= scanner.scan(tail) ? `${head} … ${middle} … ${tail}` : `${head} … ${tail}`;
+  const { weight, end } = cues().heaviest(text, part - 30, text.length - 2 * part + 30);
+  if (weight <= 1 || weight < cues().heaviest(tail).weight) return `${head} … ${tail}`;
+  return `${head} … ${text.slice(Math.max(part, end - part / 2), end + part / 2)} … ${tail}`;
 }
 
 /** A carriage return lets a progress bar overwrite the line. A failure that was overwritten still counts. */
@@ -76,7 +87,7 @@ function visiblePart(raw: string): string {
   let visible = "";
   let heaviest = 0;
   for (const part of raw.split("\r")) {
-    const weight = Math.max(cues().scan(part), 1);
+    const weight = Math.max(cues().heaviest(part).weight, 1);
     if (weight < heaviest || part.replace(ESCAPES, "").trim() === "") continue;
     [visible, heaviest] = [part, weight];
   }

@@ -1,7 +1,13 @@
-import { step } from "../budget.js";
-import type { Passage } from "../input/window.js";
+import { checkBudget } from "../budget.js";
 import { cues } from "./cues.js";
 import { type Line, readLine } from "./line.js";
+
+/** Consecutive UTF-8 text of a log. */
+export interface Passage {
+  bytes: Buffer;
+  /** The number of the line that it starts in. */
+  firstLine: number;
+}
 
 const NO_LINE: Line = { shown: "", text: "", body: "" };
 const [LF, CR] = [10, 13];
@@ -13,7 +19,7 @@ export class Log {
   readonly cues: Uint8Array;
   readonly shapes: Int32Array;
   private readonly bytes: Buffer;
-  private readonly ends: Int32Array;
+  private readonly ends: number[];
   private readonly starts: { index: number; firstLine: number }[] = [];
   private readonly lines = new Map<number, Line>();
 
@@ -21,7 +27,7 @@ export class Log {
     const bytes = Buffer.concat(passages.flatMap((passage) => [passage.bytes, Buffer.of(LF)]));
     const hasOldMacLineEnds = bytes.at(-2) === CR && bytes.indexOf(LF) === bytes.length - 1;
     this.bytes = hasOldMacLineEnds ? Buffer.from(bytes.map((byte) => (byte === CR ? LF : byte))) : bytes;
-    ({ weights: this.cues, shapes: this.shapes, ends: this.ends } = cues().scanLines(this.bytes));
+    ({ weights: this.cues, shapes: this.shapes, ends: this.ends } = cues().markLines(this.bytes));
     let offset = 0;
     for (const passage of passages) {
       this.starts.push({ index: this.indexAt(offset), firstLine: passage.firstLine });
@@ -37,7 +43,7 @@ export class Log {
 
   /** An empty line outside the log. */
   at(index: number): Line {
-    step();
+    checkBudget();
     if (index < 0 || index >= this.length) return NO_LINE;
     const line = this.lines.get(index) ?? readLine(this.raw(index));
     this.lines.set(index, line);

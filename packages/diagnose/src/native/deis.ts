@@ -1,5 +1,4 @@
-import { chain, type Finding } from "../answer/finding.js";
-import type { ReadText } from "../structure/record.js";
+import { chain, type Finding, named, type ReadText } from "../finding/finding.js";
 
 export const DEIS_EXCEPTION = /^(?:error: )?\((?:app::\w+|scale)\): /;
 const PREFIXES = /^error: (?=\()|\((?:app::\w+|scale)\): /g;
@@ -21,8 +20,8 @@ export function readDeisException(text: string, readText: ReadText): Finding {
     if (lines[at] === "") at++;
   }
   const levels: Finding[] = [...preamble].map((message) => ({ message }));
-  const [name, phase] = text.includes("(scale): ") ? ["ScaleFailed", "scale"] : ["DeployFailed", "deploy"];
-  if (levels.length === 0) levels.push({ message: `the ${phase} failed` });
+  const top = named(text.includes("(scale): ") ? "ScaleFailed" : "DeployFailed");
+  if (levels.length === 0) levels.push({ message: `the ${top.phase} failed` });
   if (at < lines.length) levels.push(readText(lines.slice(at).join("\n")));
-  return { message: text, ...chain(levels), name, phase };
+  return { message: text, ...chain(levels), ...top };
 }

@@ -1,6 +1,5 @@
-import type { Finding } from "../answer/finding.js";
+import type { Finding, ReadText } from "../finding/finding.js";
 import { unescapeText } from "../lines/json.js";
-import type { ReadText } from "../structure/record.js";
 
 export const CONNECTOR_ENTRY = /\{\s*"(\w+)_exception_info"\s*:/;
 const FIELD = /"exception_(name|message|cause)"\s*:\s*"/g;

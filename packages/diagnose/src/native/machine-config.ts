@@ -1,4 +1,4 @@
-import type { Finding } from "../answer/finding.js";
+import { type Finding, named } from "../finding/finding.js";
 import { unescapeText } from "../lines/json.js";
 
 const GUESS = "; possible root cause: ";
@@ -17,27 +17,22 @@ export function readNodeCondition(text: string): Finding {
     [...plain.matchAll(REPORT)].map(([whole, node = "", reason = ""]) => [whole, { node, reason }]),
   );
   const nodes = [...reports.values()].slice(0, MAX_NODES).map(({ node, reason }) => ({
-    name: "NodeDegraded",
+    ...named("NodeDegraded"),
     message: `node ${node} is degraded`,
     details: { node },
     cause: readReason(unescapeText(reason)),
   }));
-  if (nodes.length > 1) {
-    const count = new Set([...reports.values()].map(({ node }) => node)).size;
-    return {
-      name: "NodeDegraded",
-      message: `${count} ${count > 1 ? "nodes are" : "node is"} degraded`,
-      errors: nodes,
-    };
-  }
-  return nodes[0] ?? readReason(plain.slice(Math.max(0, plain.search(NODE_CONDITION))));
+  if (nodes.length < 2) return nodes[0] ?? readReason(plain.slice(Math.max(0, plain.search(NODE_CONDITION))));
+  const count = new Set([...reports.values()].map(({ node }) => node)).size;
+  const message = `${count} ${count > 1 ? "nodes are" : "node is"} degraded`;
+  return { ...named("NodeDegraded"), message, errors: nodes };
 }
 
 function readReason(reason: string): Finding {
   const [stated = "", ...guess] = reason.split(GUESS);
   const possibleCause =
-    guess.length > 0 ? { name: "FinalizationFailed", message: guess.join(GUESS) } : undefined;
+    guess.length > 0 ? { ...named("FinalizationFailed"), message: guess.join(GUESS) } : undefined;
   const [, outer, detail] = ON_DISK.exec(stated) ?? [];
   if (!outer || !detail) return { message: stated, possibleCause };
-  return { name: "UnexpectedOnDiskState", message: outer, cause: { message: detail, possibleCause } };
+  return { ...named("UnexpectedOnDiskState"), message: outer, cause: { message: detail, possibleCause } };
 }

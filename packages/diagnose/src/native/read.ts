@@ -1,8 +1,7 @@
 import { toEnvelope } from "@failform/error-envelope";
-import type { Finding } from "../answer/finding.js";
+import type { Finding, ReadText } from "../finding/finding.js";
 import { isObject, type JsonObject, parseJson, textOf } from "../lines/json.js";
 import type { Line } from "../lines/line.js";
-import type { ReadText } from "../structure/record.js";
 import { DEIS_EXCEPTION, readDeisException } from "./deis.js";
 import { CONNECTOR_ENTRY, readConnectorErrors } from "./device-connector.js";
 import { NODE_CONDITION, readNodeCondition } from "./machine-config.js";

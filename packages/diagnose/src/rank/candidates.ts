@@ -1,13 +1,13 @@
 import type { CompiledRule } from "../catalogue/rule.js";
-import { focus, JUDGED_LENGTH, type Line } from "../lines/line.js";
+import { focus, type Line } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
-import { heavier, judge, type Verdict } from "./judge.js";
+import { heavier, type Rating, rateLine } from "./rate.js";
 import { type Listed, shortlist } from "./shortlist.js";
 import { GOES_ON, HARMLESS, PROGRESS, SUCCESS, SURVIVED } from "./signals/noise.js";
 import { PAIRS } from "./signals/pairs.js";
 import type { Span } from "./steps.js";
 
-export type Candidate = Listed & Verdict;
+export type Candidate = Listed & Rating;
 
 const LAST_WORDS_WEIGHT = 3.5;
 const LAST_WORDS_REACH = 8;
@@ -17,11 +17,8 @@ const LAST_WORDS_BONUS = 1;
 export function candidatesIn(log: Log, span: Span, rules: CompiledRule[]): Candidate[] {
   const candidates: Candidate[] = [];
   for (const { index, repeats } of shortlist(log, span, rules)) {
-    const verdict = heavier(judge(log.at(index), rules), byNeighbours(log, index));
-    if (verdict) {
-      const { kind, weight, signal } = wasSurvived(log, index, span, verdict) ?? verdict;
-      candidates.push({ index, repeats, kind, weight, signal });
-    }
+    const rating = heavier(rateLine(log.at(index), rules), byNeighbours(log, index));
+    if (rating) candidates.push({ index, repeats, ...(ifSurvived(log, index, span, rating) ?? rating) });
     const marked = markedBy(log, index, rules);
     if (marked) candidates.push(marked);
   }
@@ -35,11 +32,11 @@ function markedBy(log: Log, marker: number, rules: CompiledRule[]): Candidate | 
   const pair = PAIRS.find((one) => one.marker.test(log.at(marker).body));
   const index = pair && log.find(marker + 1, marker + pair.reach, ({ body }) => pair.line.test(body));
   if (!pair || index === undefined) return undefined;
-  const isAnnouncement = pair.kind === "statement" && judge(log.at(index), rules)?.kind === "announcement";
+  const isAnnouncement = pair.kind === "statement" && rateLine(log.at(index), rules)?.kind === "announcement";
   return isAnnouncement ? undefined : { index, repeats: 1, kind: pair.kind, weight: pair.weight };
 }
 
-function byNeighbours(log: Log, index: number): Verdict | undefined {
+function byNeighbours(log: Log, index: number): Rating | undefined {
   const { text, body } = log.at(index);
   // rustc words its lints and syntax errors like any other error, and then points at the source.
   if (body.startsWith("error: ") && log.at(index + 1).body.startsWith("--> "))
@@ -50,13 +47,13 @@ function byNeighbours(log: Log, index: number): Verdict | undefined {
   return frame === undefined ? undefined : { kind: "exception", weight: 8 };
 }
 
-/** The lesser verdict on an error that was retried or ignored. */
-function wasSurvived(log: Log, index: number, span: Span, { kind, weight }: Verdict): Verdict | undefined {
+/** The lower rating of an error that was retried or ignored. */
+function ifSurvived(log: Log, index: number, span: Span, { kind, weight }: Rating): Rating | undefined {
   if ((kind !== "statement" && kind !== "exception") || weight > 10) return undefined;
   // pip's last attempt, after which it only says that it found no such package.
   if (log.at(index).body.includes("Retrying (Retry(total=0")) return { kind, weight: 11 };
   const next = log.at(index + 1).body;
-  const isSaid = SURVIVED.test(focus(log.at(index).body, JUDGED_LENGTH));
+  const isSaid = SURVIVED.test(focus(log.at(index).body));
   if (!isSaid && !GOES_ON.test(next)) return undefined;
   const last = Math.min(index + 20, span.end - 1);
   const wentOn = index < last && log.find(index + 1, last, ({ body }) => isSuccess(body)) !== undefined;
@@ -69,14 +66,14 @@ function isSuccess(body: string): boolean {
 
 /** A program's last words before its failure is announced are often the reason, however they are put. */
 function lineBefore(log: Log, announced: number, span: Span, candidates: Candidate[]): Candidate | undefined {
-  const isSpoken = ({ body }: Line): boolean => /\w/.test(body) && !HARMLESS.test(focus(body, JUDGED_LENGTH));
+  const isSpoken = ({ body }: Line): boolean => /\w/.test(body) && !HARMLESS.test(focus(body));
   const index = log.find(announced - 1, announced - LAST_WORDS_REACH, isSpoken);
   if (index === undefined || index < span.start) return undefined;
   const own = candidates.find((candidate) => candidate.index === index);
   if (own?.kind === "announcement") return undefined;
   if (own && own.kind !== "doubt") return { ...own, weight: own.weight + LAST_WORDS_BONUS };
   const { body, severity } = log.at(index);
-  const text = focus(body, JUDGED_LENGTH);
+  const text = focus(body);
   if (!own && (severity || PROGRESS.test(text) || SUCCESS.test(text))) return undefined;
   return { index, repeats: 1, kind: "statement", weight: LAST_WORDS_WEIGHT };
 }

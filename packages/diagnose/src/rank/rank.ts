@@ -2,7 +2,7 @@ import type { CompiledRule } from "../catalogue/rule.js";
 import type { Log } from "../lines/log.js";
 import { type Candidate, candidatesIn } from "./candidates.js";
 import { distanceToEnd } from "./distance.js";
-import { BEYOND_DOUBT, judge } from "./judge.js";
+import { CERTAIN_WEIGHT, rateLine } from "./rate.js";
 import { failedSteps, type Span } from "./steps.js";
 
 const LATER_STEP_PENALTY = 1.5;
@@ -17,7 +17,7 @@ export function rank(log: Log, rules: CompiledRule[]): Candidate | undefined {
   if (best && best.kind !== "announcement") return best;
   // A step may fail only to pass on what an earlier one found.
   const anywhere = bestIn(log, { start: 0, end: log.length }, rules);
-  return !best || (anywhere && anywhere.weight >= BEYOND_DOUBT) ? anywhere : best;
+  return !best || (anywhere && anywhere.weight >= CERTAIN_WEIGHT) ? anywhere : best;
 }
 
 function bestIn(log: Log, span: Span, rules: CompiledRule[]): (Candidate & { score: number }) | undefined {
@@ -57,14 +57,14 @@ function firstOfSeries(
 ): number {
   if (!signal || kind === "exception" || kind === "doubt") return index;
   const { gap, reach } = kind === "statement" ? CASCADE : SERIES;
-  const own = judge(log.at(index), rules)?.weight ?? 0;
+  const own = rateLine(log.at(index), rules)?.weight ?? 0;
   let first = index;
   for (let at = index - 1; at >= Math.max(span.start, first - gap, index - reach); at--) {
     if (log.cues[at] === 0) continue;
     const line = log.at(at);
     if (!signal.pattern.test(line.body.slice(0, 1000))) continue;
-    const verdict = judge(line, rules);
-    if (verdict?.signal === signal && verdict.weight >= own) first = at;
+    const rating = rateLine(line, rules);
+    if (rating?.signal === signal && rating.weight >= own) first = at;
   }
   return first;
 }

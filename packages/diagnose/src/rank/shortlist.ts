@@ -1,5 +1,5 @@
 import { type CompiledRule, tryRule } from "../catalogue/rule.js";
-import { focus, JUDGED_LENGTH, readLine } from "../lines/line.js";
+import { FOCUS_LENGTH, focus, readLine } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import type { Span } from "./steps.js";
 
@@ -12,10 +12,10 @@ export interface Listed {
 /** A line that one of the user's rules may match goes before any other. */
 export const USERS_CUE = 4;
 const LAST_LINES = 40;
-// How many lines are judged, by the weight of their cue; the last entry is for users' rules.
+// How many lines are rated, by the weight of their cue; the last entry is for users' rules.
 const ROOM = [0, 60, 120, 120, 50];
 
-/** The lines of a span that are worth judging, last first: its last lines, and those with a cue. */
+/** The lines of a span that are worth rating, last first: its last lines, and those with a cue. */
 export function shortlist(log: Log, { start, end }: Span, rules: CompiledRule[]): Listed[] {
   const room = [...ROOM];
   const listed: Listed[] = [];
@@ -38,11 +38,11 @@ export function shortlist(log: Log, { start, end }: Span, rules: CompiledRule[])
 
 /** Whether one of the user's rules may match the line. Reads the line properly only when it has to. */
 export function mayMatch(raw: string, rules: CompiledRule[]): boolean {
-  const isPlain = raw.length <= JUDGED_LENGTH && !/[\x1b\\]/.test(raw);
+  const isPlain = raw.length <= FOCUS_LENGTH && !/[\x1b\\]/.test(raw);
   let body: string | undefined;
   return rules.some((rule) => {
     if (isPlain && !/(?<!\[)\^|\$/.test(rule.match.source)) return tryRule(rule, raw);
-    body ??= focus(readLine(raw).body, JUDGED_LENGTH);
+    body ??= focus(readLine(raw).body);
     return tryRule(rule, body);
   });
 }

@@ -1,5 +1,6 @@
 import { LOUDEST } from "../lines/cues.js";
 import type { Log } from "../lines/log.js";
+import { anyOf } from "../patterns.js";
 
 /** The lines from `start` up to, but not including, `end`. */
 export interface Span {
@@ -7,9 +8,14 @@ export interface Span {
   end: number;
 }
 
-// How Travis CI (whose command may span lines), GitHub Actions and GitLab end a step that failed.
-const STEP_FAILED =
-  /^The command "(.*)" (?:failed and )?exited with [1-9]|^(?!The command)[^"]*" (?:failed and )?exited with [1-9]|^Process completed with exit code [1-9]|^ERROR: Job failed/;
+// How a CI system ends a step that failed.
+const STEP_FAILED = anyOf({
+  travis: /^The command "(.*)" (?:failed and )?exited with [1-9]/,
+  travisAfterSeveralLines: /^(?!The command)[^"]*" (?:failed and )?exited with [1-9]/,
+  githubActions: /^Process completed with exit code [1-9]/,
+  gitlab: /^ERROR: Job failed/,
+});
+// Spares reading each loud line of a log that has many.
 const MARKER = /exited with|with exit code|Job failed/;
 const MAX_STEPS = 5;
 

@@ -1,4 +1,4 @@
-import { chain, type Finding, typed } from "../answer/finding.js";
+import { chain, type Finding, typed } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
 
 const THROWN = /^(?:Unhandled [Ee]xception[.:] |---> )?([A-Z]\w*(?:\.\w+)+)(?: \(\w+\))?: (.*)/;

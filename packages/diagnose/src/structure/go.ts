@@ -1,4 +1,5 @@
-import { chain, type Finding, stackOf } from "../answer/finding.js";
+import { failures } from "../failures/table.js";
+import { chain, type Finding, named, stackOf } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
 
 const PANIC = /^(panic|fatal error): (.+?)(?: \[recovered(?:, repanicked)?\])?$/;
@@ -14,13 +15,13 @@ export function readGoPanic(log: Log, index: number): Finding | undefined {
     const [, kind, message] = PANIC.exec(log.at(at).body) ?? [];
     if (!message) break;
     if (message !== levels.at(-1)?.message)
-      levels.push({ name: kind === "panic" ? "Panic" : "FatalError", message, index: at, mayWrap: true });
+      levels.push({ ...named(kind === "panic" ? "Panic" : "FatalError"), message, index: at, mayWrap: true });
   }
   // Go indents every panic but the first.
   const startsUnseen = first <= log.gapBefore(index) + 1 && log.indentOf(first) > 0;
   const top = chain(levels.reverse(), startsUnseen && levels.length > 1);
   const stack = framesAfter(log, at);
-  return top && (stack || top.name === "Panic") ? { ...top, stack } : undefined;
+  return top && (stack || failures.is(top, "Panic")) ? { ...top, stack } : undefined;
 }
 
 function framesAfter(log: Log, index: number): string | undefined {

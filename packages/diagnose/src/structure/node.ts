@@ -1,4 +1,4 @@
-import { type Finding, stackOf, typed } from "../answer/finding.js";
+import { type Finding, stackOf, typed } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
 import { afterMessage } from "./message.js";
 

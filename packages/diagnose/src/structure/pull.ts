@@ -1,5 +1,5 @@
-import type { Finding } from "../answer/finding.js";
 import { MAX_ATTEMPTS } from "../catalogue/pull-attempts.js";
+import type { Finding } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
 
 const OPENS_LIST = /\(Mirrors also failed: \[|errors occurred while pulling:$/;

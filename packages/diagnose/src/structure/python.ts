@@ -1,4 +1,4 @@
-import { chain, type Finding, stackOf, typed } from "../answer/finding.js";
+import { chain, type Finding, stackOf, typed } from "../finding/finding.js";
 import type { Line } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 

@@ -1,10 +1,10 @@
-import { type Finding, typed } from "../answer/finding.js";
-import { prune } from "../answer/prune.js";
 import type { CompiledRule } from "../catalogue/rule.js";
-import { focus, JUDGED_LENGTH } from "../lines/line.js";
+import { type Finding, named, typed } from "../finding/finding.js";
+import { prune } from "../finding/prune.js";
+import { focus } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import type { Candidate } from "../rank/candidates.js";
-import { judge } from "../rank/judge.js";
+import { rateLine } from "../rank/rate.js";
 import { HARMLESS } from "../rank/signals/noise.js";
 import { readDotnet } from "./dotnet.js";
 import { readGoPanic } from "./go.js";
@@ -57,25 +57,25 @@ function withChildsWords(finding: Finding, log: Log, rules: CompiledRule[], pare
   const start = finding.name?.endsWith("CalledProcessError") && startOfChain(log, finding.index ?? 0);
   if (!start) return finding;
   const index = log.find(start - 1, start - CHILD_REACH, (line) => {
-    const body = focus(line.body, JUDGED_LENGTH);
-    return body !== "" && !HARMLESS.test(body) && judge(line, rules)?.kind !== "announcement";
+    const body = focus(line.body);
+    return body !== "" && !HARMLESS.test(body) && rateLine(line, rules)?.kind !== "announcement";
   });
-  const kind = index === undefined ? undefined : judge(log.at(index), rules)?.kind;
+  const kind = index === undefined ? undefined : rateLine(log.at(index), rules)?.kind;
   if (index === undefined || !kind || kind === "doubt") return finding;
   return { ...finding, cause: readAround(log, { index, kind }, rules, parents + 1) };
 }
 
 /** A failed test is caused by the first thing under its heading that says what went wrong. */
 function readTest(log: Log, index: number, rules: CompiledRule[]): Finding {
-  const heading = { name: "TestFailed", message: sentenceAt(log, index), index };
+  const heading = { ...named("TestFailed"), message: sentenceAt(log, index), index };
   for (let at = index + 1; at <= index + DETAIL_REACH; at++) {
     if (NEXT_TEST.test(log.at(at).body)) break;
-    const verdict = judge(log.at(at), rules);
-    if (verdict?.kind === "announcement" || (verdict?.kind === "test" && at > index + 4)) break;
-    if (!verdict || verdict.kind === "test" || verdict.weight < DETAIL_WEIGHT) continue;
-    if (verdict.kind === "statement" && at > index + 8 && log.at(at).severity !== "error") continue;
+    const rating = rateLine(log.at(at), rules);
+    if (rating?.kind === "announcement" || (rating?.kind === "test" && at > index + 4)) break;
+    if (!rating || rating.kind === "test" || rating.weight < DETAIL_WEIGHT) continue;
+    if (rating.kind === "statement" && at > index + 8 && log.at(at).severity !== "error") continue;
     const message = log.at(index).body.replace(/^[_-]{3,} | (?:stdout )?[_-]{3,}$/g, "");
-    return { ...heading, message, cause: readAround(log, { index: at, kind: verdict.kind }, rules) };
+    return { ...heading, message, cause: readAround(log, { index: at, kind: rating.kind }, rules) };
   }
   return heading;
 }

@@ -1,12 +1,9 @@
-import { chain, type Finding, stackOf } from "../answer/finding.js";
+import { chain, type Finding, type ReadText, stackOf } from "../finding/finding.js";
 import { isObject, type JsonObject, textOf } from "../lines/json.js";
 import type { LogRecord } from "../lines/record.js";
 
 // Lists of errors may hold lists, and each member a text that is read in its turn.
 const MAX_MEMBERS = 100;
-
-/** Reads some text that a field holds, which may be a whole traceback. */
-export type ReadText = (text: string) => Finding;
 
 /** A structured log line: its message, caused by its error field. */
 export function readLogRecord({ message, error, stack, summary }: LogRecord, readText: ReadText): Finding {

@@ -1,4 +1,4 @@
-import { chain, type Finding } from "../answer/finding.js";
+import { chain, type Finding, named } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
 
 // Before Rust 1.73 the message was quoted on the same line.
@@ -19,7 +19,7 @@ export function readRustPanic(log: Log, index: number): Finding | undefined {
     .filter((body) => /^(?:left|right): /.test(body));
   const message = [quoted ?? log.at(at).body, ...sides].join(" ");
   const details = { thread, ...(location && { location }) };
-  return { name: "Panic", message: message || log.at(start).body, index: message ? at : start, details };
+  return { ...named("Panic"), message: message || log.at(start).body, index: message ? at : start, details };
 }
 
 /** The `Caused by:` lists of anyhow and Cargo: one numbered list, or one heading for each cause. */

@@ -1,4 +1,4 @@
-import type { Finding } from "../answer/finding.js";
+import { type Finding, named } from "../finding/finding.js";
 
 const RPC = /rpc error: code = (\w+) desc = /;
 // A label says whose message follows, and is no level of its own.
@@ -22,7 +22,7 @@ export function unwrap(message: string, causeAt = -1, onlyRpc = false): Finding[
     const limit = causeAt < 0 ? text.length : causeAt - offset;
     const parts = onlyRpc ? [text] : split(text, limit, isLast, layers.length > 0);
     parts.forEach((part, at) => {
-      const rpc = code && at === 0 ? { name: "RpcError", code } : {};
+      const rpc = code && at === 0 ? { ...named("RpcError"), code } : {};
       const words = part.replace(/[: ]{1,3}$/, "");
       if ((code && at === 0) || isLast || !LABEL.test(words))
         levels.push({ ...rpc, message: words || `${code}` });

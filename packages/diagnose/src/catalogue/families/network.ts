@@ -1,4 +1,4 @@
-import type { Family } from "../rule.js";
+import { rule } from "../built-in-rule.js";
 import {
   BAD_CERTIFICATE,
   DNS_FAILURE,
@@ -10,99 +10,66 @@ import {
 } from "../wordings.js";
 
 /** Network errors, in the words of Go, Node.js, Python, Java, Ruby, libpq, curl, ssh and apt. */
-export const network: Family = {
-  rules: [
-    {
-      name: "DnsUnavailable",
-      code: "EAI_AGAIN",
-      match: DNS_FAILURE,
-      message: "the name server gave no answer for {host}",
-      retryable: true,
-      fault: "infrastructure",
-      hint: "The name server failed or did not answer. Check /etc/resolv.conf and, in a cluster, the DNS pods.",
-    },
-    {
-      name: "HostNotFound",
-      code: "ENOTFOUND",
-      match: NO_SUCH_HOST,
-      message: "host {host} was not found in DNS",
-      fault: "infrastructure",
-      hint: "Check the name's spelling, and that it exists in the DNS that this machine uses. A new record can take time to appear.",
-    },
-    {
-      name: "ConnectionRefused",
-      code: "ECONNREFUSED",
-      match: REFUSED,
-      message: "connection to {address} was refused",
-      retryable: true,
-      fault: "infrastructure",
-      hint: "Nothing is listening there. Check that the service is running, and that the host and port are right.",
-    },
-    {
-      name: "HostUnreachable",
-      code: "EHOSTUNREACH",
-      match: NO_ROUTE,
-      message: "there is no route to {address}",
-      retryable: true,
-      fault: "infrastructure",
-      hint: "Check that the host is powered on and on the network, and that routes and firewalls let this machine reach it.",
-    },
-    {
-      name: "ConnectionTimeout",
-      code: "ETIMEDOUT",
-      match: TIMEOUT,
-      message: "connection to {address} timed out",
-      retryable: true,
-      fault: "infrastructure",
-      hint: "Nothing answered. The host is down or overloaded, or a firewall or network policy drops the traffic.",
-    },
-    {
-      name: "ConnectionReset",
-      code: "ECONNRESET",
-      match: RESET,
-      message: "connection to {address} was reset",
-      retryable: true,
-      fault: "infrastructure",
-      hint: "The other end, or a proxy on the way, closed the connection. Look for a restart or a crash there at that time.",
-    },
-    {
-      name: "CertificateExpired",
-      match: /certificate (?:has expired|is not yet valid)|CERT_HAS_EXPIRED|CertificateExpiredException/i,
-      message: "the certificate of {host} has expired or is not yet valid",
-      retryable: false,
-      fault: "infrastructure",
-      hint: "Renew the server's certificate. If it is in date, check this machine's clock.",
-    },
-    {
-      name: "CertificateUntrusted",
-      match: BAD_CERTIFICATE,
-      message: "the certificate of {host} is not trusted",
-      retryable: false,
-      fault: "infrastructure",
-      hint: "Add the issuer's certificate to this machine's trust store, and check that the certificate names this host.",
-    },
-    {
-      name: "ServerUnavailable",
-      match:
-        /50[234]:? \(? ?(?:Server Error: )?(?:Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out)|returned error: 5\d\d|code E50[0234]/,
-      retryable: true,
-      fault: "infrastructure",
-      hint: "The server, or a proxy before it, is failing. Try again later, and check its status.",
-    },
-    {
-      name: "RateLimited",
-      match:
-        /429:? \(?(?:Client Error: )?Too Many Requests|TooManyRequests(?:Exception|Error)?|returned error: 429|rate limit exceeded/i,
-      retryable: true,
-      fault: "infrastructure",
-      hint: "Wait before trying again, send fewer requests, or authenticate for a higher limit.",
-    },
-    {
-      name: "AddressInUse",
-      code: "EADDRINUSE",
-      match: /address already in use|(?:WSA|UV_)?EADDRINUSE|port is already allocated/i,
-      fault: "user",
-      hint: "Another process holds the port. Find it with `ss -ltnp`, or choose another port.",
-    },
-  ],
-};
+export const network = [
+  rule("DnsUnavailable", {
+    code: "EAI_AGAIN",
+    match: DNS_FAILURE,
+    message: "the name server gave no answer for {host}",
+    hint: "The name server failed or did not answer. Check /etc/resolv.conf and, in a cluster, the DNS pods.",
+  }),
+  rule("HostNotFound", {
+    code: "ENOTFOUND",
+    match: NO_SUCH_HOST,
+    message: "host {host} was not found in DNS",
+    hint: "Check the name's spelling, and that it exists in the DNS that this machine uses. A new record can take time to appear.",
+  }),
+  rule("ConnectionRefused", {
+    code: "ECONNREFUSED",
+    match: REFUSED,
+    message: "connection to {address} was refused",
+    hint: "Nothing is listening there. Check that the service is running, and that the host and port are right.",
+  }),
+  rule("HostUnreachable", {
+    code: "EHOSTUNREACH",
+    match: NO_ROUTE,
+    message: "there is no route to {address}",
+    hint: "Check that the host is powered on and on the network, and that routes and firewalls let this machine reach it.",
+  }),
+  rule("ConnectionTimeout", {
+    code: "ETIMEDOUT",
+    match: TIMEOUT,
+    message: "connection to {address} timed out",
+    hint: "Nothing answered. The host is down or overloaded, or a firewall or network policy drops the traffic.",
+  }),
+  rule("ConnectionReset", {
+    code: "ECONNRESET",
+    match: RESET,
+    message: "connection to {address} was reset",
+    hint: "The other end, or a proxy on the way, closed the connection. Look for a restart or a crash there at that time.",
+  }),
+  rule("CertificateExpired", {
+    match: /certificate (?:has expired|is not yet valid)|CERT_HAS_EXPIRED|CertificateExpiredException/i,
+    message: "the certificate of {host} has expired or is not yet valid",
+    hint: "Renew the server's certificate. If it is in date, check this machine's clock.",
+  }),
+  rule("CertificateUntrusted", {
+    match: BAD_CERTIFICATE,
+    message: "the certificate of {host} is not trusted",
+    hint: "Add the issuer's certificate to this machine's trust store, and check that the certificate names this host.",
+  }),
+  rule("ServerUnavailable", {
+    match:
+      /50[234]:? \(? ?(?:Server Error: )?(?:Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out)|returned error: 5\d\d|code E50[0234]/,
+    hint: "The server, or a proxy before it, is failing. Try again later, and check its status.",
+  }),
+  rule("RateLimited", {
+    match:
+      /429:? \(?(?:Client Error: )?Too Many Requests|TooManyRequests(?:Exception|Error)?|returned error: 429|rate limit exceeded/i,
+    hint: "Wait before trying again, send fewer requests, or authenticate for a higher limit.",
+  }),
+  rule("AddressInUse", {
+    code: "EADDRINUSE",
+    match: /address already in use|(?:WSA|UV_)?EADDRINUSE|port is already allocated/i,
+    hint: "Another process holds the port. Find it with `ss -ltnp`, or choose another port.",
+  }),
+];

@@ -1,4 +1,8 @@
+import { pattern } from "../../patterns.js";
 import { type Signal, signals } from "./signal.js";
+
+const POSITION = /:\d+(?::\d+)?:|: line \d+, col \d+,|\(\d+(?:,\d+)?\):/i;
+const REMARK = /in [`'<]|note\b|warning\b|info\b|required from|In |\w*Warning/i;
 
 /** How compilers, linters and build tools point at a place in the source. */
 export const DIAGNOSTICS: Signal[] = [
@@ -13,8 +17,13 @@ export const DIAGNOSTICS: Signal[] = [
     /undefined reference to|^Undefined symbols for|multiple definition of|\bld: (?:cannot find|library not found|error: )|unresolved external symbol/,
     // CMake, autoconf, Meson and make
     /^CMake Error\b|^configure: error: |^\S*meson\.build:\d+:\d+: ERROR|\*\*\* (?!\[|Waiting|Deleting).*\. +Stop\.$/,
-    // TeX, Elm, Elixir, PHP and Perl
-    /^! (?!=+>|Emergency|Bailing)[A-Z]\w+ |^\S+\.(?:tex|sty|cls):\d+: |^-- [A-Z][A-Z ]+ -{5,}|^\*\* \(\w*(?:Compile|Syntax|TokenMissing)Error\)|\b(?:Parse|Fatal) error: .* on line \d+|^syntax error at \S+ line \d+|^Can't locate \S+ in @INC/,
+    {
+      tex: /^! (?!=+>|Emergency|Bailing)[A-Z]\w+ |^\S+\.(?:tex|sty|cls):\d+: /,
+      elm: /^-- [A-Z][A-Z ]+ -{5,}/,
+      elixir: /^\*\* \(\w*(?:Compile|Syntax|TokenMissing)Error\)/,
+      php: /\b(?:Parse|Fatal) error: .* on line \d+/,
+      perl: /^syntax error at \S+ line \d+|^Can't locate \S+ in @INC/,
+    },
   ]),
   ...signals("diagnostic", 9, [
     // ESLint, stylelint and remark
@@ -35,7 +44,7 @@ export const DIAGNOSTICS: Signal[] = [
     /^would reformat |^Diff in \S+ at line|\b(?:not|n't|incorrectly|badly) (?:properly |correctly )?(?:go)?(?:formatted|fmt)|Code style issues found/i,
   ]),
   ...signals("diagnostic", 6.5, [
-    /^(?!at |from )\S+\.\w{1,10}(?::\d+(?::\d+)?:|: line \d+, col \d+,|\(\d+(?:,\d+)?\):) +(?!in [`'<]|note\b|warning\b|info\b|required from|In |\w*Warning)\S/i,
+    pattern`^(?!at |from )\S+\.\w{1,10}${POSITION} +(?!${REMARK})\S`,
     /^(?:Error|ERROR) (?:found|in|at|on)\b|^Line \d+(?::\d+)?: |^\S+: line \d+, col \d+, |^\S+\.\w+:\d+:[a-z]{3,} /,
     // Parsers of YAML, JSON and XML
     / (?:at|on) line \d+,? col(?:umn)? \d+|^Parse error on line|: parser error : /,

@@ -1,59 +1,133 @@
-function anyOf(patterns: RegExp[], flags = ""): RegExp {
-  return new RegExp(patterns.map(({ source }) => source).join("|"), flags);
-}
+import { anyOf, pattern } from "../../patterns.js";
+
+const ENDED = /\b(?:exit(?:ed|ing)?|returned|failed|finished|completed|ended|terminated)(?: with)?(?: an?)?/i;
+const CODE_LABEL = /(?: non-?zero| error| exit| return| abnormally){0,3}[ -]?(?:code|status|value)?[:= ]+/i;
+const NOT_ZERO = /['"(]?-?[1-9]\d*['")]?/i;
+const WORK =
+  /build|tests?|compil\w+|job|task|command|script|installation|check|lint\w*|run|process|step|some tests|test run|test suite/i;
+const HAS_FAILED = /(?:has |have )?(?:failed|failure|error|errored|aborted|did not complete successfully)/i;
+const HOW = / in [\w .]+| with an exception| after .*|\. +See above.*/i;
+const TOTALS =
+  /Tests?(?: run| Suites| Files| result| summary)?|Executed|Ran|Failed|Finished|Found|Result|Summary|Total|Specs/i;
+const SOME_FAILED =
+  /\b[1-9]\d* (?:\w+ )?(?:fail\w+|errors?|problems?|offenses?)\b(?! (?:to|while|occurred)\b)/i;
 
 /** Lines that say that something failed, and not why. */
-export const ANNOUNCEMENT = anyOf(
-  [
-    // Exit codes
-    /\b(?:exit(?:ed|ing)?|returned|failed|finished|completed|ended|terminated)(?: with)?(?: an?)?(?: non-?zero| error| exit| return| abnormally){0,3}[ -]?(?:code|status|value)?[:= ]+['"(]?-?[1-9]\d*['")]?(?: exit status| during .*)?[.)]*$/,
-    /^The command .* (?:exited with|failed)|^Done\. Your build exited|^Your build has been stopped|\bExitFailure \d|non-zero exit (?:status|code)\W*$/,
-    // make, ninja, Maven, Gradle, sbt, Bazel, Xcode and MSBuild
-    /\*\*\* (?:\[.*\] (?:Error|Fehler)|Waiting for unfinished)|recipe for target .* failed|not remade because of errors|^ninja: build stopped|^FAILED: \S+\.o\b|^NMAKE : /,
-    /^(?:\w+: |\*\* |=+> )?(?:the )?(?:build|tests?|compil\w+|job|task|command|script|installation|check|lint\w*|run|process|step|some tests|test run|test suite)s? (?:has |have )?(?:failed|failure|error|errored|aborted|did not complete successfully)(?: in [\w .]+| with an exception| after .*|\. +See above.*)?[\s.!:*]*$/,
-    /^(?:> Task )?:\S+ FAILED$|\.{4} ?FAILURE \[|^Execution failed for task|^\* (?:What went wrong|Try)|Compilation failed|Tests unsuccessful|^Test suite failure for |TestsFailedException|There (?:are|were) (?:test failures|failing tests)|^Failed to execute goal .*(?:Compilation failure|Command execution failed)|^Total time: |The following build commands failed|Configuring incomplete/,
-    // Compilers
-    /^error: (?:aborting due to|could not compile|test failed|build failed|failed to compile|process didn't exit|failed to push some refs|subprocess-exited)|linker command failed|compilation (?:terminated|aborted)|^(?:Found )?\w+ (?:errors?|warnings?)(?: and \d+ \w+)?(?: generated| found)?\.?$|Fatal error occurred, no output|^! Emergency stop|^Execution halted|treated as errors$|^== Compilation error/,
-    // Totals
-    /^(?:\W*|(?:Tests?(?: run| Suites| Files| result| summary)?|Executed|Ran|Failed|Finished|Found|Result|Summary|Total|Specs)\b[^/]{0,80}?)\b[1-9]\d* (?:\w+ )?(?:fail\w+|errors?|problems?|offenses?)\b(?! (?:to|while|occurred)\b)/,
-    /^\d+ (?:tests?|examples?|runs?|specs?|files?|scenarios?|passed|doctests?)\b.*\b(?:fail|error|offense)|\b(?:Failures|Errors|Failed)[:=]? ?\d+[,.)]|^(?:# )?(?:fail(?:ed)?|error|tests failed):? +\d+|^Failed \d+\/\d+ |Looks like you failed|^Result: FAIL|\d+ TESTS? FAILED|^Dubious, test returned/,
-    /^\W*(?:FAIL(?:ED|URES?)?|ERRORS?|Failed (?:tests|examples)|Tests in error|Aborted|Aborting|Failing tests)\W*$|^FAIL\s+\S+(?:\s+[\d.]+s|\s+\[\w+ failed\]| \([\d. ]+s\))?$|^FAILED \(|^rake aborted!/,
-    /\b(?:found|with|due to|detected|has|had) [1-9]\d* (?:\w+ )?(?:errors?|failures?|problems?|issues?|violations?)\W*$|^\W*(?:failed|failure)\W+\d+ \w+|^FAILED TEST SUMMARY|tests? failed out of|^Errors while running|\bunit tests failed$|^\S+ +: ok=\d+ .*failed=[1-9]|: Executed \d+ of \d+ .*FAILED|^Issues :-\(|, treat(?:ing|ed) as errors?\b|^Total: [1-9]\d* warning|gave return code|^Latexmk: Errors|^Collected error summary|^! Bailing out|^Status: \d+ (?:ERROR|WARNING)|did not pass validation/,
-    // pip and dpkg, about a package's own script
-    /^× .*(?:did not run successfully|Encountered error while)|^error: (?:metadata-generation-failed|legacy-install-failure)|^dpkg: error processing .*\):$|^Errors were encountered while processing:$/,
-    // The complaint comes before the usage text.
-    /^(?:usage|synopsis):(?: |$)/,
-    // npm, yarn, tox, grunt and gulp
-    /\bELIFECYCLE\b|^Failed at the \S+ .*script|^Exit status \d|^(?:code|errno) \S+$|\bCommand failed(?:\.|: .*| with (?:status|exit code).*)?$|InvocationError|: commands failed|Aborted due to warnings|Task "\S+" failed|' errored after|^\S+@\S+ [\w:-]+: `|^Lifecycle script .* failed/,
-    // systemd, the kubelet, git and others
-    /Main process exited, code=exited, status=\d{1,2}\/|Failed with result 'exit-code'|^Failed to start [^:]*\.$|entered failed state|Job for \S+ failed because the control|^Error: (?:ErrImagePull|ImagePullBackOff|ImageInspectError|RegistryUnavailable|SignatureValidationFailed)$|Back-off (?:restarting failed|pulling image "[^"]*"$)|Could not read from remote repository|remote end hung up unexpectedly|Error is not recoverable|Exiting with failure status|Sub-process \S+ returned an error code|^Some index files failed|\bgiving up\b[^:]*$/,
-  ],
-  "i",
-);
+export const ANNOUNCEMENT = anyOf({
+  exitCode: pattern`${ENDED}${CODE_LABEL}${NOT_ZERO}(?: exit status| during .*)?[.)]*$`,
+  exitStatus: /\bExitFailure \d|non-zero exit (?:status|code)\W*$|gave return code|^Exit status \d/i,
+  workFailed: pattern`^(?:\w+: |\*\* |=+> )?(?:the )?${WORK}s? ${HAS_FAILED}${HOW}?[\s.!:*]*$`,
+  command: /\bCommand failed(?:\.|: .*| with (?:status|exit code).*)?$|\bgiving up\b[^:]*$/i,
+  heading:
+    /^\W*(?:FAIL(?:ED|URES?)?|ERRORS?|Failed (?:tests|examples)|Tests in error|Aborted|Aborting|Failing tests)\W*$/i,
+  // The complaint comes before the usage text.
+  usage: /^(?:usage|synopsis):(?: |$)/i,
+  travis: /^The command .* (?:exited with|failed)|^Done\. Your build exited|^Your build has been stopped/i,
+  make: /\*\*\* (?:\[.*\] (?:Error|Fehler)|Waiting for unfinished)|recipe for target .* failed|not remade because of errors|^NMAKE : /i,
+  ninja: /^ninja: build stopped|^FAILED: \S+\.o\b/i,
+  cmake: /Configuring incomplete|tests? failed out of|^Errors while running/i,
+  gradle: /^(?:> Task )?:\S+ FAILED$|^Execution failed for task|^\* (?:What went wrong|Try)/i,
+  maven: /\.{4} ?FAILURE \[|^Failed to execute goal .*(?:Compilation failure|Command execution failed)/i,
+  sbt: /Tests unsuccessful|TestsFailedException|^Total time: /i,
+  xcode: /The following build commands failed/i,
+  cargo:
+    /^error: (?:aborting due to|could not compile|test failed|build failed|failed to compile|process didn't exit)/i,
+  compilers: /linker command failed|compilation (?:failed|terminated|aborted)|^== Compilation error/i,
+  warningsAsErrors: /treated as errors$|, treat(?:ing|ed) as errors?\b/i,
+  tex: /Fatal error occurred, no output|^! (?:Emergency stop|Bailing out)|^Latexmk: Errors|^Collected error summary/i,
+  r: /^Execution halted|^Status: \d+ (?:ERROR|WARNING)/i,
+  // Totals
+  summary: pattern`^(?:\W*|${TOTALS}\b[^/]{0,80}?)${SOME_FAILED}`,
+  errorsFound: /^(?:Found )?\w+ (?:errors?|warnings?)(?: and \d+ \w+)?(?: generated| found)?\.?$/i,
+  withErrors:
+    /\b(?:found|with|due to|detected|has|had) [1-9]\d* (?:\w+ )?(?:errors?|failures?|problems?|issues?|violations?)\W*$/i,
+  ofTests:
+    /^\d+ (?:tests?|examples?|runs?|specs?|files?|scenarios?|passed|doctests?)\b.*\b(?:fail|error|offense)/i,
+  counts: /\b(?:Failures|Errors|Failed)[:=]? ?\d+[,.)]|^\W*(?:failed|failure)\W+\d+ \w+|\d+ TESTS? FAILED/i,
+  suite: /There (?:are|were) (?:test failures|failing tests)|^Test suite failure for |\bunit tests failed$/i,
+  tap: /^(?:# )?(?:fail(?:ed)?|error|tests failed):? +\d+/i,
+  perl: /^Failed \d+\/\d+ |Looks like you failed|^Result: FAIL|^Dubious, test returned/i,
+  goTest: /^FAIL\s+\S+(?:\s+[\d.]+s|\s+\[\w+ failed\]| \([\d. ]+s\))?$/i,
+  testRunners: /^FAILED \(|^FAILED TEST SUMMARY|: Executed \d+ of \d+ .*FAILED/i,
+  linters: /^Issues :-\(|^Total: [1-9]\d* warning|did not pass validation/i,
+  ansible: /^\S+ +: ok=\d+ .*failed=[1-9]/i,
+  // About a package's own script
+  pip: /^× .*(?:did not run successfully|Encountered error while)/i,
+  pipCode: /^error: (?:subprocess-exited|metadata-generation-failed|legacy-install-failure)/i,
+  dpkg: /^dpkg: error processing .*\):$|^Errors were encountered while processing:$/i,
+  apt: /Sub-process \S+ returned an error code|^Some index files failed/i,
+  npm: /\bELIFECYCLE\b|^Failed at the \S+ .*script|^(?:code|errno) \S+$|^\S+@\S+ [\w:-]+: `|^Lifecycle script .* failed/i,
+  tox: /InvocationError|: commands failed/i,
+  taskRunners: /^rake aborted!|Aborted due to warnings|Task "\S+" failed|' errored after/i,
+  // Systems
+  unitExited: /Main process exited, code=exited, status=\d{1,2}\/|Failed with result 'exit-code'/i,
+  unitFailed: /^Failed to start [^:]*\.$|entered failed state|Job for \S+ failed because the control/i,
+  podReason:
+    /^Error: (?:ErrImagePull|ImagePullBackOff|ImageInspectError|RegistryUnavailable|SignatureValidationFailed)$/i,
+  backOff: /Back-off (?:restarting failed|pulling image "[^"]*"$)/i,
+  git: /Could not read from remote repository|remote end hung up unexpectedly|^error: failed to push some refs/i,
+  tar: /Error is not recoverable|Exiting with failure status/i,
+});
+
+const NO_FAILURES = {
+  inWords: /\b(?:0|[Nn]o|[Ww]ithout) (?:tests? )?(?:[Ee]rrors|[Ee]rror\(s\)|[Ff]ail(?:ed|ures?)|problems)\b/,
+  asField: /\b(?:[Ff]ail(?:ures|ed)?|[Ee]rrors?|FAIL|ERROR)"?[:= ] *(?:0|null|none|nil|false)\b(?![./])/,
+};
+const SOME_FAILURES =
+  /\b[1-9]\d* (?:[Ff]ail|[Ee]rror|warning)|(?:Failures|Errors|Failed|FAILED): [1-9]|failed=[1-9]/;
+const HARMLESS_START = {
+  // Tests that passed or were skipped
+  passed: /[✓✔√]|ok\b|PASS(?:ED)?\b|Passed\b|SKIP|XFAIL|\[ *(?:OK|RUN|PASS(?:ED)?|\+) *\]/,
+  running:
+    /--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|Test Case .* (?:started|passed)|TEST \d+\/\d+ \[[^\]]*\]$/,
+  // Commands, progress and probes
+  echoed: /(?:\$|\++|>>>) (?!Exception Group)/,
+  docker: /Step \d+\/\d+ :|#\d+ \[|RUN |Unable to find image .* locally/,
+  probe: /checking |-- (?:Looking|Performing|Check|Could NOT find)/,
+  compiling: /(?:\S+ +> )?(?:\[ *\d+ of \d+\] )?Compiling /,
+  compiler: /(?:\S*\/)?(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+|libtool:) .*-[Wco]/,
+  installing: /Downloading |Downloaded|Installing [^:]*$|Fetching |Collecting |Requirement already/,
+  apt: /Unpacking |Setting up |Selecting |Preparing |Get:\d|Hit:\d|Ign:\d/,
+  files: /[Cc]opying (?!system image from|config: |layer: )|creating |inflating: |extracting: /,
+  // Stack frames and quoted source
+  frame: /at |File "|#\d+ +(?:0x|\/)|\S+:\d+: in \S+$|\.\.\. \d+ (?:more|common)|--- End of (?:inner|stack)/,
+  rubyFrame: /from \S+:\d+|# \S+:\d+:in |\S+:\d+:in [`'][^']*'$/,
+  gutter: /\d* *\| |> *\d+ \|/,
+  source: /raise |throw |(?:if|def|return|except|catch|try|import|func|function|echo)\b.*[:;{})]$|\/\/|\/\*/,
+  // What is printed with every failure
+  npmSystem: /(?:Linux|Darwin|Windows_NT|System \w+) \d|(?:node|npm) +(?:-v |v)\d/,
+  npmCommand: /(?:argv|command) "|(?:cwd|path) \/|npm (?:owner ls|bugs) /,
+  advice: /Please make sure you have the correct|Run with --|See (?:also|")|(?:= )?(?:note|help|hint): /,
+  heading: /Error Trace:|\+ (?:CategoryInfo|FullyQualifiedErrorId)|Tasks: TOP/,
+  // Seen in healthy runs
+  debian: /(?:debconf|dpkg-preconfigure|update-alternatives|update-rc\.d|invoke-rc\.d): /,
+};
 
 /** Lines that use the words of failure without reporting one. */
-export const HARMLESS = anyOf([
-  // Tests that passed or were skipped
-  /^(?:[✓✔√]|ok\b|PASS(?:ED)?\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|\[ *(?:OK|RUN|PASS(?:ED)?|\+) *\]|SKIP|XFAIL|Passed\b|Test Case .* (?:started|passed))|(?:\.\.\.? ?|\s{2})(?:ok|OK|yes|no|done|skipped|ignored|Passed.*|not found)$|: +OK(?: \([\d.]+m?s\))?$|\s(?:PASSED|SKIPPED|XFAIL|xfail)\b|^TEST \d+\/\d+ \[[^\]]*\]$/,
-  // Commands, progress and configure's probes
-  /^(?:\$|\++|>>>) (?!Exception Group)|^(?:Step \d+\/\d+ :|#\d+ \[|RUN |checking |-- (?:Looking|Performing|Check|Could NOT find)|(?:\S+ +> )?(?:\[ *\d+ of \d+\] )?Compiling |Downloading |Downloaded|Installing [^:]*$|Fetching |Unpacking |Setting up |Selecting |Preparing |Collecting |Requirement already|Get:\d|Hit:\d|Ign:\d|[Cc]opying (?!system image from|config: |layer: )|creating |inflating: |extracting: |Unable to find image .* locally)|^(?:\S*\/)?(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+|libtool:) .*-[Wco]/,
-  // Stack frames and quoted source
-  /^(?:at |from \S+:\d+|File "|# \S+:\d+:in |#\d+ +(?:0x|\/)|\.\.\. \d+ (?:more|common)|--- End of (?:inner|stack)|\d* *\| |> *\d+ \||raise |throw |(?:if|def|return|except|catch|try|import|func|function|echo)\b.*[:;{})]$|\/\/|\/\*)|^\S+:\d+:in [`'][^']*'$|^\S+:\d+: in \S+$/,
-  // Advice that is printed with every failure
-  /^(?:Linux|Darwin|Windows_NT|System \w+) \d|^(?:argv|command) "|^(?:node|npm) +(?:-v |v)\d|^(?:cwd|path) \/|npm-debug\.log$|\/_logs\/|^npm (?:owner ls|bugs) |get their info via|open an issue for this|not with npm itself|If you do, this is most|for documentation about this|^Please make sure you have the correct|^Error Trace:|^\+ (?:CategoryInfo|FullyQualifiedErrorId)|^Tasks: TOP/,
-  /complete log of this run|not a problem with npm|most likely a problem with|Tell the author that|Make sure you have the latest|support request|additional logging output|To see the full stack trace|Re-run Maven|For more information|\[Help \d\] http|^Run with --|RUST_BACKTRACE|^See (?:also|")|See full trace|^(?:= )?(?:note|help|hint): |Check the details on how to adjust|During handling of the above|was the direct cause of/,
-  // Nothing failed
-  /(?:\b(?:0|[Nn]o|[Ww]ithout) (?:tests? )?(?:[Ee]rrors|[Ee]rror\(s\)|[Ff]ail(?:ed|ures?)|problems)\b|\b(?:[Ff]ail(?:ures|ed)?|[Ee]rrors?|FAIL|ERROR)"?[:= ] *(?:0|null|none|nil|false)\b(?![./]))(?<=^(?!.*(?:\b[1-9]\d* (?:[Ff]ail|[Ee]rror|warning)|(?:Failures|Errors|Failed|FAILED): [1-9]|failed=[1-9])).*)|exited with 0\.$|^0 errors?\b/,
-  // Seen in healthy runs
-  /^debconf: |^dpkg-preconfigure: |^update-alternatives: |^update-rc\.d: |^invoke-rc\.d: |cannot set terminal process group|cannot change locale|SKIPPING OPTIONAL/,
-]);
+export const HARMLESS = anyOf({
+  byItsStart: pattern`^${HARMLESS_START}`,
+  outcome: /(?:\.\.\.? ?|\s{2})(?:ok|OK|yes|no|done|skipped|ignored|Passed.*|not found)$/,
+  passed: /: +OK(?: \([\d.]+m?s\))?$|\s(?:PASSED|SKIPPED|XFAIL|xfail)\b|exited with 0\.$|^0 errors?\b/,
+  nothingFailed: pattern`${NO_FAILURES}(?<=^(?!.*${SOME_FAILURES}).*)`,
+  npmLog: /npm-debug\.log$|\/_logs\/|complete log of this run|additional logging output|support request/,
+  npmAuthor: /get their info via|open an issue for this|Tell the author that|Make sure you have the latest/,
+  npmExcuse: /not with npm itself|If you do, this is most|not a problem with npm|most likely a problem with/,
+  maven: /To see the full stack trace|Re-run Maven|\[Help \d\] http/,
+  readMore:
+    /for documentation about this|For more information|RUST_BACKTRACE|See full trace|Check the details on how to adjust/,
+  pythonChain: /During handling of the above|was the direct cause of/,
+  inHealthyRuns: /cannot set terminal process group|cannot change locale|SKIPPING OPTIONAL/,
+});
 
 export const WARNING =
   /^(?:\S+ ){0,2}?\W?(?:warn(?:ing)?|deprecat\w+|notice)\b|^W: |\wWarning: |: warning\b/i;
 
+const RETRIED =
+  /retrying|will retry|will be retried|retry(?: in| \d| #)|try(?:ing)? again in|trying again|reconnecting|attempt \d+(?:\/| of )\d+/i;
+const IGNORED = /ignor(?:ed|ing)|non-?fatal|continuing|falling back|skipping|allowed to fail|optional/i;
+
 /** Said of an error that the program carried on from. */
-export const SURVIVED =
-  /\b(?:retrying|will retry|will be retried|retry(?: in| \d| #)|try(?:ing)? again in|trying again|reconnecting|attempt \d+(?:\/| of )\d+|ignor(?:ed|ing)|non-?fatal|continuing|falling back|skipping|allowed to fail|optional)\b/i;
+export const SURVIVED = pattern`\b(?:${RETRIED}|${IGNORED})\b`;
 
 /** The same, said on a line of its own. */
 export const GOES_ON =

@@ -1,7 +1,7 @@
 import type { Kind } from "./signal.js";
 
 /** A line that is plain in itself, which a line above it marks as a failure. */
-export interface Pair {
+interface Pair {
   marker: RegExp;
   /** The first line within `reach` below the marker that matches this is the failure. */
   line: RegExp;

@@ -1,3 +1,5 @@
+import { anyOf, type Wordings } from "../../patterns.js";
+
 export type Kind =
   /** The heading of a failed test. What went wrong usually follows it. */
   | "test"
@@ -21,6 +23,7 @@ export interface Signal {
   pattern: RegExp;
 }
 
-export function signals(kind: Kind, weight: number, patterns: RegExp[]): Signal[] {
-  return patterns.map((pattern) => ({ kind, weight, pattern }));
+/** A signal for each entry. Lines that match the same entry may form a series. */
+export function signals(kind: Kind, weight: number, entries: Wordings[]): Signal[] {
+  return entries.map((entry) => ({ kind, weight, pattern: anyOf(entry) }));
 }

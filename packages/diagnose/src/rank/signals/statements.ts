@@ -1,48 +1,107 @@
+import { pattern } from "../../patterns.js";
 import { type Signal, signals } from "./signal.js";
+
+const BEFORE_TYPE = /Caused by: |---> |Uncaught |\| /;
+const NAMESPACE = /[\w$]+(?:\.|::|\\)/;
+const ERROR_TYPE = /[A-Z]\w*(?:Error|Exception|ExceptionGroup|NotFound|Failure|Fault|Interrupt)/;
+const PROGRAM = /[\w./-]+: /i;
+const ERROR_LABEL = /error|fatal|fatal error|err|critical/i;
+const OPENS_COMPLAINT = {
+  inability: /failed to|unable to|could ?n[o']t|can ?not|can't|error\b/i,
+  badValue: /invalid|unknown|unrecognized|unsupported|unexpected|missing|no such|illegal/i,
+};
+const FAILING = {
+  inability: /failed (?:to|with|because|for|on)|failed:|unable to|could ?n[o']t|cannot|can't/i,
+  mishap: /error (?:while|when|during|\w+ing)|crashed|died/i,
+  refusal: /denied|refused|forbidden|unauthorized|rejected/i,
+};
+const OBJECTION = {
+  badValue: /invalid|missing|unexpected|illegal|unsupported|corrupt(?:ed)?|broken|wrong/i,
+  clash: /mismatch|conflicts?|incompatible|not (?:in|match|sorted)|differs?/i,
+  limit: /exceed(?:s|ed)|expired|too (?:many|long|large)|out of date|timeout/i,
+  demand:
+    /(?:must|should) (?:be|not|have)|is required|please (?:run|commit|fix|update|add|install|set|use|remove)/i,
+};
 
 /** How programs crash, and how they say what stopped them. */
 export const STATEMENTS: Signal[] = [
   ...signals("statement", 10, [
     // The CI system ended the run.
-    /^No output has been received in the last|exceeded the maximum (?:time limit|log length|execution time)|^Too long with no output|execution took longer than|log length has exceeded the limit/,
+    {
+      travis:
+        /^No output has been received in the last|exceeded the maximum (?:time limit|log length|execution time)/,
+      circleCi: /^Too long with no output/,
+      gitlab: /execution took longer than|log length has exceeded the limit/,
+    },
   ]),
   // Composer
   ...signals("diagnostic", 9, [
     /^- \S+ .*(?:requires .* -> |could not be found in any version|conflicts with )/,
   ]),
   ...signals("exception", 9, [
-    /^panic: |^fatal error: |^thread '.*' (?:\(\d+\) )?(?:panicked at|has overflowed)|^Exception in thread |^Unhandled [Ee]xception\b|^terminate called after|ERROR: \w+Sanitizer|^WARNING: DATA RACE|Kernel panic/,
+    {
+      go: /^panic: |^fatal error: |^WARNING: DATA RACE/,
+      rust: /^thread '.*' (?:\(\d+\) )?(?:panicked at|has overflowed)/,
+      java: /^Exception in thread /,
+      dotnet: /^Unhandled [Ee]xception\b/,
+      cpp: /^terminate called after|ERROR: \w+Sanitizer/,
+      linux: /Kernel panic/,
+    },
     /^\*\* \([\w.]+\) |^(?:PHP )?Fatal error: |^ERROR: LoadError: |:in [`'].*': .*\([A-Z][\w:]+\)$|^Error in .+ :(?: |$)/,
   ]),
   ...signals("exception", 7.5, [
-    /^(?:Caused by: |---> |Uncaught |\| )?(?:[\w$]+(?:\.|::|\\))*(?:[A-Z]\w*)(?:Error|Exception|ExceptionGroup|NotFound|Failure|Fault|Interrupt)(?: \[\w+\])?(?::|$)/,
+    pattern`^${BEFORE_TYPE}?${NAMESPACE}*${ERROR_TYPE}(?: \[\w+\])?(?::|$)`,
     /^Traceback \(most recent call last\):$|^\+ Exception Group Traceback|^Exception: /,
   ]),
   ...signals("statement", 7.5, [
     /Segmentation fault|\(core dumped\)|Illegal instruction|(?<![\w-])Bus error|\bSIG(?:SEGV|ABRT|BUS|ILL)\b|\d Killed\b|^Killed$|stack overflow/,
     // Dependency solvers
-    /Could not (?:resolve (?:all )?(?:dependenc|files|artifacts)|find (?:artifact|gem|compatible versions|a valid gem|package|module|method))|could not find compatible versions|unresolved dependency|requirements could not be resolved|version solving failed|failed to select a version|cannot find package|unknown revision|is not available \(for R|Unsatisfiable requirements|requires [Rr]uby version|^\[!\] \S/,
+    {
+      gradle: /Could not resolve (?:all )?(?:dependenc|files|artifacts)/,
+      several: /Could not find (?:artifact|gem|compatible versions|a valid gem|package|module|method)/,
+      bundler: /could not find compatible versions|requires [Rr]uby version/,
+      sbt: /unresolved dependency/,
+      composer: /requirements could not be resolved/,
+      poetry: /version solving failed/,
+      cargo: /failed to select a version/,
+      go: /cannot find package|unknown revision/,
+      r: /is not available \(for R/,
+      julia: /Unsatisfiable requirements/,
+      cocoaPods: /^\[!\] \S/,
+    },
     /^\w+ Exception: |is not recognized as the name of a cmdlet|\[emerg\] |^(?:\[\d+\] )?(?:FATAL|PANIC): /,
   ]),
   ...signals("statement", 6.5, [
-    /^(?:[\w./-]+: ){0,2}(?:error|fatal|fatal error|err|critical)(?: from server)?(?: ?[[(][\w -]+[\])])? ?[:!] *\S|^E: \S|^fatal: \[.*(?:FAILED|UNREACHABLE)!|^│ Error: /i,
-    /\bsyntax error\b|: unbound variable|\bcannot load such file|\buninitialized constant|\bundefined (?:method|local variable|symbol|function)\b|^curl: \(\d+\)/i,
+    {
+      labelled: pattern`^${PROGRAM}{0,2}${ERROR_LABEL}(?: from server)?(?: ?[[(][\w -]+[\])])? ?[:!] *\S`,
+      apt: /^E: \S/i,
+      ansible: /^fatal: \[.*(?:FAILED|UNREACHABLE)!/i,
+      terraform: /^│ Error: /i,
+    },
+    {
+      shell: /\bsyntax error\b|: unbound variable/i,
+      ruby: /\bcannot load such file|\buninitialized constant/i,
+      undefinedName: /\bundefined (?:method|local variable|symbol|function)\b/i,
+      curl: /^curl: \(\d+\)/i,
+    },
   ]),
   // A missing file is often what an earlier failure left behind.
   ...signals("statement", 5.7, [/\bNo such file or directory/i]),
   ...signals("statement", 5, [
-    /^(?:[\w./-]+: )?(?:failed to|unable to|could ?n[o']t|can ?not|can't|error\b|invalid|unknown|unrecognized|unsupported|unexpected|missing|no such|illegal)/i,
+    pattern`^${PROGRAM}?${OPENS_COMPLAINT}`,
     /\w(?:Error|Exception): \S|\b(?:ERROR|FATAL|[Ee]rror):\s+\S/,
-    /\b(?:not found|does ?n[o']t exist|timed out|deadline exceeded|is not (?:defined|installed|set|supported|allowed|a valid|valid)|never defined|(?:access|authentication) (?:is )?(?:denied|failed))\b|^No \S+(?: \S+){0,3} found\b|\b(?:must be (?:set|provided|specified|defined|run as)|is (?:required|unset|mandatory)\.?$)/i,
+    {
+      absent: /\b(?:not found|does ?n[o']t exist|never defined)\b|^No \S+(?: \S+){0,3} found\b/i,
+      late: /\b(?:timed out|deadline exceeded)\b/i,
+      unfit: /\bis not (?:defined|installed|set|supported|allowed|a valid|valid)\b/i,
+      denied: /\b(?:access|authentication) (?:is )?(?:denied|failed)\b/i,
+      needed: /\b(?:must be (?:set|provided|specified|defined|run as)|is (?:required|unset|mandatory)\.?$)/i,
+    },
   ]),
-  ...signals("statement", 4, [
-    /\b(?:failed (?:to|with|because|for|on)|unable to|could ?n[o']t|cannot|can't|failed:|error (?:while|when|during|\w+ing)|denied|refused|forbidden|unauthorized|rejected|crashed|died)(?!\w)/i,
-  ]),
+  ...signals("statement", 4, [pattern`\b${FAILING}(?!\w)`]),
   ...signals("statement", 3, [
     /(?<!\bno|\bnone|nothing|\d) (?:missing|invalid|corrupt(?:ed)?|expired|incompatible)\.?$/i,
     /(?<![\w./=-])(?:error|failed|failure|fatal|exception|aborted)(?![\w/=-]|\.\w)/i,
   ]),
-  ...signals("doubt", 3, [
-    /(?<![\w./-])(?:invalid|missing|unexpected|illegal|unsupported|mismatch|conflicts?|incompatible|corrupt(?:ed)?|broken|exceed(?:s|ed)|expired|must (?:be|not|have)|should (?:be|not|have)|is required|too (?:many|long|large)|out of date|not (?:in|match|sorted)|differs?|wrong|timeout|please (?:run|commit|fix|update|add|install|set|use|remove))(?![\w/=-]|\.\w)/i,
-  ]),
+  ...signals("doubt", 3, [pattern`(?<![\w./-])${OBJECTION}(?![\w/=-]|\.\w)`]),
 ];

@@ -1,4 +1,10 @@
+import { pattern } from "../../patterns.js";
 import { type Signal, signals } from "./signal.js";
+
+const AFTER_EXPECTED = {
+  outcome: /but (?:was|got|found|received|saw|is|it)|, (?:got|was|actual)/,
+  matcher: /to (?:be|equal|eq|have|match|contain|include|deep|throw|exist|not|raise|receive)/,
+};
 
 /** How test frameworks report a failure. */
 export const TESTS: Signal[] = [
@@ -15,8 +21,13 @@ export const TESTS: Signal[] = [
     /^● (?!Console|.*\.service\b|.*Warning)\S|^FAIL +\S+ > |^• (?:Failure|\[FAILED\])/,
     // Surefire, Gradle, ScalaTest and Karma
     /<<< (?:FAILURE|ERROR)!$|^\S+ > .* FAILED$|^(?!\d+ TESTS?).*\*\*\* FAILED \*\*\*|^\w[\w .]+\([^)]+\):? .* FAILED$/,
-    // clojure.test, Julia, testthat, Test::More, Common Test and EUnit
-    /^(?:FAIL|ERROR) in \(|(?:Test Failed|Error During Test) at |^[─-]+ (?:\d+\. )?(?:Failure|Error)\b.*[(:]|^# +Failed test\b|^\S+:\S+ failed on line \d+|\.\.\.\*failed\*$/,
+    {
+      clojure: /^(?:FAIL|ERROR) in \(/,
+      julia: /(?:Test Failed|Error During Test) at /,
+      testthat: /^[─-]+ (?:\d+\. )?(?:Failure|Error)\b.*[(:]/,
+      perl: /^# +Failed test\b/,
+      erlang: /^\S+:\S+ failed on line \d+|\.\.\.\*failed\*$/,
+    },
     // ERT, Vader, Midje, Swift's Quick and LLVM's lit
     /^Test \S+ condition:$|^FAILED +\d+\/\d+ |\] \(X\) |^FAIL .* at \(\S+:\d+\)|^\*{4,} TEST .* FAILED|^\[(?:err|exception)\]: /,
     // .NET, Pester, Boost.Test, Catch2 and QUnit
@@ -28,12 +39,34 @@ export const TESTS: Signal[] = [
     // Marks before a test's name, or after it
     /^(?:[✗✖✘✕×❌⨯]|\[ *(?:FAIL(?:ED)?|✗) *\]|FAIL(?:ED)?:?) +(?!\d+ (?:problem|test|error|of )|TEST SUMMARY|\S+\s+(?:[\d.]+s|\[\w+ failed\])$)[^\s(]/,
     /(?:\.{3} ?| - |: | {2})(?:FAIL(?:ED|URE)?|\[FAIL(?:ED)?\]|\*\*\*(?:Failed|Exception|Timeout).*)(?: \(.*\)| in [\d.]+s)?$|::\S+ FAILED\b/,
-    /^rspec \S+ # |^Test Case '.*' failed|^\[Fail\] |^\* checking .* \.\.\. ?(?:ERROR|WARNING)$|^\d+ - \S+ \((?:Failed|Timeout|SEGFAULT)\)|^\S+\.t +\(Wstat: [1-9]|^(?:FAIL|TIMEOUT|FAILED): \/\//,
+    {
+      rspec: /^rspec \S+ # /,
+      xcTest: /^Test Case '.*' failed/,
+      ginkgo: /^\[Fail\] /,
+      rCheck: /^\* checking .* \.\.\. ?(?:ERROR|WARNING)$/,
+      cTest: /^\d+ - \S+ \((?:Failed|Timeout|SEGFAULT)\)/,
+      prove: /^\S+\.t +\(Wstat: [1-9]/,
+      bazel: /^(?:FAIL|TIMEOUT|FAILED): \/\//,
+    },
   ]),
   ...signals("assertion", 8.5, [
-    /\bAssertion(?:Failed)?(?:Error|Failure)\b|\b[Aa]ssert(?:ion)?(?: .{1,200})? [Ff]ailed|^Failed asserting |^Assert\.\w+\(\) Failure|^Assertion with |^ASSERT:|\bXCTAssert\w* failed|ComparisonFailure|ExpectationFailed|^assert .+ (?:==|!=|in|is) /,
-    /\b[Ee]xpected\b.{0,300}\b(?:but (?:was|got|found|received|saw|is|it)|, (?:got|was|actual)|to (?:be|equal|eq|have|match|contain|include|deep|throw|exist|not|raise|receive))\b|\bgot\b.{0,200}[,;] (?:want|expected)\b/,
-    /\bexpect\(.*\)\.(?:not\.)?to[A-Z.]|\b(?:did not|was not|does not) (?:equal|contain|throw)\b|\b(?:was not (?:greater|less|true|false|empty)|not (?:equal|identical) to|should (?:be )?equal)\b|\b[Tt]imeout of \d+ms exceeded|Async callback was not invoked/,
+    {
+      types: /\bAssertion(?:Failed)?(?:Error|Failure)\b|ComparisonFailure|ExpectationFailed/,
+      words: /\b[Aa]ssert(?:ion)?(?: .{1,200})? [Ff]ailed|^ASSERT:/,
+      phpUnit: /^Failed asserting /,
+      xUnit: /^Assert\.\w+\(\) Failure/,
+      xcTest: /\bXCTAssert\w* failed/,
+      elixir: /^Assertion with /,
+      pytest: /^assert .+ (?:==|!=|in|is) /,
+    },
+    [pattern`\b[Ee]xpected\b.{0,300}\b${AFTER_EXPECTED}\b`, /\bgot\b.{0,200}[,;] (?:want|expected)\b/],
+    {
+      jest: /\bexpect\(.*\)\.(?:not\.)?to[A-Z.]/,
+      denials: /\b(?:did not|was not|does not) (?:equal|contain|throw)\b/,
+      scalaTest: /\bwas not (?:greater|less|true|false|empty)\b/,
+      equality: /\b(?:not (?:equal|identical) to|should (?:be )?equal)\b/,
+      timeouts: /\b[Tt]imeout of \d+ms exceeded|Async callback was not invoked/,
+    },
   ]),
   ...signals("assertion", 5, [
     /^(?:# +)?(?:[Ee]xpected|got|Reason|Error Message)\b ?:|^Expected \S|^\w+_test\.go:\d+: |^\(ert-test-failed/,

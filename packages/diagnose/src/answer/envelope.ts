@@ -1,22 +1,23 @@
 import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
-import { imagePulls } from "../catalogue/families/image-pulls.js";
 import { type Recognition, recognise } from "../catalogue/recognise.js";
 import type { CompiledRule } from "../catalogue/rule.js";
-import { focus, JUDGED_LENGTH } from "../lines/line.js";
+import { type FailureName, failures } from "../failures/table.js";
+import { chain, type Finding } from "../finding/finding.js";
+import { prune } from "../finding/prune.js";
+import { FOCUS_LENGTH, focus } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import { unwrap } from "../structure/wrapped.js";
 import { clip } from "./clip.js";
 import { excerptAt } from "./excerpt.js";
-import { chain, type Finding } from "./finding.js";
-import { describe, type Known } from "./known.js";
-import { prune } from "./prune.js";
+import { type Known, knownFacts } from "./known.js";
 
+const UNNAMED: FailureName = "Error";
 const ROOT_LENGTH = 300;
 const LEVEL_LENGTH = 600;
 const PARTIAL = "Only a part of this trace could be read, so its root cause may be missing.";
 // Where Docker and podman name the image, and where wget and an older libpq name the server.
-const NAMES_CULPRIT = /^(?:Trying to pull|Unable to find image|.*: Pulling from|Connecting to) /;
+const NAMES_TARGET = /^(?:Trying to pull|Unable to find image|.*: Pulling from|Connecting to) /;
 const OLD_LIBPQ = /^Is the server running on host (?:\S+ )?["(]([\w.-]+)[")] and accepting .* port (\d+)/;
 
 interface Context {
@@ -31,7 +32,7 @@ interface Context {
 }
 
 /** Turns what was read into an envelope: known causes are named, and each leaf is cut to one readable line. */
-export function conclude(finding: Finding, log: Log, rules: CompiledRule[]): Envelope {
+export function envelopeOf(finding: Finding, log: Log, rules: CompiledRule[]): Envelope {
   return convert(finding, { log, rules, index: 0, above: [], isRootPath: true });
 }
 
@@ -39,7 +40,7 @@ function convert(finding: Finding, outer: Context): Envelope {
   if (finding.envelope) return finding.envelope;
   const message = oneLine(finding.message);
   const context = { ...outer, index: finding.index ?? outer.index };
-  const below = { ...context, above: [focus(message, JUDGED_LENGTH), ...outer.above] };
+  const below = { ...context, above: [focus(message), ...outer.above] };
   const aside = (other: Finding): Envelope => convert(other, { ...context, above: [], isRootPath: false });
   const { cause, errors, suppressed, possibleCause } = finding;
   const envelope =
@@ -61,14 +62,15 @@ function convert(finding: Finding, outer: Context): Envelope {
 function leaf(finding: Finding, context: Context): Envelope {
   const { message } = finding;
   // That name says nothing, and gives way to the catalogue's.
-  const name = finding.name === "Error" ? undefined : finding.name;
-  const text = focus(message, JUDGED_LENGTH);
+  const name = failures.is(finding, UNNAMED) ? undefined : finding.name;
+  const text = focus(message);
   const found =
     recognise(message, context.rules) ?? (name ? recognise(`${name}: ${text}`, context.rules) : undefined);
   const known =
-    found && describe(found, [name ? `${name}: ${text}` : text, ...context.above, ...culpritLines(context)]);
+    found &&
+    knownFacts(found, [name ? `${name}: ${text}` : text, ...context.above, ...linesNamingTarget(context)]);
   const causeAt = found && message.indexOf(found.match[0]);
-  const isPull = found?.family === imagePulls || found?.attempt !== undefined;
+  const isPull = found?.from === "pulls" || found?.attempt !== undefined;
   const parts = finding.mayWrap ? unwrap(message, causeAt, isPull) : [{ message }];
   const levels = parts.map((part, at) =>
     at === 0 ? { ...finding, ...part, name: name ?? part.name, code: finding.code ?? part.code } : part,
@@ -101,7 +103,7 @@ function root(
 }
 
 function levelOf(
-  { name = "Error", phase, code, stack, details, omitted }: Finding,
+  { name = UNNAMED, phase, code, stack, details, omitted }: Finding,
   message: string,
 ): Envelope {
   return { name, message: message || name, cause: null, phase: phase ?? null, code, stack, details, omitted };
@@ -113,12 +115,12 @@ function clipAt(text: string, max: number, found?: Recognition): string {
   return clip(text, max, start < 0 ? undefined : { start, end: start + words.length });
 }
 
-function culpritLines({ log, index }: Context): string[] {
-  const at = log.find(index - 1, index - 8, ({ body }) => NAMES_CULPRIT.test(body.slice(0, 300)));
+function linesNamingTarget({ log, index }: Context): string[] {
+  const at = log.find(index - 1, index - 8, ({ body }) => NAMES_TARGET.test(body.slice(0, 300)));
   const below = [1, 2].map((offset) => log.at(index + offset).body.slice(0, 300)).join(" ");
   const [, host, port] = OLD_LIBPQ.exec(below) ?? [];
   if (host) return [`connection to ${host}:${port}`];
-  return at === undefined ? [] : [log.at(at).body.slice(0, JUDGED_LENGTH)];
+  return at === undefined ? [] : [log.at(at).body.slice(0, FOCUS_LENGTH)];
 }
 
 function oneLine(text: string): string {

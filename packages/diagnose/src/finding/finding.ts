@@ -1,4 +1,5 @@
 import type { Envelope } from "@failform/error-envelope";
+import { type FailureName, failures } from "../failures/table.js";
 
 /** One level of a failure as it was read, before the catalogue and the size limits are applied. */
 export interface Finding {
@@ -22,6 +23,14 @@ export interface Finding {
   mayWrap?: boolean;
   /** This level is an envelope already, and is passed on as it is. */
   envelope?: Envelope;
+}
+
+/** Reads some text that a field holds, which may be a whole traceback. */
+export type ReadText = (text: string) => Finding;
+
+/** The name and phase of a level that a reader names itself, and not the text. */
+export function named(name: FailureName): Pick<Finding, "name" | "phase"> {
+  return { name, ...failures.fixed(name) };
 }
 
 /** Makes each level the cause of the one before it. */
