@@ -5,7 +5,7 @@ import { OverBudget, withinBudget, withinHardBudget } from "./budget.js";
 import { type CompiledRule, compileRule, type Rule } from "./catalogue/rule.js";
 import { failures } from "./failures/table.js";
 import { find } from "./find.js";
-import { type Chunks, decode, type NotText, toUtf8 } from "./input/decode.js";
+import { BINARY, type Chunks, decode, type NotText, toUtf8 } from "./input/decode.js";
 import { Window } from "./input/window.js";
 import { Log } from "./lines/log.js";
 import { blockWeigher } from "./rank/weigh.js";
@@ -20,16 +20,6 @@ export interface ExplainOptions {
 
 const BUDGET_MS = 2000;
 const RULE_BUDGET_MS = 500;
-const NOT_TEXT = {
-  binary: {
-    message: "the input is binary, not text",
-    hint: "Unpack it first; only gzip is read directly. For a journal file, pipe in `journalctl --file FILE`. UTF-16 needs a byte order mark.",
-  },
-  unmarkedUtf16: {
-    message: "the input looks like UTF-16 with no byte order mark",
-    hint: "UTF-16 is read only with a byte order mark, and this has none. Convert it with `iconv -f UTF-16LE -t UTF-8`, or from UTF-16BE.",
-  },
-};
 
 /**
  * Reads a log, and returns an envelope whose root cause says why it failed. That is named `NoCauseFound` when
@@ -105,7 +95,7 @@ class Diagnosis {
 
 function answer(log: Log, rules: CompiledRule[]): Envelope {
   if (log.length === 0) return noCause("the input is empty", { code: "EMPTY_INPUT" });
-  if (log.length === 1 && !/[^\0]/.test(log.raw(0))) return notText("binary");
+  if (log.length === 1 && !/[^\0]/.test(log.raw(0))) return notText(BINARY);
   const finding = find(log, rules);
   if (finding) return finding.envelope ?? toEnvelope(envelopeOf(finding, log, rules));
   return noCause("nothing in the input looks like a failure", {
@@ -128,8 +118,7 @@ function cutShort(found: Envelope): Envelope {
   return toEnvelope(cut);
 }
 
-function notText(problem: NotText): Envelope {
-  const { message, hint } = NOT_TEXT[problem];
+function notText({ message, hint }: NotText): Envelope {
   return noCause(message, { code: "BINARY_INPUT", hint });
 }
 

@@ -1,5 +1,5 @@
 import type { CompiledRule } from "./catalogue/rule.js";
-import type { Finding } from "./finding/finding.js";
+import type { Finding, ReadText } from "./finding/finding.js";
 import { prune } from "./finding/prune.js";
 import { Log } from "./lines/log.js";
 import { isNative, readDocument, readNativeLine } from "./native/read.js";
@@ -13,29 +13,23 @@ const FOLLOWING_LINES = 20;
 
 /** The failure that a log tells of, if it tells of one. */
 export function find(log: Log, rules: CompiledRule[], nesting = 0): Finding | undefined {
-  const finding = read(log, rules, nesting);
+  const finding = read(log, rules, (text) => {
+    if (nesting >= MAX_NESTING) return { message: text, mayWrap: true, isPartial: text.includes("{") };
+    const inner = find(new Log([{ bytes: Buffer.from(text), firstLine: 1 }]), rules, nesting + 1);
+    return inner ? withoutLines(inner) : { message: text, mayWrap: true };
+  });
   return finding && prune(finding);
 }
 
-function read(log: Log, rules: CompiledRule[], nesting: number): Finding | undefined {
-  function readText(text: string): Finding {
-    const inner =
-      nesting < MAX_NESTING
-        ? find(new Log([{ bytes: Buffer.from(text), firstLine: 1 }]), rules, nesting + 1)
-        : undefined;
-    return inner
-      ? withoutLines(inner)
-      : { message: text, mayWrap: true, isPartial: nesting >= MAX_NESTING && text.includes("{") };
-  }
-
+function read(log: Log, rules: CompiledRule[], readText: ReadText): Finding | undefined {
   const document = readDocument(documentOf(log), readText);
   if (document) return document;
   const best = rank(log, rules);
   if (!best) return undefined;
   const { index } = best;
   const line = log.at(index);
-  const following = (): string => log.raw(index + 1, index + FOLLOWING_LINES);
-  const native = isNative(line) ? readNativeLine(line, following(), readText) : undefined;
+  const native =
+    isNative(line) && readNativeLine(line, log.raw(index + 1, index + FOLLOWING_LINES), readText);
   if (native) return { ...native, index };
   return line.record ? { ...readLogRecord(line.record, readText), index } : readAround(log, best, rules);
 }

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { root } from "@failform/test-support/executables";
-import { expect, test, vi } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { OverBudget, withinHardBudget } from "../src/budget.js";
 import { explain, explainStream } from "../src/index.js";
 import { filler } from "./support.js";
@@ -9,7 +9,14 @@ import { TRACES } from "./traces.js";
 const ENDLESS = { name: "Endless", match: "(a|a)+b" };
 const LINE = `error: ${"a".repeat(99)}\n`;
 
+/** On a loaded machine, a diagnosis would otherwise start again twice, and take seven times as long. */
+const neverKeptWaiting = () =>
+  vi.spyOn(process, "cpuUsage").mockImplementation(() => ({ user: performance.now() * 1000, system: 0 }));
+
+afterEach(() => vi.restoreAllMocks());
+
 test("a diagnosis is stopped inside a pattern, and the next one is not affected", () => {
+  neverKeptWaiting();
   const envelope = explain(LINE, { rules: [{ name: "Quick", match: "seats" }, ENDLESS], budgetMs: 1 });
   expect(envelope).toMatchObject({ name: "NoCauseFound", details: { budgetMs: 1001, rule: "Endless" } });
   expect(envelope.code).toBeUndefined();
@@ -17,6 +24,7 @@ test("a diagnosis is stopped inside a pattern, and the next one is not affected"
 });
 
 test("it is stopped in the early part of a long stream too, which is then closed", async () => {
+  neverKeptWaiting();
   let isClosed = false;
   function* endless() {
     try {
@@ -29,9 +37,8 @@ test("it is stopped in the early part of a long stream too, which is then closed
   expect(isClosed).toBe(true);
 });
 
-test("work that was kept from the processor is tried again, but not for ever", ({ onTestFinished }) => {
-  const usage = vi.spyOn(process, "cpuUsage").mockReturnValue({ user: 0, system: 0 });
-  onTestFinished(() => usage.mockRestore());
+test("work that was kept from the processor is tried again, but not for ever", () => {
+  vi.spyOn(process, "cpuUsage").mockReturnValue({ user: 0, system: 0 });
   const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
   let tries = 0;
   expect(withinHardBudget(500, () => (tries++ === 0 ? stall() : "done"))).toBe("done");

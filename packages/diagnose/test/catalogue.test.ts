@@ -25,7 +25,7 @@ describe("the catalogue", () => {
     expect([...imagePulls, ...GENERAL_RULES].filter((rule) => !reached.has(rule))).toEqual([]);
   });
 
-  test("leaves an unknown failure without a verdict", () => {
+  test("leaves an unknown failure without a code, fault or hint", () => {
     expect(Object.keys(why("error: the moon is full"))).toEqual([
       "name",
       "message",
@@ -112,7 +112,7 @@ describe("image pulls", () => {
       'failed to pull and unpack image "web:9": parent snapshot sha256:0a1b does not exist: not found',
       "a layer is missing from the container runtime's own store",
     ],
-  ])("names the right culprit of %s", (text, message) => {
+  ])("names the right image or registry of %s", (text, message) => {
     expect(why(text).message).toBe(message);
   });
 

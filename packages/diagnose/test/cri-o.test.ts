@@ -114,7 +114,7 @@ test.each([
     true,
   ],
   ['locating image with ID "0a1b": image not known', "IMAGE_STORE_INCOMPLETE", true],
-])("judges, with or without the kubelet's words: %s", (words, code, retryable) => {
+])("knows the code, with or without the kubelet's words: %s", (words, code, retryable) => {
   for (const text of [words, event(words)]) {
     const root = why(text);
     expect([root.code, root.retryable]).toEqual([code, retryable]);

@@ -1,5 +1,5 @@
 import type { Envelope } from "@failform/error-envelope";
-import { addressFacts } from "../catalogue/address.js";
+import { addressIn, hostIn } from "../catalogue/address.js";
 import { imageFacts } from "../catalogue/image.js";
 import type { Recognition } from "../catalogue/recognise.js";
 import { PLACEHOLDER } from "../catalogue/rule.js";
@@ -42,6 +42,6 @@ function pullFacts(texts: string[]): Facts {
 }
 
 function networkFacts(texts: string[], template: string): Facts {
-  const key = template.includes("{address}") ? "address" : "host";
-  return { [key]: texts.map((text) => addressFacts(text)[key]).find(Boolean) };
+  if (template.includes("{address}")) return { address: texts.map(addressIn).find(Boolean) };
+  return { host: texts.map(hostIn).find(Boolean) };
 }

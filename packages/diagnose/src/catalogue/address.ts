@@ -21,30 +21,21 @@ const NAME_PATTERNS = [
   `(?:host=|bad address )'${HOST}`,
 ].map((source) => new RegExp(source, "i"));
 
-interface AddressFacts {
-  /** `host:port`, or the path of a socket. */
-  address?: string;
-  /** The name that was looked up. */
-  host?: string;
-}
-
-/** The far end that `text` speaks of, spelled the same whichever tool wrote it. */
-export function addressFacts(text: string): AddressFacts {
+/** The far end that `text` speaks of, spelled the same whichever tool wrote it: `host:port`, or a socket's path. */
+export function addressIn(text: string): string | undefined {
   const { host, port, scheme = "" } = groupsOf(ADDRESS_PATTERNS, text);
   const number = port ?? DEFAULT_PORTS[scheme];
-  const name = groupsOf(NAME_PATTERNS, text).host ?? host;
-  return {
-    address: SOCKET.exec(text)?.[1] ?? (host && number ? `${canonicalHost(host)}:${number}` : undefined),
-    host: name && canonicalHost(name),
-  };
+  return SOCKET.exec(text)?.[1] ?? (host && number ? `${canonicalHost(host)}:${number}` : undefined);
+}
+
+/** The name that was looked up, or else the host that was dialled. */
+export function hostIn(text: string): string | undefined {
+  const { host } = groupsOf([...NAME_PATTERNS, ...ADDRESS_PATTERNS], text);
+  return host && canonicalHost(host);
 }
 
 function groupsOf(patterns: RegExp[], text: string): Partial<Record<string, string>> {
-  for (const pattern of patterns) {
-    const groups = pattern.exec(text)?.groups;
-    if (groups) return groups;
-  }
-  return {};
+  return patterns.find((pattern) => pattern.test(text))?.exec(text)?.groups ?? {};
 }
 
 function canonicalHost(spelling: string): string {

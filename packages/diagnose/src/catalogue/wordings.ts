@@ -34,11 +34,3 @@ export const RESET = anyOf({
   python: /Remote end closed connection/i,
   go: /(?:Get|Head|Post|Put) \S+: (?:unexpected )?EOF/i,
 });
-export const BAD_CERTIFICATE = anyOf({
-  go: /x509: /i,
-  openSsl: /certificate verify failed|self.signed certificates?/i,
-  issuer: /unable to (?:get local issuer|verify the first) certificate/i,
-  curl: /SSL certificate problem|no alternative certificate subject name/i,
-  java: /PKIX path building failed/i,
-  apt: /certificate verification failed/i,
-});

@@ -51,10 +51,6 @@ export function typed(text: string, index?: number): Finding {
 const MAX_FRAMES = 30;
 
 export function stackOf(frames: string[]): string | undefined {
-  return (
-    frames
-      .slice(0, MAX_FRAMES)
-      .map((frame) => `    ${frame}`)
-      .join("\n") || undefined
-  );
+  const lines = frames.slice(0, MAX_FRAMES).map((frame) => `    ${frame}`);
+  return lines.join("\n") || undefined;
 }

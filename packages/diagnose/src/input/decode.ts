@@ -5,8 +5,17 @@ import { encodingOf } from "@failform/runtime/text";
 
 /** A log in pieces: a stream, or any other iterable of strings or bytes. */
 export type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
-export type NotText = "binary" | "unmarkedUtf16";
+export type NotText = typeof BINARY;
 type Bytes = AsyncGenerator<Uint8Array>;
+
+export const BINARY = {
+  message: "the input is binary, not text",
+  hint: "Unpack it first; only gzip is read directly. For a journal file, pipe in `journalctl --file FILE`. UTF-16 needs a byte order mark.",
+};
+const UNMARKED_UTF16 = {
+  message: "the input looks like UTF-16 with no byte order mark",
+  hint: "It looks like UTF-16 with no byte order mark. Convert it with `iconv -f UTF-16LE -t UTF-8`, or from UTF-16BE.",
+};
 
 const PIECE = 2 ** 16;
 const HIGH_SURROGATE = /[\ud800-\udbff]/;
@@ -98,7 +107,7 @@ async function* gunzip(source: Bytes, ending: { isCutShort: boolean }): Bytes {
 
 function problemOf(sample: string): NotText | undefined {
   // Read as UTF-8, the ASCII in UTF-16 has a NUL in every other byte.
-  if ((sample.match(NUL_AFTER_EACH)?.join("").length ?? 0) > sample.length / 4) return "unmarkedUtf16";
+  if ((sample.match(NUL_AFTER_EACH)?.join("").length ?? 0) > sample.length / 4) return UNMARKED_UTF16;
   const controls = sample.match(CONTROLS)?.length ?? 0;
-  return controls >= 2 && controls >= sample.length / 100 ? "binary" : undefined;
+  return controls >= 2 && controls >= sample.length / 100 ? BINARY : undefined;
 }

@@ -69,12 +69,10 @@ export class Window {
     const nextLine = this.firstLine + marks.ends.findIndex((end) => end >= BLOCK);
     const weight = this.weigh(bytes, marks);
     if (weight > 0 && weight >= (this.kept[KEPT_BLOCKS - 1]?.weight ?? 0)) {
-      const blocks = [this.previousLine, this.firstLine, nextLine].flatMap((firstLine, offset) => {
-        const index = this.first - 1 + offset;
-        return index < 0
-          ? []
-          : [{ bytes: Buffer.from(this.slot(index).subarray(0, BLOCK)), index, firstLine }];
-      });
+      const blocks = [this.previousLine, this.firstLine, nextLine]
+        .map((firstLine, offset) => ({ firstLine, index: this.first - 1 + offset }))
+        .filter(({ index }) => index >= 0)
+        .map((block) => ({ ...block, bytes: Buffer.from(this.slot(block.index).subarray(0, BLOCK)) }));
       this.kept.unshift({ weight, blocks });
       // The sort is stable, so of equal blocks the later ones stay.
       this.kept.sort((a, b) => b.weight - a.weight).splice(KEPT_BLOCKS);

@@ -1,6 +1,7 @@
 import { checkBudget } from "../budget.js";
 import { cues } from "./cues.js";
 import { type Line, readLine } from "./line.js";
+import type { LineMarks } from "./word-finder.js";
 
 /** Consecutive UTF-8 text of a log. */
 export interface Passage {
@@ -15,11 +16,8 @@ const [LF, CR] = [10, 13];
 /** The lines of a log that were kept, by index. Each is decoded and read only when it is first asked for. */
 export class Log {
   readonly length: number;
-  /** The weight of each line's loudest word of failure. */
-  readonly cues: Uint8Array;
-  readonly shapes: Int32Array;
+  readonly marks: LineMarks;
   private readonly bytes: Buffer;
-  private readonly ends: number[];
   private readonly starts: { index: number; firstLine: number }[] = [];
   private readonly lines = new Map<number, Line>();
 
@@ -27,18 +25,18 @@ export class Log {
     const bytes = Buffer.concat(passages.flatMap((passage) => [passage.bytes, Buffer.of(LF)]));
     const hasOldMacLineEnds = bytes.at(-2) === CR && bytes.indexOf(LF) === bytes.length - 1;
     this.bytes = hasOldMacLineEnds ? Buffer.from(bytes.map((byte) => (byte === CR ? LF : byte))) : bytes;
-    ({ weights: this.cues, shapes: this.shapes, ends: this.ends } = cues().markLines(this.bytes));
+    this.marks = cues().markLines(this.bytes);
     let offset = 0;
     for (const passage of passages) {
       this.starts.push({ index: this.indexAt(offset), firstLine: passage.firstLine });
       offset += passage.bytes.length + 1;
     }
-    this.length = this.ends.findLastIndex((_, index) => this.raw(index).trim() !== "") + 1;
+    this.length = this.marks.ends.findLastIndex((_, index) => this.raw(index).trim() !== "") + 1;
   }
 
   /** The lines from `from` to `to` as they came. */
   raw(from: number, to = from): string {
-    return this.bytes.toString("utf8", this.offsetOf(from), this.ends[to]);
+    return this.bytes.toString("utf8", this.offsetOf(from), this.marks.ends[to]);
   }
 
   /** An empty line outside the log. */
@@ -88,14 +86,14 @@ export class Log {
   }
 
   private offsetOf(index: number): number {
-    return index <= 0 ? 0 : (this.ends[index - 1] ?? this.bytes.length) + 1;
+    return index <= 0 ? 0 : (this.marks.ends[index - 1] ?? this.bytes.length) + 1;
   }
 
   private indexAt(offset: number): number {
-    let [low, high] = [0, this.ends.length - 1];
+    let [low, high] = [0, this.marks.ends.length - 1];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if ((this.ends[middle] ?? 0) < offset) low = middle + 1;
+      if ((this.marks.ends[middle] ?? 0) < offset) low = middle + 1;
       else high = middle;
     }
     return low;

@@ -2,12 +2,14 @@ export interface LineMarks {
   /** The offset at which each line ends. */
   ends: number[];
   /** The weight of each line's heaviest word. */
-  weights: Uint8Array;
+  weights: number[];
   /** The same for lines that differ only in their numbers and ids. */
-  shapes: Int32Array;
+  shapes: number[];
 }
 
 const [LF, ZERO, TO_CAPITAL] = [10, 48, 32];
+// More columns than the words have different bytes.
+const WIDTH = 128;
 /** What each byte adds to a line's shape. Digits, hexadecimal letters and punctuation add nothing. */
 const SHAPE_OF = Int32Array.from({ length: 256 }, (_, byte) =>
   /[g-z]/i.test(String.fromCharCode(byte)) ? Math.imul(byte ** 4, 0x9e3779b1) >> 8 : 0,
@@ -20,7 +22,6 @@ const SHAPE_OF = Int32Array.from({ length: 256 }, (_, byte) =>
 export class WordFinder {
   /** Each byte's column in `next`. It is 0 for those that no word holds. */
   private readonly columns = new Uint8Array(256);
-  private readonly width: number;
   /** A row for each state, which is the start of some word: the state that each byte leads to. */
   private readonly next: Uint16Array;
   /** For each state, the weight of the heaviest word that has just ended. */
@@ -35,8 +36,7 @@ export class WordFinder {
       this.columns[byte] = index + 1;
       if (/[a-z]/.test(String.fromCharCode(byte))) this.columns[byte - TO_CAPITAL] = index + 1;
     }
-    this.width = alphabet.length + 1;
-    this.next = new Uint16Array((letters.length + 1) * this.width);
+    this.next = new Uint16Array((letters.length + 1) * WIDTH);
     this.weights = new Uint8Array(letters.length + 1);
     this.addWords(tiers);
     this.addFallbacks();
@@ -54,28 +54,33 @@ export class WordFinder {
   }
 
   /** Weighs every line. This is the one loop that a whole log goes through. */
-  markLines(bytes: Buffer): LineMarks {
-    const ends: number[] = [];
-    for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, at + 1)) ends.push(at);
-    ends.push(bytes.length);
-    const marks = { ends, weights: new Uint8Array(ends.length), shapes: new Int32Array(ends.length) };
-    ends.forEach((end, line) => {
-      let weight = 0;
-      let shape = 0;
-      for (let at = (ends[line - 1] ?? -1) + 1, state = 0; at < end; at++) {
-        const byte = bytes[at] ?? 0;
-        state = this.next[this.cell(state, byte)] ?? 0;
-        weight = Math.max(weight, this.weights[state] ?? 0);
-        shape = (shape + (SHAPE_OF[byte] ?? 0)) | 0;
-      }
-      marks.weights[line] = weight;
-      marks.shapes[line] = shape;
-    });
+  markLines(bytes: Uint8Array): LineMarks {
+    const marks: LineMarks = { ends: [], weights: [], shapes: [] };
+    for (let from = 0; from <= bytes.length; ) from = this.markLine(bytes, from, marks) + 1;
     return marks;
   }
 
+  /** Returns the offset at which the line ends. */
+  private markLine(bytes: Uint8Array, from: number, marks: LineMarks): number {
+    const { next, columns, weights } = this;
+    let weight = 0;
+    let shape = 0;
+    let at = from;
+    for (let state = 0; at < bytes.length; at++) {
+      const byte = bytes[at] ?? LF;
+      if (byte === LF) break;
+      state = next[state * WIDTH + (columns[byte] ?? 0)] ?? 0;
+      weight = Math.max(weight, weights[state] ?? 0);
+      shape = (shape + (SHAPE_OF[byte] ?? 0)) | 0;
+    }
+    marks.ends.push(at);
+    marks.weights.push(weight);
+    marks.shapes.push(shape);
+    return at;
+  }
+
   private cell(state: number, byte: number): number {
-    return state * this.width + (this.columns[byte] ?? 0);
+    return state * WIDTH + (this.columns[byte] ?? 0);
   }
 
   private addWords(tiers: string[][]): void {
@@ -91,15 +96,15 @@ export class WordFinder {
 
   /** A byte that continues no word goes on from the state's fallback: its longest ending that starts a word. */
   private addFallbacks(): void {
-    const { next, weights, width } = this;
+    const { next, weights } = this;
     const queue = [{ state: 0, fallback: 0 }];
     for (const { state, fallback } of queue) {
       weights[state] = Math.max(weights[state] ?? 0, weights[fallback] ?? 0);
-      for (let column = 0; column < width; column++) {
-        const child = next[state * width + column];
-        const inherited = state === 0 ? 0 : (next[fallback * width + column] ?? 0);
+      for (let column = 0; column < WIDTH; column++) {
+        const child = next[state * WIDTH + column];
+        const inherited = state === 0 ? 0 : (next[fallback * WIDTH + column] ?? 0);
         if (child) queue.push({ state: child, fallback: inherited });
-        else next[state * width + column] = inherited;
+        else next[state * WIDTH + column] = inherited;
       }
     }
   }

@@ -49,18 +49,14 @@ function highest<T>(items: T[], score: (item: T, order: number) => number): T | 
 }
 
 /** Later errors of a compiler or a test run tend to follow from the first. */
-function firstOfSeries(
-  log: Log,
-  { index, kind, signal }: Candidate,
-  span: Span,
-  rules: CompiledRule[],
-): number {
+function firstOfSeries(log: Log, chosen: Candidate, span: Span, rules: CompiledRule[]): number {
+  const { index, kind, signal } = chosen;
   if (!signal || kind === "exception" || kind === "doubt") return index;
   const { gap, reach } = kind === "statement" ? CASCADE : SERIES;
   const own = rateLine(log.at(index), rules)?.weight ?? 0;
   let first = index;
   for (let at = index - 1; at >= Math.max(span.start, first - gap, index - reach); at--) {
-    if (log.cues[at] === 0) continue;
+    if (log.marks.weights[at] === 0) continue;
     const line = log.at(at);
     if (!signal.pattern.test(line.body.slice(0, 1000))) continue;
     const rating = rateLine(line, rules);

@@ -22,9 +22,10 @@ export function shortlist(log: Log, { start, end }: Span, rules: CompiledRule[])
   const byShape = new Map<number, Listed>();
   for (let index = end - 1; index >= start; index--) {
     const isLast = index >= end - LAST_LINES;
-    const cue = rules.length > 0 && mayMatch(log.raw(index), rules) ? USERS_CUE : (log.cues[index] ?? 0);
+    const cue =
+      rules.length > 0 && mayMatch(log.raw(index), rules) ? USERS_CUE : (log.marks.weights[index] ?? 0);
     if (!isLast && (cue === 0 || (cue === 1 && room[1] === 0))) continue;
-    const shape = log.shapes[index] ?? 0;
+    const shape = log.marks.shapes[index] ?? 0;
     const twin = byShape.get(shape);
     if (twin) twin.repeats++;
     if (!isLast && (twin || !room[cue])) continue;

@@ -24,7 +24,7 @@ export function failedSteps(log: Log): Span[] {
   const steps: Span[] = [];
   for (let end = 0; end < log.length && steps.length < MAX_STEPS; end++) {
     const marker =
-      log.cues[end] === LOUDEST && MARKER.test(log.raw(end)) && STEP_FAILED.exec(log.at(end).body);
+      log.marks.weights[end] === LOUDEST && MARKER.test(log.raw(end)) && STEP_FAILED.exec(log.at(end).body);
     if (marker) steps.push({ start: startOf(log, marker[1], steps.at(-1)?.end ?? 0, end), end: end + 1 });
   }
   return steps;

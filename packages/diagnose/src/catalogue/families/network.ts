@@ -1,13 +1,5 @@
 import { rule } from "../built-in-rule.js";
-import {
-  BAD_CERTIFICATE,
-  DNS_FAILURE,
-  NO_ROUTE,
-  NO_SUCH_HOST,
-  REFUSED,
-  RESET,
-  TIMEOUT,
-} from "../wordings.js";
+import { DNS_FAILURE, NO_ROUTE, NO_SUCH_HOST, REFUSED, RESET, TIMEOUT } from "../wordings.js";
 
 /** Network errors, in the words of Go, Node.js, Python, Java, Ruby, libpq, curl, ssh and apt. */
 export const network = [
@@ -53,7 +45,14 @@ export const network = [
     hint: "Renew the server's certificate. If it is in date, check this machine's clock.",
   }),
   rule("CertificateUntrusted", {
-    match: BAD_CERTIFICATE,
+    match: {
+      go: /x509: /i,
+      openSsl: /certificate verify failed|self.signed certificates?/i,
+      issuer: /unable to (?:get local issuer|verify the first) certificate/i,
+      curl: /SSL certificate problem|no alternative certificate subject name/i,
+      java: /PKIX path building failed/i,
+      apt: /certificate verification failed/i,
+    },
     message: "the certificate of {host} is not trusted",
     hint: "Add the issuer's certificate to this machine's trust store, and check that the certificate names this host.",
   }),
