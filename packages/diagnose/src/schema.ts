@@ -14,15 +14,12 @@ const ruleSchema = z
     hint: text.optional(),
   })
   .superRefine(({ match, message = "" }, context) => {
+    const refuse = (field: string, why: string): void =>
+      context.addIssue({ code: "custom", path: [field], message: why });
     const problem = problemWith(match);
-    if (problem) return context.addIssue({ code: "custom", path: ["match"], message: problem });
+    if (problem) return refuse("match", problem);
     for (const [, group] of message.matchAll(PLACEHOLDER)) {
-      if (!match.includes(`(?<${group}>`))
-        context.addIssue({
-          code: "custom",
-          path: ["message"],
-          message: `match has no group named "${group}"`,
-        });
+      if (!match.includes(`(?<${group}>`)) refuse("message", `match has no group named "${group}"`);
     }
   });
 

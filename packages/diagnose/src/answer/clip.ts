@@ -4,12 +4,13 @@ const HEAD = 80;
 const CLAUSE_END = /[.;,:] /g;
 
 /**
- * At most `max` characters of `text`, chosen so that the cause survives. `cause` is where it is known to
- * stand; otherwise it is taken to be the last clause of a wrapped message, or the loudest word of failure.
+ * At most `max` characters of `text`, chosen so that the cause survives. `cause` is its words, if they are
+ * known; otherwise it is taken to be the last clause of a wrapped message, or the loudest word of failure.
  */
-export function clip(text: string, max: number, cause?: { start: number; end: number }): string {
+export function clip(text: string, max: number, cause = ""): string {
   if (text.length <= max) return text;
-  const end = cause ? Math.min(cause.end, cause.start + max / 2) : guessEnd(text, max);
+  const start = cause ? text.lastIndexOf(cause) : -1;
+  const end = start >= 0 ? start + Math.min(cause.length, max / 2) : guessEnd(text, max);
   if (end <= max * 0.8) return opening(text, max);
   const room = max - HEAD - 5;
   const stop = text.length - end < room / 2 ? text.length : end + room / 4;

@@ -1,6 +1,6 @@
 import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
-import { type Recognition, recognise } from "../catalogue/recognise.js";
+import { recognise } from "../catalogue/recognise.js";
 import type { CompiledRule } from "../catalogue/rule.js";
 import { type FailureName, failures } from "../failures/table.js";
 import { chain, type Finding } from "../finding/finding.js";
@@ -69,7 +69,8 @@ function leaf(finding: Finding, context: Context): Envelope {
   const known =
     found &&
     knownFacts(found, [name ? `${name}: ${text}` : text, ...context.above, ...linesNamingTarget(context)]);
-  const causeAt = found && message.indexOf(found.match[0]);
+  const words = found?.match[0];
+  const causeAt = words === undefined ? undefined : message.indexOf(words);
   const isPull = found?.from === "pulls" || found?.attempt !== undefined;
   const parts = finding.mayWrap ? unwrap(message, causeAt, isPull) : [{ message }];
   const levels = parts.map((part, at) =>
@@ -79,18 +80,13 @@ function leaf(finding: Finding, context: Context): Envelope {
 
   const wrap = (level: Finding): Envelope =>
     level.cause
-      ? { ...levelOf(level, clipAt(level.message, LEVEL_LENGTH, found)), cause: wrap(level.cause) }
-      : root(level, context, found, known);
+      ? { ...levelOf(level, clip(level.message, LEVEL_LENGTH, words)), cause: wrap(level.cause) }
+      : root(level, context, words, known);
   return wrap(prune(chain(levels, finding.isPartial) ?? finding));
 }
 
-function root(
-  finding: Finding,
-  { log, index, isRootPath }: Context,
-  found?: Recognition,
-  known?: Known,
-): Envelope {
-  const message = clipAt(finding.message, ROOT_LENGTH, found);
+function root(finding: Finding, { log, index, isRootPath }: Context, words = "", known?: Known): Envelope {
+  const message = clip(finding.message, ROOT_LENGTH, words);
   const cut = finding.message.length - message.length;
   return {
     ...known,
@@ -107,12 +103,6 @@ function levelOf(
   message: string,
 ): Envelope {
   return { name, message: message || name, cause: null, phase: phase ?? null, code, stack, details, omitted };
-}
-
-function clipAt(text: string, max: number, found?: Recognition): string {
-  const words = found?.match[0] ?? "";
-  const start = words ? text.lastIndexOf(words) : -1;
-  return clip(text, max, start < 0 ? undefined : { start, end: start + words.length });
 }
 
 function linesNamingTarget({ log, index }: Context): string[] {

@@ -48,13 +48,11 @@ export function recognise(text: string, userRules: CompiledRule[]): Recognition 
   return attempts.length > 0 ? decisiveAttempt(attempts) : inCatalogue(focused);
 }
 
-function inCatalogue(text: string, isPull = speaksOfPull(text)): Recognition | undefined {
+/** `isAttempt` says that the text is known to be about a pull, whatever its words. */
+function inCatalogue(text: string, isAttempt = false): Recognition | undefined {
+  const isPull = isAttempt || matchWholeWords(PULLING, text) || matchWholeWords(PULL_LIMITED, text);
   const asPull = isPull && !matchWholeWords(NOT_THE_REGISTRY, text) && firstOf(imagePulls, text, "pulls");
   return asPull || firstOf(GENERAL_RULES, text, "general");
-}
-
-function speaksOfPull(text: string): boolean {
-  return [PULLING, PULL_LIMITED].some((sign) => matchWholeWords(sign, text));
 }
 
 function firstOf(rules: CompiledRule[], text: string, from: Recognition["from"]): Recognition | undefined {

@@ -13,15 +13,12 @@ export function readConnectorErrors(text: string, readText: ReadText): Finding |
   const [, ...parts] = text.split(CONNECTOR_ENTRY, 1 + 2 * MAX_ENTRIES);
   const entries: Finding[] = [];
   for (let at = 0; at < parts.length; at += 2) {
-    const { name, message, cause } = fieldsOf(parts[at + 1] ?? "");
+    const { name, message = "", cause } = fieldsOf(parts[at + 1] ?? "");
     if (!name) continue;
     const phase = parts[at] === "runtest" ? "test" : parts[at];
-    entries.push({
-      name,
-      message: fromBytes(message ?? ""),
-      phase,
-      cause: cause ? readRepr(cause, readText) : undefined,
-    });
+    // The message may be the `repr` of some bytes.
+    const text = /^b['"]/.test(message) ? unquote(message) : message;
+    entries.push({ name, message: text, phase, cause: cause ? readRepr(cause, readText) : undefined });
   }
   const [first, ...later] = entries;
   return first && { ...first, suppressed: later };
@@ -55,10 +52,6 @@ function readRepr(repr: string, readText: ReadText): Finding {
   const timeout = name === "TimeoutExpired" && /^(.*), ([\d.]+)$/s.exec(args);
   if (timeout) return { name, message: `command ${timeout[1]} timed out after ${timeout[2]} seconds` };
   return { name, message: unquote(second && /^['"]/.test(second) ? second : args) };
-}
-
-function fromBytes(message: string): string {
-  return /^b['"]/.test(message) ? unquote(message) : message;
 }
 
 function unquote(literal: string): string {
