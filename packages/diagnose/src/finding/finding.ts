@@ -1,4 +1,5 @@
 import type { Envelope } from "@failform/error-envelope";
+import { type FailureName, failures } from "../failures/table.js";
 
 /** One level of a failure as it was read, before the catalogue and the size limits are applied. */
 export interface Finding {
@@ -24,6 +25,14 @@ export interface Finding {
   envelope?: Envelope;
 }
 
+/** Reads some text that a field holds, which may be a whole traceback. */
+export type ReadText = (text: string) => Finding;
+
+/** The name and phase of a level that a reader names itself, and not the text. */
+export function named(name: FailureName): Pick<Finding, "name" | "phase"> {
+  return { name, ...failures.fixed(name) };
+}
+
 /** Makes each level the cause of the one before it. */
 export function chain(levels: Finding[], isPartial = false): Finding | undefined {
   return levels.reduceRight<Finding | undefined>(
@@ -42,10 +51,6 @@ export function typed(text: string, index?: number): Finding {
 const MAX_FRAMES = 30;
 
 export function stackOf(frames: string[]): string | undefined {
-  return (
-    frames
-      .slice(0, MAX_FRAMES)
-      .map((frame) => `    ${frame}`)
-      .join("\n") || undefined
-  );
+  const lines = frames.slice(0, MAX_FRAMES).map((frame) => `    ${frame}`);
+  return lines.join("\n") || undefined;
 }
