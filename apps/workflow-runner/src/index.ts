@@ -1,12 +1,12 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { loadWorkflow } from "./definition/load.js";
-import { byField, refusal } from "./definition/verdict.js";
-import { execute, prepare, type RunOptions, type WorkflowResult } from "./execute.js";
+import { byField, refusal } from "./failures/from-problems.js";
+import { execute, prepare, type RunOptions, type WorkflowResult } from "./execution.js";
 
 export type { Json } from "./data/json.js";
 export type { WorkflowEvent } from "./engine/events.js";
 export type { Resource } from "./resources/custom.js";
-export type { TaskCall } from "./resources/task.js";
+export type { TaskCall } from "./engine/task.js";
 export type { RunOptions, WorkflowResult };
 
 /** Runs a States Language definition. Never rejects: every way to fail is an envelope in `error`. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test, vi } from "vitest";
-import { Board } from "../src/command/board.js";
+import { Board } from "../src/command/status-rows.js";
 import { machine, only, task } from "./workflows.js";
 
 const pass = only({ Type: "Pass" });

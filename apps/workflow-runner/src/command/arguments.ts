@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { InputError } from "@failform/cli-kit";
 import { parseDocuments, readDocument, readText } from "@failform/cli-kit/files";
 import { isObject, type Json, type JsonObject, parseJson, toJson } from "../data/json.js";
-import type { RunOptions } from "../execute.js";
+import type { RunOptions } from "../execution.js";
 import type { RunnerName } from "../resources/containers/options.js";
 import { credentialsIn, inputIn } from "./typed-text.js";
 

@@ -1,8 +1,8 @@
 import { InputError } from "@failform/cli-kit";
 import { readDocument } from "@failform/cli-kit/files";
-import type { Problem } from "../definition/fields.js";
+import type { Problem } from "../fields/fields.js";
 import { loadWorkflow, type Workflow } from "../definition/load.js";
-import type { Wording } from "../definition/verdict.js";
+import type { Wording } from "../failures/from-problems.js";
 import { definitionIn } from "./typed-text.js";
 
 interface DefinitionFile {

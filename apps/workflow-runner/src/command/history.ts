@@ -13,7 +13,7 @@ import { pipeline } from "node:stream/promises";
 import { InputError } from "@failform/cli-kit";
 import { Failure, toEnvelope } from "@failform/error-envelope";
 import type { WorkflowEvent } from "../engine/events.js";
-import type { Secrets } from "../engine/secrets.js";
+import type { Secrets } from "../credentials/secrets.js";
 
 /** `--history`. Each event is written at once, so that the file is whole even after `kill -9`. */
 export class History {

@@ -1,7 +1,7 @@
 import type { Session } from "@failform/cli-kit";
 import { summarize } from "@failform/error-envelope";
 import type { WorkflowEvent } from "../engine/events.js";
-import { Board, stateKey } from "./board.js";
+import { Board, stateKey } from "./status-rows.js";
 import { floeLine } from "./floe-log.js";
 
 const FRAME_MS = 100;

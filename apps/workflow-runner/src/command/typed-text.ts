@@ -1,6 +1,6 @@
 // Where a number or a flag in a user's file is text. These files have no schema to say so.
 import type { FieldPath, Literal, Source } from "@failform/cli-kit/files";
-import type { Problem } from "../definition/fields.js";
+import type { Problem } from "../fields/fields.js";
 
 const OUTER_STATES = /^(?:States\/[^/]*\/(?:Branches\/\d+|Iterator|ItemProcessor)\/)*/;
 const STATE_OR_RULE = /^States\/[^/]*\/(?:(?:Retry|Catch|Choices|And|Or)\/\d+\/|Not\/)*/;

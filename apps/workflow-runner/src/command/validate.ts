@@ -1,8 +1,8 @@
 import type { Session } from "@failform/cli-kit";
 import { toEnvelope } from "@failform/error-envelope";
 import { parseJson } from "../data/json.js";
-import type { Problem } from "../definition/fields.js";
-import { asLine, refusal } from "../definition/verdict.js";
+import type { Problem } from "../fields/fields.js";
+import { asLine, refusal } from "../failures/from-problems.js";
 import { Resources } from "../resources/registry.js";
 import { type Flags, filesOf } from "./arguments.js";
 import { readWorkflow } from "./definition-file.js";

@@ -1,16 +1,16 @@
 import { fieldName } from "@failform/cli-kit/field-name";
 import { toEnvelope } from "@failform/error-envelope";
 import { describe, isObject, type JsonObject, toJson } from "../data/json.js";
-import { integerIn, OBJECT, oneOf, orDigits, STRING } from "../data/kinds.js";
+import { integerIn, OBJECT, oneOf, orDigits, STRING } from "../fields/kinds.js";
 import { MAX_DEPTH, upperBound } from "../data/size.js";
 import { type Machine, NO_MACHINE, type State } from "../engine/machine.js";
 import { STATE_TYPES } from "../states/index.js";
-import { credentialFieldsOf } from "./credential-fields.js";
-import { Fields, type Problem } from "./fields.js";
-import { Graph } from "./graph.js";
+import { credentialFieldsOf } from "../credentials/fields.js";
+import { Fields, type Problem } from "../fields/fields.js";
+import { Graph } from "../states/graph.js";
 import { settleMatches } from "./matches/settle.js";
-import type { Need, Site } from "./site.js";
-import { suggest } from "./suggest.js";
+import type { Need, Site } from "../states/site.js";
+import { suggest } from "../fields/suggest.js";
 
 export interface Workflow {
   machine: Machine;

@@ -1,9 +1,9 @@
 import { sanitize } from "@failform/error-envelope/text";
 import type { Json, JsonObject } from "../data/json.js";
-import type { Task } from "../resources/task.js";
+import type { Task } from "./task.js";
 import type { Scope } from "./scope.js";
-import { StateError, stopped } from "./state-error.js";
-import { after, stoppable } from "./time.js";
+import { StateError, stopped } from "../failures/state-error.js";
+import { after, stoppable } from "./stoppable.js";
 
 export interface Attempt {
   resource: string;

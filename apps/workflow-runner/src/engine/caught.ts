@@ -1,5 +1,5 @@
 // Decides what a failure that was caught earlier has to do with a later one.
-import type { Evidence, StateError } from "./state-error.js";
+import type { Evidence, StateError } from "../failures/state-error.js";
 
 export interface Caught {
   /** The state whose Catch took it. */

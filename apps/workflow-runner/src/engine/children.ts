@@ -1,8 +1,8 @@
 import type { Json } from "../data/json.js";
-import type { Maybe } from "../data/maybe.js";
+import type { Maybe } from "../data/maybe-promise.js";
 import type { Scope } from "./scope.js";
-import { StateError, stopped } from "./state-error.js";
-import { stoppable } from "./time.js";
+import { StateError, stopped } from "../failures/state-error.js";
+import { stoppable } from "./stoppable.js";
 
 export interface Plan<T> {
   concurrency: number;

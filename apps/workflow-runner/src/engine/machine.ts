@@ -1,8 +1,8 @@
 import type { Json } from "../data/json.js";
-import type { Maybe } from "../data/maybe.js";
+import type { Maybe } from "../data/maybe-promise.js";
 import { besideCaught } from "./caught.js";
 import type { Scope } from "./scope.js";
-import { type StateError, stopped } from "./state-error.js";
+import { type StateError, stopped } from "../failures/state-error.js";
 
 export interface Step {
   output: Json;

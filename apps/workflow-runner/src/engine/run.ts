@@ -7,8 +7,8 @@ import { byteLength, MAX_DEPTH, upperBound } from "../data/size.js";
 import { formatTimestamp } from "../data/timestamp.js";
 import type { Resources } from "../resources/registry.js";
 import type { Happening, WorkflowEvent } from "./events.js";
-import { Secrets } from "./secrets.js";
-import { StateError } from "./state-error.js";
+import { Secrets } from "../credentials/secrets.js";
+import { StateError } from "../failures/state-error.js";
 
 export interface RunSettings {
   input: Json;

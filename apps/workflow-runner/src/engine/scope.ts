@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../data/json.js";
 import type { Caught } from "./caught.js";
 import type { InState } from "./events.js";
 import type { Run } from "./run.js";
-import { StateError } from "./state-error.js";
+import { StateError } from "../failures/state-error.js";
 
 /** One stay in a state. */
 export interface Visit {

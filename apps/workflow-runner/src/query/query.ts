@@ -1,6 +1,6 @@
 import type { Json } from "../data/json.js";
-import type { Maybe } from "../data/maybe.js";
-import type { FieldPath, Fields } from "../definition/fields.js";
+import type { Maybe } from "../data/maybe-promise.js";
+import type { FieldPath, Fields } from "../fields/fields.js";
 import type { Scope } from "../engine/scope.js";
 import { QuerySyntaxError } from "./scanner.js";
 

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, setField } from "../data/json.js";
-import type { FieldPath, Fields } from "../definition/fields.js";
+import type { FieldPath, Fields } from "../fields/fields.js";
 import { loadExpression } from "./intrinsics/parse.js";
 import { type InstantQuery, unchanged } from "./query.js";
 

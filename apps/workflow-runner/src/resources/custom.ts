@@ -1,8 +1,8 @@
 import { toEnvelope } from "@failform/error-envelope";
 import { type Json, toJson } from "../data/json.js";
-import { StateError } from "../engine/state-error.js";
-import { after } from "../engine/time.js";
-import type { Task, TaskCall } from "./task.js";
+import { StateError } from "../failures/state-error.js";
+import { after } from "../engine/stoppable.js";
+import type { Task, TaskCall } from "../engine/task.js";
 
 /**
  * Does a Task's work. What it returns is the result; `undefined` passes the state's input through. It fails

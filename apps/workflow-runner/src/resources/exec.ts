@@ -1,8 +1,8 @@
 import { runCommand } from "@failform/exec";
 import type { Json } from "../data/json.js";
-import { StateError } from "../engine/state-error.js";
-import { environmentOf, failureOf, interruption, privateFiles, resultOf } from "./contract.js";
-import type { Task } from "./task.js";
+import { StateError } from "../failures/state-error.js";
+import { environmentOf, failureOf, interruption, privateFiles, resultOf } from "./process-io.js";
+import type { Task } from "../engine/task.js";
 
 const WORD = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
 const QUOTING = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;

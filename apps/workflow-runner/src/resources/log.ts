@@ -1,7 +1,7 @@
 import { asText, type Json } from "../data/json.js";
-import { ANY, inAnyCase, oneOf } from "../data/kinds.js";
+import { ANY, inAnyCase, oneOf } from "../fields/kinds.js";
 import { readParameters } from "./parameters.js";
-import type { Task } from "./task.js";
+import type { Task } from "../engine/task.js";
 
 const LEVEL = inAnyCase(oneOf("DEBUG", "INFO", "WARN", "ERROR", "FATAL", "UNKNOWN"));
 

@@ -1,8 +1,8 @@
 import { fieldName } from "@failform/cli-kit/field-name";
 import { describe, isObject } from "../data/json.js";
-import { Fields } from "../definition/fields.js";
-import { StateError } from "../engine/state-error.js";
-import type { Task } from "./task.js";
+import { Fields } from "../fields/fields.js";
+import { StateError } from "../failures/state-error.js";
+import type { Task } from "../engine/task.js";
 
 /** Reads a built-in resource's input. Bad parameters fail the Task; other fields are ignored, as in Floe. */
 export function readParameters<T>({ resource, input }: Task, read: (fields: Fields) => T): T {

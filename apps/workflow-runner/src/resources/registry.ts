@@ -1,13 +1,13 @@
 import type { Json } from "../data/json.js";
-import type { Problem } from "../definition/fields.js";
-import type { Need } from "../definition/site.js";
-import { suggest } from "../definition/suggest.js";
-import { StateError } from "../engine/state-error.js";
+import type { Problem } from "../fields/fields.js";
+import type { Need } from "../states/site.js";
+import { suggest } from "../fields/suggest.js";
+import { StateError } from "../failures/state-error.js";
 import { Containers } from "./containers/containers.js";
 import type { ContainerSettings } from "./containers/options.js";
 import { callCustom, type Resource } from "./custom.js";
 import { logMessage } from "./log.js";
-import type { BuiltIn, Task } from "./task.js";
+import type { BuiltIn, Task } from "../engine/task.js";
 
 export interface ResourceSettings extends ContainerSettings {
   /** Your own resources, by whole URI (`"floe://notify"`) or by scheme (`"lambda"`). They win over the built-in ones. */

@@ -1,8 +1,8 @@
 import type { Json } from "../data/json.js";
-import { ARRAY } from "../data/kinds.js";
-import type { FieldPath, Fields } from "../definition/fields.js";
-import { suggest } from "../definition/suggest.js";
-import type { StateError } from "../engine/state-error.js";
+import { ARRAY } from "../fields/kinds.js";
+import type { FieldPath, Fields } from "../fields/fields.js";
+import { suggest } from "../fields/suggest.js";
+import type { StateError } from "../failures/state-error.js";
 
 const RESERVED = `ALL TaskFailed Timeout HeartbeatTimeout Runtime DataLimitExceeded NoChoiceMatched
   ExceedToleratedFailureThreshold QueryEvaluationError IntrinsicFailure ParameterPathFailure

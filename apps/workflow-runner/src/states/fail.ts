@@ -1,11 +1,11 @@
-import { type Kind, STRING } from "../data/kinds.js";
-import { chain } from "../data/maybe.js";
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
+import { type Kind, STRING } from "../fields/kinds.js";
+import { chain } from "../data/maybe-promise.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
 import { asCause } from "../engine/caught.js";
 import type { State } from "../engine/machine.js";
-import { StateError } from "../engine/state-error.js";
-import { loadSetting } from "../query/setting.js";
+import { StateError } from "../failures/state-error.js";
+import { loadSetting } from "./setting.js";
 import { checkErrorName } from "./error-names.js";
 
 // A caught error may have no Error or no Cause, and passing it on must not turn into another failure.

@@ -1,9 +1,9 @@
 // How data enters and leaves a state, in either query language.
 import { isObject, type Json } from "../data/json.js";
-import { BOOLEAN, OBJECT, STRING } from "../data/kinds.js";
-import { chain, type Maybe } from "../data/maybe.js";
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
+import { BOOLEAN, OBJECT, STRING } from "../fields/kinds.js";
+import { chain, type Maybe } from "../data/maybe-promise.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
 import type { Step } from "../engine/machine.js";
 import type { Scope } from "../engine/scope.js";
 import type { Reads } from "../query/jsonata/expression.js";

@@ -1,4 +1,4 @@
-import type { StateLoader } from "../definition/site.js";
+import type { StateLoader } from "./site.js";
 import { loadChoice } from "./choice/choice.js";
 import { loadFail } from "./fail.js";
 import { loadMap } from "./map/map.js";

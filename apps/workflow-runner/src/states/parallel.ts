@@ -1,5 +1,5 @@
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
 import { runChildren } from "../engine/children.js";
 import type { State } from "../engine/machine.js";
 import { runMachine } from "../engine/machine.js";

@@ -1,5 +1,5 @@
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
 import type { State } from "../engine/machine.js";
 import { unchanged } from "../query/query.js";
 import { loadPathTemplate } from "../query/template.js";

@@ -1,11 +1,11 @@
-import { integerIn, numberIn, oneOf, orDigits } from "../data/kinds.js";
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
+import { integerIn, numberIn, oneOf, orDigits } from "../fields/kinds.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
 import { afterCatch, afterSuccess } from "../engine/caught.js";
 import type { State, Step } from "../engine/machine.js";
 import type { Scope } from "../engine/scope.js";
-import { type StateError, stopped } from "../engine/state-error.js";
-import { pause } from "../engine/time.js";
+import { type StateError, stopped } from "../failures/state-error.js";
+import { pause } from "../engine/stoppable.js";
 import { loadJsonataTemplate } from "../query/jsonata/template.js";
 import { loadResultPath } from "../query/path/write.js";
 import { unchanged } from "../query/query.js";

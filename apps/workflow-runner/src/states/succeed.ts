@@ -1,6 +1,6 @@
-import { chain } from "../data/maybe.js";
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
+import { chain } from "../data/maybe-promise.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
 import type { State } from "../engine/machine.js";
 import { loadInput, loadOutput, stepTo } from "./flow.js";
 

@@ -1,10 +1,10 @@
 import { isObject } from "../data/json.js";
-import { integerIn, OBJECT, STRING } from "../data/kinds.js";
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
+import { integerIn, OBJECT, STRING } from "../fields/kinds.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
 import { runAttempt } from "../engine/attempt.js";
 import type { State } from "../engine/machine.js";
-import { loadSetting } from "../query/setting.js";
+import { loadSetting } from "./setting.js";
 import { loadArguments, loadInput, loadResultFlow, loadTemplate } from "./flow.js";
 import { withRecovery } from "./recovery.js";
 

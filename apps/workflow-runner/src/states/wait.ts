@@ -1,9 +1,9 @@
-import { integerIn, TIMESTAMP } from "../data/kinds.js";
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
+import { integerIn, TIMESTAMP } from "../fields/kinds.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
 import type { State } from "../engine/machine.js";
-import { sleep } from "../engine/time.js";
-import { loadSetting } from "../query/setting.js";
+import { sleep } from "../engine/stoppable.js";
+import { loadSetting } from "./setting.js";
 import { loadExit, loadInput, loadNext, loadOutput } from "./flow.js";
 
 export function loadWait(fields: Fields, site: Site): State {

@@ -2,8 +2,8 @@ import { isObject, type Json, type JsonObject } from "../../data/json.js";
 import { INTRINSICS } from "../../query/intrinsics/functions.js";
 import type { Path, Segment } from "../../query/path/parse.js";
 import { keysOf } from "../../query/path/select.js";
-import type { Term, Terms, Want } from "../../query/term.js";
-import type { FieldPath } from "../fields.js";
+import type { Term, Terms, Want } from "../../query/path/terms.js";
+import type { FieldPath } from "../../fields/fields.js";
 
 /** `null` is any item of a list. */
 export type Key = string | number | null;

@@ -4,8 +4,8 @@ import type { JsonObject } from "../../data/json.js";
 import { onlyItem, onlyList, onlyMatch } from "../../query/path/only-match.js";
 import type { Path, Segment } from "../../query/path/parse.js";
 import { givesMatches } from "../../query/path/select.js";
-import type { Terms, Want } from "../../query/term.js";
-import type { Problem } from "../fields.js";
+import type { Terms, Want } from "../../query/path/terms.js";
+import type { Problem } from "../../fields/fields.js";
 import { below, type Flow, Flows, type Key, type Spot, spotAt } from "./flows.js";
 import { traceMachine } from "./states.js";
 

@@ -1,5 +1,5 @@
 import { describe, type Json } from "../../data/json.js";
-import { type Kind, NUMBER } from "../../data/kinds.js";
+import { type Kind, NUMBER } from "../../fields/kinds.js";
 
 export class ArgumentError extends Error {}
 

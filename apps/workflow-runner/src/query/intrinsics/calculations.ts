@@ -1,7 +1,7 @@
 // What the intrinsic functions and their JSONata counterparts have in common.
 import { createHash } from "node:crypto";
 import { type Json, parseJson } from "../../data/json.js";
-import { oneOf, STRING } from "../../data/kinds.js";
+import { oneOf, STRING } from "../../fields/kinds.js";
 import { ArgumentError, type Arguments } from "./arguments.js";
 
 const ALGORITHM = oneOf("MD5", "SHA-1", "SHA-256", "SHA-384", "SHA-512");

@@ -1,13 +1,13 @@
 import { fieldName } from "@failform/cli-kit/field-name";
 import type { Json, JsonObject } from "../../data/json.js";
-import type { FieldPath, Fields } from "../../definition/fields.js";
-import { suggest } from "../../definition/suggest.js";
-import { StateError } from "../../engine/state-error.js";
+import type { FieldPath, Fields } from "../../fields/fields.js";
+import { suggest } from "../../fields/suggest.js";
+import { StateError } from "../../failures/state-error.js";
 import { type Path, parsePath } from "../path/parse.js";
 import { readerOf } from "../path/read.js";
 import { type InstantQuery, parseField } from "../query.js";
 import { Scanner } from "../scanner.js";
-import type { Term } from "../term.js";
+import type { Term } from "../path/terms.js";
 import { ArgumentError, Arguments } from "./arguments.js";
 import { INTRINSICS } from "./functions.js";
 

@@ -3,7 +3,7 @@ import type Jsonata from "jsonata";
 import type { Json } from "../../data/json.js";
 import { readableContext } from "../../engine/context.js";
 import type { Scope } from "../../engine/scope.js";
-import { StateError, stopped } from "../../engine/state-error.js";
+import { StateError, stopped } from "../../failures/state-error.js";
 import { Pattern } from "../pattern.js";
 import type { Query } from "../query.js";
 import { QuerySyntaxError } from "../scanner.js";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Json } from "../../data/json.js";
-import { ANY, NUMBER, STRING } from "../../data/kinds.js";
+import { ANY, NUMBER, STRING } from "../../fields/kinds.js";
 import { ArgumentError, Arguments } from "../intrinsics/arguments.js";
 import { hash, parse, partition, random, range } from "../intrinsics/calculations.js";
 

@@ -1,6 +1,6 @@
 import type { Json } from "../../data/json.js";
 import type { Scanner } from "../scanner.js";
-import { type Filter, type Operand, parseFilter } from "./filter.js";
+import { type Filter, type Operand, parseFilter } from "./comparisons.js";
 
 export type Segment =
   | { kind: "key"; key: string | number }

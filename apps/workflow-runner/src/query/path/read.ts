@@ -1,10 +1,10 @@
 import { fieldName } from "@failform/cli-kit/field-name";
 import { describe, isObject, type Json } from "../../data/json.js";
-import { STRING } from "../../data/kinds.js";
-import type { Fields } from "../../definition/fields.js";
-import { suggest } from "../../definition/suggest.js";
+import { STRING } from "../../fields/kinds.js";
+import type { Fields } from "../../fields/fields.js";
+import { suggest } from "../../fields/suggest.js";
 import type { Scope } from "../../engine/scope.js";
-import { StateError } from "../../engine/state-error.js";
+import { StateError } from "../../failures/state-error.js";
 import { type InstantQuery, parseField } from "../query.js";
 import { Scanner } from "../scanner.js";
 import { type Path, parsePath } from "./parse.js";

@@ -1,7 +1,7 @@
 import { describe, fieldOf, isObject, type Json, setField } from "../../data/json.js";
-import type { Fields } from "../../definition/fields.js";
+import type { Fields } from "../../fields/fields.js";
 import type { Scope } from "../../engine/scope.js";
-import { StateError } from "../../engine/state-error.js";
+import { StateError } from "../../failures/state-error.js";
 import type { InstantQuery } from "../query.js";
 import { loadPath } from "./read.js";
 import { keysOf } from "./select.js";

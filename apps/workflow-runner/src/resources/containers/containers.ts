@@ -1,6 +1,6 @@
 import type { Json } from "../../data/json.js";
-import { StateError } from "../../engine/state-error.js";
-import type { Task } from "../task.js";
+import { StateError } from "../../failures/state-error.js";
+import type { Task } from "../../engine/task.js";
 import { type ContainerSettings, type RunnerName, type RunnerOptions, readRunnerOptions } from "./options.js";
 
 export interface ContainerRunner {

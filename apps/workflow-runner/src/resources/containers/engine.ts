@@ -4,13 +4,13 @@ import { chmod, open } from "node:fs/promises";
 import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
 import { type CommandOptions, type CommandResult, runCommand } from "@failform/exec";
 import { fieldOf, type Json, parseJson } from "../../data/json.js";
-import { StateError } from "../../engine/state-error.js";
-import { failureOf, interruption, privateFiles, resultOf, type WriteFile } from "../contract.js";
-import type { Task } from "../task.js";
+import { StateError } from "../../failures/state-error.js";
+import { failureOf, interruption, privateFiles, resultOf, type WriteFile } from "../process-io.js";
+import type { Task } from "../../engine/task.js";
 import type { ContainerRunner } from "./containers.js";
-import { creationFailure, engineFailure, startFailure } from "./engine-failures.js";
+import { creationFailure, engineFailure, startFailure } from "../../failures/from-engine.js";
 import { passVariables } from "./engine-variables.js";
-import { labelsFor, namesFor, STOP_SECONDS } from "./naming.js";
+import { labelsFor, namesFor, STOP_SECONDS } from "./runner.js";
 import { PODMAN_FLAGS, type RunnerOptions } from "./options.js";
 
 type Program = "docker" | "podman";

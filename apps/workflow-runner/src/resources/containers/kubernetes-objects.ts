@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 import { Failure, toEnvelope } from "@failform/error-envelope";
 import type { Cluster, Ref } from "@failform/kubernetes";
-import { StateError } from "../../engine/state-error.js";
-import { pause } from "../../engine/time.js";
-import type { Task } from "../task.js";
+import { StateError } from "../../failures/state-error.js";
+import { pause } from "../../engine/stoppable.js";
+import type { Task } from "../../engine/task.js";
 import type { Manifest } from "./manifests.js";
-import { STOP_SECONDS } from "./naming.js";
+import { STOP_SECONDS } from "./runner.js";
 
 const CALL_MS = 10_000;
 const RETRY_MS = 1000;

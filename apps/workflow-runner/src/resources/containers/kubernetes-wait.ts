@@ -1,7 +1,7 @@
 import { type Envelope, rootCause } from "@failform/error-envelope";
 import { type Cluster, type Progress, type WaitResult, waitFor } from "@failform/kubernetes";
-import { pause } from "../../engine/time.js";
-import type { Task } from "../task.js";
+import { pause } from "../../engine/stoppable.js";
+import type { Task } from "../../engine/task.js";
 
 export interface TaskPod {
   name: string;

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
 import { type Cluster, type ConnectOptions, connect } from "@failform/kubernetes";
 import type { Json } from "../../data/json.js";
-import { StateError } from "../../engine/state-error.js";
+import { StateError } from "../../failures/state-error.js";
 
-import { failureOf, interruption, resultOf } from "../contract.js";
-import type { Task } from "../task.js";
+import { failureOf, interruption, resultOf } from "../process-io.js";
+import type { Task } from "../../engine/task.js";
 import type { ContainerRunner } from "./containers.js";
 import { createForTask } from "./kubernetes-objects.js";
 import { waitForTask } from "./kubernetes-wait.js";

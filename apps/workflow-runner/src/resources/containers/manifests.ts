@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { KubeObject } from "@failform/kubernetes";
-import { environmentOf } from "../contract.js";
-import type { Task } from "../task.js";
-import { labelsFor, namesFor, STOP_SECONDS } from "./naming.js";
+import { environmentOf } from "../process-io.js";
+import type { Task } from "../../engine/task.js";
+import { labelsFor, namesFor, STOP_SECONDS } from "./runner.js";
 import type { RunnerOptions } from "./options.js";
 
 export interface Manifest extends KubeObject {

@@ -1,6 +1,6 @@
 import { Failure } from "@failform/error-envelope";
-import { suggest } from "../../definition/suggest.js";
-import { asLine } from "../../definition/verdict.js";
+import { suggest } from "../../fields/suggest.js";
+import { asLine } from "../../failures/from-problems.js";
 
 export type RunnerName = "docker" | "podman" | "kubernetes";
 export type RunnerOptions = Readonly<Record<string, string | undefined>>;

@@ -1,5 +1,5 @@
 import { asText, describe, isObject, type Json } from "../../data/json.js";
-import type { Fields } from "../../definition/fields.js";
+import type { Fields } from "../../fields/fields.js";
 
 const FORM = "application/x-www-form-urlencoded";
 

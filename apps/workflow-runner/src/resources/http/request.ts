@@ -8,8 +8,8 @@ import {
   oneOf,
   orDigits,
   STRING,
-} from "../../data/kinds.js";
-import type { Fields } from "../../definition/fields.js";
+} from "../../fields/kinds.js";
+import type { Fields } from "../../fields/fields.js";
 import { encodeForm, readBody } from "./body.js";
 import { readTls, type TlsSettings } from "./tls.js";
 

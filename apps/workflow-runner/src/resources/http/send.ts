@@ -4,7 +4,7 @@ import { pipeline, type Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import { constants, createUnzip } from "node:zlib";
 import { HttpsProxyAgent } from "https-proxy-agent";
-import { after } from "../../engine/time.js";
+import { after } from "../../engine/stoppable.js";
 import { proxyFromEnvironment } from "./proxy.js";
 import type { HttpRequest } from "./request.js";
 import { tlsOptions } from "./tls.js";

@@ -1,13 +1,13 @@
 import type { Json } from "../../data/json.js";
-import { BOOLEAN } from "../../data/kinds.js";
-import { chain, type Maybe } from "../../data/maybe.js";
-import type { Fields } from "../../definition/fields.js";
-import type { Site } from "../../definition/site.js";
+import { BOOLEAN } from "../../fields/kinds.js";
+import { chain, type Maybe } from "../../data/maybe-promise.js";
+import type { Fields } from "../../fields/fields.js";
+import type { Site } from "../site.js";
 import type { State, Step } from "../../engine/machine.js";
 import type { Scope } from "../../engine/scope.js";
-import { StateError } from "../../engine/state-error.js";
+import { StateError } from "../../failures/state-error.js";
 import type { Query } from "../../query/query.js";
-import { loadSetting } from "../../query/setting.js";
+import { loadSetting } from "../setting.js";
 import { loadExit, loadInput, loadOutput, loadTarget } from "../flow.js";
 import { loadRule } from "./rule.js";
 

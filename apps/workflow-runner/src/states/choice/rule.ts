@@ -1,6 +1,6 @@
 import type { Json } from "../../data/json.js";
-import { BOOLEAN, type Kind, NUMBER, STRING, TIMESTAMP } from "../../data/kinds.js";
-import type { Fields } from "../../definition/fields.js";
+import { BOOLEAN, type Kind, NUMBER, STRING, TIMESTAMP } from "../../fields/kinds.js";
+import type { Fields } from "../../fields/fields.js";
 import type { Path } from "../../query/path/parse.js";
 import { loadPath, readerOf } from "../../query/path/read.js";
 import { presenceOf } from "../../query/path/select.js";

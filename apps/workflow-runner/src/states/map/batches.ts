@@ -1,12 +1,12 @@
 import type { Json, JsonObject } from "../../data/json.js";
-import { integerIn } from "../../data/kinds.js";
-import type { Maybe } from "../../data/maybe.js";
+import { integerIn } from "../../fields/kinds.js";
+import type { Maybe } from "../../data/maybe-promise.js";
 import { byteLength } from "../../data/size.js";
-import type { Fields } from "../../definition/fields.js";
-import type { Site } from "../../definition/site.js";
+import type { Fields } from "../../fields/fields.js";
+import type { Site } from "../site.js";
 import type { Scope } from "../../engine/scope.js";
-import { StateError } from "../../engine/state-error.js";
-import { loadSetting } from "../../query/setting.js";
+import { StateError } from "../../failures/state-error.js";
+import { loadSetting } from "../setting.js";
 import { loadTemplate } from "../flow.js";
 
 /** The input of one child of a Map, and how many items it stands for. */

@@ -1,10 +1,10 @@
 import type { Json } from "../../data/json.js";
-import { integerIn, numberIn } from "../../data/kinds.js";
-import type { Fields } from "../../definition/fields.js";
-import type { Site } from "../../definition/site.js";
+import { integerIn, numberIn } from "../../fields/kinds.js";
+import type { Fields } from "../../fields/fields.js";
+import type { Site } from "../site.js";
 import type { Scope } from "../../engine/scope.js";
-import { StateError } from "../../engine/state-error.js";
-import { loadSetting } from "../../query/setting.js";
+import { StateError } from "../../failures/state-error.js";
+import { loadSetting } from "../setting.js";
 import type { Batch } from "./batches.js";
 
 type Judge = (error: StateError, batch: Batch) => StateError | undefined;

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { stopped } from "./state-error.js";
+import { stopped } from "../failures/state-error.js";
 
 // Node.js fires a longer timer at once.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,6 +1,6 @@
 import { fieldName } from "@failform/cli-kit/field-name";
 import { Failure } from "@failform/error-envelope";
-import type { Problem } from "./fields.js";
+import type { Problem } from "../fields/fields.js";
 
 /** Words one problem. The executable's also gives the file, line and column. */
 export type Wording = (problem: Problem) => Failure;

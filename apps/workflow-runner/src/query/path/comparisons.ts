@@ -2,7 +2,7 @@ import { isEqual, type Json } from "../../data/json.js";
 import type { Scope } from "../../engine/scope.js";
 import { Pattern } from "../pattern.js";
 import type { Scanner } from "../scanner.js";
-import type { Want } from "../term.js";
+import type { Want } from "./terms.js";
 import { type Path, parsePath } from "./parse.js";
 import { lengthOf, presenceOf, type Selector, selectorOf } from "./select.js";
 

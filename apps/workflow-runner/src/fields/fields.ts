@@ -1,6 +1,6 @@
 import { describe, fieldOf, isObject, type Json, type JsonObject } from "../data/json.js";
-import { ARRAY, type Kind, OBJECT } from "../data/kinds.js";
-import type { Term, Terms } from "../query/term.js";
+import { ARRAY, type Kind, OBJECT } from "./kinds.js";
+import type { Term, Terms } from "../query/path/terms.js";
 import { suggest } from "./suggest.js";
 
 export type FieldPath = readonly (string | number)[];

@@ -1,5 +1,5 @@
 import type { Machine, State } from "../engine/machine.js";
-import type { FieldPath, Fields, Problem } from "./fields.js";
+import type { FieldPath, Fields, Problem } from "../fields/fields.js";
 import type { Graph } from "./graph.js";
 
 /** What a definition needs from the runner. It is valid without it, but cannot be run. */

@@ -2,13 +2,13 @@ import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import { isObject, type Json, type JsonObject, toJson } from "./data/json.js";
 import type { Workflow } from "./definition/load.js";
-import { asLine, refusal, type Wording } from "./definition/verdict.js";
+import { asLine, refusal, type Wording } from "./failures/from-problems.js";
 import type { WorkflowEvent } from "./engine/events.js";
 import { runMachine } from "./engine/machine.js";
 import { Run } from "./engine/run.js";
 import { Scope } from "./engine/scope.js";
-import { StateError } from "./engine/state-error.js";
-import { after, stoppable } from "./engine/time.js";
+import { StateError } from "./failures/state-error.js";
+import { after, stoppable } from "./engine/stoppable.js";
 import { type ResourceSettings, Resources } from "./resources/registry.js";
 
 export interface RunOptions extends ResourceSettings {

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../data/json.js";
-import type { Secrets } from "../engine/secrets.js";
+import type { Secrets } from "../credentials/secrets.js";
 
 /** One attempt of a Task, as a resource sees it. */
 export interface TaskCall {

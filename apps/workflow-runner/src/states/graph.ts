@@ -1,5 +1,5 @@
-import type { FieldPath, Fields } from "./fields.js";
-import { suggest } from "./suggest.js";
+import type { FieldPath, Fields } from "../fields/fields.js";
+import { suggest } from "../fields/suggest.js";
 
 interface Edge {
   from: string | undefined;

@@ -1,6 +1,6 @@
 import { Masker, secretsIn } from "@failform/error-envelope/text";
 import { isObject, type Json } from "../data/json.js";
-import { isHost, isPlain, wordsOf } from "./plain-credentials.js";
+import { isHost, isPlain, wordsOf } from "./plain.js";
 
 // Text is full of shorter ones, such as `admin` and `5432`.
 const SHORTEST_UNDER_ANY_NAME = 6;

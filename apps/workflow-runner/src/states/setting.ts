@@ -1,13 +1,13 @@
 import { describe, type Json } from "../data/json.js";
-import { type Kind, orDigits, STRING } from "../data/kinds.js";
-import { chain } from "../data/maybe.js";
-import type { Fields } from "../definition/fields.js";
-import type { Site } from "../definition/site.js";
-import { StateError } from "../engine/state-error.js";
-import { loadExpression } from "./intrinsics/parse.js";
-import { isExpression } from "./jsonata/expression.js";
-import { loadJsonataTemplate } from "./jsonata/template.js";
-import type { Query } from "./query.js";
+import { type Kind, orDigits, STRING } from "../fields/kinds.js";
+import { chain } from "../data/maybe-promise.js";
+import type { Fields } from "../fields/fields.js";
+import type { Site } from "./site.js";
+import { StateError } from "../failures/state-error.js";
+import { loadExpression } from "../query/intrinsics/parse.js";
+import { isExpression } from "../query/jsonata/expression.js";
+import { loadJsonataTemplate } from "../query/jsonata/template.js";
+import type { Query } from "../query/query.js";
 
 /** A field such as `Seconds`: a constant, a JSONata expression, or given by its `...Path` twin. */
 export function loadSetting<T>(

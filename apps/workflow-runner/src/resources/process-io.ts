@@ -6,8 +6,8 @@ import { explain } from "@failform/diagnose";
 import { type Envelope, rootCause } from "@failform/error-envelope";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import { asText, fieldOf, isObject, type Json, parseJson } from "../data/json.js";
-import { type Evidence, StateError } from "../engine/state-error.js";
-import type { Task } from "./task.js";
+import { type Evidence, StateError } from "../failures/state-error.js";
+import type { Task } from "../engine/task.js";
 
 export interface Exit {
   /** Such as `the container exited with code 1`. */

@@ -1,6 +1,6 @@
 import type { Envelope, FailureOptions } from "@failform/error-envelope";
 import { asText, type Json, type JsonObject } from "../data/json.js";
-import type { Secrets } from "./secrets.js";
+import type { Secrets } from "../credentials/secrets.js";
 
 /** What the envelope holds beside Error and Cause. The workflow never sees it. It may hold other state errors. */
 export type Evidence = Omit<FailureOptions, "phase">;

@@ -1,6 +1,6 @@
-import type { JsonObject } from "../data/json.js";
-import type { FieldPath } from "../definition/fields.js";
-import type { Path } from "./path/parse.js";
+import type { JsonObject } from "../../data/json.js";
+import type { FieldPath } from "../../fields/fields.js";
+import type { Path } from "./parse.js";
 
 /** What an expression is made of: a path, or a call with its arguments. A constant has neither. */
 export interface Term {

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject } from "./json.js";
-import { parseTimestamp } from "./timestamp.js";
+import { isObject, type Json, type JsonObject } from "../data/json.js";
+import { parseTimestamp } from "../data/timestamp.js";
 
 /** What a field or an argument must be. */
 export interface Kind<T> {

@@ -2,7 +2,7 @@
 import { explain } from "@failform/diagnose";
 import { type Envelope, rootCause } from "@failform/error-envelope";
 import type { CommandResult } from "@failform/exec";
-import { type Evidence, StateError } from "../../engine/state-error.js";
+import { type Evidence, StateError } from "./state-error.js";
 
 type Details = Evidence["details"];
 

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Task } from "../task.js";
+import type { Task } from "../../engine/task.js";
 
 /** How long a container that is told to stop has, before it is killed. */
 export const STOP_SECONDS = 2;
