@@ -1,18 +1,24 @@
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toError } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { after } from "@failform/runtime/timers";
 import { isObject, type Json, type JsonObject, toJson } from "./data/json.js";
 import type { Workflow } from "./definition/load.js";
-import { asLine, refusal, type Wording } from "./failures/from-problems.js";
 import type { WorkflowEvent } from "./engine/events.js";
 import { runMachine } from "./engine/machine.js";
 import { Run } from "./engine/run.js";
 import { Scope } from "./engine/scope.js";
+import { stoppable } from "./engine/stoppable.js";
+import { asLine, locateByField, refusalOf } from "./failures/from-problems.js";
+import { fromAbort } from "./failures/from-thrown.js";
 import { StateError } from "./failures/state-error.js";
-import { after, stoppable } from "./engine/stoppable.js";
+import { failures } from "./failures/table.js";
+import { errorOutputOf } from "./failures/to-states-language.js";
+import { isTolerable } from "./fields/fields.js";
 import { type ResourceSettings, Resources } from "./resources/registry.js";
 
+/** What `runWorkflow` takes beside the definition. */
 export interface RunOptions extends ResourceSettings {
-  /** `{}` by default. */
+  /** The workflow's input; `{}` by default. */
   input?: unknown;
   /** Stops the run. It resolves as failed once its pods, containers and processes are gone. */
   signal?: AbortSignal;
@@ -28,67 +34,68 @@ export interface RunOptions extends ResourceSettings {
   onEvent?: (event: WorkflowEvent) => void;
 }
 
-/** When the workflow itself failed, `output` is its `{Error, Cause}`. */
-export type WorkflowResult =
-  { status: "succeeded"; output: Json; error: null } | { status: "failed"; output: Json; error: Envelope };
+/** How a run ended. `status` tells whether there is an `error`. */
+export type WorkflowResult = {
+  /** The last state's output, or `{Error, Cause}` if a state failed. Null if the workflow never started. */
+  output: Json;
+} & ({ status: "succeeded"; error: null } | { status: "failed"; error: Envelope });
 
-/** A workflow that is ready to run. Throws a `Failure` when it cannot be. */
-export function prepare(workflow: Workflow, options: RunOptions, word: Wording): Run {
-  const resources = new Resources(options);
-  const refused = Object.entries({
-    InvalidWorkflow: workflow.problems.some(({ tolerable }) => !tolerable) ? workflow.problems : [],
-    ...resources.unmet(workflow.needs),
-  }).find(([, problems]) => problems.length > 0);
-  if (refused) throw refusal(...refused, word);
+/** A workflow with all that it needs to run once. */
+export class Execution {
+  readonly run: Run;
+  private readonly resources: Resources;
+  private readonly warnings: string[];
 
-  return new Run({
-    input: options.input === undefined ? {} : dataOf("input", options.input),
-    context: objectOf("context", options.context),
-    credentials: objectOf("credentials", options.credentials),
-    credentialFields: workflow.credentialFields,
-    resources,
-    taskTimeoutMs: limitOf("taskTimeoutMs", options.taskTimeoutMs ?? 86_400_000),
-    maxPayloadBytes: limitOf("maxPayloadBytes", options.maxPayloadBytes ?? 2 ** 18),
-    onEvent: options.onEvent,
-  });
+  /** Throws a `Failure` when it cannot be run. */
+  constructor(
+    private readonly workflow: Workflow,
+    options: RunOptions,
+    locate = locateByField,
+  ) {
+    const resources = new Resources(options);
+    const problems = workflow.problems.map(locate);
+    const unmet = resources.unmet(workflow.needs);
+    const refused =
+      refusalOf("InvalidWorkflow", workflow.problems.every(isTolerable) ? [] : problems) ??
+      refusalOf("UnsupportedFeature", unmet.unsupported.map(locate)) ??
+      refusalOf("ExecNotAllowed", unmet.forbidden.map(locate));
+    if (refused) throw toError(refused);
+
+    this.resources = resources;
+    this.warnings = [...problems.map(asLine), ...resources.containers.warnings];
+    this.run = new Run({
+      input: options.input === undefined ? {} : dataOf("input", options.input),
+      context: objectOf("context", options.context),
+      credentials: objectOf("credentials", options.credentials),
+      credentialFields: workflow.credentialFields,
+      callResource: (task) => resources.call(task),
+      taskTimeoutMs: limitOf("taskTimeoutMs", options.taskTimeoutMs ?? 86_400_000),
+      maxPayloadBytes: limitOf("maxPayloadBytes", options.maxPayloadBytes ?? 2 ** 18),
+      onEvent: options.onEvent,
+    });
+  }
+
+  /** Runs it to its end. Never rejects. */
+  async start(signal?: AbortSignal): Promise<WorkflowResult> {
+    const { run, workflow } = this;
+    run.emit(() => ({ type: "ExecutionStarted", input: run.shown(run.input) }));
+    for (const warning of this.warnings) run.emit(() => ({ type: "Warning", message: sanitize(warning) }));
+    const outcome = await stoppable(signal, (controller) => runToEnd(workflow, run, controller), fromAbort);
+    await this.resources.containers.close();
+    const result = resultOf(outcome, run);
+    const { error, output } = result;
+    run.emit(() =>
+      error ? { type: "ExecutionFailed", error } : { type: "ExecutionSucceeded", output: run.shown(output) },
+    );
+    return result;
+  }
 }
 
-/** Runs it to its end. Never rejects. */
-export async function execute(
-  workflow: Workflow,
-  run: Run,
-  word: Wording,
-  signal?: AbortSignal,
-): Promise<WorkflowResult> {
-  run.emit(() => ({ type: "ExecutionStarted", input: run.shown(run.input) }));
-  const { containers } = run.settings.resources;
-  for (const warning of [
-    ...workflow.problems.map((problem) => asLine(word(problem))),
-    ...containers.warnings,
-  ])
-    run.emit(() => ({ type: "Warning", message: sanitize(warning) }));
-
-  const outcome = await stoppable(signal, (controller) => runToEnd(workflow, run, controller), cancellation);
-  await containers.close();
-  const result = conclude(outcome, run);
-  run.emit(() =>
-    result.error
-      ? { type: "ExecutionFailed", error: result.error }
-      : { type: "ExecutionSucceeded", output: run.shown(result.output) },
-  );
-  return result;
-}
-
-async function runToEnd(
-  { machine, timeoutSeconds }: Workflow,
-  run: Run,
-  controller: AbortController,
-): Promise<Json | StateError> {
-  const scope = new Scope(run, controller.signal);
+async function runToEnd(workflow: Workflow, run: Run, stop: AbortController): Promise<Json | StateError> {
+  const { machine, timeoutSeconds } = workflow;
+  const scope = new Scope(run, stop.signal);
   const cancel = after((timeoutSeconds || Infinity) * 1000, () =>
-    controller.abort(
-      new StateError("States.Timeout", `the workflow did not finish within ${timeoutSeconds} s`),
-    ),
+    stop.abort(StateError.of("States.Timeout", `the workflow did not finish within ${timeoutSeconds} s`)),
   );
   try {
     scope.visit.name = machine.start;
@@ -96,39 +103,26 @@ async function runToEnd(
     run.warnOfRounding(run.input, "the workflow's input");
     return await runMachine(machine, run.input, scope);
   } catch (thrown) {
-    return scope.blame(thrown);
+    return scope.toStateError(thrown);
   } finally {
     cancel();
   }
 }
 
-function cancellation(reason: unknown): StateError {
-  const why = toEnvelope(reason, { stack: false });
-  if (why.name === "Interrupted") return StateError.from(why);
-  return new StateError("Interrupted", "the run was cancelled", {
-    cause: why.name === "AbortError" ? null : why,
-  });
-}
-
-/** The one place where the workflow's outcome becomes an envelope. */
-function conclude(outcome: Json | StateError, run: Run): WorkflowResult {
-  const { leftovers } = run;
+function resultOf(outcome: Json | StateError, run: Run): WorkflowResult {
+  const { failedCleanups } = run;
   if (outcome instanceof StateError) {
-    outcome.evidence = {
-      ...outcome.evidence,
-      suppressed: [...(outcome.evidence.suppressed ?? []), ...leftovers],
+    const suppressed = [...(outcome.evidence.suppressed ?? []), ...failedCleanups];
+    outcome.evidence = { ...outcome.evidence, suppressed };
+    return {
+      status: "failed",
+      output: run.secrets.mask(errorOutputOf(outcome)),
+      error: run.envelopeOf(outcome),
     };
-    return { status: "failed", output: run.secrets.mask(outcome.toOutput()), error: run.envelopeOf(outcome) };
   }
-  if (leftovers.length === 0) return { status: "succeeded", output: outcome, error: null };
+  if (failedCleanups.length === 0) return { status: "succeeded", output: outcome, error: null };
   const message = "the workflow succeeded, but not all that it made could be removed";
-  const error = run.envelopeOf({
-    name: "CleanupFailed",
-    message,
-    phase: "cleanup",
-    cause: null,
-    errors: leftovers,
-  });
+  const error = run.envelopeOf({ ...failures.envelope("CleanupFailed", message), errors: failedCleanups });
   return { status: "failed", output: outcome, error };
 }
 
@@ -136,17 +130,17 @@ function dataOf(name: string, value: unknown): Json {
   try {
     return toJson(value);
   } catch (cause) {
-    throw new Failure("InvalidInput", `${name} is not JSON data`, { phase: "input", fault: "user", cause });
+    throw failures.error("InvalidInput", `${name} is not JSON data`, { cause });
   }
 }
 
 function objectOf(name: string, value: unknown): JsonObject {
   const data = dataOf(name, value ?? {});
   if (isObject(data)) return data;
-  throw new Failure("InvalidInput", `${name} must be an object`, { phase: "input", fault: "user" });
+  throw failures.error("InvalidInput", `${name} must be an object`);
 }
 
 function limitOf(name: string, value: number): number {
   if (value > 0) return value;
-  throw new Failure("InvalidInput", `${name} must be more than 0`, { phase: "input", fault: "user" });
+  throw failures.error("InvalidInput", `${name} must be more than 0`);
 }

@@ -1,19 +1,23 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { loadWorkflow } from "./definition/load.js";
-import { byField, refusal } from "./failures/from-problems.js";
-import { execute, prepare, type RunOptions, type WorkflowResult } from "./execution.js";
+import { Execution, type RunOptions, type WorkflowResult } from "./execution.js";
+import { locateByField, refusalOf } from "./failures/from-problems.js";
 
 export type { Json } from "./data/json.js";
 export type { WorkflowEvent } from "./engine/events.js";
-export type { Resource } from "./resources/custom.js";
 export type { TaskCall } from "./engine/task.js";
+export type { Resource } from "./resources/custom.js";
 export type { RunOptions, WorkflowResult };
 
-/** Runs a States Language definition. Never rejects: every way to fail is an envelope in `error`. */
+/**
+ * Runs a States Language definition. Never rejects: every way to fail is an envelope in `error`.
+ *
+ * @example
+ * const { output, error } = await runWorkflow(definition, { input, containerRunner: "podman" });
+ */
 export async function runWorkflow(definition: unknown, options: RunOptions = {}): Promise<WorkflowResult> {
   try {
-    const workflow = loadWorkflow(definition);
-    return await execute(workflow, prepare(workflow, options, byField), byField, options.signal);
+    return await new Execution(loadWorkflow(definition), options).start(options.signal);
   } catch (refused) {
     return { status: "failed", output: null, error: toEnvelope(refused, { stack: false }) };
   }
@@ -21,6 +25,5 @@ export async function runWorkflow(definition: unknown, options: RunOptions = {})
 
 /** Every problem of a definition as one `InvalidWorkflow` envelope, or null when it has none. */
 export function validateWorkflow(definition: unknown): Envelope | null {
-  const failure = refusal("InvalidWorkflow", loadWorkflow(definition).problems, byField);
-  return failure ? toEnvelope(failure, { stack: false }) : null;
+  return refusalOf("InvalidWorkflow", loadWorkflow(definition).problems.map(locateByField));
 }

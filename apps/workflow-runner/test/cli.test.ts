@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test, vi } from "vitest";
-import { Board } from "../src/command/status-rows.js";
+import { StatusRows } from "../src/command/status-rows.js";
 import { machine, only, task } from "./workflows.js";
 
 const pass = only({ Type: "Pass" });
@@ -221,9 +221,9 @@ test("--validate takes the shapes of Floe's examples, which then run without a w
     ["Both[0]/Step", "States.Both.Branches[0]"],
     ["Both[1]/Step", "States.Both.Branches[1]"],
   ]);
-  const board = new Board();
-  for (const event of steps) board.note(event, "");
-  expect(board.render({ columns: 70, rows: 10, color: false })).toHaveLength(4);
+  const display = new StatusRows();
+  for (const event of steps) display.note(event, "");
+  expect(display.render({ columns: 70, rows: 10, color: false })).toHaveLength(4);
 });
 
 test("--validate names what cannot run here and what may be meant otherwise, in a valid file", async () => {
@@ -315,18 +315,18 @@ test.each(["SIGINT", "SIGTERM"])("an endless loop obeys %s", async (signal) => {
   });
 });
 
-test("the live board has a row for each state, and fits the screen", () => {
-  const board = new Board();
-  const note = (type, state, path, more) => board.note({ type, state, path, ...more }, "");
+test("the live display has a row for each state, and fits the screen", () => {
+  const display = new StatusRows();
+  const note = (type, state, path, more) => display.note({ type, state, path, ...more }, "");
   note("StateEntered", "Each", "Each");
   for (let item = 0; item < 50; item++) note("StateEntered", "Build\x1b[2J", `Each[${item}]/Build`);
   note("StateSucceeded", "Build\x1b[2J", "Each[0]/Build");
   note("TaskWaiting", "Build\x1b[2J", "Each[1]/Build", { message: "pull QPS exceeded, ".repeat(9) });
-  const lines = board.render({ columns: 70, rows: 10, color: false });
+  const lines = display.render({ columns: 70, rows: 10, color: false });
   expect(lines).toEqual([
     expect.stringMatching(/^… Each +[\d.]+ s$/),
     expect.stringMatching(/^… {3}Build +[\d.]+ s {2}49 running, 1 done {2}pull QPS/),
   ]);
   expect(lines[1].length).toBeLessThan(70);
-  expect(board.render({ columns: 70, rows: 1, color: false })).toHaveLength(1);
+  expect(display.render({ columns: 70, rows: 1, color: false })).toHaveLength(1);
 });

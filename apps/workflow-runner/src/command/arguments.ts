@@ -3,10 +3,11 @@ import { InputError } from "@failform/cli-kit";
 import { parseDocuments, readDocument, readText } from "@failform/cli-kit/files";
 import { isObject, type Json, type JsonObject, parseJson, toJson } from "../data/json.js";
 import type { RunOptions } from "../execution.js";
+import type { Located } from "../failures/from-problems.js";
 import type { RunnerName } from "../resources/containers/options.js";
 import { credentialsIn, inputIn } from "./typed-text.js";
 
-export type Warn = (problem: { message: string; hint?: string }) => void;
+export type Warn = (problem: Located) => void;
 
 export interface Flags {
   workflow?: string;
@@ -58,10 +59,8 @@ export async function readOptions(flags: Flags): Promise<RunOptions> {
   const pairs = containerRunnerOptions.map((word) => {
     const [, key, value] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
     if (key) return [key, value];
-    throw usage(
-      `the runner option "${word}" is not key=value`,
-      "-o takes every word up to the next flag, so put FILE before it",
-    );
+    const hint = "-o takes every word up to the next flag, so put FILE before it";
+    throw usage(`the runner option "${word}" is not key=value`, hint);
   });
   return {
     context: context === undefined ? undefined : objectOf(readJson(context, "--context"), "--context"),

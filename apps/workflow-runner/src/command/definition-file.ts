@@ -1,15 +1,15 @@
 import { InputError } from "@failform/cli-kit";
 import { readDocument } from "@failform/cli-kit/files";
-import type { Problem } from "../fields/fields.js";
 import { loadWorkflow, type Workflow } from "../definition/load.js";
-import type { Wording } from "../failures/from-problems.js";
+import type { Located } from "../failures/from-problems.js";
+import { failures } from "../failures/table.js";
+import type { Problem } from "../fields/fields.js";
 import { definitionIn } from "./typed-text.js";
 
 interface DefinitionFile {
   /** With its problems in the order of the file. */
   workflow: Workflow;
-  /** Gives a problem's line and column. */
-  word: Wording;
+  locate(problem: Problem): Located;
   /** Numbers that may have been meant as text. */
   doubts: Problem[];
   inOrder(problems: Problem[]): Problem[];
@@ -18,13 +18,8 @@ interface DefinitionFile {
 export async function readWorkflow(file: string): Promise<DefinitionFile> {
   const source = await readDocument(file).catch((error: unknown) => {
     if (!(error instanceof InputError) || error.details?.line === undefined) throw error;
-    throw InputError.from({
-      name: "InvalidWorkflow",
-      message: error.message,
-      phase: "validate",
-      hint: error.hint,
-      details: error.details,
-    });
+    const { message, hint, details } = error;
+    throw InputError.from(failures.envelope("InvalidWorkflow", message, { hint, details }));
   });
   const { value, doubts } = definitionIn(source);
   const workflow = loadWorkflow(value);
@@ -37,6 +32,6 @@ export async function readWorkflow(file: string): Promise<DefinitionFile> {
     workflow: { ...workflow, problems: inOrder(workflow.problems) },
     doubts,
     inOrder,
-    word: ({ path, message, hint }) => source.problem(path, message, hint),
+    locate: ({ path, message, hint }) => source.problem(path, message, hint),
   };
 }

@@ -1,19 +1,11 @@
-import {
-  closeSync,
-  createReadStream,
-  createWriteStream,
-  lstatSync,
-  openSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import { closeSync, createReadStream, lstatSync, openSync, statSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { pipeline } from "node:stream/promises";
 import { InputError } from "@failform/cli-kit";
-import { Failure, toEnvelope } from "@failform/error-envelope";
-import type { WorkflowEvent } from "../engine/events.js";
+import { toEnvelope } from "@failform/error-envelope";
+import { replaceFile } from "@failform/runtime/replace-file";
 import type { Secrets } from "../credentials/secrets.js";
+import type { WorkflowEvent } from "../engine/events.js";
+import { failures } from "../failures/table.js";
 
 /** `--history`. Each event is written at once, so that the file is whole even after `kill -9`. */
 export class History {
@@ -30,9 +22,8 @@ export class History {
       // It holds every state's data.
       this.descriptor = openSync(path, "w", 0o600);
     } catch (error) {
-      throw new InputError(`cannot write the history to ${path}`, {
-        cause: toEnvelope(error, { stack: false }),
-      });
+      const cause = toEnvelope(error, { stack: false });
+      throw new InputError(`cannot write the history to ${path}`, { cause });
     }
   }
 
@@ -49,16 +40,17 @@ export class History {
    * failed did not stop the work, and is thrown now.
    */
   async close(learned: Secrets[]): Promise<void> {
+    const { path } = this;
     closeSync(this.descriptor);
     try {
-      if (learned.length > 0 && lstatSync(this.path, { throwIfNoEntry: false })?.isFile())
-        await maskAgain(this.path, learned);
+      if (learned.length > 0 && lstatSync(path, { throwIfNoEntry: false })?.isFile())
+        await replaceFile(path, maskedLines(path, learned), { draft: `${path}.${process.pid}.tmp` });
     } catch (error) {
       this.problem ??= error;
     }
-    if (!this.problem) return;
-    const options = { phase: "history", fault: "infrastructure", cause: this.problem };
-    throw new Failure("HistoryIncomplete", `not every event could be written to ${this.path}`, options);
+    const cause = this.problem;
+    if (cause)
+      throw failures.error("HistoryIncomplete", `not every event could be written to ${path}`, { cause });
   }
 }
 
@@ -67,24 +59,15 @@ function lineOf(event: WorkflowEvent): string {
   return `${JSON.stringify(event).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
 }
 
-async function maskAgain(path: string, learned: Secrets[]): Promise<void> {
-  async function* maskedLines(): AsyncGenerator<string> {
-    for await (const line of createInterface(createReadStream(path))) {
-      const event = JSON.parse(line);
-      for (const secrets of learned) {
-        for (const field of ["input", "output", "message"])
-          if (field in event) event[field] = secrets.mask(event[field]);
-        if (event.error) event.error = toEnvelope(event.error, { secrets: secrets.values });
-      }
-      yield lineOf(event);
+async function* maskedLines(path: string, learned: Secrets[]): AsyncGenerator<string> {
+  for await (const line of createInterface(createReadStream(path))) {
+    const event = JSON.parse(line);
+    for (const secrets of learned) {
+      for (const field of ["input", "output", "message"])
+        if (field in event) event[field] = secrets.mask(event[field]);
+      if (event.error) event.error = toEnvelope(event.error, { secrets: secrets.values });
     }
-  }
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    await pipeline(maskedLines, createWriteStream(draft, { flags: "wx", mode: 0o600 }));
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
+    yield lineOf(event);
   }
 }
 

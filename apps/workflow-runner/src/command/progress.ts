@@ -1,15 +1,15 @@
 import type { Session } from "@failform/cli-kit";
 import { summarize } from "@failform/error-envelope";
 import type { WorkflowEvent } from "../engine/events.js";
-import { Board, stateKey } from "./status-rows.js";
-import { floeLine } from "./floe-log.js";
+import { floeLine } from "../failures/to-floe.js";
+import { StatusRows, stateKey } from "./status-rows.js";
 
 const FRAME_MS = 100;
 
-/** Tells the person what is going on, on stderr: a live board on a terminal, and notable events anywhere. */
-export class Progress {
+/** Tells the person what is going on, on stderr: live rows on a terminal, and notable events anywhere. */
+export class ProgressDisplay {
   private readonly isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
-  private readonly board = new Board();
+  private readonly rows = new StatusRows();
   private readonly told = new Map<string, string>();
   private timer: NodeJS.Timeout | undefined;
   private linesDrawn = 0;
@@ -19,7 +19,7 @@ export class Progress {
   /** `label` tells several workflows apart. */
   show(event: WorkflowEvent, label: string): void {
     if (this.isLive && "state" in event) {
-      this.board.note(event, label);
+      this.rows.note(event, label);
       this.timer ??= setInterval(() => this.draw(), FRAME_MS).unref();
     }
     const line = this.lineFor(event, label);
@@ -28,12 +28,12 @@ export class Progress {
     this.session.log(line);
   }
 
-  /** Leaves the board on the screen as it stands, so that a result can follow it. */
-  settle(): void {
+  /** Leaves the rows on the screen as they stand, so that a result can follow them. */
+  freeze(): void {
     if (!this.isLive) return;
     this.draw();
     this.linesDrawn = 0;
-    this.board.dropFinished();
+    this.rows.dropFinished();
   }
 
   private lineFor(event: WorkflowEvent, label: string): string | undefined {
@@ -65,7 +65,7 @@ export class Progress {
 
   private draw(): void {
     const { columns, rows } = process.stderr;
-    const lines = this.board.render({
+    const lines = this.rows.render({
       columns: columns || 80,
       rows: (rows || 24) - 2,
       color: this.session.hasColor("stderr"),

@@ -15,7 +15,7 @@ interface Row {
 const MARKS = { running: ["…", 36], failed: ["✗", 31], done: ["✓", 32] } as const;
 
 /** One row for each state, with counts, so that a loop or a Map of any size takes the same room. */
-export class Board {
+export class StatusRows {
   private readonly rows = new Map<string, Row>();
 
   note(event: Extract<WorkflowEvent, { state: string }>, label: string): void {

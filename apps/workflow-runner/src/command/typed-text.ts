@@ -12,7 +12,7 @@ const BODY = /^(?:Parameters|Arguments)\/Body\//;
 const PROXY_LOGIN = /^(?:Parameters|Arguments)\/Proxy\/(?:User|Password)$/;
 const HTTP_SETTING = /^(?:Parameters|Arguments)\/(?:Options|Ssl)\//;
 
-export interface TypedData {
+interface TypedData {
   value: unknown;
   /** `22.10` may be a version or a price. It stays a number, as in JSON, and these say so. */
   doubts: Problem[];
@@ -54,8 +54,7 @@ function isTextInData(literal: Literal, path: FieldPath, doubts: Problem[]): boo
   if (isIdentifier(literal)) return true;
   if (literal.format === "yaml" && isRespelledNumber(literal)) {
     const message = "is read as a number, which is spelt in another way";
-    const keys = path.map((key) => (typeof key === "number" ? key : String(key)));
-    doubts.push({ path: keys, message, hint: "if it is text, put it in quotes" });
+    doubts.push({ path, message, hint: "if it is text, put it in quotes" });
   }
   return false;
 }

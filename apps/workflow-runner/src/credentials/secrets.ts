@@ -35,15 +35,6 @@ export class Secrets {
     else this.addText(String(credentials ?? ""), names);
   }
 
-  /** Adds what stands under one of these `fields`, anywhere in the data. */
-  addFrom(data: Json, fields: ReadonlySet<string>): void {
-    if (typeof data !== "object" || data === null) return;
-    for (const [name, value] of Object.entries(data)) {
-      if (fields.has(name)) this.add(value, [name]);
-      else this.addFrom(value, fields);
-    }
-  }
-
   areIn(text: string): boolean {
     return this.masker.find(text).length > 0;
   }

@@ -1,3 +1,4 @@
+/** Any value that JSON can hold. */
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
@@ -26,6 +27,12 @@ export function parseJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The last line that is not empty, where a task prints its result or its error. */
+export function lastLineOf(log: string): string {
+  const text = log.trimEnd();
+  return text.slice(text.lastIndexOf("\n") + 1);
 }
 
 /** A string as it is, and anything else as JSON. */

@@ -1,16 +1,16 @@
 import { fieldName } from "@failform/cli-kit/field-name";
 import { toEnvelope } from "@failform/error-envelope";
+import { credentialFieldsOf } from "../credentials/fields.js";
 import { describe, isObject, type JsonObject, toJson } from "../data/json.js";
-import { integerIn, OBJECT, oneOf, orDigits, STRING } from "../fields/kinds.js";
 import { MAX_DEPTH, upperBound } from "../data/size.js";
 import { type Machine, NO_MACHINE, type State } from "../engine/machine.js";
-import { STATE_TYPES } from "../states/index.js";
-import { credentialFieldsOf } from "../credentials/fields.js";
-import { Fields, type Problem } from "../fields/fields.js";
-import { Graph } from "../states/graph.js";
-import { settleMatches } from "./matches/settle.js";
-import type { Need, Site } from "../states/site.js";
+import { Fields, isTolerable, type Problem } from "../fields/fields.js";
+import { integerIn, OBJECT, oneOf, orDigits, STRING } from "../fields/kinds.js";
 import { suggest } from "../fields/suggest.js";
+import { Graph } from "../states/graph.js";
+import { STATE_TYPES } from "../states/index.js";
+import type { Need, Site } from "../states/site.js";
+import { settleMatches } from "./matches/settle.js";
 
 export interface Workflow {
   machine: Machine;
@@ -24,11 +24,7 @@ export interface Workflow {
 }
 
 /** What every state of a workflow shares while it is loaded. */
-interface Whole {
-  jsonata: boolean;
-  notes: Problem[];
-  needs: Need[];
-}
+type Shared = Pick<Site, "jsonata" | "notes" | "needs">;
 
 const LANGUAGE = oneOf("JSONPath", "JSONata");
 const ONLY_JSONATA = /^(?:Arguments|Output|Items)$/;
@@ -55,22 +51,20 @@ export function loadWorkflow(definition: unknown): Workflow {
 }
 
 function loadRoot(definition: JsonObject): Workflow {
-  const root = new Fields({}, [], []);
-  return root.within([], definition, (fields) => {
+  return new Fields({}).within([], definition, (fields) => {
     fields.optional("Version", STRING);
     const jsonata = fields.optional("QueryLanguage", LANGUAGE) === "JSONata";
     const timeoutSeconds = fields.optional("TimeoutSeconds", orDigits(integerIn(0)));
-    const whole: Whole = { jsonata, notes: [], needs: [] };
-    const machine = loadMachine(fields, whole);
+    const { problems } = fields;
+    const shared: Shared = { jsonata, notes: [], needs: [] };
+    const machine = loadMachine(fields, shared);
     const credentialFields = credentialFieldsOf(definition);
-    const { problems, terms } = root;
-    const isRunnable = problems.every(({ tolerable }) => tolerable);
-    const notes = [...whole.notes, ...(isRunnable ? settleMatches(definition, terms) : [])];
-    return { machine, timeoutSeconds, problems, notes, needs: whole.needs, credentialFields };
+    const notes = [...shared.notes, ...(problems.every(isTolerable) ? settleMatches(definition) : [])];
+    return { machine, timeoutSeconds, problems, notes, needs: shared.needs, credentialFields };
   });
 }
 
-function loadMachine(fields: Fields, whole: Whole, outer?: Graph): Machine {
+function loadMachine(fields: Fields, shared: Shared, outer?: Graph): Machine {
   const problemsBefore = fields.problems.length;
   const start = fields.required("StartAt", STRING);
   const definitions = fields.required("States", OBJECT);
@@ -84,17 +78,17 @@ function loadMachine(fields: Fields, whole: Whole, outer?: Graph): Machine {
       fields.reject(path, `a state's name has 1 to ${MAX_NAME_LENGTH} characters`);
     if (!isObject(definition)) fields.reject(path, `must be an object, not ${describe(definition)}`);
     const state =
-      isObject(definition) && fields.within(path, definition, (own) => loadState(own, name, graph, whole));
+      isObject(definition) && fields.within(path, definition, (own) => loadState(own, name, graph, shared));
     if (state) states.set(name, state);
   }
 
-  if (fields.problems.slice(problemsBefore).every(({ tolerable }) => tolerable)) graph.checkReach(fields);
+  if (fields.problems.slice(problemsBefore).every(isTolerable)) graph.checkReach(fields);
   if (outer) outer.inner.push(graph);
   else graph.checkVariables(new Fields({}, [], fields.problems));
-  return { start: start ?? "", states, branch: fieldName(fields.path) };
+  return { start: start ?? "", states, branch: fieldName(fields.path), isolated: !outer };
 }
 
-function loadState(fields: Fields, name: string, graph: Graph, whole: Whole): State | undefined {
+function loadState(fields: Fields, name: string, graph: Graph, shared: Shared): State | undefined {
   const type = fields.required("Type", STRING);
   const load = STATE_TYPES.get(type ?? "");
   if (!load) {
@@ -106,15 +100,14 @@ function loadState(fields: Fields, name: string, graph: Graph, whole: Whole): St
   }
 
   const language = fields.optional("QueryLanguage", LANGUAGE);
-  if (whole.jsonata && language === "JSONPath")
+  if (shared.jsonata && language === "JSONPath")
     fields.reject(["QueryLanguage"], "a JSONata workflow cannot hold a JSONPath state");
   const site: Site = {
+    ...shared,
     name,
-    jsonata: language ? language === "JSONata" : whole.jsonata,
+    jsonata: language ? language === "JSONata" : shared.jsonata,
     graph,
-    needs: whole.needs,
-    notes: whole.notes,
-    loadBranch: (branch, isolated) => loadMachine(branch, whole, isolated ? undefined : graph),
+    loadBranch: (branch, isolated) => loadMachine(branch, shared, isolated ? undefined : graph),
   };
   const state = load(fields, site);
 
@@ -122,10 +115,8 @@ function loadState(fields: Fields, name: string, graph: Graph, whole: Whole): St
   for (const field of fields.unread()) {
     if (!(site.jsonata ? ONLY_JSONPATH : ONLY_JSONATA).test(field)) continue;
     fields.raw(field);
-    fields.reject(
-      [field],
-      `is not a field of a ${type} state whose QueryLanguage is ${site.jsonata ? "JSONata" : "JSONPath"}`,
-    );
+    const current = site.jsonata ? "JSONata" : "JSONPath";
+    fields.reject([field], `is not a field of a ${type} state whose QueryLanguage is ${current}`);
   }
   return state;
 }

@@ -1,21 +1,19 @@
 import type { Json } from "../data/json.js";
-import type { Maybe } from "../data/maybe-promise.js";
+import { StateError } from "../failures/state-error.js";
+import { errorOutputOf } from "../failures/to-states-language.js";
+import { type Machine, runMachine } from "./machine.js";
 import type { Scope } from "./scope.js";
-import { StateError, stopped } from "../failures/state-error.js";
 import { stoppable } from "./stoppable.js";
 
-export interface Plan<T> {
-  concurrency: number;
-  start(child: T, index: number, signal: AbortSignal): Maybe<Json>;
-  /** Returns the error that ends them all, or nothing to go on. By default the first failure does. */
-  judge?(error: StateError, child: T): StateError | undefined;
-}
+/** Hears of the failure of the child at an index. Returns the error that ends them all, or nothing to go on. */
+export type OnFailure = (error: StateError, index: number) => StateError | undefined;
 
 /** Runs a Parallel's branches or a Map's items. After a failure it stops the rest, and waits for their cleanup. */
-export function runChildren<T>(
+export function runChildren(
   scope: Scope,
-  children: T[],
-  { concurrency, start, judge }: Plan<T>,
+  children: { machine: Machine; input: Json }[],
+  concurrency = Infinity,
+  onFailure: OnFailure = (error) => error,
 ): Promise<Json[]> {
   return stoppable(scope.signal, async (controller) => {
     const { signal } = controller;
@@ -24,22 +22,23 @@ export function runChildren<T>(
     let started = 0;
     let failure: StateError | undefined;
 
-    function fail(error: StateError, child: T, index: number): void {
-      results[index] = error.toOutput();
-      failure ??= judge && !signal.aborted ? judge(error, child) : error;
+    function fail(error: StateError, index: number): void {
+      results[index] = errorOutputOf(error);
+      failure ??= signal.aborted ? error : onFailure(error, index);
       if (failure && !signal.aborted)
-        controller.abort(new StateError("BranchStopped", `stopped because ${error.place?.path} failed`));
+        controller.abort(StateError.of("BranchStopped", `stopped because ${error.place?.path} failed`));
     }
 
     async function work(): Promise<void> {
-      for (const [index, child] of queue) {
+      for (const [index, { machine, input }] of queue) {
         if (signal.aborted) return;
         started++;
         try {
-          const result = start(child, index, signal);
+          scope.noticeCredentials(input);
+          const result = runMachine(machine, input, scope.child(index, signal, machine));
           results[index] = result instanceof Promise ? await result : result;
         } catch (thrown) {
-          fail(scope.blame(thrown), child, index);
+          fail(scope.toStateError(thrown), index);
         }
       }
     }
@@ -49,7 +48,7 @@ export function runChildren<T>(
     while (started < children.length && !signal.aborted && workers.length < concurrency) workers.push(work());
     await Promise.all(workers);
     if (failure) throw failure;
-    if (signal.aborted) throw stopped(signal);
+    if (signal.aborted) throw StateError.stopped(signal);
     return results;
   });
 }

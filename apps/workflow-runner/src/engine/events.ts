@@ -1,13 +1,16 @@
 import type { Envelope } from "@failform/error-envelope";
 import type { Json } from "../data/json.js";
 
-/**
- * `path` is the way to the state through Map and Parallel, as in `Each[3]/Deploy`. `branch` is where such a
- * state is defined, as in `States.Each.ItemProcessor`, since two branches may use one name.
- */
-export type InState = { state: string; path: string; branch?: string };
+export interface InState {
+  /** The state's name. */
+  state: string;
+  /** The way to the state through Map and Parallel, as in `Each[3]/Deploy`. */
+  path: string;
+  /** Where such a state is defined, as in `States.Each.ItemProcessor`, since two branches may use one name. */
+  branch?: string;
+}
 
-export type Happening =
+export type EventBody =
   | { type: "ExecutionStarted"; input: Json }
   | { type: "ExecutionSucceeded"; output: Json }
   | { type: "ExecutionFailed"; error: Envelope }
@@ -21,4 +24,4 @@ export type Happening =
   | (InState & { type: "Log"; level: string; message: string });
 
 /** One line of a history, with credentials masked. Later versions may add types and fields. */
-export type WorkflowEvent = { version: 1; time: string; executionId: string } & Happening;
+export type WorkflowEvent = { version: 1; time: string; executionId: string } & EventBody;

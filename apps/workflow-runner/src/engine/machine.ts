@@ -1,8 +1,8 @@
 import type { Json } from "../data/json.js";
-import type { Maybe } from "../data/maybe-promise.js";
+import type { MaybePromise } from "../data/maybe-promise.js";
+import { StateError } from "../failures/state-error.js";
 import { besideCaught } from "./caught.js";
 import type { Scope } from "./scope.js";
-import { type StateError, stopped } from "../failures/state-error.js";
 
 export interface Step {
   output: Json;
@@ -12,21 +12,22 @@ export interface Step {
   caught?: StateError;
 }
 
-export type State = (input: Json, scope: Scope) => Maybe<Step>;
+export type State = (input: Json, scope: Scope) => MaybePromise<Step>;
 
 export interface Machine {
   start: string;
   states: ReadonlyMap<string, State>;
   /** Where it stands in the definition, such as `States.Both.Branches[0]`. Empty for the workflow itself. */
   branch: string;
+  /** It sees no outer variables, as in a distributed Map. */
+  isolated: boolean;
 }
 
 /** In place of one that could not be loaded. */
-export const NO_MACHINE: Machine = { start: "", states: new Map(), branch: "" };
+export const NO_MACHINE: Machine = { start: "", states: new Map(), branch: "", isolated: false };
 
 /** Runs states until one ends the machine. Makes no promise unless one of them has to wait. */
-export function runMachine(machine: Machine, input: Json, scope: Scope): Maybe<Json> {
-  scope.definedIn = machine.branch;
+export function runMachine(machine: Machine, input: Json, scope: Scope): MaybePromise<Json> {
   const step = runUntilWait(machine, { output: input, next: machine.start }, scope);
   return step instanceof Promise ? runRest(machine, step, scope) : step.output;
 }
@@ -38,7 +39,7 @@ async function runRest(machine: Machine, pending: Promise<Step>, scope: Scope): 
   return step.output;
 }
 
-function runUntilWait(machine: Machine, from: Step, scope: Scope): Maybe<Step> {
+function runUntilWait(machine: Machine, from: Step, scope: Scope): MaybePromise<Step> {
   let step = from;
   while (step.next !== undefined) {
     const paused = scope.run.pace();
@@ -50,14 +51,12 @@ function runUntilWait(machine: Machine, from: Step, scope: Scope): Maybe<Step> {
   return step;
 }
 
-function visit(machine: Machine, name: string, input: Json, scope: Scope): Maybe<Step> {
+function visit(machine: Machine, name: string, input: Json, scope: Scope): MaybePromise<Step> {
   const { run, signal } = scope;
-  // Any other input is the output of the state before.
-  if (name === machine.start) run.noticeCredentials(input);
   scope.enter(name, input);
   run.emit(() => ({ type: "StateEntered", ...scope.place, input: run.shown(input) }));
   try {
-    if (signal.aborted) throw stopped(signal);
+    if (signal.aborted) throw StateError.stopped(signal);
     const state = machine.states.get(name);
     if (!state) throw new Error(`the state "${name}" was not loaded`);
     const step = state(input, scope);
@@ -75,7 +74,7 @@ function leave(step: Step, scope: Scope): Step {
   const { run } = scope;
   const { output, caught, next = "" } = step;
   scope.visit.output = output;
-  run.noticeCredentials(output);
+  scope.noticeCredentials(output);
   run.emit(() =>
     caught
       ? { type: "StateCaught", ...scope.place, error: run.envelopeOf(caught), next }
@@ -86,7 +85,7 @@ function leave(step: Step, scope: Scope): Step {
 
 function fail(thrown: unknown, scope: Scope): never {
   const { run, caught } = scope;
-  const error = scope.blame(thrown);
+  const error = scope.toStateError(thrown);
   if (caught) error.evidence = besideCaught(error.evidence, caught);
   run.emit(() => ({ type: "StateFailed", ...scope.place, error: run.envelopeOf(error) }));
   throw error;

@@ -1,21 +1,22 @@
 import { randomUUID } from "node:crypto";
-import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { Secrets } from "../credentials/secrets.js";
 import { fieldOf, isObject, type Json, type JsonObject } from "../data/json.js";
 import { roundingIn } from "../data/rounding.js";
 import { byteLength, MAX_DEPTH, upperBound } from "../data/size.js";
 import { formatTimestamp } from "../data/timestamp.js";
-import type { Resources } from "../resources/registry.js";
-import type { Happening, WorkflowEvent } from "./events.js";
-import { Secrets } from "../credentials/secrets.js";
 import { StateError } from "../failures/state-error.js";
+import { envelopeOf } from "../failures/to-envelope.js";
+import type { EventBody, WorkflowEvent } from "./events.js";
+import type { CallResource } from "./task.js";
 
-export interface RunSettings {
+interface RunSettings {
   input: Json;
   context: JsonObject;
   credentials: JsonObject;
   credentialFields: ReadonlySet<string>;
-  resources: Resources;
+  callResource: CallResource;
   taskTimeoutMs: number;
   maxPayloadBytes: number;
   onEvent?: (event: WorkflowEvent) => void;
@@ -35,8 +36,8 @@ export class Run {
   readonly secrets = new Secrets(this.plain);
   /** Those that did become credentials. Masked in a printed result, too. */
   readonly usedSecrets = new Secrets(this.plain);
-  /** Cleanups that failed. They do not stop the work, and are reported at its end. */
-  readonly leftovers: unknown[] = [];
+  /** They do not stop the work, and are reported at its end. */
+  readonly failedCleanups: unknown[] = [];
   credentials: JsonObject;
   private readonly rounded = new Set<string>();
   private steps = 0;
@@ -60,8 +61,12 @@ export class Run {
   /** Learns a credential from the field that it stands in, so that its copies are masked under any name. */
   noticeCredentials(data: Json): void {
     const { credentialFields } = this.settings;
-    if (credentialFields.size === 0) return;
-    for (const known of [this.confidential, this.secrets]) known.addFrom(data, credentialFields);
+    if (credentialFields.size === 0 || typeof data !== "object" || data === null) return;
+    for (const [name, value] of Object.entries(data)) {
+      if (credentialFields.has(name))
+        for (const known of [this.confidential, this.secrets]) known.add(value, [name]);
+      else this.noticeCredentials(value);
+    }
   }
 
   /** Now and then a promise to wait for, so that a loop leaves room for timers and signals. */
@@ -71,20 +76,16 @@ export class Run {
     return new Promise((resolve) => setImmediate(resolve));
   }
 
-  checkDepth(value: Json, what: string): void {
-    this.checkSize(value, what, Infinity);
-  }
-
   checkSize(value: Json, what: string, limit = this.settings.maxPayloadBytes): void {
     const bound = upperBound(value);
     if (bound === Infinity)
-      throw StateError.mistake("States.DataLimitExceeded", `${what} is nested more than ${MAX_DEPTH} deep`);
+      throw StateError.of("States.DataLimitExceeded", `${what} is nested more than ${MAX_DEPTH} deep`);
     if (bound <= limit) return;
     const size = byteLength(value);
     if (size <= limit) return;
     const message = `${what} takes ${size} bytes, over the limit of ${limit}`;
     const hint = "keep less of it, as with a ResultSelector; --no-payload-limit lifts the limit";
-    throw StateError.mistake("States.DataLimitExceeded", message, hint);
+    throw StateError.of("States.DataLimitExceeded", message, { hint });
   }
 
   /** Once for each source, however often a loop or a Map comes back to it. */
@@ -101,12 +102,11 @@ export class Run {
   }
 
   envelopeOf(thrown: unknown): Envelope {
-    const failure = thrown instanceof StateError ? thrown.toFailure(this.confidential) : thrown;
-    return toEnvelope(failure, { secrets: this.confidential.values });
+    return envelopeOf(thrown, this.confidential);
   }
 
   /** Takes a function, so that an event which nobody hears is never made. */
-  emit(describe: () => Happening): void {
+  emit(describe: () => EventBody): void {
     const { onEvent } = this.settings;
     if (!onEvent) return;
     try {

@@ -1,8 +1,9 @@
 import type { Json, JsonObject } from "../data/json.js";
+import { fromUnexpected } from "../failures/from-thrown.js";
+import { StateError } from "../failures/state-error.js";
 import type { Caught } from "./caught.js";
 import type { InState } from "./events.js";
 import type { Run } from "./run.js";
-import { StateError } from "../failures/state-error.js";
 
 /** One stay in a state. */
 export interface Visit {
@@ -24,14 +25,14 @@ export class Scope {
   caught: Caught | undefined;
   /** Set while a Map's ItemSelector is evaluated. */
   item: JsonObject | undefined;
-  /** The `branch` of the machine that runs here. */
-  definedIn = "";
   private visits: Visit[] = [];
   private own: Map<string, Json> | undefined;
 
   constructor(
     readonly run: Run,
     readonly signal: AbortSignal,
+    /** The `branch` of the machine that runs here. */
+    private readonly branch = "",
     private readonly prefix = "",
     private readonly inherited: ReadonlyMap<string, Json> = new Map(),
   ) {}
@@ -42,7 +43,7 @@ export class Scope {
 
   get place(): InState {
     const place = { state: this.visit.name, path: this.prefix + this.visit.name };
-    return this.definedIn ? { ...place, branch: this.definedIn } : place;
+    return this.branch ? { ...place, branch: this.branch } : place;
   }
 
   /** The latest visits before this one, oldest first. */
@@ -57,26 +58,25 @@ export class Scope {
   }
 
   assign(values: JsonObject): void {
-    this.run.noticeCredentials(values);
+    this.noticeCredentials(values);
     this.own ??= new Map(this.inherited);
     for (const [name, value] of Object.entries(values)) this.own.set(name, value);
   }
 
-  branch(index: number, signal: AbortSignal, isolated = false): Scope {
+  /** The state's own input was searched by whatever made it. */
+  noticeCredentials(data: Json): void {
+    if (data !== this.visit.input) this.run.noticeCredentials(data);
+  }
+
+  child(index: number, signal: AbortSignal, machine: { branch: string; isolated: boolean }): Scope {
     const prefix = `${this.prefix}${this.visit.name}[${index}]/`;
-    return new Scope(this.run, signal, prefix, isolated ? undefined : this.variables);
+    return new Scope(this.run, signal, machine.branch, prefix, machine.isolated ? undefined : this.variables);
   }
 
   /** Whatever was thrown, as an error of this state, unless it is already an inner state's. */
-  blame(thrown: unknown): StateError {
-    const error = thrown instanceof StateError ? thrown : unexpected(thrown);
+  toStateError(thrown: unknown): StateError {
+    const error = thrown instanceof StateError ? thrown : fromUnexpected(thrown);
     error.place ??= this.place;
     return error;
   }
-}
-
-// A RangeError is the engine refusing data that is too deep or too long; anything else is a bug of ours.
-function unexpected(cause: unknown): StateError {
-  const fault = cause instanceof RangeError ? "user" : "internal";
-  return new StateError("States.Runtime", "the state could not be evaluated", { cause, fault });
 }

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../data/json.js";
 import type { Secrets } from "../credentials/secrets.js";
+import type { Json, JsonObject } from "../data/json.js";
 
 /** One attempt of a Task, as a resource sees it. */
 export interface TaskCall {
@@ -9,7 +9,9 @@ export interface TaskCall {
   input: Json;
   /** What the Task's `Credentials` gave, if anything. */
   credentials: JsonObject | undefined;
+  /** The Task's name. */
   state: string;
+  /** `$$.Execution.Id`. */
   executionId: string;
   /** Aborts on a timeout, a failed sibling branch, or the caller's own signal. */
   signal: AbortSignal;
@@ -36,4 +38,4 @@ export interface Task extends TaskCall {
  * Gives the result, or nothing to pass the state's input through, and throws a `StateError`. When the
  * signal aborts it ends promptly, and the evidence of what it throws goes into the timeout.
  */
-export type BuiltIn = (task: Task) => Promise<Json | undefined>;
+export type CallResource = (task: Task) => Promise<Json | undefined>;

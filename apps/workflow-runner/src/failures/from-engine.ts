@@ -1,65 +1,59 @@
-// Gives an engine's failures the names that they have on Kubernetes.
-import { explain } from "@failform/diagnose";
-import { type Envelope, rootCause } from "@failform/error-envelope";
-import type { CommandResult } from "@failform/exec";
-import { type Evidence, StateError } from "./state-error.js";
+// Gives docker's and podman's failures the names that they have on Kubernetes.
+import { knownCause } from "@failform/diagnose";
+import type { Envelope } from "@failform/error-envelope";
+import { fieldOf, type Json } from "../data/json.js";
+import { type Exit, fromContainerExit } from "./from-exit.js";
+import { StateError } from "./state-error.js";
 
-type Details = Evidence["details"];
+/** A command of the engine that failed. */
+type Failed = { error: Envelope; output: string };
 
-const CREATION_FAILURES: [name: string, wording: RegExp][] = [
-  ["InvalidImageName", /invalid reference format|repository name must be (?:lowercase|canonical)/i],
-  ["ErrImageNeverPull", /image not known|no such image/i],
-  [
-    "ErrImagePull",
-    /trying to pull|unable to find image|initializing source|short-name (?:"|resolution)|pull access|manifest unknown|failed to resolve reference/i,
-  ],
-];
+const BAD_NAME = /invalid reference format|repository name must be (?:lowercase|canonical)/i;
+const ABSENT = /image not known|no such image/i;
+const PODMAN_PULL = /trying to pull|initializing source|short-name (?:"|resolution)/i;
+const DOCKER_PULL = /unable to find image|pull access|manifest unknown|failed to resolve reference/i;
 
-export function creationFailure(result: CommandResult, error: Envelope, details: Details): StateError {
-  const [name] = CREATION_FAILURES.find(([, wording]) => wording.test(result.output)) ?? [];
-  if (!name) return engineFailure(result, error, details);
-  const cause = knownCause(result.output);
-  const isPull = name === "ErrImagePull";
-  const retryable = isPull && cause?.retryable !== false;
-  return new StateError(name, lastWords(result), {
-    cause,
-    retryable,
-    fault: isPull ? cause?.fault : "user",
-    details,
-  });
+/** Why a container could not be created. */
+export function fromCreation({ error, output }: Failed, details: Exit["details"]): StateError {
+  const [message, cause] = [lastWords(output), knownCause(output)];
+  if (BAD_NAME.test(output)) return StateError.of("InvalidImageName", message, { cause, details });
+  if (ABSENT.test(output)) return StateError.of("ErrImageNeverPull", message, { cause, details });
+  if (!PODMAN_PULL.test(output) && !DOCKER_PULL.test(output)) return fromEngine({ error, output }, details);
+  const retryable = cause?.retryable !== false;
+  return StateError.of("ErrImagePull", message, { cause, retryable, fault: cause?.fault, details });
 }
 
-export function startFailure(result: CommandResult, details: Details): StateError {
-  const { code, hint, fault } = knownCause(result.output) ?? {};
-  return new StateError("StartError", lastWords(result), { code, hint, fault, retryable: false, details });
+/** Why a container that was started did not succeed. `state` is what the engine's `inspect` says of it. */
+export function fromStart(ran: Failed, state: Json | undefined, exit: Exit): StateError {
+  const [status, exitCode] = [fieldOf(state, "Status"), Number(fieldOf(state, "ExitCode"))];
+  const { details } = exit;
+  if (fieldOf(state, "OOMKilled") === true) {
+    const message = "the container ran out of memory and was killed";
+    return StateError.of("OOMKilled", message, { details: { ...details, exitCode } });
+  }
+  if (status === "exited" || status === "stopped") return fromContainerExit(exitCode, exit);
+  if (status !== "created" && status !== "configured") return fromEngine(ran, details);
+  const { code, hint, fault } = knownCause(ran.output) ?? {};
+  return StateError.of("StartError", lastWords(ran.output), { code, hint, fault, details });
 }
 
 /** The engine itself is missing, out of reach, or refused. */
-export function engineFailure(result: CommandResult, error: Envelope, details: Details): StateError {
-  const hint =
-    error.name === "CommandNotFound"
-      ? "install it, or choose another runner: --docker, --podman or --kubernetes"
-      : undefined;
-  const message = error.name === "CommandFailed" ? `${error.message}: ${lastWords(result)}` : error.message;
-  return new StateError("ContainerEngineFailed", message, {
-    cause: error.cause,
-    code: error.code,
-    fault: "infrastructure",
-    hint,
-    details,
-  });
+export function fromEngine({ error, output }: Failed, details?: Exit["details"]): StateError {
+  const { name, cause, code } = error;
+  const isMissing = name === "CommandNotFound";
+  const hint = isMissing
+    ? "install it, or choose another runner: --docker, --podman or --kubernetes"
+    : undefined;
+  const message = name === "CommandFailed" ? `${error.message}: ${lastWords(output)}` : error.message;
+  return StateError.of("ContainerEngineFailed", message, { cause, code, hint, details });
 }
 
-function knownCause(output: string): Envelope | undefined {
-  const { excerpt, details: { line, ...details } = {}, ...root } = rootCause(explain(output));
-  return root.code === undefined ? undefined : { ...root, details };
-}
-
-function lastWords({ output }: CommandResult): string {
+function lastWords(output: string): string {
   const lines = output.trim().split("\n");
-  const words =
-    lines.findLast((line) => /^(?:docker: )?Error\b(?!: failed to start containers)/.test(line)) ??
-    lines.at(-1) ??
-    "";
-  return words.replace(/^(?:docker: )?Error(?: response from daemon)?: /, "").trim();
+  const complaint = lines.findLast((line) =>
+    /^(?:docker: )?Error\b(?!: failed to start containers)/.test(line),
+  );
+  return (complaint ?? lines.at(-1) ?? "")
+    .replace(/^(?:docker: )?Error(?: response from daemon)?: /, "")
+    .trim();
 }

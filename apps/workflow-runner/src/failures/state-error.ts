@@ -1,6 +1,7 @@
 import type { Envelope, FailureOptions } from "@failform/error-envelope";
-import { asText, type Json, type JsonObject } from "../data/json.js";
-import type { Secrets } from "../credentials/secrets.js";
+import type { ErrorOptions } from "@failform/runtime/failure-table";
+import type { Json } from "../data/json.js";
+import { type FailureName, failures } from "./table.js";
 
 /** What the envelope holds beside Error and Cause. The workflow never sees it. It may hold other state errors. */
 export type Evidence = Omit<FailureOptions, "phase">;
@@ -11,56 +12,54 @@ export class StateError {
   place?: { state: string; path: string };
   attempts = 1;
   /** Another name that Retry and Catch know it by. */
-  alias?: string;
+  alias?: "States.HeartbeatTimeout" | "ContainerFailed";
 
-  constructor(
+  private constructor(
     readonly error: string | null,
     readonly cause: Json,
     public evidence: Evidence = {},
   ) {}
 
-  /** An envelope's top level becomes Error and Cause. */
-  static from({ name, message, phase, stack, ...evidence }: Envelope): StateError {
-    return new StateError(name, message, evidence);
+  /** A failure that the runner names. */
+  static of<Name extends FailureName>(
+    name: Name,
+    message: string,
+    evidence?: ErrorOptions<(typeof failures.entries)[Name]>,
+  ): StateError {
+    return new StateError(name, message, { ...evidence, ...failures.fixed(name) });
   }
 
-  /** A mistake in the workflow or its data, which only shows when it runs. */
-  static mistake(name: string, message: string, hint?: string): StateError {
+  /** A mistake in the workflow or its data, under a name that other faults have too. */
+  static mistake(name: "States.TaskFailed" | "States.Runtime", message: string, hint?: string): StateError {
     return new StateError(name, message, { fault: "user", retryable: false, hint });
   }
 
-  /** As the workflow sees it. */
-  toOutput(): JsonObject {
-    return { Error: this.error, Cause: this.cause };
+  /** An Error and a Cause that a workflow, a task or a platform chose. */
+  static namedElsewhere(error: string | null, cause: Json, evidence?: Evidence): StateError {
+    return new StateError(error, cause, evidence);
   }
 
-  /** In the envelope's shape, but not yet masked or bounded. */
-  toFailure(secrets: Secrets): Evidence & Pick<Envelope, "name" | "message" | "phase"> {
-    const { place, attempts, evidence } = this;
-    const unwrap = (value: unknown): unknown =>
-      value instanceof StateError ? value.toFailure(secrets) : value;
-    const message = this.cause === null ? "" : asText(this.cause);
-    return {
-      ...evidence,
-      // The envelope never masks a name, but this one is the workflow's own data.
-      name: secrets.maskText(this.error || "WorkflowFailed"),
-      message: message.trim() ? message : `the workflow failed in state "${place?.state}"`,
-      cause: unwrap(evidence.cause) ?? null,
-      possibleCause: unwrap(evidence.possibleCause),
-      errors: evidence.errors?.map(unwrap),
-      suppressed: evidence.suppressed?.map(unwrap),
-      phase: place?.state ?? null,
-      details: { ...evidence.details, ...(place && { attempts, path: place.path }) },
-    };
+  /** An envelope's top level becomes Error and Cause. */
+  static fromEnvelope({ name, message, phase, stack, ...evidence }: Envelope): StateError {
+    return new StateError(name, message, evidence);
   }
-}
 
-/**
- * Why work under an aborted signal ended. Each caller gets an error of its own to place. A deadline
- * keeps what the interrupted work had seen, which is usually why it took so long.
- */
-export function stopped(signal: AbortSignal, seen?: Evidence): StateError {
-  const reason: StateError = signal.reason;
-  const evidence = reason.error === "States.Timeout" ? { ...reason.evidence, ...seen } : reason.evidence;
-  return Object.assign(new StateError(reason.error, reason.cause, evidence), { alias: reason.alias });
+  /** What a resource had seen when its signal aborted. `stopped` gives it a name. */
+  static seenBeforeStop(evidence: Evidence): StateError {
+    return new StateError(null, null, evidence);
+  }
+
+  /**
+   * Why work under an aborted signal ended. Each caller gets an error of its own to place. A deadline
+   * keeps what the interrupted work had seen, which is usually why it took so long.
+   */
+  static stopped(signal: AbortSignal, seen?: Evidence): StateError {
+    const reason: StateError = signal.reason;
+    const evidence = reason.is("States.Timeout") ? { ...reason.evidence, ...seen } : reason.evidence;
+    return Object.assign(new StateError(reason.error, reason.cause, evidence), { alias: reason.alias });
+  }
+
+  is(name: FailureName): boolean {
+    return this.error === name;
+  }
 }

@@ -1,9 +1,7 @@
+import type { FieldPath } from "@failform/cli-kit/field-name";
 import { describe, fieldOf, isObject, type Json, type JsonObject } from "../data/json.js";
 import { ARRAY, type Kind, OBJECT } from "./kinds.js";
-import type { Term, Terms } from "../query/path/terms.js";
 import { suggest } from "./suggest.js";
-
-export type FieldPath = readonly (string | number)[];
 
 export interface Problem {
   path: FieldPath;
@@ -13,15 +11,18 @@ export interface Problem {
   tolerable?: boolean;
 }
 
-/** One object of a definition. It notes every problem and reads on, and knows which fields nobody read. */
+export function isTolerable({ tolerable }: Problem): boolean {
+  return tolerable === true;
+}
+
+/** One object of a definition or of parameters. It notes every problem and reads on, and knows what nobody read. */
 export class Fields {
   private readonly known = new Set(["Comment"]);
 
   constructor(
     readonly value: JsonObject,
-    readonly path: FieldPath,
-    readonly problems: Problem[],
-    readonly terms: Terms = new Map(),
+    readonly path: FieldPath = [],
+    readonly problems: Problem[] = [],
   ) {}
 
   raw(name: string): Json | undefined {
@@ -86,13 +87,7 @@ export class Fields {
     this.problems.push({ path: [...this.path, ...below], message, hint, tolerable: true });
   }
 
-  /** Keeps a parsed expression, for what only the whole definition can tell about it. */
-  keep(owner: JsonObject, below: FieldPath, term: Term): void {
-    const terms = this.terms.get(owner) ?? new Map();
-    this.terms.set(owner, terms.set(below.at(-1), { ...term, field: [...this.path, ...below] }));
-  }
-
-  /** For an object whose other fields cannot be judged. */
+  /** For an object whose other fields cannot be checked. */
   ignoreRest(): void {
     for (const name of Object.keys(this.value)) this.known.add(name);
   }
@@ -103,7 +98,7 @@ export class Fields {
 
   /** Loads an object that stands below this one, and then warns of the fields that were left. */
   within<T>(below: FieldPath, value: JsonObject, load: (fields: Fields) => T): T {
-    const fields = new Fields(value, [...this.path, ...below], this.problems, this.terms);
+    const fields = new Fields(value, [...this.path, ...below], this.problems);
     const loaded = load(fields);
     for (const name of fields.unread()) {
       const absent = [...fields.known].filter((known) => !Object.hasOwn(value, known));

@@ -1,11 +1,12 @@
+import type { FieldPath } from "@failform/cli-kit/field-name";
 import type { Json } from "../data/json.js";
-import type { Maybe } from "../data/maybe-promise.js";
-import type { FieldPath, Fields } from "../fields/fields.js";
+import type { MaybePromise } from "../data/maybe-promise.js";
 import type { Scope } from "../engine/scope.js";
+import type { Fields } from "../fields/fields.js";
 import { QuerySyntaxError } from "./scanner.js";
 
 /** A parsed path, template or expression. `data` is `$` in JSONPath, and the result or error in JSONata. */
-export type Query<T = Json> = (data: Json, scope: Scope) => Maybe<T>;
+export type Query<T = Json> = (data: Json, scope: Scope) => MaybePromise<T>;
 
 /** JSONPath never waits. */
 export type InstantQuery<T = Json> = (data: Json, scope: Scope) => T;

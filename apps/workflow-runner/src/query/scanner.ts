@@ -61,9 +61,7 @@ export class Scanner {
   }
 
   fail(message: string, hint?: string): never {
-    throw new QuerySyntaxError(
-      `${message} at character ${this.at + 1} of ${JSON.stringify(this.text)}`,
-      hint,
-    );
+    const place = `character ${this.at + 1} of ${JSON.stringify(this.text)}`;
+    throw new QuerySyntaxError(`${message} at ${place}`, hint);
   }
 }

@@ -1,5 +1,6 @@
+import type { FieldPath } from "@failform/cli-kit/field-name";
 import { isObject, type Json, type JsonObject, setField } from "../data/json.js";
-import type { FieldPath, Fields } from "../fields/fields.js";
+import type { Fields } from "../fields/fields.js";
 import { loadExpression } from "./intrinsics/parse.js";
 import { type InstantQuery, unchanged } from "./query.js";
 

@@ -1,12 +1,14 @@
-import { toEnvelope } from "@failform/error-envelope";
+import { after, onAbort } from "@failform/runtime/timers";
 import { type Json, toJson } from "../data/json.js";
-import { StateError } from "../failures/state-error.js";
-import { after } from "../engine/stoppable.js";
 import type { Task, TaskCall } from "../engine/task.js";
+import { fromResource } from "../failures/from-thrown.js";
 
 /**
  * Does a Task's work. What it returns is the result; `undefined` passes the state's input through. It fails
  * by throwing an error, whose name and message become Error and Cause, or `{Error, Cause}` itself.
+ *
+ * @example
+ * const inventory: Resource = ({ input, signal }) => findHost(input, { signal });
  */
 export type Resource = (call: TaskCall) => unknown;
 
@@ -16,14 +18,10 @@ const GRACE_MS = 2000;
 export async function callCustom(resource: Resource, task: Task): Promise<Json | undefined> {
   const { signal, state, executionId, heartbeat } = task;
   const { input, credentials } = structuredClone({ input: task.input, credentials: task.credentials });
-  let giveUp = (): void => {};
-  let cancel = (): void => {};
+  const cancels: (() => void)[] = [];
   const abandoned = new Promise<void>((resolve) => {
-    giveUp = () => {
-      cancel = after(GRACE_MS, resolve);
-    };
+    cancels.push(onAbort(signal, () => cancels.push(after(GRACE_MS, resolve))));
   });
-  signal.addEventListener("abort", giveUp);
 
   try {
     const call = { resource: task.resource, input, credentials, state, executionId, signal, heartbeat };
@@ -31,21 +29,8 @@ export async function callCustom(resource: Resource, task: Task): Promise<Json |
     signal.throwIfAborted();
     return result === undefined ? undefined : toJson(result);
   } catch (thrown) {
-    throw signal.aborted ? thrown : toStateError(thrown, task);
+    throw signal.aborted ? thrown : fromResource(thrown, task.secrets);
   } finally {
-    signal.removeEventListener("abort", giveUp);
-    cancel();
+    for (const cancel of cancels) cancel();
   }
-}
-
-function toStateError(thrown: unknown, { secrets }: Task): StateError {
-  const { error, cause, evidence } = StateError.from(toEnvelope(thrown, { secrets: secrets.values }));
-  // The envelope's message may be cut or masked, and the workflow gets it whole.
-  const { message, Cause }: { message?: unknown; Cause?: unknown } = Object(thrown);
-  const whole = [message, Cause, thrown].find((text) => typeof text === "string" && text !== "");
-  return new StateError(
-    error === "NonError" ? "States.TaskFailed" : error,
-    typeof whole === "string" ? whole : cause,
-    evidence,
-  );
 }

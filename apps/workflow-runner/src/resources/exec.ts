@@ -1,8 +1,9 @@
 import { runCommand } from "@failform/exec";
 import type { Json } from "../data/json.js";
-import { StateError } from "../failures/state-error.js";
-import { environmentOf, failureOf, interruption, privateFiles, resultOf } from "./process-io.js";
 import type { Task } from "../engine/task.js";
+import { fromProgram } from "../failures/from-exit.js";
+import { StateError } from "../failures/state-error.js";
+import { environmentOf, privateFiles, resultOf } from "./process-io.js";
 
 const WORD = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
 const QUOTING = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;
@@ -24,12 +25,8 @@ export async function runProgram(task: Task): Promise<Json | undefined> {
     capture: "tail",
     killLeftovers: true,
   });
-  if (!error) return resultOf(stdout);
-  const { name, message, details } = error;
-  if (name === "CommandCancelled") throw interruption(task, stdout, { command: details?.command });
-  throw name === "CommandFailed"
-    ? failureOf(task, { message, log: stdout, reported, details })
-    : StateError.from(error);
+  if (error) throw fromProgram(error, { log: stdout, reported, secrets: task.secrets });
+  return resultOf(stdout);
 }
 
 /** With a shell's quotes and backslashes, but nothing is expanded. */

@@ -1,7 +1,7 @@
 import { asText, type Json } from "../data/json.js";
+import type { Task } from "../engine/task.js";
 import { ANY, inAnyCase, oneOf } from "../fields/kinds.js";
 import { readParameters } from "./parameters.js";
-import type { Task } from "../engine/task.js";
 
 const LEVEL = inAnyCase(oneOf("DEBUG", "INFO", "WARN", "ERROR", "FATAL", "UNKNOWN"));
 

@@ -1,12 +1,12 @@
-import { type Kind, STRING } from "../fields/kinds.js";
 import { chain } from "../data/maybe-promise.js";
-import type { Fields } from "../fields/fields.js";
-import type { Site } from "./site.js";
 import { asCause } from "../engine/caught.js";
 import type { State } from "../engine/machine.js";
 import { StateError } from "../failures/state-error.js";
-import { loadSetting } from "./setting.js";
+import type { Fields } from "../fields/fields.js";
+import { type Kind, STRING } from "../fields/kinds.js";
 import { checkErrorName } from "./error-names.js";
+import { loadSetting } from "./setting.js";
+import type { Site } from "./site.js";
 
 // A caught error may have no Error or no Cause, and passing it on must not turn into another failure.
 const TEXT: Kind<string | null> = {
@@ -22,7 +22,7 @@ export function loadFail(fields: Fields, site: Site): State {
   return (raw, scope) =>
     chain(error?.(raw, scope) ?? null, (name) =>
       chain(cause?.(raw, scope) ?? null, (message) => {
-        throw new StateError(name, message, asCause(scope.caught));
+        throw StateError.namedElsewhere(name, message, asCause(scope.caught));
       }),
     );
 }

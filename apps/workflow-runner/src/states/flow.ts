@@ -1,11 +1,10 @@
 // How data enters and leaves a state, in either query language.
 import { isObject, type Json } from "../data/json.js";
-import { BOOLEAN, OBJECT, STRING } from "../fields/kinds.js";
-import { chain, type Maybe } from "../data/maybe-promise.js";
-import type { Fields } from "../fields/fields.js";
-import type { Site } from "./site.js";
+import { chain, type MaybePromise } from "../data/maybe-promise.js";
 import type { Step } from "../engine/machine.js";
 import type { Scope } from "../engine/scope.js";
+import type { Fields } from "../fields/fields.js";
+import { BOOLEAN, OBJECT, STRING } from "../fields/kinds.js";
 import type { Reads } from "../query/jsonata/expression.js";
 import { loadJsonataTemplate } from "../query/jsonata/template.js";
 import { VARIABLE_NAME } from "../query/path/parse.js";
@@ -13,9 +12,10 @@ import { loadPath, readerOf } from "../query/path/read.js";
 import { loadResultPath } from "../query/path/write.js";
 import { type InstantQuery, type Query, unchanged } from "../query/query.js";
 import { loadPathTemplate } from "../query/template.js";
+import type { Site } from "./site.js";
 
-/** Checks the output, assigns variables from `data`, and gives the step. */
-export type Exit = (data: Json, output: Maybe<Json>, scope: Scope) => Maybe<Step>;
+/** Makes the output and assigns variables from `data`, and gives the step. A given `output` stands as it is. */
+type Exit = (data: Json, scope: Scope, output?: MaybePromise<Json>) => MaybePromise<Step>;
 
 const VARIABLE = new RegExp(`^(?=.{1,80}$)(?!states$)${VARIABLE_NAME.source}$`, "u");
 
@@ -50,15 +50,14 @@ export function loadPlacedOutput(fields: Fields, site: Site, reads?: Reads): Que
 export function loadResultFlow(
   fields: Fields,
   site: Site,
-): (result: Json | undefined, scope: Scope) => Maybe<Step> {
+): (result: Json | undefined, scope: Scope) => MaybePromise<Step> {
   const select = (!site.jsonata && loadPathTemplate(fields, "ResultSelector")) || unchanged;
   const output = loadPlacedOutput(fields, site, "result");
-  const exit = loadExit(fields, site, loadNext(fields, site), "result");
+  const exit = loadExit(fields, site, output, loadNext(fields, site), "result");
   return (result, scope) => {
+    if (result !== undefined) return exit(select(result, scope), scope);
     const { input } = scope.visit;
-    if (result === undefined) return exit(input, site.jsonata ? output(input, scope) : input, scope);
-    const selected = select(result, scope);
-    return exit(selected, output(selected, scope), scope);
+    return site.jsonata ? exit(input, scope) : exit(input, scope, input);
   };
 }
 
@@ -81,9 +80,9 @@ export function loadTarget(fields: Fields, site: Site, field: string, viaCatch =
   return target;
 }
 
-export function loadExit(fields: Fields, site: Site, next: string | undefined, reads?: Reads): Exit {
+export function loadExit(fields: Fields, site: Site, toOutput: Query, next?: string, reads?: Reads): Exit {
   const assign = loadAssign(fields, site, reads);
-  return (data, pending, scope) =>
+  return (data, scope, pending = toOutput(data, scope)) =>
     chain(pending, (output) => {
       const step = stepTo(next, output, scope);
       if (!assign) return step;
@@ -105,13 +104,9 @@ function loadAssign(fields: Fields, site: Site, reads: Reads): Query | undefined
   const values = fields.optional("Assign", OBJECT);
   for (const key of Object.keys(values ?? {})) {
     const name = key.replace(/\.\$$/, "");
+    const hint = 'use up to 80 letters, digits and _, and not "states"';
     if (VARIABLE.test(name)) site.graph.assigned.set(name, [...fields.path, "Assign", key]);
-    else
-      fields.reject(
-        ["Assign", key],
-        "is not a variable name",
-        'use up to 80 letters, digits and _, and not "states"',
-      );
+    else fields.reject(["Assign", key], "is not a variable name", hint);
   }
   return values && loadTemplate(fields, site, "Assign", reads);
 }

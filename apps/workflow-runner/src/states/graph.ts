@@ -1,4 +1,6 @@
-import type { FieldPath, Fields } from "../fields/fields.js";
+import type { FieldPath } from "@failform/cli-kit/field-name";
+import { groupBy } from "@failform/runtime/group-by";
+import type { Fields } from "../fields/fields.js";
 import { suggest } from "../fields/suggest.js";
 
 interface Edge {
@@ -56,9 +58,8 @@ export class Graph {
 }
 
 function reachable(edges: Edge[]): Set<string | undefined> {
-  const targets = new Map<string | undefined, (string | undefined)[]>();
-  for (const { from, to } of edges) targets.set(from, [...(targets.get(from) ?? []), to]);
-  const reached = new Set(targets.get(undefined));
-  for (const name of reached) for (const target of targets.get(name) ?? []) reached.add(target);
+  const leaving = groupBy(edges, ({ from }) => from);
+  const reached = new Set(leaving.get(undefined)?.map(({ to }) => to));
+  for (const name of reached) for (const { to } of leaving.get(name) ?? []) reached.add(to);
   return reached;
 }

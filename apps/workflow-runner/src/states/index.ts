@@ -1,9 +1,9 @@
-import type { StateLoader } from "./site.js";
 import { loadChoice } from "./choice/choice.js";
 import { loadFail } from "./fail.js";
 import { loadMap } from "./map/map.js";
 import { loadParallel } from "./parallel.js";
 import { loadPass } from "./pass.js";
+import type { StateLoader } from "./site.js";
 import { loadSucceed } from "./succeed.js";
 import { loadTask } from "./task.js";
 import { loadWait } from "./wait.js";

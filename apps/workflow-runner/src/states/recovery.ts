@@ -1,16 +1,17 @@
-import { integerIn, numberIn, oneOf, orDigits } from "../fields/kinds.js";
-import type { Fields } from "../fields/fields.js";
-import type { Site } from "./site.js";
+import { pause } from "@failform/runtime/timers";
 import { afterCatch, afterSuccess } from "../engine/caught.js";
 import type { State, Step } from "../engine/machine.js";
 import type { Scope } from "../engine/scope.js";
-import { type StateError, stopped } from "../failures/state-error.js";
-import { pause } from "../engine/stoppable.js";
+import { StateError } from "../failures/state-error.js";
+import { errorOutputOf } from "../failures/to-states-language.js";
+import type { Fields } from "../fields/fields.js";
+import { integerIn, numberIn, oneOf, orDigits } from "../fields/kinds.js";
 import { loadJsonataTemplate } from "../query/jsonata/template.js";
 import { loadResultPath } from "../query/path/write.js";
 import { unchanged } from "../query/query.js";
 import { loadErrorEquals } from "./error-names.js";
 import { loadExit, loadTarget } from "./flow.js";
+import type { Site } from "./site.js";
 
 interface Retrier {
   matches(error: StateError): boolean;
@@ -37,7 +38,7 @@ export function withRecovery(fields: Fields, site: Site, attempt: State): State 
         scope.caught &&= afterSuccess(scope.caught, site.name, site.graph.isOnNormalPath(site.name));
         return step;
       } catch (thrown) {
-        const error = scope.blame(thrown);
+        const error = scope.toStateError(thrown);
         attempts += error.attempts;
         error.attempts = attempts;
         if (scope.signal.aborted) throw error;
@@ -61,7 +62,8 @@ async function backOff(error: StateError, delaySeconds: number, scope: Scope): P
   const { run, signal } = scope;
   run.emit(() => ({ type: "StateRetrying", ...scope.place, error: run.envelopeOf(error), delaySeconds }));
   await pause(delaySeconds * 1000, signal);
-  if (signal.aborted) throw Object.assign(stopped(signal, { cause: error }), { attempts: error.attempts });
+  if (signal.aborted)
+    throw Object.assign(StateError.stopped(signal, { cause: error }), { attempts: error.attempts });
   scope.visit.retryCount++;
 }
 
@@ -88,13 +90,12 @@ function loadCatcher(fields: Fields, site: Site, isLast: boolean): Catcher {
   const output = site.jsonata
     ? (loadJsonataTemplate(fields, "Output", "errorOutput") ?? unchanged)
     : loadResultPath(fields);
-  const exit = loadExit(fields, site, loadTarget(fields, site, "Next", true), "errorOutput");
+  const exit = loadExit(fields, site, output, loadTarget(fields, site, "Next", true), "errorOutput");
   return {
     matches,
     async handle(error, scope) {
       scope.caught = afterCatch(scope.caught, error, site.name);
-      const data = error.toOutput();
-      return { ...(await exit(data, output(data, scope), scope)), caught: error };
+      return { ...(await exit(errorOutputOf(error), scope)), caught: error };
     },
   };
 }

@@ -1,13 +1,13 @@
 import { describe, type Json } from "../data/json.js";
-import { type Kind, orDigits, STRING } from "../fields/kinds.js";
 import { chain } from "../data/maybe-promise.js";
-import type { Fields } from "../fields/fields.js";
-import type { Site } from "./site.js";
 import { StateError } from "../failures/state-error.js";
+import type { Fields } from "../fields/fields.js";
+import { type Kind, orDigits, STRING } from "../fields/kinds.js";
 import { loadExpression } from "../query/intrinsics/parse.js";
 import { isExpression } from "../query/jsonata/expression.js";
 import { loadJsonataTemplate } from "../query/jsonata/template.js";
 import type { Query } from "../query/query.js";
+import type { Site } from "./site.js";
 
 /** A field such as `Seconds`: a constant, a JSONata expression, or given by its `...Path` twin. */
 export function loadSetting<T>(
@@ -40,8 +40,9 @@ export function checked<T>(
   const check = (value: Json): T => {
     const read = taken.read(value);
     if (read !== undefined) return read;
-    const name = site.jsonata ? "States.QueryEvaluationError" : "States.Runtime";
-    throw StateError.mistake(name, `${field}: must give ${kind.expected}, not ${describe(value)}`);
+    const message = `${field}: must give ${kind.expected}, not ${describe(value)}`;
+    if (site.jsonata) throw StateError.of("States.QueryEvaluationError", message);
+    throw StateError.mistake("States.Runtime", message);
   };
   return query && ((data, scope) => chain(query(data, scope), check));
 }

@@ -1,5 +1,6 @@
+import type { FieldPath } from "@failform/cli-kit/field-name";
 import type { Machine, State } from "../engine/machine.js";
-import type { FieldPath, Fields, Problem } from "../fields/fields.js";
+import type { Fields, Problem } from "../fields/fields.js";
 import type { Graph } from "./graph.js";
 
 /** What a definition needs from the runner. It is valid without it, but cannot be run. */

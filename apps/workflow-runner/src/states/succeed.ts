@@ -1,8 +1,8 @@
 import { chain } from "../data/maybe-promise.js";
-import type { Fields } from "../fields/fields.js";
-import type { Site } from "./site.js";
 import type { State } from "../engine/machine.js";
+import type { Fields } from "../fields/fields.js";
 import { loadInput, loadOutput, stepTo } from "./flow.js";
+import type { Site } from "./site.js";
 
 export function loadSucceed(fields: Fields, site: Site): State {
   const input = loadInput(fields, site);

@@ -1,12 +1,12 @@
 import { isObject } from "../data/json.js";
-import { integerIn, OBJECT, STRING } from "../fields/kinds.js";
-import type { Fields } from "../fields/fields.js";
-import type { Site } from "./site.js";
 import { runAttempt } from "../engine/attempt.js";
 import type { State } from "../engine/machine.js";
-import { loadSetting } from "./setting.js";
+import type { Fields } from "../fields/fields.js";
+import { integerIn, OBJECT, STRING } from "../fields/kinds.js";
 import { loadArguments, loadInput, loadResultFlow, loadTemplate } from "./flow.js";
 import { withRecovery } from "./recovery.js";
+import { loadSetting } from "./setting.js";
+import type { Site } from "./site.js";
 
 export function loadTask(fields: Fields, site: Site): State {
   const resource = loadResource(fields, site);
@@ -37,7 +37,7 @@ export function loadTask(fields: Fields, site: Site): State {
     });
     if (result !== undefined) {
       // Its size counts only once ResultSelector and the paths have trimmed it.
-      run.checkDepth(result, "the task's result");
+      run.checkSize(result, "the task's result", Infinity);
       run.warnOfRounding(result, `the result of ${site.name}`);
     }
     return finish(result, scope);

@@ -1,9 +1,9 @@
+import type { FieldPath } from "@failform/cli-kit/field-name";
 import { isObject, type Json, type JsonObject } from "../../data/json.js";
 import { INTRINSICS } from "../../query/intrinsics/functions.js";
-import type { Path, Segment } from "../../query/path/parse.js";
+import type { Path, Segment, Want } from "../../query/path/path.js";
 import { keysOf } from "../../query/path/select.js";
-import type { Term, Terms, Want } from "../../query/path/terms.js";
-import type { FieldPath } from "../../fields/fields.js";
+import { type Term, termIn } from "../../query/path/terms.js";
 
 /** `null` is any item of a list. */
 export type Key = string | number | null;
@@ -26,8 +26,8 @@ export interface Flow {
   isGuess?: boolean;
 }
 
-/** Where an expression is evaluated: its `$`, and the state whose variables it sees. */
-export interface Setting {
+/** What the paths of an expression start from: its `$`, and the state whose variables it sees. */
+export interface Roots {
   data: Spot;
   state: object;
 }
@@ -51,8 +51,6 @@ export class Flows {
   readonly byPath = new Map<Path, { field: FieldPath; uses: Flow["use"][] }>();
   private readonly context = spotAt();
 
-  constructor(private readonly terms: Terms) {}
-
   add(flow: Flow): void {
     const flows = this.byPoint.get(flow.from.point) ?? [];
     flows.push(flow);
@@ -64,41 +62,41 @@ export class Flows {
   }
 
   /** The expression in a field, if it has one. */
-  read(owner: JsonObject, name: string, setting: Setting, use: Flow["use"]): void {
-    const term = this.terms.get(owner)?.get(name);
-    if (term) this.readTerm(term, term.field, setting, use);
+  read(owner: JsonObject, name: string, roots: Roots, use: Flow["use"]): void {
+    const term = termIn(owner, name);
+    if (term) this.readTerm(term, term.field, roots, use);
   }
 
   /** Where an InputPath, ItemsPath or OutputPath leaves the data. */
-  filtered(owner: JsonObject, name: string, setting: Setting): Spot {
-    if (owner[name] === undefined) return setting.data;
+  filtered(owner: JsonObject, name: string, roots: Roots): Spot {
+    if (owner[name] === undefined) return roots.data;
     const spot = spotAt();
-    this.read(owner, name, setting, spot);
+    this.read(owner, name, roots, spot);
     return spot;
   }
 
   /** Where a payload template leaves the data. */
-  built(template: Json | undefined, setting: Setting): Spot {
-    if (template === undefined) return setting.data;
+  built(template: Json | undefined, roots: Roots): Spot {
+    if (template === undefined) return roots.data;
     const spot = spotAt();
-    this.build(template, setting, spot);
+    this.build(template, roots, spot);
     return spot;
   }
 
-  build(template: Json | undefined, setting: Setting, to: Spot): void {
+  build(template: Json | undefined, roots: Roots, to: Spot): void {
     if (Array.isArray(template))
-      for (const [index, item] of template.entries()) this.build(item, setting, below(to, index));
+      for (const [index, item] of template.entries()) this.build(item, roots, below(to, index));
     if (!isObject(template)) return;
     for (const [key, value] of Object.entries(template)) {
-      if (key.endsWith(".$")) this.read(template, key, setting, below(to, key.slice(0, -2)));
-      else this.build(value, setting, below(to, key));
+      if (key.endsWith(".$")) this.read(template, key, roots, below(to, key.slice(0, -2)));
+      else this.build(value, roots, below(to, key));
     }
   }
 
   /** Where a ResultPath leaves the data. */
   placed(owner: JsonObject, input: Spot, result: Spot): Spot {
     if (owner.ResultPath === null) return input;
-    const { root, segments = [] } = this.terms.get(owner)?.get("ResultPath")?.path ?? {};
+    const { root, segments = [] } = termIn(owner, "ResultPath")?.path ?? {};
     const keys = keysOf(segments) ?? [];
     if (root === "$$") {
       if (keys.length === 1) this.copy(result, "value");
@@ -112,24 +110,24 @@ export class Flows {
     return spot;
   }
 
-  private readTerm({ path, call }: Term, field: FieldPath, setting: Setting, use: Flow["use"]): void {
-    if (path) this.readPath(path, field, setting, use);
+  private readTerm({ path, call }: Term, field: FieldPath, roots: Roots, use: Flow["use"]): void {
+    if (path) this.readPath(path, field, roots, use);
     if (!call) return;
     const { wants = ["value"], keeps } = INTRINSICS.get(call.name) ?? {};
     for (const [index, argument] of call.args.entries()) {
-      this.readTerm(argument, field, setting, wants[index] ?? wants.at(-1) ?? "value");
+      this.readTerm(argument, field, roots, wants[index] ?? wants.at(-1) ?? "value");
       if (!keeps || typeof use === "string") continue;
       const given = spotAt();
-      this.readTerm(argument, field, setting, given);
+      this.readTerm(argument, field, roots, given);
       if (keeps === "their members") this.copy(given, use);
       else if (keeps === "each as an item") this.copy(given, below(use, index));
       else if (index === 0) this.add({ from: given, segments: SOME_ITEM, use });
     }
   }
 
-  private readPath(path: Path, field: FieldPath, setting: Setting, use: Flow["use"], item = spotAt()): void {
+  private readPath(path: Path, field: FieldPath, roots: Roots, use: Flow["use"], item = spotAt()): void {
     const { segments } = path;
-    const flow = { from: path.root === "@" ? item : this.rootOf(path, setting), segments, use, path };
+    const flow = { from: path.root === "@" ? item : this.rootOf(path, roots), segments, use, path };
     this.add(flow);
     this.byPath.set(path, { field, uses: [...(this.byPath.get(path)?.uses ?? []), use] });
     for (const [index, segment] of segments.entries()) {
@@ -137,11 +135,11 @@ export class Flows {
       const current = spotAt();
       this.add({ from: flow.from, segments: [...segments.slice(0, index), ...EACH_ITEM], use: current });
       for (const operand of segment.operands)
-        this.readPath(operand.path, field, setting, operand.want, current);
+        this.readPath(operand.path, field, roots, operand.want, current);
     }
   }
 
-  private rootOf({ root, segments }: Path, { data, state }: Setting): Spot {
+  private rootOf({ root, segments }: Path, { data, state }: Roots): Spot {
     if (root === "$") return data;
     const isShared = root === "$$" && keysOf(segments.slice(0, 1))?.[0] !== "Map";
     return isShared ? this.context : spotAt(state, root);

@@ -1,11 +1,10 @@
 // A filter or wildcard with one match gives a list on AWS, and the match itself in Floe. Which was meant
 // shows in what is done with it, often several states later.
 import type { JsonObject } from "../../data/json.js";
-import { onlyItem, onlyList, onlyMatch } from "../../query/path/only-match.js";
-import type { Path, Segment } from "../../query/path/parse.js";
-import { givesMatches } from "../../query/path/select.js";
-import type { Terms, Want } from "../../query/path/terms.js";
 import type { Problem } from "../../fields/fields.js";
+import { onlyItem, onlyList, onlyMatch } from "../../query/path/only-match.js";
+import type { Path, Segment, Want } from "../../query/path/path.js";
+import { givesMatches } from "../../query/path/select.js";
 import { below, type Flow, Flows, type Key, type Spot, spotAt } from "./flows.js";
 import { traceMachine } from "./states.js";
 
@@ -31,8 +30,8 @@ const MAX_STEPS = 20_000;
 const MAX_STEPS_IN_ALL = 200_000;
 
 /** Marks the paths whose only match is meant as a value. Gives a note for each that could be meant either way. */
-export function settleMatches(definition: JsonObject, terms: Terms): Problem[] {
-  const flows = new Flows(terms);
+export function settleMatches(definition: JsonObject): Problem[] {
+  const flows = new Flows();
   traceMachine(flows, definition, spotAt(), {});
   const paths = [...flows.byPath].filter(([path]) => givesMatches(path));
   const maxSteps = Math.min(MAX_STEPS, MAX_STEPS_IN_ALL / paths.length);

@@ -1,7 +1,7 @@
 // How data moves through the states, as `states/` runs them. A state's own object is the point where it is
 // entered, with the input under `$` and each variable under its `$name`.
 import { fieldOf, isObject, type Json, type JsonObject } from "../../data/json.js";
-import { below, EACH_ITEM, type Flows, type Setting, type Spot, spotAt } from "./flows.js";
+import { below, EACH_ITEM, type Flows, type Roots, type Spot, spotAt } from "./flows.js";
 
 const DATA_PATHS = ["InputPath", "OutputPath", "ResultPath", "ItemsPath"];
 // A list means something of its own only in these.
@@ -12,19 +12,19 @@ export function traceMachine(flows: Flows, machine: Json | undefined, input: Spo
   const states = fieldOf(machine, "States");
   const end = spotAt();
 
-  function enter(name: Json | undefined, data: Spot, setting: Setting, Assign: Json = {}): void {
+  function enter(name: Json | undefined, data: Spot, roots: Roots, Assign: Json = {}): void {
     const next = typeof name === "string" ? fieldOf(states, name) : undefined;
-    const values = flows.built(Assign, setting);
+    const values = flows.built(Assign, roots);
     flows.copy(data, isObject(next) ? spotAt(next, "$") : end);
     if (!isObject(next)) return;
     const names = namesIn(Assign);
-    flows.copy(spotAt(setting.state), spotAt(next), [["$"], ["$$"], ...names.map((name) => [`$${name}`])]);
+    flows.copy(spotAt(roots.state), spotAt(next), [["$"], ["$$"], ...names.map((name) => [`$${name}`])]);
     for (const name of names) flows.copy(below(values, name), spotAt(next, `$${name}`));
   }
 
   // What JSONata's Output makes of the data is not followed.
-  const leave: Leave = ({ End, Default, Next = Default, Output, Assign }, output, setting) =>
-    enter(End ? undefined : Next, Output === undefined ? output : spotAt(), setting, Assign);
+  const leave: Leave = ({ End, Default, Next = Default, Output, Assign }, output, roots) =>
+    enter(End ? undefined : Next, Output === undefined ? output : spotAt(), roots, Assign);
 
   enter(fieldOf(machine, "StartAt"), input, { state: outer, data: input });
   for (const state of objectsIn(Object.values(states ?? {}))) traceState(flows, state, leave);
@@ -32,20 +32,20 @@ export function traceMachine(flows: Flows, machine: Json | undefined, input: Spo
 }
 
 /** `way` is the state, or its rule or catcher. */
-type Leave = (way: JsonObject, output: Spot, setting: Setting) => void;
+type Leave = (way: JsonObject, output: Spot, roots: Roots) => void;
 
 function traceState(flows: Flows, state: JsonObject, leave: Leave): void {
   const raw = spotAt(state, "$");
-  const setting = { state, data: flows.filtered(state, "InputPath", { state, data: raw }) };
-  traceSettings(flows, state, setting);
-  const result = traceWork(flows, state, setting);
-  const data = result ? flows.built(state.ResultSelector, { state, data: result }) : setting.data;
+  const roots = { state, data: flows.filtered(state, "InputPath", { state, data: raw }) };
+  traceSettings(flows, state, roots);
+  const result = traceWork(flows, state, roots);
+  const data = result ? flows.built(state.ResultSelector, { state, data: result }) : roots.data;
   const placed = result ? flows.placed(state, raw, data) : data;
   const output = flows.filtered(state, "OutputPath", { state, data: placed });
 
   for (const rule of objectsIn(state.Choices)) {
-    traceRule(flows, rule, setting);
-    leave(rule, output, setting);
+    traceRule(flows, rule, roots);
+    leave(rule, output, roots);
   }
   for (const catcher of objectsIn(state.Catch))
     leave(catcher, flows.placed(catcher, raw, spotAt()), { state, data: spotAt() });
@@ -58,9 +58,9 @@ function traceState(flows: Flows, state: JsonObject, leave: Leave): void {
 }
 
 /** The spot of the result, for the states that have one. */
-function traceWork(flows: Flows, state: JsonObject, setting: Setting): Spot | undefined {
-  if (state.Type === "Map") return traceMap(flows, state, setting);
-  const input = flows.built(state.Parameters ?? state.Arguments, setting);
+function traceWork(flows: Flows, state: JsonObject, roots: Roots): Spot | undefined {
+  if (state.Type === "Map") return traceMap(flows, state, roots);
+  const input = flows.built(state.Parameters ?? state.Arguments, roots);
   if (state.Type === "Pass") return state.Result === undefined ? input : spotAt();
   if (state.Type === "Task") return traceTask(flows, state, input);
   if (state.Type !== "Parallel") return undefined;
@@ -85,16 +85,16 @@ function traceTask(flows: Flows, state: JsonObject, input: Spot): Spot {
   return Resource === "floe://log" ? raw : spotAt();
 }
 
-function traceMap(flows: Flows, state: JsonObject, setting: Setting): Spot {
+function traceMap(flows: Flows, state: JsonObject, roots: Roots): Spot {
   const { ItemSelector = state.Parameters, ItemProcessor = state.Iterator, ItemBatcher, Items } = state;
   const item = spotAt(state, "$$", "Map", "Item", "Value");
   if (Items === undefined)
-    flows.add({ from: flows.filtered(state, "ItemsPath", setting), segments: EACH_ITEM, use: item });
-  let input = ItemSelector === undefined ? item : flows.built(ItemSelector, setting);
+    flows.add({ from: flows.filtered(state, "ItemsPath", roots), segments: EACH_ITEM, use: item });
+  let input = ItemSelector === undefined ? item : flows.built(ItemSelector, roots);
   if (isObject(ItemBatcher)) {
     const batch = spotAt();
-    traceSettings(flows, ItemBatcher, setting);
-    flows.build(ItemBatcher.BatchInput, setting, below(batch, "BatchInput"));
+    traceSettings(flows, ItemBatcher, roots);
+    flows.build(ItemBatcher.BatchInput, roots, below(batch, "BatchInput"));
     flows.copy(input, below(batch, "Items", null));
     input = batch;
   }
@@ -103,17 +103,17 @@ function traceMap(flows: Flows, state: JsonObject, setting: Setting): Spot {
   return results;
 }
 
-function traceRule(flows: Flows, rule: JsonObject, setting: Setting): void {
-  for (const inner of objectsIn(rule.And ?? rule.Or ?? [rule.Not ?? null])) traceRule(flows, inner, setting);
+function traceRule(flows: Flows, rule: JsonObject, roots: Roots): void {
+  for (const inner of objectsIn(rule.And ?? rule.Or ?? [rule.Not ?? null])) traceRule(flows, inner, roots);
   const isTypeTest = Object.keys(rule).some((name) => name.startsWith("Is"));
-  flows.read(rule, "Variable", setting, "IsPresent" in rule ? "any" : isTypeTest ? "scalar" : "value");
-  traceSettings(flows, rule, setting);
+  flows.read(rule, "Variable", roots, "IsPresent" in rule ? "any" : isTypeTest ? "scalar" : "value");
+  traceSettings(flows, rule, roots);
 }
 
 /** Such as SecondsPath, CausePath and StringEqualsPath. */
-function traceSettings(flows: Flows, owner: JsonObject, setting: Setting): void {
+function traceSettings(flows: Flows, owner: JsonObject, roots: Roots): void {
   for (const name of Object.keys(owner))
-    if (!DATA_PATHS.includes(name) && name.endsWith("Path")) flows.read(owner, name, setting, "value");
+    if (!DATA_PATHS.includes(name) && name.endsWith("Path")) flows.read(owner, name, roots, "value");
 }
 
 function namesIn(template: Json | undefined): string[] {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { asText, fieldOf, identityOf, isEqual, isObject, type Json, setField } from "../../data/json.js";
 import { ANY, ARRAY, BOOLEAN, integerIn, NUMBER, OBJECT, STRING } from "../../fields/kinds.js";
-import type { Want } from "../path/terms.js";
+import type { Want } from "../path/path.js";
 import { ArgumentError, type Arguments } from "./arguments.js";
 import { hash, parse, partition, random, range } from "./calculations.js";
 

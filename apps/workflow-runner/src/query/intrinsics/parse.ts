@@ -1,13 +1,14 @@
-import { fieldName } from "@failform/cli-kit/field-name";
+import { type FieldPath, fieldName } from "@failform/cli-kit/field-name";
 import type { Json, JsonObject } from "../../data/json.js";
-import type { FieldPath, Fields } from "../../fields/fields.js";
-import { suggest } from "../../fields/suggest.js";
 import { StateError } from "../../failures/state-error.js";
-import { type Path, parsePath } from "../path/parse.js";
+import type { Fields } from "../../fields/fields.js";
+import { suggest } from "../../fields/suggest.js";
+import { parsePath } from "../path/parse.js";
+import type { Path } from "../path/path.js";
 import { readerOf } from "../path/read.js";
+import { keepTerm, type Term } from "../path/terms.js";
 import { type InstantQuery, parseField } from "../query.js";
 import { Scanner } from "../scanner.js";
-import type { Term } from "../path/terms.js";
 import { ArgumentError, Arguments } from "./arguments.js";
 import { INTRINSICS } from "./functions.js";
 
@@ -23,18 +24,15 @@ export function loadExpression(
   text: string,
 ): InstantQuery | undefined {
   const expression = parseField(fields, below, () => parseExpression(text, fieldName(below)));
-  if (expression) fields.keep(owner, below, expression);
+  if (expression) keepTerm(owner, [...fields.path, ...below], expression);
   return expression?.query;
 }
 
 /** `field` names it in errors. */
 function parseExpression(text: string, field: string): Expression {
   const scanner = new Scanner(text.trim());
-  if (!scanner.sees(/\$|States\./y))
-    scanner.fail(
-      "expected a path or an intrinsic function",
-      "for a constant, leave the .$ off the field's name",
-    );
+  const hint = "for a constant, leave the .$ off the field's name";
+  if (!scanner.sees(/\$|States\./y)) scanner.fail("expected a path or an intrinsic function", hint);
   const expression = scanner.sees(/\$/y)
     ? reading(parsePath(scanner, "field"), field)
     : parseCall(scanner, field, 1);
@@ -70,7 +68,7 @@ function parseCall(scanner: Scanner, field: string, depth: number): Expression {
       return intrinsic.call(new Arguments(values));
     } catch (error) {
       if (!(error instanceof ArgumentError)) throw error;
-      throw StateError.mistake("States.IntrinsicFailure", `${field}: ${name}: ${error.message}`);
+      throw StateError.of("States.IntrinsicFailure", `${field}: ${name}: ${error.message}`);
     }
   };
   return { query, call: { name, args } };

@@ -3,7 +3,7 @@ import type Jsonata from "jsonata";
 import type { Json } from "../../data/json.js";
 import { readableContext } from "../../engine/context.js";
 import type { Scope } from "../../engine/scope.js";
-import { StateError, stopped } from "../../failures/state-error.js";
+import { StateError } from "../../failures/state-error.js";
 import { Pattern } from "../pattern.js";
 import type { Query } from "../query.js";
 import { QuerySyntaxError } from "../scanner.js";
@@ -41,8 +41,8 @@ export function parseJsonata(text: string, field: string, reads: Reads): Query {
       const bindings = { ...Object.fromEntries(scope.variables), states, [SCOPE]: scope };
       return toData(await expression.evaluate(undefined, bindings));
     } catch (error) {
-      if (scope.signal.aborted) throw stopped(scope.signal);
-      throw StateError.mistake("States.QueryEvaluationError", `${field}: ${text}: ${messageOf(error)}`);
+      if (scope.signal.aborted) throw StateError.stopped(scope.signal);
+      throw StateError.of("States.QueryEvaluationError", `${field}: ${text}: ${messageOf(error)}`);
     }
   };
 }
@@ -79,11 +79,9 @@ function checkReads(node: unknown, reads: Reads, seen = new Set<unknown>()): voi
   const [first, second]: Jsonata.ExprNode[] = "steps" in node && Array.isArray(node.steps) ? node.steps : [];
   if (first?.type === "variable" && first.value === "states" && second?.type === "name") {
     const names = ["input", "context", ...(reads ? [reads] : [])];
+    const hint = `$states has ${names.join(", ")}`;
     if (!names.includes(second.value))
-      throw new QuerySyntaxError(
-        `$states.${second.value} does not exist here`,
-        `$states has ${names.join(", ")}`,
-      );
+      throw new QuerySyntaxError(`$states.${second.value} does not exist here`, hint);
   }
   for (const inner of Object.values(node)) checkReads(inner, reads, seen);
 }

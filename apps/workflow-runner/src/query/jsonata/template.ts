@@ -1,6 +1,6 @@
-import { fieldName } from "@failform/cli-kit/field-name";
+import { type FieldPath, fieldName } from "@failform/cli-kit/field-name";
 import { isObject, type Json, type JsonObject, setField } from "../../data/json.js";
-import type { FieldPath, Fields } from "../../fields/fields.js";
+import type { Fields } from "../../fields/fields.js";
 import { parseField, type Query } from "../query.js";
 import { isExpression, parseJsonata, type Reads } from "./expression.js";
 

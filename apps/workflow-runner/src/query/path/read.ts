@@ -1,14 +1,16 @@
 import { fieldName } from "@failform/cli-kit/field-name";
 import { describe, isObject, type Json } from "../../data/json.js";
-import { STRING } from "../../fields/kinds.js";
-import type { Fields } from "../../fields/fields.js";
-import { suggest } from "../../fields/suggest.js";
 import type { Scope } from "../../engine/scope.js";
 import { StateError } from "../../failures/state-error.js";
+import type { Fields } from "../../fields/fields.js";
+import { STRING } from "../../fields/kinds.js";
+import { suggest } from "../../fields/suggest.js";
 import { type InstantQuery, parseField } from "../query.js";
 import { Scanner } from "../scanner.js";
-import { type Path, parsePath } from "./parse.js";
+import { parsePath } from "./parse.js";
+import type { Path } from "./path.js";
 import { selectorOf } from "./select.js";
+import { keepTerm } from "./terms.js";
 
 /** The path in a field, if it is there and valid. */
 export function loadPath(fields: Fields, name: string): Path | undefined {
@@ -18,7 +20,7 @@ export function loadPath(fields: Fields, name: string): Path | undefined {
     const scanner = new Scanner(text);
     const path = parsePath(scanner, "field");
     scanner.end();
-    fields.keep(fields.value, [name], { path });
+    keepTerm(fields.value, [...fields.path, name], { path });
     return path;
   });
 }
@@ -29,11 +31,8 @@ export function readerOf(path: Path, field: string): InstantQuery {
   return (data, scope) => {
     const value = select(data, scope);
     if (value !== undefined) return value;
-    throw StateError.mistake(
-      "States.Runtime",
-      `${field}: nothing is at ${path.text}`,
-      whyMissing(path, data, scope),
-    );
+    const hint = whyMissing(path, data, scope);
+    throw StateError.mistake("States.Runtime", `${field}: nothing is at ${path.text}`, hint);
   };
 }
 

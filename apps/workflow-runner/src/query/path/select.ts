@@ -3,7 +3,7 @@ import { isObject, type Json } from "../../data/json.js";
 import { contextField, wholeContext } from "../../engine/context.js";
 import type { Scope } from "../../engine/scope.js";
 import { asMatches, onlyMatch } from "./only-match.js";
-import type { Path, Segment } from "./parse.js";
+import type { Path, Segment } from "./path.js";
 
 /** Gives nothing when a definite path is not there. `current` is a filter's `@`. */
 export type Selector = (data: Json, scope: Scope, current?: Json) => Json | undefined;

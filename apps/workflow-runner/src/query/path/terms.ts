@@ -1,6 +1,6 @@
+import type { FieldPath } from "@failform/cli-kit/field-name";
 import type { JsonObject } from "../../data/json.js";
-import type { FieldPath } from "../../fields/fields.js";
-import type { Path } from "./parse.js";
+import type { Path } from "./path.js";
 
 /** What an expression is made of: a path, or a call with its arguments. A constant has neither. */
 export interface Term {
@@ -8,15 +8,14 @@ export interface Term {
   call?: { name: string; args: Term[] };
 }
 
-/** Each JSONPath expression of a definition, by the object and the name that it stands under. */
-export type Terms = Map<JsonObject, Map<string, Term & { field: FieldPath }>>;
+// By the object and the name that it stands under. Each load has a copy of the definition to itself.
+const terms = new WeakMap<JsonObject, Map<unknown, Term & { field: FieldPath }>>();
 
-/**
- * What the reader of a value wants, where a path's only match could be given alone or in a list:
- * - `value` and `list`: the other makes no sense.
- * - `item`: it takes one item out of the list.
- * - `scalar`: both work, but the value suits it better.
- * - `any`: it makes no difference.
- * - `unknown`: either could be meant.
- */
-export type Want = "value" | "list" | "item" | "scalar" | "any" | "unknown";
+/** Keeps a parsed expression, for what only the whole definition can tell about it. */
+export function keepTerm(owner: JsonObject, field: FieldPath, term: Term): void {
+  terms.set(owner, (terms.get(owner) ?? new Map()).set(field.at(-1), { ...term, field }));
+}
+
+export function termIn(owner: JsonObject, name: string): (Term & { field: FieldPath }) | undefined {
+  return terms.get(owner)?.get(name);
+}

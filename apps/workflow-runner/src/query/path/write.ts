@@ -1,7 +1,7 @@
 import { describe, fieldOf, isObject, type Json, setField } from "../../data/json.js";
-import type { Fields } from "../../fields/fields.js";
 import type { Scope } from "../../engine/scope.js";
 import { StateError } from "../../failures/state-error.js";
+import type { Fields } from "../../fields/fields.js";
 import type { InstantQuery } from "../query.js";
 import { loadPath } from "./read.js";
 import { keysOf } from "./select.js";
@@ -23,11 +23,7 @@ export function loadResultPath(fields: Fields): InstantQuery {
 function addCredentials({ run, visit }: Scope, added: Json, path: string): Json {
   run.checkSize(added, `what goes to ${path}`);
   run.useAsCredentials(added);
-  if (!isObject(added))
-    throw StateError.mistake(
-      "States.ResultPathMatchFailure",
-      `ResultPath: only an object can be merged into ${path}`,
-    );
+  if (!isObject(added)) throw mismatch(`only an object can be merged into ${path}`);
   run.credentials = { ...run.credentials, ...added };
   return visit.input;
 }
@@ -44,6 +40,9 @@ function put(target: Json | undefined, keys: Key[], value: Json, path: string, d
   if (typeof key === "number" && Array.isArray(target) && target.at(key) !== undefined)
     return target.with(key, put(target.at(key), keys, value, path, depth + 1));
   const what = typeof key === "string" ? `field "${key}"` : `item ${key}`;
-  const message = `ResultPath: ${path} cannot be applied, as ${describe(target)} has no ${what}`;
-  throw StateError.mistake("States.ResultPathMatchFailure", message);
+  throw mismatch(`${path} cannot be applied, as ${describe(target)} has no ${what}`);
+}
+
+function mismatch(message: string): StateError {
+  return StateError.of("States.ResultPathMatchFailure", `ResultPath: ${message}`);
 }

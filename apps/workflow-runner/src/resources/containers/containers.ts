@@ -1,12 +1,8 @@
 import type { Json } from "../../data/json.js";
-import { StateError } from "../../failures/state-error.js";
 import type { Task } from "../../engine/task.js";
+import { StateError } from "../../failures/state-error.js";
 import { type ContainerSettings, type RunnerName, type RunnerOptions, readRunnerOptions } from "./options.js";
-
-export interface ContainerRunner {
-  run(image: string, task: Task): Promise<Json | undefined>;
-  close?(): void;
-}
+import type { ContainerRunner } from "./runner.js";
 
 const RUNNERS: Record<RunnerName, (options: RunnerOptions) => Promise<ContainerRunner>> = {
   docker: async (options) => (await import("./engine.js")).openEngine("docker", options),
@@ -29,8 +25,7 @@ export class Containers {
   async run(task: Task): Promise<Json | undefined> {
     const image = task.resource.replace(/^docker:(?:\/\/)?/, "");
     // Also keeps an engine from taking the name for a flag.
-    if (!/^[\w[]\S*$/.test(image))
-      throw StateError.mistake("InvalidImageName", `"${image}" is not an image name`);
+    if (!/^[\w[]\S*$/.test(image)) throw StateError.of("InvalidImageName", `"${image}" is not an image name`);
     this.runner ??= this.open().catch((error: unknown) => {
       this.runner = undefined;
       throw error;

@@ -1,22 +1,23 @@
 // Docker and podman, through their command lines.
 import { randomUUID } from "node:crypto";
 import { chmod, open } from "node:fs/promises";
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { type CommandOptions, type CommandResult, runCommand } from "@failform/exec";
+import { toText } from "@failform/runtime/text";
 import { fieldOf, type Json, parseJson } from "../../data/json.js";
-import { StateError } from "../../failures/state-error.js";
-import { failureOf, interruption, privateFiles, resultOf, type WriteFile } from "../process-io.js";
 import type { Task } from "../../engine/task.js";
-import type { ContainerRunner } from "./containers.js";
-import { creationFailure, engineFailure, startFailure } from "../../failures/from-engine.js";
+import { fromCreation, fromEngine, fromStart } from "../../failures/from-engine.js";
+import { fromStop } from "../../failures/from-exit.js";
+import { failures } from "../../failures/table.js";
+import { privateFiles, resultOf, type WriteFile } from "../process-io.js";
 import { passVariables } from "./engine-variables.js";
-import { labelsFor, namesFor, STOP_SECONDS } from "./runner.js";
 import { PODMAN_FLAGS, type RunnerOptions } from "./options.js";
+import { type ContainerRunner, labelsFor, namesFor, STOP_SECONDS } from "./runner.js";
 
 type Program = "docker" | "podman";
 
-/** One attempt's use of an engine. */
-interface Session {
+/** An engine, as one attempt uses it. */
+interface Engine {
   program: Program;
   task: Task;
   labels: string[];
@@ -37,7 +38,7 @@ export function openEngine(program: Program, options: RunnerOptions): ContainerR
   return {
     run(image, task) {
       const labels = Object.entries(labelsFor(task)).flatMap((label) => ["--label", label.join("=")]);
-      const call: Session["call"] = (args, more) =>
+      const call: Engine["call"] = (args, more) =>
         runCommand(program, [...globalFlags(options, Boolean(more?.capture)), ...args], {
           label: `${program} ${args[0]}`,
           secrets: task.secrets.values,
@@ -57,9 +58,9 @@ function globalFlags(options: RunnerOptions, isOutputRead: boolean): string[] {
 }
 
 // Created and then started, so that what the engine says about a pull is never taken for the task's log.
-async function runContainer(image: string, flags: string[], session: Session): Promise<Json | undefined> {
-  const { task, call, labels } = session;
-  const { signal } = task;
+async function runContainer(image: string, flags: string[], engine: Engine): Promise<Json | undefined> {
+  const { task, call, labels } = engine;
+  const { signal, secrets } = task;
   const container = namesFor(image).unique;
   const details = { image, container };
   const write = await privateFiles(task);
@@ -70,18 +71,19 @@ async function runContainer(image: string, flags: string[], session: Session): P
   const creation = [
     ...["create", "--name", container, "--stop-timeout", String(STOP_SECONDS), ...labels, ...flags],
     ...variables.flags,
-    ...(await passCredentials(session, write)),
+    ...(await passCredentials(engine, write)),
     ...["--volume", `${errorFile}:${ERROR_FILE}:z`, "--env", `FAILFORM_ERROR_FILE=${ERROR_FILE}`, image],
   ];
 
   // A pull does not count against HeartbeatSeconds.
   const pulling = setInterval(task.heartbeat, 250);
-  const created = await call(creation, { signal, env: variables.inherited });
+  const { error, output } = await call(creation, { signal, env: variables.inherited });
   clearInterval(pulling);
-  if (!created.error || signal.aborted)
-    removeLater(session, `container ${container}`, ["rm", "--force", "--volumes", container]);
-  if (signal.aborted) throw interruption(task, created.output, { ...details, waitingFor: "the image" });
-  if (created.error) throw creationFailure(created, created.error, details);
+  if (!error || signal.aborted)
+    removeLater(engine, `container ${container}`, ["rm", "--force", "--volumes", container]);
+  if (signal.aborted)
+    throw fromStop({ log: output, secrets, details: { ...details, waitingFor: "the image" } });
+  if (error) throw fromCreation({ error, output }, details);
 
   const ran = await call(["start", "--attach", container], {
     signal,
@@ -90,13 +92,17 @@ async function runContainer(image: string, flags: string[], session: Session): P
     killAfterMs: STOP_SECONDS * 1000,
     onOutput: task.heartbeat,
   });
-  if (signal.aborted) throw interruption(task, ran.stdout, details);
+  const exit = { log: ran.stdout, secrets, details };
+  if (signal.aborted) throw fromStop(exit);
   if (!ran.error) return resultOf(ran.stdout);
-  throw await whyFailed(session, ran, ran.error, errorFile, details);
+  const inspection = ["inspect", "--format", "{{json .State}}", container];
+  const state = parseJson((await call(inspection, { capture: true, timeoutMs: QUERY_MS })).stdout);
+  const reported = await readReport(errorFile, task);
+  throw fromStart({ error: ran.error, output: ran.output }, state, { ...exit, reported });
 }
 
-async function passCredentials(session: Session, write: WriteFile): Promise<string[]> {
-  const { program, task, call, labels } = session;
+async function passCredentials(engine: Engine, write: WriteFile): Promise<string[]> {
+  const { program, task, call, labels } = engine;
   if (!task.credentials) return [];
   // A file for podman too, which refuses the socket that Node.js makes a child's standard input.
   const file = await write("credentials", JSON.stringify(task.credentials));
@@ -105,53 +111,27 @@ async function passCredentials(session: Session, write: WriteFile): Promise<stri
 
   const id = randomUUID();
   const secret = `failform-${id}`;
+  const creation = ["secret", "create", ...labels, secret, file];
   // Not cancelled halfway, which would leave it unknown whether there is a secret to remove.
-  const created = await call(["secret", "create", ...labels, secret, file], { timeoutMs: QUERY_MS });
-  if (created.error) throw engineFailure(created, created.error, {});
-  removeLater(session, `secret ${secret}`, ["secret", "rm", secret]);
+  const { error, output } = await call(creation, { timeoutMs: QUERY_MS });
+  if (error) throw fromEngine({ error, output });
+  removeLater(engine, `secret ${secret}`, ["secret", "rm", secret]);
   return ["--secret", `${secret},target=${id}`, "--env", `_CREDENTIALS=/run/secrets/${id}`];
-}
-
-async function whyFailed(
-  { task, call }: Session,
-  ran: CommandResult,
-  error: Envelope,
-  errorFile: string,
-  details: { image: string; container: string },
-): Promise<StateError> {
-  const inspected = await call(["inspect", "--format", "{{json .State}}", details.container], {
-    capture: true,
-    timeoutMs: QUERY_MS,
-  });
-  const state = parseJson(inspected.stdout);
-  const [status, exitCode] = [fieldOf(state, "Status"), Number(fieldOf(state, "ExitCode"))];
-  if (fieldOf(state, "OOMKilled") === true)
-    return new StateError("OOMKilled", "the container ran out of memory and was killed", {
-      details: { ...details, exitCode },
-    });
-  if (status === "created" || status === "configured") return startFailure(ran, details);
-  if (status !== "exited" && status !== "stopped") return engineFailure(ran, error, details);
-  return failureOf(task, {
-    message: `the container exited with code ${exitCode}`,
-    log: ran.stdout,
-    reported: await readReport(errorFile, task),
-    details: { ...details, exitCode },
-  });
 }
 
 async function readReport(path: string, { secrets }: Task): Promise<Envelope | undefined> {
   const file = await open(path).catch(() => undefined);
   // One read, as the container decides how large it is.
   const read = await file?.read({ buffer: Buffer.alloc(2 ** 16) }).finally(() => file.close());
-  const report = parseJson(read?.buffer.toString("utf8", 0, read.bytesRead) ?? "");
+  const report = read && parseJson(toText(read.buffer.subarray(0, read.bytesRead)));
   const isReport = typeof (fieldOf(report, "message") ?? fieldOf(report, "Error")) === "string";
   return isReport ? toEnvelope(report, { secrets: secrets.values }) : undefined;
 }
 
-function removeLater({ task, call }: Session, what: string, args: string[]): void {
+function removeLater({ task, call }: Engine, what: string, args: string[]): void {
   task.defer(async () => {
     const { error, output } = await call(args, { timeoutMs: QUERY_MS });
     if (error && !/no such (?:container|secret)|no container with/i.test(output))
-      throw new Failure("CleanupFailed", `${what} could not be removed`, { phase: "cleanup", cause: error });
+      throw failures.error("CleanupFailed", `${what} could not be removed`, { cause: error });
   });
 }

@@ -1,9 +1,9 @@
-import { setTimeout } from "node:timers/promises";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope } from "@failform/error-envelope";
 import type { Cluster, Ref } from "@failform/kubernetes";
-import { StateError } from "../../failures/state-error.js";
-import { pause } from "../../engine/stoppable.js";
+import { pause } from "@failform/runtime/timers";
 import type { Task } from "../../engine/task.js";
+import { StateError } from "../../failures/state-error.js";
+import { failures } from "../../failures/table.js";
 import type { Manifest } from "./manifests.js";
 import { STOP_SECONDS } from "./runner.js";
 
@@ -19,11 +19,8 @@ export async function createForTask(
   graceMs: number,
   mayBeRunning: () => boolean,
 ): Promise<void> {
-  const {
-    apiVersion,
-    kind,
-    metadata: { name, namespace },
-  } = manifest;
+  const { apiVersion, kind } = manifest;
+  const { name, namespace } = manifest.metadata;
   let mayExist = false;
   task.defer(async () => mayExist && remove(cluster, { apiVersion, kind, name, namespace }, mayBeRunning()));
 
@@ -43,10 +40,10 @@ export async function createForTask(
     mayExist ||= !wasRefused;
     if (exists) return;
 
-    if (!error.retryable || isAbsent || performance.now() >= deadline) throw StateError.from(error);
+    if (!error.retryable || isAbsent || performance.now() >= deadline) throw StateError.fromEnvelope(error);
     task.waiting(`${error.name}: ${error.message}`);
     await pause(RETRY_MS, task.signal);
-    if (task.signal.aborted) throw new StateError(null, null, { cause: error });
+    if (task.signal.aborted) throw StateError.seenBeforeStop({ cause: error });
   }
 }
 
@@ -58,12 +55,12 @@ async function remove(cluster: Cluster, ref: Ref, mayBeRunning: boolean): Promis
       await cluster.delete(ref, CLEANUP);
       while (performance.now() < deadline) {
         if (!(await cluster.get(ref, CLEANUP))) return;
-        await setTimeout(250);
+        await pause(250);
       }
     }
     await cluster.delete(ref, { ...CLEANUP, gracePeriodSeconds: 0 });
   } catch (cause) {
     const message = `${ref.kind.toLowerCase()} ${ref.namespace}/${ref.name} could not be removed`;
-    throw new Failure("CleanupFailed", message, { phase: "cleanup", cause });
+    throw failures.error("CleanupFailed", message, { cause });
   }
 }

@@ -1,9 +1,10 @@
 import { type Envelope, rootCause } from "@failform/error-envelope";
 import { type Cluster, type Progress, type WaitResult, waitFor } from "@failform/kubernetes";
-import { pause } from "../../engine/stoppable.js";
+import { pause } from "@failform/runtime/timers";
 import type { Task } from "../../engine/task.js";
+import { failures } from "../../failures/table.js";
 
-export interface TaskPod {
+interface TaskPod {
   name: string;
   namespace: string;
   container: string;
@@ -36,7 +37,7 @@ export async function waitForTask(
 
 /** The kubelet's own limit on pulls is a queue, which a large Map takes longer than any grace to pass. */
 function isQueued(error: Envelope | null): boolean {
-  return error?.name === "ErrImagePull" && rootCause(error).name === "PullQpsExceeded";
+  return error !== null && failures.is(error, "ErrImagePull") && rootCause(error).name === "PullQpsExceeded";
 }
 
 /** A new line in the log is a heartbeat. So is a log that cannot be read, as while the image is pulled. */

@@ -1,24 +1,25 @@
 import { existsSync } from "node:fs";
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { type Cluster, type ConnectOptions, connect } from "@failform/kubernetes";
 import type { Json } from "../../data/json.js";
-import { StateError } from "../../failures/state-error.js";
-
-import { failureOf, interruption, resultOf } from "../process-io.js";
 import type { Task } from "../../engine/task.js";
-import type { ContainerRunner } from "./containers.js";
+import { fromContainerExit, fromStop } from "../../failures/from-exit.js";
+import { fromPod, throwFromCluster } from "../../failures/from-pod.js";
+import { StateError } from "../../failures/state-error.js";
+import { resultOf } from "../process-io.js";
 import { createForTask } from "./kubernetes-objects.js";
 import { waitForTask } from "./kubernetes-wait.js";
 import { manifestsFor } from "./manifests.js";
 import type { RunnerOptions } from "./options.js";
+import type { ContainerRunner } from "./runner.js";
 
 const SERVICE_ACCOUNT = "/run/secrets/kubernetes.io/serviceaccount";
 const LOG_LINES = 2000;
 
 export async function openKubernetes(options: RunnerOptions): Promise<ContainerRunner> {
-  const cluster = await connect(connectionOf(options)).catch(rethrowNamed);
+  const cluster = await connect(connectionOf(options)).catch(throwFromCluster);
   return {
-    run: (image, task) => runPod(cluster, image, task, options).catch(rethrowNamed),
+    run: (image, task) => runPod(cluster, image, task, options).catch(throwFromCluster),
     close: () => cluster.close(),
   };
 }
@@ -50,7 +51,7 @@ async function runPod(
   const name = { name: pod.metadata.name, namespace: cluster.namespace };
   const details = { image, pod: name.name, namespace: name.namespace };
   const graceMs = Number(options.grace ?? 60) * 1000;
-  const { signal } = task;
+  const { signal, secrets } = task;
   let problem: Envelope | null = null;
   let lastSeen: string | undefined;
 
@@ -61,37 +62,23 @@ async function runPod(
     lastSeen = progress.message;
     if (problem) task.waiting(progress.message);
   }).catch(async () => {
-    if (problem) throw new StateError(null, null, { cause: problem, details });
+    if (problem) throw StateError.seenBeforeStop({ cause: problem, details });
     const log = await cluster
       .logs(name, { container, tailLines: LOG_LINES, timeoutMs: 2000 })
       .catch(() => "");
-    throw interruption(task, log, { ...details, lastSeen });
+    throw fromStop({ log, secrets, details: { ...details, lastSeen } });
   });
 
   problem = error;
-  if (error && (error.name !== "ContainerFailed" || !exit)) throw podFailure(error, details);
+  if (error && (error.name !== "ContainerFailed" || !exit)) throw fromPod(error, details);
   const log = await cluster
     .logs(name, { container, tailLines: LOG_LINES, retryForMs: graceMs, signal })
     .catch((unread: unknown) => {
       throw error
-        ? podFailure({ ...error, suppressed: [toEnvelope(unread, { stack: false })] }, details)
+        ? fromPod({ ...error, suppressed: [toEnvelope(unread, { stack: false })] }, details)
         : unread;
     });
   if (!error) return resultOf(log);
-  throw failureOf(task, {
-    message: `the container exited with code ${exit?.code}`,
-    log,
-    reported: exit?.message ? error.cause : undefined,
-    details: { ...details, exitCode: exit?.code },
-  });
-}
-
-function podFailure(error: Envelope, details: Record<string, string>): StateError {
-  // These only repeat the pod's name.
-  const { workload, kind, name, ...known } = error.details ?? {};
-  return StateError.from({ ...error, details: { ...details, ...known } });
-}
-
-function rethrowNamed(thrown: unknown): never {
-  throw thrown instanceof Failure ? StateError.from(toEnvelope(thrown, { stack: false })) : thrown;
+  const reported = exit?.message ? error.cause : undefined;
+  throw fromContainerExit(Number(exit?.code), { log, reported, details, secrets });
 }

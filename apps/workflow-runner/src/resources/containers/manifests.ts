@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { KubeObject } from "@failform/kubernetes";
-import { environmentOf } from "../process-io.js";
 import type { Task } from "../../engine/task.js";
-import { labelsFor, namesFor, STOP_SECONDS } from "./runner.js";
+import { environmentOf } from "../process-io.js";
 import type { RunnerOptions } from "./options.js";
+import { labelsFor, namesFor, STOP_SECONDS } from "./runner.js";
 
 export interface Manifest extends KubeObject {
   apiVersion: string;

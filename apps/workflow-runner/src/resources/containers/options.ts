@@ -1,6 +1,6 @@
-import { Failure } from "@failform/error-envelope";
-import { suggest } from "../../fields/suggest.js";
 import { asLine } from "../../failures/from-problems.js";
+import { failures } from "../../failures/table.js";
+import { suggest } from "../../fields/suggest.js";
 
 export type RunnerName = "docker" | "podman" | "kubernetes";
 export type RunnerOptions = Readonly<Record<string, string | undefined>>;
@@ -43,11 +43,9 @@ export function readRunnerOptions(settings: ContainerSettings): {
   const options: Record<string, string> = {};
   const warnings: string[] = [];
   for (const [key, value] of Object.entries(given)) {
+    const message = `the ${name} runner has no option "${key}"`;
     if (KNOWN[name].includes(key)) options[key] = String(value);
-    else
-      warnings.push(
-        asLine({ message: `the ${name} runner has no option "${key}"`, hint: suggest(key, KNOWN[name]) }),
-      );
+    else warnings.push(asLine({ message, hint: suggest(key, KNOWN[name]) }));
   }
 
   if (options.network !== undefined && options.network !== "host")
@@ -70,5 +68,5 @@ export function readRunnerOptions(settings: ContainerSettings): {
 }
 
 function refuse(message: string): never {
-  throw new Failure("InvalidInput", message, { phase: "input", fault: "user" });
+  throw failures.error("InvalidInput", message);
 }

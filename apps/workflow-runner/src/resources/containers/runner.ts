@@ -1,5 +1,12 @@
+// What every container runner has in common.
 import { randomBytes } from "node:crypto";
+import type { Json } from "../../data/json.js";
 import type { Task } from "../../engine/task.js";
+
+export interface ContainerRunner {
+  run(image: string, task: Task): Promise<Json | undefined>;
+  close?(): void;
+}
 
 /** How long a container that is told to stop has, before it is killed. */
 export const STOP_SECONDS = 2;

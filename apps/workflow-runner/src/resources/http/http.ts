@@ -1,11 +1,11 @@
-import { explain } from "@failform/diagnose";
-import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { after } from "@failform/runtime/timers";
 import { ignoringCase } from "../../data/caseless.js";
 import { type Json, parseJson } from "../../data/json.js";
-import { StateError } from "../../failures/state-error.js";
-import { after, stoppable } from "../../engine/stoppable.js";
-import { readParameters } from "../parameters.js";
+import { stoppable } from "../../engine/stoppable.js";
 import type { Task } from "../../engine/task.js";
+import { fromNoAnswer, fromStatus } from "../../failures/from-http.js";
+import { StateError } from "../../failures/state-error.js";
+import { readParameters } from "../parameters.js";
 import { isJsonType, mediaTypeOf } from "./body.js";
 import { type HttpRequest, readRequest } from "./request.js";
 import { type HttpResponse, send } from "./send.js";
@@ -22,25 +22,16 @@ export async function requestHttp(task: Task): Promise<Json> {
   const { status, reason, headers, body } = await stoppable(task.signal, (stop) =>
     exchange(request, stop),
   ).catch((thrown: unknown) => {
-    if (task.signal.aborted) throw new StateError(null, null, { details });
-    throw unanswered(thrown, task, details);
+    if (task.signal.aborted) throw StateError.seenBeforeStop({ details });
+    throw fromNoAnswer(thrown, details, task.secrets);
   });
 
-  if (status < 200 || status > 299) {
-    const retryable = status >= 500 || status === 408 || status === 429;
-    throw new StateError(`States.Http.StatusCode.${status}`, reason, {
-      details: { ...details, status },
-      excerpt: body,
-      retryable,
-    });
-  }
+  if (status < 200 || status > 299) throw fromStatus(status, reason, body, details);
   const isJson = request.json && isJsonType(mediaTypeOf(headers));
   const Body = !isJson ? body : body.trim() === "" ? null : parseJson(body);
   if (Body !== undefined) return { Status: status, Body, Headers: ignoringCase(headers) };
-  throw new StateError("States.TaskFailed", "the response says that it is JSON, but is not", {
-    details,
-    excerpt: body,
-  });
+  const message = "the response says that it is JSON, but is not";
+  throw StateError.of("States.TaskFailed", message, { details, excerpt: body });
 }
 
 async function exchange(first: HttpRequest, stop: AbortController): Promise<HttpResponse> {
@@ -69,14 +60,4 @@ function redirected(request: HttpRequest, status: number, url: URL): HttpRequest
     !(becomesGet && name.startsWith("content-"));
   const headers = Object.fromEntries(Object.entries(request.headers).filter(([name]) => isKept(name)));
   return { ...request, url, headers, ...(becomesGet && { method: "GET", body: undefined }) };
-}
-
-function unanswered(thrown: unknown, task: Task, details: { method: string; url: string }): StateError {
-  const error = toEnvelope(thrown, { stack: false, secrets: task.secrets.values });
-  const { excerpt, ...known } = rootCause(explain(error.message));
-  const cause = known.code === undefined ? error : { ...known, details: undefined };
-  return new StateError("States.TaskFailed", `${details.method} ${details.url} failed: ${error.message}`, {
-    cause,
-    details,
-  });
 }

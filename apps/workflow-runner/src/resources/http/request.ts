@@ -1,4 +1,5 @@
 import { asText, type JsonObject } from "../../data/json.js";
+import type { Fields } from "../../fields/fields.js";
 import {
   BOOLEAN,
   inAnyCase,
@@ -9,7 +10,6 @@ import {
   orDigits,
   STRING,
 } from "../../fields/kinds.js";
-import type { Fields } from "../../fields/fields.js";
 import { encodeForm, readBody } from "./body.js";
 import { readTls, type TlsSettings } from "./tls.js";
 

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { ConnectionOptions, DetailedPeerCertificate, PeerCertificate, SecureVersion } from "node:tls";
 import { checkServerIdentity } from "node:tls";
 import { asText } from "../../data/json.js";
-import { BOOLEAN, integerIn, type Kind, STRING } from "../../fields/kinds.js";
 import type { Fields } from "../../fields/fields.js";
+import { BOOLEAN, integerIn, type Kind, STRING } from "../../fields/kinds.js";
 
 export interface TlsSettings {
   options: ConnectionOptions;

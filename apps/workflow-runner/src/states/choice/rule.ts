@@ -1,7 +1,7 @@
 import type { Json } from "../../data/json.js";
-import { BOOLEAN, type Kind, NUMBER, STRING, TIMESTAMP } from "../../fields/kinds.js";
 import type { Fields } from "../../fields/fields.js";
-import type { Path } from "../../query/path/parse.js";
+import { BOOLEAN, type Kind, NUMBER, STRING, TIMESTAMP } from "../../fields/kinds.js";
+import type { Path } from "../../query/path/path.js";
 import { loadPath, readerOf } from "../../query/path/read.js";
 import { presenceOf } from "../../query/path/select.js";
 import type { InstantQuery } from "../../query/query.js";
@@ -35,10 +35,8 @@ const OPERATORS = new Map<string, Operator>([
   ["StringMatches", stringMatches],
 ]);
 for (const [type, kind] of Object.entries(KINDS)) {
-  OPERATORS.set(
-    `Is${type}`,
-    typeTest((value) => kind.read(value) !== undefined),
-  );
+  const isOfKind = (value: Json): boolean => kind.read(value) !== undefined;
+  OPERATORS.set(`Is${type}`, typeTest(isOfKind));
   for (const [word, relation] of Object.entries(kind === BOOLEAN ? { Equals: equals } : RELATIONS)) {
     OPERATORS.set(`${type}${word}`, comparison(kind, relation));
     OPERATORS.set(`${type}${word}Path`, comparison(kind, relation));

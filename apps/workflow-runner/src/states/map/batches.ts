@@ -1,13 +1,13 @@
 import type { Json, JsonObject } from "../../data/json.js";
-import { integerIn } from "../../fields/kinds.js";
-import type { Maybe } from "../../data/maybe-promise.js";
+import type { MaybePromise } from "../../data/maybe-promise.js";
 import { byteLength } from "../../data/size.js";
-import type { Fields } from "../../fields/fields.js";
-import type { Site } from "../site.js";
 import type { Scope } from "../../engine/scope.js";
 import { StateError } from "../../failures/state-error.js";
-import { loadSetting } from "../setting.js";
+import type { Fields } from "../../fields/fields.js";
+import { integerIn } from "../../fields/kinds.js";
 import { loadTemplate } from "../flow.js";
+import { loadSetting } from "../setting.js";
+import type { Site } from "../site.js";
 
 /** The input of one child of a Map, and how many items it stands for. */
 export interface Batch {
@@ -15,7 +15,7 @@ export interface Batch {
   items: number;
 }
 
-type Batcher = (items: Json[], data: Json, scope: Scope) => Maybe<Batch[]>;
+type Batcher = (items: Json[], data: Json, scope: Scope) => MaybePromise<Batch[]>;
 
 export function loadBatcher(map: Fields, site: Site): Batcher {
   const batcher = map.object("ItemBatcher", (fields): Batcher => {
@@ -43,11 +43,10 @@ function pack(items: Json[], base: JsonObject, maxItems: number, maxBytes: numbe
   let room = 0;
   for (const [index, item] of items.entries()) {
     const size = byteLength(item) + 1;
-    if (size > emptyRoom)
-      throw StateError.mistake(
-        "States.DataLimitExceeded",
-        `item ${index} does not fit in a batch of ${maxBytes} bytes`,
-      );
+    if (size > emptyRoom) {
+      const message = `item ${index} does not fit in a batch of ${maxBytes} bytes`;
+      throw StateError.of("States.DataLimitExceeded", message);
+    }
     const open = groups.at(-1);
     const fits = open && open.length < maxItems && size <= room;
     if (fits) open.push(item);

@@ -1,33 +1,29 @@
 import type { Json } from "../../data/json.js";
-import { ARRAY, integerIn, OBJECT, oneOf, STRING } from "../../fields/kinds.js";
-import type { Fields } from "../../fields/fields.js";
-import type { Site } from "../site.js";
 import { runChildren } from "../../engine/children.js";
-import type { State } from "../../engine/machine.js";
-import { type Machine, NO_MACHINE, runMachine } from "../../engine/machine.js";
+import { type Machine, NO_MACHINE, type State } from "../../engine/machine.js";
 import type { Scope } from "../../engine/scope.js";
+import type { Fields } from "../../fields/fields.js";
+import { ARRAY, integerIn, OBJECT, oneOf, STRING } from "../../fields/kinds.js";
 import { isExpression } from "../../query/jsonata/expression.js";
 import { loadJsonataTemplate } from "../../query/jsonata/template.js";
 import { loadPath, readerOf } from "../../query/path/read.js";
 import { type Query, unchanged } from "../../query/query.js";
-import { checked, loadSetting } from "../setting.js";
 import { loadInput, loadResultFlow, loadTemplate } from "../flow.js";
 import { withRecovery } from "../recovery.js";
+import { checked, loadSetting } from "../setting.js";
+import type { Site } from "../site.js";
 import { loadBatcher } from "./batches.js";
 import { loadTolerance } from "./tolerance.js";
 
 export function loadMap(fields: Fields, site: Site): State {
   const input = loadInput(fields, site);
   const items = loadItems(fields, site);
-  const selector = loadTemplate(
-    fields,
-    site,
-    (!site.jsonata && fields.oneOf("ItemSelector", "Parameters")) || "ItemSelector",
-  );
+  const selectorName = (!site.jsonata && fields.oneOf("ItemSelector", "Parameters")) || "ItemSelector";
+  const selector = loadTemplate(fields, site, selectorName);
   const batcher = loadBatcher(fields, site);
   const concurrency = loadSetting(fields, site, "MaxConcurrency", integerIn(0));
-  const { machine, distributed } = loadProcessor(fields, site);
-  const tolerance = loadTolerance(fields, site, distributed);
+  const machine = loadProcessor(fields, site);
+  const tolerance = loadTolerance(fields, site, machine.isolated);
   const finish = loadResultFlow(fields, site);
   fields.optional("Label", STRING);
   for (const awsFeature of ["ItemReader", "ResultWriter"]) {
@@ -39,13 +35,10 @@ export function loadMap(fields: Fields, site: Site): State {
     const data = input(raw, scope);
     const found = (await items?.(data, scope)) ?? [];
     const selected = selector ? await selectItems(found, selector, data, scope) : found;
-    const results = await runChildren(scope, await batcher(selected, data, scope), {
-      concurrency: (await concurrency?.(data, scope)) || Infinity,
-      judge: await tolerance(found.length, data, scope),
-      start: (batch, index, signal) =>
-        runMachine(machine, batch.input, scope.branch(index, signal, distributed)),
-    });
-    return finish(results, scope);
+    const batches = await batcher(selected, data, scope);
+    const children = batches.map(({ input }) => ({ machine, input }));
+    const atOnce = (await concurrency?.(data, scope)) || Infinity;
+    return finish(await runChildren(scope, children, atOnce, await tolerance(batches, data, scope)), scope);
   });
 }
 
@@ -58,7 +51,7 @@ function loadItems(fields: Fields, site: Site): Query<Json[]> | undefined {
   return checked(loadJsonataTemplate(fields, "Items") ?? unchanged, site, "Items", ARRAY);
 }
 
-function loadProcessor(fields: Fields, site: Site): { machine: Machine; distributed: boolean } {
+function loadProcessor(fields: Fields, site: Site): Machine {
   const name = fields.oneOf("ItemProcessor", "Iterator");
   if (name === undefined) fields.reject(["ItemProcessor"], "is required");
   const loaded = fields.object(name ?? "ItemProcessor", (processor) => {
@@ -66,10 +59,9 @@ function loadProcessor(fields: Fields, site: Site): { machine: Machine; distribu
       config.optional("ExecutionType", oneOf("STANDARD", "EXPRESS"));
       return config.optional("Mode", oneOf("INLINE", "DISTRIBUTED"));
     });
-    const distributed = mode === "DISTRIBUTED";
-    return { machine: site.loadBranch(processor, distributed), distributed };
+    return site.loadBranch(processor, mode === "DISTRIBUTED");
   });
-  return loaded ?? { machine: NO_MACHINE, distributed: false };
+  return loaded ?? NO_MACHINE;
 }
 
 async function selectItems(items: Json[], selector: Query, data: Json, scope: Scope): Promise<Json[]> {
