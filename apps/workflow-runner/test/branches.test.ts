@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { errorOf, failing, machine, only, outputOf, resources, task } from "./workflows.js";
+import { errorOf, failing, machine, only, outputOf, resources, runQuickly, task } from "./workflows.js";
 
 const map = (ItemProcessor, fields = {}) => only({ Type: "Map", ItemProcessor, ...fields }, {}, "Each");
 const distributed = (processor) => ({ ...processor, ProcessorConfig: { Mode: "DISTRIBUTED" } });
@@ -119,7 +119,8 @@ describe("a failing child", () => {
       Break: failing("Broken", { End: true }),
     });
     const definition = only({ Type: "Parallel", Branches: [endless, stubborn, late] });
-    order.push((await errorOf(definition, {}, { resources: { ...resources, "test://tidy": tidy } })).name);
+    const { error } = await runQuickly(definition, { resources: { ...resources, "test://tidy": tidy } });
+    order.push(error.name);
     expect(order).toEqual(["tidied", "Broken"]);
   });
 
@@ -143,7 +144,7 @@ describe("a failing child", () => {
       },
       Stop: { Type: "Fail", ErrorPath: "$.Error", CausePath: "States.JsonToString($)" },
     });
-    expect(await errorOf(definition)).toMatchObject({
+    expect((await runQuickly(definition)).error).toMatchObject({
       name: "WorkflowFailed",
       message: '{"Error":null,"Cause":null}',
       cause: { phase: "Bare", details: { attempts: 2, path: "Both[0]/Bare" } },

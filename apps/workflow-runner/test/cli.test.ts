@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { InputError } from "@failform/cli-kit";
+import { render } from "@failform/error-envelope";
 import { root, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test, vi } from "vitest";
+import { readJobs } from "../src/command/arguments.js";
+import { runFiles } from "../src/command/run.js";
 import { StatusRows } from "../src/command/status-rows.js";
 import { machine, only, task } from "./workflows.js";
 
@@ -14,6 +18,13 @@ function cli(args, files = {}, options = {}) {
   ]);
   const cwd = scratch(Object.fromEntries(texts));
   return Object.assign(run("workflow-runner", args, { cwd, ...options }), { folder: cwd });
+}
+
+/** What the command throws before it starts anything. Its name decides the exit code. */
+async function refusalOf(words, flags) {
+  const error = await runFiles(words, flags, {}).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(InputError);
+  return error.toJSON();
 }
 
 const jsonLines = (text) =>
@@ -44,10 +55,17 @@ test("the example keeps the Task's failure as the cause", async () => {
 
 test("--input-file takes JSON or YAML for every file, and more than an argument can hold", async () => {
   const input = { notes: "x".repeat(200_000) };
-  for (const [file, options] of [["in.json"], ["in.yaml"], ["-", { input: JSON.stringify(input) }]]) {
-    const files = { "in.json": input, "in.yaml": `notes: ${input.notes}\n` };
-    const { stdout } = await cli(["pass.json", "pass.json", "--input-file", file, "--json"], files, options);
-    expect(jsonLines(stdout).map(({ output }) => output)).toEqual([input, input]);
+  const files = ["pass.json", "pass.json"];
+  const { stdout } = await cli(
+    [...files, "--input-file", "-", "--json"],
+    {},
+    { input: JSON.stringify(input) },
+  );
+  expect(jsonLines(stdout).map(({ output }) => output)).toEqual([input, input]);
+  const folder = scratch({ "in.json": JSON.stringify(input), "in.yaml": `notes: ${input.notes}\n` });
+  for (const name of ["in.json", "in.yaml"]) {
+    const jobs = await readJobs(files, { inputFile: join(folder, name) });
+    expect(jobs.map((job) => job.input)).toEqual([input, input]);
   }
 });
 
@@ -81,34 +99,25 @@ describe("Floe's command line", () => {
 
   test.each([
     [
-      ["pass.json", "1", "pass.json", "2"],
-      [1, 2],
+      ["pass.json", "1", "pass.json", "2", "pass.json", '{"a": 1, /* as Floe allows */ "b": 2}'],
+      [1, 2, { a: 1, b: 2 }],
     ],
     [
       ["pass.json", "pass.json", "-i", "3"],
       [3, 3],
     ],
-    [["pass.json", '{"a": 1, /* as Floe allows */ "b": 2}'], [{ a: 1, b: 2 }]],
   ])("%j runs each", async (args, outputs) => {
     expect(jsonLines((await cli([...args, "--json"])).stdout).map(({ output }) => output)).toEqual(outputs);
   });
 
   test.each([
     [[], 255, "a workflow file is required"],
-    [["a", "{}", "b"], 255, "each FILE needs its INPUT"],
-    [["-w", "a", "b"], 255, "not both"],
     [["pass.json", "-r", "lxc"], 255, "docker, podman, kubernetes"],
-    [["-o", "a=b", "pass.json"], 255, "put FILE before it"],
-    [['{"a":1}', "pass.json"], 255, "FILE comes before its INPUT"],
     [["pass.json", "pass.json"], 1, '"$(cat pass.json)"'],
-    [["pass.json", ""], 1, "the input of pass.json is empty"],
     [["-", "-d", "pass.json", "--history", "./pass.json"], 1, "would overwrite"],
     [["-", "--input-file", "pass.json", "--history", "pass.json"], 1, "would overwrite"],
-    [["pass.json", "--input-file", "missing.json"], 1, "cannot read missing.json"],
     [["pass.json", "--input-file", "pass.json", "-i", "1"], 255, "cannot be used with"],
     [["missing.json"], 1, "cannot read missing.json"],
-    [["pass.json", '{"a": }'], 1, "the input of pass.json:1:7"],
-    [["pass.json", "-e", "[]"], 1, "--credentials must be a JSON object"],
     [["pass.json", "--history", "pass.json"], 1, "would overwrite"],
   ])("%j exits %i", async (args, code, words) => {
     const { exitCode, stdout, stderr } = await cli(args, {}, { input: JSON.stringify(pass) });
@@ -146,15 +155,31 @@ test("a mistyped flag's value is not quoted back", async () => {
   expect(stderr).not.toMatch(/sword|fish/);
 });
 
+test.each([
+  [["a", "{}", "b"], {}, "InvalidUsage", "each FILE needs its INPUT"],
+  [["b"], { workflow: "a" }, "InvalidUsage", "not both"],
+  [[], { containerRunnerOptions: ["a=b", "pass.json"] }, "InvalidUsage", "put FILE before it"],
+  [['{"a":1}', "pass.json"], {}, "InvalidUsage", "FILE comes before its INPUT"],
+  [["pass.json", ""], {}, "InvalidInput", "the input of pass.json is empty"],
+  [["pass.json"], { inputFile: "missing.json" }, "InvalidInput", "cannot read missing.json"],
+  [["pass.json", '{"a": }'], {}, "InvalidInput", "the input of pass.json:1:7"],
+  [["pass.json"], { credentials: "[]" }, "InvalidInput", "--credentials must be a JSON object"],
+])("%j with %j is %s", async (words, flags, name, text) => {
+  const error = await refusalOf(words, flags);
+  expect(error.name).toBe(name);
+  expect(render(error)).toContain(text);
+});
+
 test.each(["*", "!", "|", ">"])(
   "a credentials file whose value starts with %s is not quoted back",
   async (mark) => {
-    const { exitCode, stderr } = await cli(["pass.json", "-d", "c.yaml"], {
-      "c.yaml": `pin: ${mark}swordfish`,
+    const credentialsFile = join(scratch({ "c.yaml": `pin: ${mark}swordfish` }), "c.yaml");
+    const error = await refusalOf(["pass.json"], { credentialsFile });
+    expect(error).toMatchObject({
+      name: "InvalidInput",
+      message: expect.stringMatching(/c\.yaml:1:\d+: not valid YAML/),
     });
-    expect(exitCode).toBe(1);
-    expect(stderr).toMatch(/c\.yaml:1:\d+: not valid YAML/);
-    expect(stderr).not.toContain("wordfish");
+    expect(JSON.stringify(error)).not.toContain("wordfish");
   },
 );
 
@@ -187,7 +212,7 @@ describe("--validate", () => {
   test.each([yaml, "a: [1"])("a run with a bad definition starts no workflow", async (text) => {
     const { stdout } = await cli(["pass.json", "f.yaml", "-i", "{}", "--json"], { "f.yaml": text });
     expect(jsonLines(stdout)).toMatchObject([
-      { status: "failed", error: { name: "InvalidWorkflow", phase: "validate" } },
+      { status: "failed", error: { name: "InvalidWorkflow", phase: "validate", retryable: false } },
     ]);
   });
 });
@@ -289,11 +314,12 @@ test("--no-payload-limit and --task-timeout reach the run", async () => {
     "big.json": only({ Type: "Pass", Result: "x".repeat(300_000) }),
     "slow.json": only(task("exec://sleep 600")),
   };
-  expect((await cli(["big.json"], files)).stdout).toContain("States.DataLimitExceeded");
+  const args = ["big.json", "slow.json", "-i", "{}", "--allow-exec", "--task-timeout", "200ms"];
+  expect((await cli(args, files)).stdout.split("\n")).toEqual([
+    expect.stringContaining("States.DataLimitExceeded"),
+    expect.stringContaining("within 0.2 s"),
+  ]);
   expect((await cli(["big.json", "--no-payload-limit"], files)).exitCode).toBe(0);
-  expect((await cli(["slow.json", "--allow-exec", "--task-timeout", "200ms"], files)).stdout).toContain(
-    "within 0.2 s",
-  );
 });
 
 test.each(["SIGINT", "SIGTERM"])("an endless loop obeys %s", async (signal) => {

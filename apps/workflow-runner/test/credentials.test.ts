@@ -2,6 +2,8 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { run, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
+import { loadWorkflow } from "../src/definition/load.js";
+import { Execution } from "../src/execution.js";
 import { runWorkflow } from "../src/index.js";
 import { machine, only, resources, task } from "./workflows.js";
 
@@ -121,9 +123,15 @@ test("masking the history again keeps a failure's fields, and text with line sep
   expect(events.at(-1).error).toMatchObject({ name: "Stopped", message: "no such ***" });
 });
 
+/** The output as the executable prints it. */
+async function printed(state, credentials) {
+  const execution = new Execution(loadWorkflow(only({ Type: "Pass", ...state })), { credentials });
+  return execution.run.usedSecrets.mask((await execution.start()).output);
+}
+
 test("a short password is masked in the result, and a short user name or a port is not", async () => {
-  const credentials = JSON.stringify({ user: "admin", port: 5432, password: "abc12" });
-  const { output } = await runFile(only({ Type: "Pass", InputPath: "$$.Credentials" }), ["-e", credentials]);
+  const credentials = { user: "admin", port: 5432, password: "abc12" };
+  const output = await printed({ InputPath: "$$.Credentials" }, credentials);
   expect(output).toEqual({ user: "admin", port: 5432, password: "***" });
 });
 
@@ -192,15 +200,15 @@ test.each([
   "with %j, a result keeps the names and numbers that hold it by chance",
   async (credentials, kept, word) => {
     const Result = { kept, hidden: [word, `root:${word}@db.example.com`, `it is ${word}.`] };
-    const { output } = await runFile(only({ Type: "Pass", Result }), ["-e", JSON.stringify(credentials)]);
+    const output = await printed({ Result }, credentials);
     expect(output).toEqual({ kept, hidden: ["***", "root:***@db.example.com", "it is ***."] });
   },
 );
 
 test("a secret that is not common is hidden in a longer word, and a long one in a host too", async () => {
-  const credentials = JSON.stringify({ password: "smartvm", token: "k7f3q9z2m4x8" });
+  const credentials = { password: "smartvm", token: "k7f3q9z2m4x8" };
   const Result = ["mysql -psmartvm", "root-smartvm", { smartvm: 1 }, "k7f3q9z2m4x8.example.com"];
-  const { output } = await runFile(only({ Type: "Pass", Result }), ["-e", credentials]);
+  const output = await printed({ Result }, credentials);
   expect(output).toEqual(["mysql -p***", "root-***", { "***": 1 }, "***.example.com"]);
 });
 

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { binOf, scratch } from "@failform/test-support/executables";
-import { expect, test, vi } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { binOf, isRunning, scratch } from "@failform/test-support/executables";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { runWorkflow } from "../src/index.js";
 import { errorOf, machine, only, outputOf, task } from "./workflows.js";
 
@@ -81,27 +82,45 @@ test("another Failform executable's envelope arrives with each phase", async () 
   });
 });
 
+/** Stops the clock. The function that it gives passes some seconds on it, once a condition holds. */
+function heldClock() {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  return async (seconds, isDue) => {
+    while (!isDue()) await sleep(5);
+    vi.advanceTimersByTime(seconds * 1000);
+  };
+}
+
 test("a timeout ends the program and its children, and keeps what it last said", async () => {
-  const pidFile = join(scratch(), "pid");
+  const pidFile = join(scratch({ pid: "" }), "pid");
   const state = script(`echo 'waiting for the lock'; sleep 600 & echo $! > '${pidFile}'; wait`, {
     TimeoutSeconds: 3,
   });
-  expect(await errorOf(only(state), {}, options)).toMatchObject({
-    name: "States.Timeout",
-    excerpt: "waiting for the lock",
-  });
-  const pid = Number(readFileSync(pidFile, "utf8"));
-  await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow(), 30_000);
+  const pid = () => Number(readFileSync(pidFile, "utf8"));
+  const pass = heldClock();
+  const error = errorOf(only(state), {}, options);
+  await pass(3, pid);
+  vi.useRealTimers();
+  expect(await error).toMatchObject({ name: "States.Timeout", excerpt: "waiting for the lock" });
+  await vi.waitFor(() => expect(isRunning(pid())).toBe(false), 30_000);
 });
 
 test("output is a heartbeat", async () => {
-  const state = script("for i in 1 2 3 4 5 6 7 8; do echo $i; sleep 0.5; done; sleep 600", {
-    HeartbeatSeconds: 3,
-  });
-  expect(await errorOf(only(state), {}, options)).toMatchObject({
-    name: "States.Timeout",
-    excerpt: expect.stringMatching(/8$/),
-  });
+  const folder = scratch();
+  const lines = `for i in 1 2 3; do echo $i; until [ -e '${folder}'/$i ]; do sleep 0.01; done; done`;
+  const state = script(`${lines}; echo 4; sleep 600`, { HeartbeatSeconds: 3 });
+  const pass = heldClock();
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  const beats = () => timers.mock.calls.filter(([, ms]) => ms === 3000).length;
+  const error = errorOf(only(state), {}, options);
+  for (const line of [1, 2, 3]) {
+    await pass(2, () => beats() > line);
+    writeFileSync(join(folder, String(line)), "");
+  }
+  await pass(3, () => beats() > 4);
+  vi.useRealTimers();
+  expect(await error).toMatchObject({ name: "States.Timeout", excerpt: expect.stringMatching(/4$/) });
 });
 
 test("credentials come in a private file that goes away, and a result can add to them", async () => {

@@ -1,5 +1,6 @@
+import { Script } from "node:vm";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { validateWorkflow } from "../src/index.js";
 import { errorOf, machine, only, outputOf } from "./workflows.js";
 
@@ -291,7 +292,14 @@ describe("regular expressions", () => {
     ["States.Runtime", filter],
     ["States.QueryEvaluationError", replace],
   ])("one that would never end is %s", async (name, definition) => {
+    // No fake clock reaches a script's timeout, so the limit is noted and then shortened.
+    const { runInContext } = Script.prototype;
+    const limited = vi.spyOn(Script.prototype, "runInContext").mockImplementation(function (context) {
+      return runInContext.call(this, context, { timeout: 20 });
+    });
+    onTestFinished(() => limited.mockRestore());
     const error = await errorOf(definition, ["a".repeat(100)]);
+    expect(limited).toHaveBeenCalledWith(expect.anything(), { timeout: 5000 });
     expect(error.name).toBe(name);
     expect((error.cause ?? error).message).toContain("was still backtracking after 5 s");
   });

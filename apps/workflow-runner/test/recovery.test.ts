@@ -1,26 +1,6 @@
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { runWorkflow } from "../src/index.js";
-import { errorOf, failing, machine, only, outputOf, resources, task } from "./workflows.js";
-
-afterEach(() => vi.useRealTimers());
-
-/** Runs on a clock that jumps to each timer, and gives the seconds that passed. */
-async function runQuickly(definition, options = {}) {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"], now: 0 });
-  const events = [];
-  let result = null;
-  runWorkflow(definition, { resources, onEvent: (event) => events.push(event), ...options }).then(
-    (settled) => {
-      result = settled;
-    },
-  );
-  for (await new Promise(setImmediate); !result; await new Promise(setImmediate))
-    vi.advanceTimersToNextTimer();
-  const delays = events
-    .filter(({ type }) => type === "StateRetrying")
-    .map(({ delaySeconds }) => delaySeconds);
-  return { ...result, delays, seconds: Date.now() / 1000, timers: vi.getTimerCount() };
-}
+import { errorOf, failing, machine, only, outputOf, resources, runQuickly, task } from "./workflows.js";
 
 const catching = (state, ErrorEquals) =>
   machine({
@@ -187,7 +167,7 @@ describe("the envelope", () => {
     });
   });
 
-  test("a state that later succeeds is not blamed at all", async () => {
+  test("a state that later succeeds is no cause at all", async () => {
     const definition = machine({
       Work: task("test://once", { ...toState("Work"), Next: "Stop" }),
       Stop: giveUp,
@@ -273,9 +253,8 @@ describe("time", () => {
     ["Catch", failing("A", { ...toState("Again"), End: true })],
     ["Parallel", { Type: "Parallel", Branches: [only({ Type: "Pass" })], ResultPath: null, Next: "Again" }],
   ])("an endless %s loop obeys the timeout", async (_, Again) => {
-    expect((await errorOf(machine({ Again }, { TimeoutSeconds: 1 }), {}, { resources })).name).toBe(
-      "States.Timeout",
-    );
+    const run = await runQuickly(machine({ Again }, { TimeoutSeconds: 1 }));
+    expect(run).toMatchObject({ seconds: 1, error: { name: "States.Timeout" } });
   });
 
   test("a signal that is already aborted runs nothing", async () => {

@@ -163,7 +163,7 @@ test("input and options that cannot be used resolve as failed", async () => {
   expect(validateWorkflow(cyclic).name).toBe("InvalidWorkflow");
 });
 
-test("any value in any field is judged, and never crashes the loader or the run", async () => {
+test("any value in any field is checked, and never crashes the loader or the run", async () => {
   const names =
     `InputPath OutputPath ResultPath Parameters Result ResultSelector Assign Output Arguments Retry Catch Choices
     Default Branches Items ItemsPath ItemSelector ItemBatcher ItemProcessor MaxConcurrency Credentials QueryLanguage`.split(

@@ -1,3 +1,4 @@
+import { onTestFinished, vi } from "vitest";
 import { runWorkflow } from "../src/index.js";
 
 /** A machine that starts at its first state. */
@@ -36,4 +37,23 @@ export const resources = {
 
 export function failing(name, fields = {}) {
   return task("test://fail", { Parameters: { Error: name, Cause: `${name} happened` }, ...fields });
+}
+
+/** Runs on a clock that jumps to each timer, and gives the seconds that passed. */
+export async function runQuickly(definition, options = {}) {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"], now: 0 });
+  onTestFinished(() => vi.useRealTimers());
+  const events = [];
+  let result = null;
+  runWorkflow(definition, { resources, onEvent: (event) => events.push(event), ...options }).then(
+    (settled) => {
+      result = settled;
+    },
+  );
+  for (await new Promise(setImmediate); !result; await new Promise(setImmediate))
+    vi.advanceTimersToNextTimer();
+  const delays = events
+    .filter(({ type }) => type === "StateRetrying")
+    .map(({ delaySeconds }) => delaySeconds);
+  return { ...result, delays, seconds: Date.now() / 1000, timers: vi.getTimerCount() };
 }
