@@ -18,6 +18,7 @@ export function fromStatus(status: number, reason: string, body: string, target:
 export function fromNoAnswer(thrown: unknown, target: Target, secrets: Secrets): StateError {
   const error = toEnvelope(thrown, { stack: false, secrets: secrets.values });
   const message = `${target.method} ${target.url} failed: ${error.message}`;
-  const cause = knownCause(error.message) ?? error;
+  // One that says whose fault it is, such as a proxy's refusal, needs no explaining.
+  const cause = error.fault ? error : (knownCause(error.message) ?? error);
   return StateError.of("States.TaskFailed", message, { cause, details: target });
 }
