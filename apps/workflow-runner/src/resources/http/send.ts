@@ -3,11 +3,12 @@ import { pipeline } from "node:stream";
 import { constants, createUnzip } from "node:zlib";
 import { readBody } from "@failform/runtime/http/read-body";
 import { MAX_REDIRECTS, send } from "@failform/runtime/http/send";
+import { toText } from "@failform/runtime/text";
 import { after } from "@failform/runtime/timers";
 import type { HttpRequest } from "./request.js";
 import { tlsOptions } from "./tls.js";
 
-export interface HttpResponse {
+interface HttpResponse {
   status: number;
   reason: string;
   headers: Record<string, string>;
@@ -66,7 +67,7 @@ export async function exchange(first: HttpRequest, stop: AbortController): Promi
       [value].flat().join(", "),
     ]);
     const reason = statusMessage || STATUS_CODES[status] || "";
-    return { status, reason, headers: Object.fromEntries(headers), body: body.toString() };
+    return { status, reason, headers: Object.fromEntries(headers), body: toText(body) };
   } catch (error) {
     throw stop.signal.aborted ? stop.signal.reason : error;
   } finally {

@@ -1,6 +1,6 @@
 import { Masker, secretsIn } from "@failform/error-envelope/text";
 import { isObject, type Json } from "../data/json.js";
-import { isHost, isPlain, wordsOf } from "./plain-credentials.js";
+import { isHost, isPlain, wordsOf } from "./plain.js";
 
 // Text is full of shorter ones, such as `admin` and `5432`.
 const SHORTEST_UNDER_ANY_NAME = 6;
@@ -33,15 +33,6 @@ export class Secrets {
     else if (isObject(credentials))
       for (const [key, field] of Object.entries(credentials)) this.add(field, [...names, key]);
     else this.addText(String(credentials ?? ""), names);
-  }
-
-  /** Adds what stands under one of these `fields`, anywhere in the data. */
-  addFrom(data: Json, fields: ReadonlySet<string>): void {
-    if (typeof data !== "object" || data === null) return;
-    for (const [name, value] of Object.entries(data)) {
-      if (fields.has(name)) this.add(value, [name]);
-      else this.addFrom(value, fields);
-    }
   }
 
   areIn(text: string): boolean {
