@@ -129,6 +129,13 @@ test("a response over the payload limit can be trimmed, and fails only if it is 
     expect((await errorOf(get(fields), request)).name).toBe("States.DataLimitExceeded");
 });
 
+test.each(["utf8", "utf16le"])("decodes JSON in %s that starts with a byte order mark", async (encoding) => {
+  const { url } = await listen((_, response) =>
+    response.setHeader("Content-Type", "application/json").end('\ufeff{"a":"é"}', encoding),
+  );
+  expect((await outputOf(http, { Url: url, Options })).Body).toEqual({ a: "é" });
+});
+
 test("unpacks a compressed body", async () => {
   const { url } = await listen((_, response) =>
     response.setHeader("Content-Encoding", "gzip").end(gzipSync("hello")),

@@ -1,6 +1,7 @@
 import { fingerprint } from "@failform/error-envelope";
 import { describe, expect, test } from "vitest";
-import { FAMILIES, recognise } from "../src/catalogue/recognise.js";
+import { imagePulls } from "../src/catalogue/families/image-pulls.js";
+import { GENERAL_RULES, recognise } from "../src/catalogue/recognise.js";
 import { explain } from "../src/index.js";
 import { filler, fixture, levels, why } from "./support.js";
 
@@ -21,10 +22,10 @@ describe("the catalogue", () => {
 
   test("has no rule that those wordings do not reach", () => {
     const reached = new Set(wordings.map(([, line]) => recognise(line, [])?.rule));
-    expect(FAMILIES.flatMap(({ rules }) => rules).filter((rule) => !reached.has(rule))).toEqual([]);
+    expect([...imagePulls, ...GENERAL_RULES].filter((rule) => !reached.has(rule))).toEqual([]);
   });
 
-  test("leaves an unknown failure without a verdict", () => {
+  test("leaves an unknown failure without a code, fault or hint", () => {
     expect(Object.keys(why("error: the moon is full"))).toEqual([
       "name",
       "message",
@@ -111,7 +112,7 @@ describe("image pulls", () => {
       'failed to pull and unpack image "web:9": parent snapshot sha256:0a1b does not exist: not found',
       "a layer is missing from the container runtime's own store",
     ],
-  ])("names the right culprit of %s", (text, message) => {
+  ])("names the right image or registry of %s", (text, message) => {
     expect(why(text).message).toBe(message);
   });
 

@@ -1,15 +1,16 @@
-import { cues } from "../lines/cues.js";
+import { cues, LOUDEST } from "../lines/cues.js";
 
 const HEAD = 80;
 const CLAUSE_END = /[.;,:] /g;
 
 /**
- * At most `max` characters of `text`, chosen so that the cause survives. `cause` is where it is known to
- * stand; otherwise it is taken to be the last clause of a wrapped message, or the loudest word of failure.
+ * At most `max` characters of `text`, chosen so that the cause survives. `cause` is its words, if they are
+ * known; otherwise it is taken to be the last clause of a wrapped message, or the loudest word of failure.
  */
-export function clip(text: string, max: number, cause?: { start: number; end: number }): string {
+export function clip(text: string, max: number, cause = ""): string {
   if (text.length <= max) return text;
-  const end = cause ? Math.min(cause.end, cause.start + max / 2) : guessEnd(text, max);
+  const start = cause ? text.lastIndexOf(cause) : -1;
+  const end = start >= 0 ? start + Math.min(cause.length, max / 2) : guessEnd(text, max);
   if (end <= max * 0.8) return opening(text, max);
   const room = max - HEAD - 5;
   const stop = text.length - end < room / 2 ? text.length : end + room / 4;
@@ -18,12 +19,13 @@ export function clip(text: string, max: number, cause?: { start: number; end: nu
 }
 
 function guessEnd(text: string, max: number): number {
-  const scanner = cues();
-  if (scanner.scan(text, text.length - max / 2) > 1 || /: [a-z][^:{}[\]]+$/i.test(text.slice(-max / 2)))
+  const weightIn = (from: number, to?: number): number => cues().heaviest(text, from, to).weight;
+  if (weightIn(text.length - max / 2) > 1 || /: [a-z][^:{}[\]]+$/i.test(text.slice(-max / 2)))
     return text.length;
-  if (scanner.scan(text, max * 0.8) > 2 && scanner.end > max) return scanner.end;
+  const { weight, end } = cues().heaviest(text, max * 0.8);
+  if (weight === LOUDEST && end > max) return end;
   // What a wrapper wraps comes last, whatever its words.
-  return scanner.scan(text, 0, max) < 2 || /^(?:\w+: )?(?:failed|unable) to /i.test(text) ? text.length : 0;
+  return weightIn(0, max) < 2 || /^(?:\w+: )?(?:failed|unable) to /i.test(text) ? text.length : 0;
 }
 
 /** Whole clauses read better than a cut word. */

@@ -15,7 +15,11 @@ export function isObject(value: unknown): value is Bag {
 }
 
 export function get(value: unknown, key: PropertyKey): unknown {
-  return isObject(value) ? attempt(() => value[key]) : undefined;
+  try {
+    return isObject(value) ? value[key] : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 export function keysOf(value: unknown): string[] {
@@ -28,7 +32,7 @@ export function isList(value: unknown): value is unknown[] {
 
 /** Made by a literal or by `JSON.parse`, in any realm. */
 export function isPlain(value: unknown): value is Bag {
-  return (
-    isObject(value) && attempt(() => !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value)) === true
-  );
+  if (!isObject(value)) return false;
+  const grandparent = attempt(() => Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value));
+  return grandparent === null;
 }

@@ -1,4 +1,5 @@
 import { asText, type JsonObject } from "../../data/json.js";
+import type { Fields } from "../../fields/fields.js";
 import {
   BOOLEAN,
   inAnyCase,
@@ -8,8 +9,7 @@ import {
   oneOf,
   orDigits,
   STRING,
-} from "../../data/kinds.js";
-import type { Fields } from "../../definition/fields.js";
+} from "../../fields/kinds.js";
 import { encodeForm, readBody } from "./body.js";
 import { readTls, type TlsSettings } from "./tls.js";
 

@@ -1,7 +1,8 @@
 import type { SecureContext } from "node:tls";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { type Failure, toEnvelope } from "@failform/error-envelope";
 import { readBody } from "@failform/runtime/http/read-body";
 import { keepsMethod, send } from "@failform/runtime/http/send";
+import { failures } from "../../failures/table.js";
 import { mayCarryCredentials } from "../access.js";
 import { basic, unavailable } from "./source.js";
 
@@ -47,7 +48,7 @@ export async function refreshTokens(refresh: Refresh, title: string): Promise<Re
       throw unavailable(`${title} gave no id_token`, { hint: 'log in again, with the scope "openid"' });
     return { "id-token": idToken, "refresh-token": typeof next === "string" && next ? next : refreshToken };
   } catch (error) {
-    if (error instanceof Failure && error.name === "CredentialsUnavailable") throw error;
+    if (failures.is(error, "CredentialsUnavailable")) throw error;
     const cause = toEnvelope(error, { stack: false, secrets });
     const passing =
       cause.retryable ?? /^E(?:CONN|TIMEDOUT|PIPE|NOTFOUND|AI_AGAIN|\w+UNREACH)/.test(cause.code ?? "");

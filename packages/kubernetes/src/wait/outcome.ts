@@ -1,0 +1,45 @@
+import type { Envelope } from "@failform/error-envelope";
+import { aboutPod } from "../diagnosis/pod.js";
+import { awaitedIn, type Problem } from "../diagnosis/problem.js";
+import { podDeleted } from "../diagnosis/rules/loss.js";
+import { podTerminating } from "../diagnosis/terminating.js";
+import { failures } from "../failures/table.js";
+import type { Assessment, Surroundings } from "../workloads/assessment.js";
+import { KINDS, titleOf } from "../workloads/kinds.js";
+import type { Target } from "../workloads/target.js";
+import type { Observation } from "./observer.js";
+
+/** How a workload stands, given that it may have been deleted since it was last seen. */
+export function assessObserved(target: Target, { workload, around, gone }: Observation): Assessment {
+  const assessment = KINDS[target.kind].assess(workload, around, target.container);
+  const isOver =
+    assessment.finished || assessment.gaveUp || assessment.problems.some(({ ends }) => ends === "now");
+  // That a pod was deleted does not say why it is still there.
+  if (isOver) return target.kind === "Pod" && !gone ? withLeavingPods(assessment, around) : assessment;
+  if (!gone && !workload.metadata?.deletionTimestamp) return withLeavingPods(assessment, around);
+  const failure = failures.envelope("WorkloadDeleted", `${titleOf(target)} was deleted`);
+  const deleted: Problem =
+    target.kind === "Pod" ? aboutPod(podDeleted(), workload) : { ends: "now", failure };
+  return { state: "deleted", problems: [deleted], pods: [] };
+}
+
+/** A pod that will not go is a cause only when no other pod is awaited, as it may then hold the next one's place. */
+function withLeavingPods(assessment: Assessment, around: Surroundings): Assessment {
+  const { up, laggard, leaving = [], problems } = assessment;
+  if (up || (laggard && problems.length === 0) || leaving.length === 0) return assessment;
+  return {
+    ...assessment,
+    problems: [...problems, ...leaving.flatMap((pod) => podTerminating(around.snapshotOf(pod)) ?? [])],
+  };
+}
+
+export function timedOut(
+  target: Target,
+  { state, up, laggard, problems }: Assessment,
+  timeoutMs: number,
+): Envelope {
+  const last = up
+    ? `${state}, but had not stayed up for the settle time`
+    : [state, laggard, ...awaitedIn(problems, Date.now())].filter(Boolean).join("; ");
+  return failures.envelope("Timeout", `gave up on ${titleOf(target)} after ${timeoutMs / 1000} s: ${last}`);
+}
