@@ -1,36 +1,51 @@
 // What the API answers. The page reads these types too.
 import type { Report } from "@failform/error-envelope/schema";
 
+/** One page of `GET /v1/reports` or `GET /v1/causes`. */
 export interface Page<Result> {
+  /** The latest first. */
   results: Result[];
   /** Give it as `cursor` for the next page. Null on the last. */
   next: string | null;
 }
 
+/** A report as the inbox gives it back. */
 export interface StoredReport extends Report {
+  /** That of its cause, which the inbox computes itself. */
   fingerprint: string;
+  /** When it arrived, as an ISO time. */
   received: string;
 }
 
 /** The reports that share a fingerprint. Counts, times and the trend cover those that match the filter. */
 export interface Cause {
+  /** Names it in `/v1/causes/FINGERPRINT`. */
   fingerprint: string;
-  /** The root cause, as its latest report words it. */
+  /** The root cause's name. */
   name: string;
+  /** The root cause, as its latest report words it. */
   message: string;
+  /** The latest advice that a report gave. */
   hint: string | null;
+  /** A resolved cause reopens for a failure that happened after `resolvedAt`. */
   status: "open" | "resolved";
+  /** An ISO time, as all of these are. Null while it is open. */
   resolvedAt: string | null;
   /** When it last came back after being resolved. */
   reopenedAt: string | null;
   /** Failures: a folded report counts as all that it stands for. */
   count: number;
+  /** Unfiltered, this may be the time of a report that has since expired. */
   firstSeen: string;
+  /** When the latest failure happened. */
   lastSeen: string;
-  /** What it hit: the 50 most frequent of each. */
+  /** The apps that it hit: the 50 most frequent, as in the next three lists. */
   sources: Share[];
+  /** The environments that it hit. */
   environments: Share[];
+  /** The outermost phases of its failures. */
   phases: Share[];
+  /** The innermost faults of its failures. */
   faults: Share[];
   /** How many different ones it hit, listed or not. */
   totals: Record<"sources" | "environments" | "phases" | "faults", number>;
@@ -42,8 +57,11 @@ export interface Cause {
   trend: { start: string; stepSeconds: number; counts: number[] };
 }
 
+/** How much of a cause one source, environment, phase or fault has. */
 export interface Share {
+  /** The source, environment, phase or fault. */
   name: string;
+  /** Its failures. */
   count: number;
 }
 

@@ -1,5 +1,6 @@
-import { Failure } from "@failform/error-envelope";
+import { failures } from "./failures/table.js";
 
+/** The options of the `inbox` plugin. */
 export interface InboxOptions {
   /** `sqlite:PATH` or `postgres://…`. By default `inbox.db` under `$XDG_STATE_HOME/failform`. */
   database?: string;
@@ -21,30 +22,29 @@ export interface InboxOptions {
 const MIN_TOKEN_LENGTH = 8;
 
 /** Throws for the first setting that cannot work. It never repeats a value, which may be a secret. */
-export function checkOptions({ tokens, webhook, retentionMs = 1, maxBacklog = 1 }: InboxOptions): void {
-  if (!(retentionMs > 0)) throw invalid("the retention must be longer than 0");
-  if (!(maxBacklog >= 1)) throw invalid("the backlog limit must be 1 or more");
-  if (webhook !== undefined && !(/^https?:\/\//i.test(webhook) && URL.canParse(webhook))) {
-    throw invalid("the webhook must be an http:// or https:// URL");
-  }
-  if (tokens === undefined || tokens === "none") return;
-  for (const role of ["send", "read"] as const) {
-    if (!Array.isArray(tokens[role]) || tokens[role].length === 0) {
-      throw invalid(`there is no ${role} token: give both kinds or neither`);
-    }
-    if (
-      tokens[role].some(
-        (token) => typeof token !== "string" || /[^!-~]/.test(token) || token.length < MIN_TOKEN_LENGTH,
-      )
-    ) {
-      throw invalid(`a ${role} token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`);
-    }
-  }
-  if (tokens.send.some((token) => tokens.read.includes(token))) {
-    throw invalid("the send and read tokens must differ, or every sender could read every report");
-  }
+export function checkOptions(options: InboxOptions): void {
+  const problem = findProblem(options);
+  if (problem) throw failures.error("InvalidInboxSetting", problem);
 }
 
-function invalid(message: string): Failure {
-  return new Failure("InvalidInboxSetting", message, { phase: "input", fault: "user" });
+function findProblem({ tokens, webhook, retentionMs = 1, maxBacklog = 1 }: InboxOptions): string | undefined {
+  if (!(retentionMs > 0)) return "the retention must be longer than 0";
+  if (!(maxBacklog >= 1)) return "the backlog limit must be 1 or more";
+  if (webhook !== undefined && !(/^https?:\/\//i.test(webhook) && URL.canParse(webhook)))
+    return "the webhook must be an http:// or https:// URL";
+  if (tokens === undefined || tokens === "none") return undefined;
+  for (const role of ["send", "read"] as const) {
+    if (!Array.isArray(tokens[role]) || tokens[role].length === 0)
+      return `there is no ${role} token: give both kinds or neither`;
+    if (!tokens[role].every(isToken))
+      return `a ${role} token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`;
+  }
+  const isShared = tokens.send.some((token) => tokens.read.includes(token));
+  return isShared
+    ? "the send and read tokens must differ, or every sender could read every report"
+    : undefined;
+}
+
+function isToken(token: unknown): boolean {
+  return typeof token === "string" && token.length >= MIN_TOKEN_LENGTH && !/[^!-~]/.test(token);
 }

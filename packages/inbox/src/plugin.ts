@@ -22,7 +22,12 @@ const DAY_MS = 86_400_000;
 const WEBHOOK_POLL_MS = 1000;
 const RETENTION_POLL_MS = 60_000;
 
-/** The inbox as a Fastify plugin: `app.register(inbox, { prefix: "/failures", database })`. */
+/**
+ * The inbox as a Fastify plugin: its API, its page and its health routes. A bad setting fails the registration.
+ *
+ * @example
+ * await app.register(inbox, { prefix: "/failures", database: "sqlite:inbox.db" });
+ */
 export async function inbox(app: FastifyInstance, options: InboxOptions): Promise<void> {
   checkOptions(options);
   const { tokens, webhook, retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
@@ -38,7 +43,7 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
     (arrivals) => writes.watch(arrivals, saveReports(store, arrivals, webhook !== undefined)),
     maxBacklog,
   );
-  const chores = [
+  const stoppers = [
     repeat(
       (signal) => removeExpired(store, retentionMs, signal),
       Math.min(Math.max(retentionMs / 10, 100), RETENTION_POLL_MS),
@@ -48,10 +53,10 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   if (webhook !== undefined) {
     const deliver = (signal: AbortSignal): Promise<void> =>
       deliverNotices(store, new URL(webhook), warn, signal);
-    chores.push(repeat(deliver, WEBHOOK_POLL_MS, warnOf("cannot call the webhook")));
+    stoppers.push(repeat(deliver, WEBHOOK_POLL_MS, warnOf("cannot call the webhook")));
   }
   app.addHook("onClose", async () => {
-    await Promise.all([backlog.drained(), ...chores.map((stop) => stop())]);
+    await Promise.all([backlog.drained(), ...stoppers.map((stop) => stop())]);
     await store.close();
   });
 

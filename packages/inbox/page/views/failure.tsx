@@ -72,7 +72,7 @@ function Failure({ report }: { report: StoredReport }): JSX.Element {
         <div class="stack">
           <Repeats report={report} />
           <Origin report={report} />
-          <Kin fingerprint={fingerprint} />
+          <SameCause fingerprint={fingerprint} />
         </div>
       </div>
     </>
@@ -149,7 +149,7 @@ function Origin({ report }: { report: StoredReport }): JSX.Element {
   );
 }
 
-function Kin({ fingerprint }: { fingerprint: string }): JSX.Element | null {
+function SameCause({ fingerprint }: { fingerprint: string }): JSX.Element | null {
   const { data: cause } = useLive<Cause>(`v1/causes/${fingerprint}`);
   if (!cause) return null;
   return (

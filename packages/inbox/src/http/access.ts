@@ -1,11 +1,10 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { hash, timingSafeEqual } from "node:crypto";
+import { isLoopback } from "@failform/runtime/loopback";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { InboxOptions } from "../options.js";
 import { refuse } from "./problem.js";
 
 export type Guard = (request: FastifyRequest, reply: FastifyReply) => Promise<FastifyReply | undefined>;
-
-const LOOPBACK_ADDRESS = /^(?:(?:::ffff:)?127(?:\.\d+){3}|\[?::1\]?)$/;
 
 /** A hook that lets through only those who may act in this role. It runs before the body is read. */
 export function guard(tokens: InboxOptions["tokens"], role: "send" | "read"): Guard {
@@ -23,23 +22,20 @@ export function guard(tokens: InboxOptions["tokens"], role: "send" | "read"): Gu
     const isAmong = (known: Buffer[]): boolean => known.some((token) => timingSafeEqual(token, given));
     if (isAmong(own)) return undefined;
     if (isAmong(all)) return refuse(reply, 403, `this needs a ${role} token, and that is the other kind`);
-    return refuse(
-      reply.header("www-authenticate", "Bearer"),
-      401,
-      `this needs a ${role} token, as a bearer token`,
-    );
+    reply.header("www-authenticate", "Bearer");
+    return refuse(reply, 401, `this needs a ${role} token, as a bearer token`);
   };
 }
 
 /** Another site's page can reach loopback through a browser, so where it connects from is not enough. */
 function isLocal({ socket, headers, hostname, host }: FastifyRequest): boolean {
   return (
-    LOOPBACK_ADDRESS.test(socket.remoteAddress ?? "") &&
-    (LOOPBACK_ADDRESS.test(hostname) || /(?:^|\.)localhost\.?$/i.test(hostname)) &&
+    isLoopback(socket.remoteAddress ?? "") &&
+    isLoopback(hostname) &&
     (headers.origin === undefined || headers.origin.endsWith(`://${host}`))
   );
 }
 
 function digest(token: string): Buffer {
-  return createHash("sha256").update(token).digest();
+  return hash("sha256", token, "buffer");
 }

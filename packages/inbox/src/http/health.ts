@@ -3,7 +3,7 @@ import { Counter, Gauge, Registry } from "prom-client";
 import type { Backlog } from "../ingest/backlog.js";
 import type { Store } from "../store/tables.js";
 import type { WriteHealth } from "../store/write-health.js";
-import { putOff } from "./problem.js";
+import { askToRetry } from "./problem.js";
 
 export type Count = (outcomes: Record<"accepted" | "duplicate" | "rejected", number>) => void;
 
@@ -43,13 +43,11 @@ export function serveHealth(
   });
 
   const read = (): Promise<unknown> => db.selectFrom("inbox_causes").select("fingerprint").limit(1).execute();
-  gauge("writable", "1 if reports can be stored, and 0 if not.", async () =>
-    Number(
-      await read().then(
-        async () => !(await writes.trouble()),
-        () => false,
-      ),
-    ),
+  const trouble = (): Promise<string | undefined> => read().then(() => writes.trouble());
+  gauge("writable", "1 if reports can be stored, and 0 if not.", () =>
+    trouble()
+      .then((why) => (why ? 0 : 1))
+      .catch(() => 0),
   );
   new Counter({
     name: "failform_inbox_failed_writes_total",
@@ -62,9 +60,8 @@ export function serveHealth(
   });
 
   app.get("/healthz", async (_request, reply) => {
-    await read();
-    const trouble = await writes.trouble();
-    return trouble ? putOff(reply, trouble) : { status: "ok" };
+    const why = await trouble();
+    return why ? askToRetry(reply, why) : { status: "ok" };
   });
   // On a full disk the inbox must stay in reach: its page says what is wrong, and shows what it has.
   app.get("/readyz", () => read().then(() => ({ status: "ok" })));

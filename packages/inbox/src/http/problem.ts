@@ -12,7 +12,7 @@ export function refuse(reply: FastifyReply, status: number, detail: string, more
 }
 
 /** An answer that makes a sender keep its reports, and try again. */
-export function putOff(reply: FastifyReply, detail: string): FastifyReply {
+export function askToRetry(reply: FastifyReply, detail: string): FastifyReply {
   return refuse(reply.header("retry-after", "1"), 503, detail);
 }
 
@@ -29,6 +29,6 @@ export function answerErrors(app: FastifyInstance, onError: (error: unknown) => 
       onError(error);
     }
     const outage = describeOutage(error);
-    return outage ? putOff(reply, outage) : refuse(reply, 500, "the inbox failed; its log says why");
+    return outage ? askToRetry(reply, outage) : refuse(reply, 500, "the inbox failed; its log says why");
   });
 }

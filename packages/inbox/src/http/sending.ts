@@ -3,11 +3,11 @@ import { unescape as decode } from "node:querystring";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import type { Backlog } from "../ingest/backlog.js";
 import { NOT_OTLP } from "../ingest/body.js";
-import { Sorter } from "../ingest/sort.js";
+import { RequestReader } from "../ingest/request-reader.js";
 import { failuresIn } from "../store/counts.js";
 import type { Guard } from "./access.js";
 import type { Count } from "./health.js";
-import { putOff, refuse } from "./problem.js";
+import { askToRetry, refuse } from "./problem.js";
 
 interface Sending {
   backlog: Backlog;
@@ -20,10 +20,10 @@ interface Sending {
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 
 export function serveSending(app: FastifyInstance, { backlog, secrets, count, onRequest }: Sending): void {
-  const sorter = new Sorter(secrets);
+  const reader = new RequestReader(secrets);
   const whenRoom: Guard = async (_request, reply) =>
     backlog.isFull
-      ? putOff(reply, `the backlog is full: ${backlog.size} reports wait to be stored`)
+      ? askToRetry(reply, `the backlog is full: ${backlog.size} reports wait to be stored`)
       : undefined;
 
   // The address that the inbox prints is the first thing that people try to report to.
@@ -35,12 +35,12 @@ export function serveSending(app: FastifyInstance, { backlog, secrets, count, on
     { bodyLimit: MAX_BODY_BYTES, onRequest: [onRequest, whenReadable, whenRoom], preHandler: whenRoom },
     async (request, reply): Promise<FastifyReply | object> => {
       const bytes = request.body ?? Buffer.alloc(0);
-      if (!sorter.hasRoomFor(bytes)) return putOff(reply, "the inbox is busy with other large requests");
+      if (!reader.hasRoomFor(bytes)) return askToRetry(reply, "the inbox is busy with other large requests");
       const defaults = { ...queryAttributes(request.query), ...binaryModeAttributes(request.headers) };
-      const sorted = await sorter.sort(bytes, defaults);
-      if ("status" in sorted) return refuse(reply, sorted.status, sorted.detail);
+      const items = await reader.read(bytes, defaults);
+      if ("status" in items) return refuse(reply, items.status, items.detail);
 
-      const { arrivals, rejected } = sorted;
+      const { arrivals, rejected } = items;
       const fresh = arrivals.length > 0 ? await backlog.add(arrivals) : [];
       // Reporters know the inbox by these fields, and only then send it batches.
       const answer = { accepted: fresh.length, duplicates: arrivals.length - fresh.length, rejected };

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Arrival } from "./arrival.js";
+import type { Arrival } from "../store/arrival.js";
 
 interface Waiter {
   arrivals: Arrival[];

@@ -1,3 +1,4 @@
+import { toText } from "@failform/runtime/text";
 import { isObject } from "./incoming.js";
 
 interface Body {
@@ -16,29 +17,18 @@ const MAX_BATCH = 1000;
 
 /** The items of a request, or the status that refuses it. */
 export function readBody(bytes: Buffer): Body | Refusal {
-  const text = decode(bytes);
+  // A file that curl sends may have been saved with a byte order mark, or by PowerShell as UTF-16.
+  const text = toText(bytes);
   let body: unknown;
   try {
     body = JSON.parse(text);
   } catch (error) {
     // The parser quotes the text around the fault, which may be part of a secret.
-    return {
-      status: 400,
-      detail: `the body is not JSON: ${String(error).replace(/^\w+: |, (?:\.{3})?".*/gs, "")}`,
-    };
+    const reason = String(error).replace(/^\w+: |, (?:\.{3})?".*/gs, "");
+    return { status: 400, detail: `the body is not JSON: ${reason}` };
   }
   if (isObject(body) && "resourceLogs" in body) return { status: 415, detail: NOT_OTLP };
   const items: unknown[] = Array.isArray(body) ? body : [body];
-  if (items.length > MAX_BATCH)
-    return {
-      status: 413,
-      detail: `a batch holds at most ${MAX_BATCH} reports, and this has ${items.length}`,
-    };
-  return { text, items };
-}
-
-/** A file that curl sends may have been saved with a byte order mark, or by PowerShell as UTF-16. */
-function decode(bytes: Buffer): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-  return encoding ? new TextDecoder(encoding).decode(bytes) : bytes.toString().replace(/^\ufeff/, "");
+  if (items.length <= MAX_BATCH) return { text, items };
+  return { status: 413, detail: `a batch holds at most ${MAX_BATCH} reports, and this has ${items.length}` };
 }

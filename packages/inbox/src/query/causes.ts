@@ -1,5 +1,5 @@
 import type { Cause, Choices, Page } from "../answers.js";
-import { subjectsOf } from "../store/causes.js";
+import { readCauses, subjectsOf } from "../store/causes.js";
 import { ALL_CAUSES, type CauseRow, type Store } from "../store/tables.js";
 import { type Figures, figuresOf } from "./figures.js";
 import type { CausesQuery } from "./filter.js";
@@ -19,10 +19,8 @@ export async function listCauses(
   const last = shown.at(-1);
   if (!last) return { results: [], next: null };
   const fingerprints = shown.map(({ fingerprint }) => fingerprint);
-  const rows = byFingerprint(
-    await store.db.selectFrom("inbox_causes").selectAll().where("fingerprint", "in", fingerprints).execute(),
-  );
-  const figures = byFingerprint(await figuresOf(store, query, fingerprints, signal));
+  const rows = await readCauses(store.db, fingerprints);
+  const figures = await figuresOf(store, query, fingerprints, signal);
   return {
     results: fingerprints.flatMap((fingerprint) => {
       // Retention may have removed it between the queries.
@@ -39,10 +37,6 @@ export async function listChoices(store: Store): Promise<Choices> {
     ...byDimension((dimension) => rankings[dimension].shares.map(({ name }) => name)),
     totals: byDimension((dimension) => rankings[dimension].total),
   };
-}
-
-function byFingerprint<Row extends { fingerprint: string }>(rows: Row[]): Map<string, Row> {
-  return new Map(rows.map((row) => [row.fingerprint, row]));
 }
 
 function describe(

@@ -30,7 +30,7 @@ export async function figuresOf(
   filter: Filter,
   fingerprints: string[],
   signal?: AbortSignal,
-): Promise<Figures[]> {
+): Promise<Map<string, Figures>> {
   const { db } = store;
   const sums = new Sums(axisOf(filter, Date.now()));
   const { start, step } = sums.axis;
@@ -56,7 +56,7 @@ export async function figuresOf(
       sums.add(row);
     await addHours("inbox_cause_hours", where);
     const rankingsOf = await storedRankings(store, fingerprints, MAX_SHARES);
-    return sums.all().map((sum) => ({ ...sum, rankings: rankingsOf(sum.fingerprint), isPartial: false }));
+    return sums.toFigures(rankingsOf);
   }
 
   const shares = new ShareCounter();
@@ -75,13 +75,9 @@ export async function figuresOf(
     }
   } else {
     const where = matching({ ...filter, fingerprint: undefined });
+    const totals = db.selectFrom("inbox_facet_totals").selectAll();
     for await (const slice of slicesOf(store, "inbox_facet_totals", fingerprints, signal)) {
-      for (const row of await db
-        .selectFrom("inbox_facet_totals")
-        .selectAll()
-        .where(slice)
-        .where(where)
-        .execute()) {
+      for (const row of await totals.where(slice).where(where).execute()) {
         shares.add(row);
         sums.add(row);
       }
@@ -89,11 +85,7 @@ export async function figuresOf(
     for await (const slice of slicesOf(store, "inbox_facet_hours", fingerprints, signal))
       await addHours("inbox_facet_hours", sql`${slice} and ${where}`);
   }
-  return sums.all().map((sum) => ({
-    ...sum,
-    rankings: shares.rankings(sum.fingerprint, MAX_SHARES),
-    isPartial: shares.overflowed.has(sum.fingerprint),
-  }));
+  return sums.toFigures((fingerprint) => shares.rankings(fingerprint, MAX_SHARES), shares.overflowed);
 }
 
 /** Each cause's count, times and trend. */
@@ -124,8 +116,18 @@ class Sums {
     if (counts?.[step] !== undefined) counts[step] += count;
   }
 
-  all(): (Total & Pick<Figures, "trend">)[] {
-    return [...this.sums.values()];
+  toFigures(
+    rankingsOf: (fingerprint: string) => Rankings,
+    partial = new Set<string>(),
+  ): Map<string, Figures> {
+    const figures = new Map<string, Figures>();
+    for (const [fingerprint, sum] of this.sums)
+      figures.set(fingerprint, {
+        ...sum,
+        rankings: rankingsOf(fingerprint),
+        isPartial: partial.has(fingerprint),
+      });
+    return figures;
   }
 }
 

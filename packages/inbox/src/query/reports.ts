@@ -15,11 +15,8 @@ export async function listReports(
   signal: AbortSignal,
 ): Promise<Page<StoredReport>> {
   const { cursor, limit } = query;
-  let select = store.db
-    .selectFrom("inbox_reports")
-    .select(["seq", "time"])
-    .orderBy("time", "desc")
-    .orderBy("seq", "desc");
+  const latestFirst = store.db.selectFrom("inbox_reports").orderBy("time", "desc").orderBy("seq", "desc");
+  let select = latestFirst.select(["seq", "time"]);
   let { until } = query;
   if (cursor) {
     until = Math.min(until ?? Infinity, cursor.time + 1);
@@ -36,18 +33,9 @@ export async function listReports(
   let characters = 0;
   let last: (typeof rows)[number] | undefined;
   for (const chunk of chunks(rows.slice(0, limit), 25)) {
-    const whole = await store.db
-      .selectFrom("inbox_reports")
-      .select(["received", "fingerprint", "report"])
-      .where(
-        "seq",
-        "in",
-        chunk.map(({ seq }) => seq),
-      )
-      .orderBy("time", "desc")
-      .orderBy("seq", "desc")
-      .execute();
-    for (const { report, fingerprint, received } of whole) {
+    const seqs = chunk.map(({ seq }) => seq);
+    const whole = latestFirst.select(["received", "fingerprint", "report"]).where("seq", "in", seqs);
+    for (const { report, fingerprint, received } of await whole.execute()) {
       characters += report.length;
       results.push({ ...JSON.parse(report), fingerprint, received: new Date(received).toISOString() });
     }

@@ -1,6 +1,7 @@
 import { shorten } from "@failform/error-envelope/text";
+import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
-import type { Arrival } from "../ingest/arrival.js";
+import type { Arrival } from "./arrival.js";
 import { type CauseRow, chunks, type Queries, type ReportRow, type Store, write } from "./tables.js";
 
 /** A cause that is new or has come back, and the report that showed it. */
@@ -12,29 +13,20 @@ export interface Opening {
   rows: ReportRow[];
 }
 
+type Change = Omit<Opening, "event"> & Partial<Opening>;
+
 const KEPT_SUBJECTS = 10;
 // Enough for a list. The report has the whole text.
 const KEPT_CHARACTERS = 1000;
 
 /** Brings causes up to date with reports that were just inserted. */
 export async function updateCauses(db: Queries, arrivals: Arrival[]): Promise<Opening[]> {
-  const groups = new Map<string, Arrival[]>();
-  for (const arrival of arrivals) {
-    const group = groups.get(arrival.row.fingerprint);
-    if (group) group.push(arrival);
-    else groups.set(arrival.row.fingerprint, [arrival]);
-  }
-
+  const groups = groupBy(arrivals, ({ row }) => row.fingerprint);
   const openings: Opening[] = [];
   for (const chunk of chunks([...groups])) {
     const fingerprints = chunk.map(([fingerprint]) => fingerprint);
-    const rows = await db
-      .selectFrom("inbox_causes")
-      .selectAll()
-      .where("fingerprint", "in", fingerprints)
-      .execute();
-    const known = new Map(rows.map((row) => [row.fingerprint, row]));
-    const changes = chunk.flatMap(([fingerprint, group]) => advance(known.get(fingerprint), group) ?? []);
+    const known = await readCauses(db, fingerprints);
+    const changes = chunk.map(([fingerprint, group]) => applyReports(known.get(fingerprint), group));
     for (const { event, ...change } of changes) if (event) openings.push({ event, ...change });
     await db
       .insertInto("inbox_causes")
@@ -54,9 +46,15 @@ export async function updateCauses(db: Queries, arrivals: Arrival[]): Promise<Op
   return openings;
 }
 
+/** By fingerprint. */
+export async function readCauses(db: Queries, fingerprints: string[]): Promise<Map<string, CauseRow>> {
+  const query = db.selectFrom("inbox_causes").selectAll().where("fingerprint", "in", fingerprints);
+  return new Map((await query.execute()).map((row) => [row.fingerprint, row]));
+}
+
 /** Resolving twice keeps the first time, which is what later failures are held against. */
 export async function setResolved(store: Store, fingerprint: string, isResolved: boolean): Promise<void> {
-  await write(store, (db) =>
+  await write(store, ({ db }) =>
     db
       .updateTable("inbox_causes")
       .set({ resolved_at: isResolved ? Date.now() : null })
@@ -70,13 +68,9 @@ export function subjectsOf(cause: CauseRow | undefined): string[] {
   return cause ? JSON.parse(cause.subjects) : [];
 }
 
-function advance(
-  before: CauseRow | undefined,
-  group: Arrival[],
-): (Omit<Opening, "event"> & Partial<Opening>) | undefined {
+function applyReports(before: CauseRow | undefined, group: [Arrival, ...Arrival[]]): Change {
   const latestFirst = group.toReversed().sort((a, b) => b.row.time - a.row.time);
-  const [arrival] = latestFirst;
-  if (!arrival) return undefined;
+  const [arrival = group[0]] = latestFirst;
   const { row, root } = arrival;
   const isLatest = !before || row.time >= before.last_seen;
   // A report that spent the outage in a spool arrives late, and says nothing about the fix.

@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import { insertRows } from "./insert.js";
 import {
   type Access,
@@ -37,10 +37,8 @@ export async function adjustCounts(access: Access, reports: Counted[], sign: 1 |
     last_seen: time,
   }));
   const totals = sumUp("inbox_facet_totals", changes);
-  const hours = sumUp(
-    "inbox_facet_hours",
-    changes.filter(({ last_seen }) => last_seen >= oldest),
-  );
+  const recent = changes.filter(({ last_seen }) => last_seen >= oldest);
+  const hours = sumUp("inbox_facet_hours", recent);
   await add(access, "inbox_facet_totals", totals);
   await add(access, "inbox_facet_hours", hours);
   await add(access, "inbox_cause_totals", sumUp("inbox_cause_totals", totals));
@@ -50,11 +48,11 @@ export async function adjustCounts(access: Access, reports: Counted[], sign: 1 |
   for (const total of totals) {
     for (const dimension of DIMENSIONS) {
       const { fingerprint, count, [dimension]: name } = total;
-      if (name)
-        shares.push(
-          { fingerprint, dimension, name, count },
-          { fingerprint: ALL_CAUSES, dimension, name, count },
-        );
+      if (!name) continue;
+      shares.push(
+        { fingerprint, dimension, name, count },
+        { fingerprint: ALL_CAUSES, dimension, name, count },
+      );
     }
   }
   const cameOrWent = await add(access, "inbox_shares", sumUp("inbox_shares", shares));
@@ -108,18 +106,16 @@ async function add<Table extends CountTable, Row extends Tables[Table] & Change>
     cameOrWent.push(
       ...chunk.filter((change) => counts.get(keyOf(table, change)) === Math.max(change.count, 0)),
     );
-    const emptied = rows
-      .filter(({ count }) => count <= 0)
-      .map((row) =>
-        sql.join(
-          key.map((column) => sql`${sql.ref(column)} = ${row[column]}`),
-          sql` and `,
-        ),
-      );
+    const emptied = rows.filter(({ count }) => count <= 0).map((row) => isRow(table, row));
     if (emptied.length > 0)
       await sql`delete from ${sql.table(table)} where ${sql.join(emptied, sql` or `)}`.execute(access.db);
   }
   return cameOrWent;
+}
+
+function isRow(table: CountTable, row: Change): RawBuilder<unknown> {
+  const parts = KEYS[table].map((column) => sql`${sql.ref(column)} = ${row[column]}`);
+  return sql.join(parts, sql` and `);
 }
 
 function keyOf(table: CountTable, row: Change): string {

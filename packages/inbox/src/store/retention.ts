@@ -8,17 +8,12 @@ const REPORTS_AT_A_TIME = 500;
 /** Removes reports that arrived more than `retentionMs` ago, and causes that have none left. */
 export async function removeExpired(store: Store, retentionMs: number, signal: AbortSignal): Promise<void> {
   // In small transactions, so that senders get their turn.
-  const { dialect } = store;
-  while (
-    !signal.aborted &&
-    (await write(store, (db) => removeOldest({ db, dialect }, Date.now() - retentionMs)))
-  ) {
-    await setImmediate();
-  }
+  const removeSome = (access: Access): Promise<boolean> => removeOldest(access, Date.now() - retentionMs);
+  while (!signal.aborted && (await write(store, removeSome))) await setImmediate();
   for (const table of ["inbox_facet_hours", "inbox_cause_hours"] as const) {
     for await (const slice of slicesOf(store, table)) {
       if (signal.aborted) return;
-      await write(store, (db) =>
+      await write(store, ({ db }) =>
         db.deleteFrom(table).where(slice).where("hour", "<", oldestHour(Date.now())).execute(),
       );
     }
@@ -38,14 +33,8 @@ async function removeOldest(access: Access, cutoff: number): Promise<boolean> {
   if (expired.length === 0) return false;
 
   const fingerprints = [...new Set(expired.map(({ fingerprint }) => fingerprint))];
-  await db
-    .deleteFrom("inbox_reports")
-    .where(
-      "seq",
-      "in",
-      expired.map(({ seq }) => seq),
-    )
-    .execute();
+  const seqs = expired.map(({ seq }) => seq);
+  await db.deleteFrom("inbox_reports").where("seq", "in", seqs).execute();
   await adjustCounts(access, expired, -1);
   const remaining = db
     .selectFrom("inbox_cause_totals")

@@ -1,8 +1,8 @@
-import type { Arrival } from "../ingest/arrival.js";
-import { noticeOf } from "../webhook/notice.js";
+import type { Arrival } from "./arrival.js";
 import { updateCauses } from "./causes.js";
 import { adjustCounts } from "./counts.js";
 import { insertRows } from "./insert.js";
+import { queueNotices } from "./notices.js";
 import { type Access, chunks, FACET, type Store, write } from "./tables.js";
 
 const COLUMNS = [
@@ -20,26 +20,13 @@ const COLUMNS = [
 
 /** Commits the reports with all that follows from them. Resolves to those that were not there already. */
 export function saveReports(store: Store, arrivals: Arrival[], hasWebhook: boolean): Promise<Set<Arrival>> {
-  return write(store, async (db) => {
-    const access = { db, dialect: store.dialect };
+  return write(store, async (access) => {
     const fresh: Arrival[] = [];
     for (const chunk of chunks(arrivals)) fresh.push(...(await insertNew(access, chunk)));
-    await adjustCounts(
-      access,
-      fresh.map(({ row }) => row),
-      1,
-    );
-    const openings = await updateCauses(db, fresh);
-    const now = Date.now();
-    for (const chunk of hasWebhook ? chunks(openings) : []) {
-      const notices = chunk.map((opening) => ({
-        created: now,
-        due: now,
-        attempts: 0,
-        body: noticeOf(opening),
-      }));
-      await db.insertInto("inbox_notices").values(notices).execute();
-    }
+    const rows = fresh.map(({ row }) => row);
+    await adjustCounts(access, rows, 1);
+    const openings = await updateCauses(access.db, fresh);
+    if (hasWebhook) await queueNotices(access.db, openings);
     return new Set(fresh);
   });
 }

@@ -104,10 +104,10 @@ export type Access = Pick<Store, "db" | "dialect">;
 const WRITE_LOCK = 0x69_6e_62_78;
 
 /** A transaction that runs alone, across replicas, as every one does in SQLite. So none can deadlock. */
-export function write<Result>(store: Store, work: (db: Queries) => Promise<Result>): Promise<Result> {
+export function write<Result>(store: Store, work: (access: Access) => Promise<Result>): Promise<Result> {
   return store.db.transaction().execute(async (db) => {
     if (store.dialect === "postgres") await sql`select pg_advisory_xact_lock(${WRITE_LOCK})`.execute(db);
-    return work(db);
+    return work({ db, dialect: store.dialect });
   });
 }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { databaseFailure } from "@failform/database";
 import { rootCause } from "@failform/error-envelope";
-import type { Arrival } from "../ingest/arrival.js";
+import type { Arrival } from "./arrival.js";
 import { type Store, write } from "./tables.js";
 
 const DISK_FULL = "the disk of the inbox's database is full";
@@ -57,8 +57,8 @@ export class WriteHealth {
     // Random, as PostgreSQL would compress it.
     const filler = randomBytes(Math.ceil(bytes * 0.75)).toString("base64");
     try {
-      await write(store, (db) => db.insertInto("inbox_probe").values({ filler }).execute());
-      await write(store, (db) => db.deleteFrom("inbox_probe").execute());
+      await write(store, ({ db }) => db.insertInto("inbox_probe").values({ filler }).execute());
+      await write(store, ({ db }) => db.deleteFrom("inbox_probe").execute());
     } catch (error) {
       return describeOutage(error) ?? "the inbox cannot write to its database; its log says why";
     }

@@ -44,7 +44,7 @@ export async function deliverNotices(
 }
 
 function claim(store: Store): Promise<Notice | undefined> {
-  return write(store, async (db) => {
+  return write(store, async ({ db }) => {
     const now = Date.now();
     const notice = await db
       .selectFrom("inbox_notices")

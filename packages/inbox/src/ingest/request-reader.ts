@@ -1,10 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import { Masker, sanitize } from "@failform/error-envelope/text";
-import { type Arrival, Intake } from "./arrival.js";
+import type { Arrival } from "../store/arrival.js";
 import { type Refusal, readBody } from "./body.js";
 import { type Rejection, readItem } from "./incoming.js";
+import { Preparer } from "./prepare.js";
 
-interface Sorted {
+interface Items {
   arrivals: Arrival[];
   rejected: (Rejection & { index: number })[];
 }
@@ -15,8 +16,8 @@ const MAX_BYTES_IN_WORK = 32 * 2 ** 20;
 const SMALL_BODY_BYTES = 2 ** 16;
 const HUGE_BODY_BYTES = 2 ** 20;
 
-/** Sorts the items of requests into arrivals and rejections, in turns, so that no sender holds up the others. */
-export class Sorter {
+/** Reads the items of requests as arrivals and rejections, in turns, so that no sender holds up the others. */
+export class RequestReader {
   private bytesInWork = 0;
   private hugeOnes: Promise<unknown> = Promise.resolve();
   private readonly masker: Masker;
@@ -31,20 +32,20 @@ export class Sorter {
   }
 
   /** `defaults` are the attributes of a bare envelope. */
-  async sort(bytes: Buffer, defaults: Record<string, unknown>): Promise<Sorted | Refusal> {
+  async read(bytes: Buffer, defaults: Record<string, unknown>): Promise<Items | Refusal> {
     this.bytesInWork += bytes.length;
     try {
-      if (bytes.length < HUGE_BODY_BYTES) return await this.read(bytes, defaults);
+      if (bytes.length < HUGE_BODY_BYTES) return await this.readItems(bytes, defaults);
       // One at a time: parsing cannot be paused, and what it makes can be twenty times the size of the text.
-      const sorted = this.hugeOnes.then(() => setImmediate()).then(() => this.read(bytes, defaults));
-      this.hugeOnes = Promise.allSettled([sorted]).then(() => {});
-      return await sorted;
+      const reading = this.hugeOnes.then(() => setImmediate()).then(() => this.readItems(bytes, defaults));
+      this.hugeOnes = Promise.allSettled([reading]).then(() => {});
+      return await reading;
     } finally {
       this.bytesInWork -= bytes.length;
     }
   }
 
-  private async read(bytes: Buffer, defaults: Record<string, unknown>): Promise<Sorted | Refusal> {
+  private async readItems(bytes: Buffer, defaults: Record<string, unknown>): Promise<Items | Refusal> {
     let turnEnds = performance.now() + TURN_MS;
     const giveWay = async (): Promise<void> => {
       await setImmediate();
@@ -55,15 +56,15 @@ export class Sorter {
     const { text, items } = body;
     // One search of the body spares nearly every request one for each field.
     const secrets = this.masker.find(text).length > 0 ? this.secrets : undefined;
-    const intake = new Intake(secrets);
-    const { arrivals, rejected }: Sorted = { arrivals: [], rejected: [] };
+    const preparer = new Preparer(secrets);
+    const { arrivals, rejected }: Items = { arrivals: [], rejected: [] };
     for (const [index, item] of items.entries()) {
       if (performance.now() > turnEnds) await giveWay();
       // One id for a whole batch would make all but the first look like repeats.
       const own = defaults.id && items.length > 1 ? { ...defaults, id: `${defaults.id}/${index}` } : defaults;
       const read = readItem(item, own);
       if (performance.now() > turnEnds) await giveWay();
-      if ("report" in read) arrivals.push(intake.prepare(read.report));
+      if ("report" in read) arrivals.push(preparer.prepare(read.report));
       else rejected.push({ index, ...read, source: read.source && sanitize(read.source, secrets) });
     }
     return { arrivals, rejected };

@@ -1,17 +1,9 @@
 import { type Envelope, fingerprint, rootCause, toEnvelope } from "@failform/error-envelope";
 import { isSecretKey, sanitize, shorten } from "@failform/error-envelope/text";
-import { type ReportRow, sampleKey } from "../store/tables.js";
+import { facetsOf } from "@failform/runtime/facets";
+import type { Arrival } from "../store/arrival.js";
+import { sampleKey } from "../store/tables.js";
 import type { Incoming } from "./incoming.js";
-
-/** A report that is ready to be stored. */
-export interface Arrival {
-  row: ReportRow;
-  root: Envelope;
-  /** The advice nearest to the root cause. */
-  hint: string | undefined;
-  /** Its own subject, after the samples of a folded report. */
-  subjects: string[];
-}
 
 const MAX_ENVELOPE_BYTES = 64 * 1024;
 const READ_APART = new Set([
@@ -27,7 +19,7 @@ const READ_APART = new Set([
 ]);
 
 /** Prepares the reports of one request. In an outage they are much alike, so what repeats is worked out once. */
-export class Intake {
+export class Preparer {
   private readonly received = Date.now();
   private readonly fingerprints = new Map<string, string>();
   private readonly labels = new Map<string, string>();
@@ -52,7 +44,7 @@ export class Intake {
     report.data = data;
 
     const root = rootCause(data);
-    const { phase = "", fault = "", hint } = alongPath(data);
+    const { phase = "", fault = "", hint } = facetsOf(data);
     const subject = String(report.subject ?? "");
     const subjects = [...samples.toReversed(), subject].filter(Boolean);
     const first = Math.min(Date.parse(time), received);
@@ -95,17 +87,6 @@ function remember(known: Map<string, string>, key: string, compute: () => string
     known.set(key, value);
   }
   return value;
-}
-
-/** The outermost phase is the step that the app was in. The innermost fault and hint know best. */
-function alongPath(level: Envelope): { phase?: string; fault?: string; hint?: string } {
-  const next = level.cause ?? level.errors?.[0];
-  const below = next ? alongPath(next) : {};
-  return {
-    phase: level.phase ?? below.phase,
-    fault: below.fault ?? level.fault,
-    hint: below.hint ?? level.hint,
-  };
 }
 
 function wordsOf(level: Envelope): string {

@@ -1,10 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { summarize } from "@failform/error-envelope";
-import type { Opening } from "../store/causes.js";
-import { failuresIn } from "../store/counts.js";
+import type { Opening } from "./causes.js";
+import { failuresIn } from "./counts.js";
+import { chunks, type Queries } from "./tables.js";
 
-/** The body of a webhook call. `id` stays the same when the call is retried. */
-export function noticeOf({ event, cause, arrival, rows }: Opening): string {
+/** Queues a webhook call for each opening, in the transaction of its report. */
+export async function queueNotices(db: Queries, openings: Opening[]): Promise<void> {
+  const now = Date.now();
+  const notices = openings.map((opening) => ({ created: now, due: now, attempts: 0, body: bodyOf(opening) }));
+  for (const chunk of chunks(notices)) await db.insertInto("inbox_notices").values(chunk).execute();
+}
+
+/** `id` stays the same when the call is retried. */
+function bodyOf({ event, cause, arrival, rows }: Opening): string {
   const { fingerprint, name, message, hint } = cause;
   const count = failuresIn(rows);
   const times = count > rows.length ? ` (${count.toLocaleString("en")} failures)` : "";
