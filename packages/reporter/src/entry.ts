@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
-import { type Envelope, fingerprint } from "@failform/error-envelope";
+import { fingerprint } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
+import { facetsOf } from "@failform/runtime/facets";
 import type { Outline } from "./report.js";
 
 /** What a report is worth when room or time is short. The lowest is kept longest and sent first. */
@@ -28,8 +29,9 @@ const MAX_COUNT = 2 ** 31 - 1;
 const MAX_SUBJECTS = 10;
 
 export function occurrenceOf({ time, subject, data, crashed }: Outline): Occurrences {
+  const { phase, fault } = facetsOf(data);
   return {
-    cause: hash("sha1", JSON.stringify([fingerprint(data), facetsOf(data), crashed])).slice(0, 12),
+    cause: hash("sha1", JSON.stringify([fingerprint(data), { phase, fault }, crashed])).slice(0, 12),
     count: 1,
     lastTime: time,
     subjects: subject ? [JSON.stringify(subject)] : [],
@@ -61,11 +63,4 @@ export function jsonOf({ json, count, lastTime, subjects }: Entry): string {
   if (count === 1) return json;
   const samples = subjects.length > 0 ? `[${subjects.join(",")}]` : undefined;
   return `${json.slice(0, -1)},${JSON.stringify({ count, lasttime: lastTime, subjects: samples }).slice(1)}`;
-}
-
-/** What the inbox counts a cause by: the outermost phase and the innermost fault. */
-function facetsOf(level: Envelope): { phase?: string; fault?: string } {
-  const next = level.cause ?? level.errors?.[0];
-  const below = next ? facetsOf(next) : {};
-  return { phase: level.phase ?? below.phase, fault: below.fault ?? level.fault };
 }

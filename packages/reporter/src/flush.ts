@@ -2,10 +2,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Envelope, summarize } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
-import { Courier } from "./delivery/courier.js";
-import type { Tally } from "./delivery/ledger.js";
+import type { DeliveryCounts } from "./delivery/counter.js";
+import { DeliveryLoop } from "./delivery/loop.js";
 import { warner } from "./delivery/warnings.js";
-import type { Address } from "./destinations/destination.js";
 import { openDestinations } from "./destinations/open.js";
 import { Queue } from "./queue/queue.js";
 import { countOf, parseReport } from "./report.js";
@@ -13,6 +12,7 @@ import type { ReporterOptions } from "./reporter.js";
 import { spooledDestinations } from "./spool/address.js";
 import { defaultSpoolDir, folderOf, listFiles } from "./spool/folder.js";
 
+/** The options of `flushSpool`. */
 export interface FlushOptions extends Pick<ReporterOptions, "token" | "spoolDir" | "onWarning"> {
   /**
    * Only these get `token` and the OTLP headers. By default it is every destination whose whole URL is in
@@ -23,7 +23,8 @@ export interface FlushOptions extends Pick<ReporterOptions, "token" | "spoolDir"
   timeoutMs?: number;
 }
 
-export interface Flushed extends Tally {
+/** What a flush did for one destination, and what it left. */
+export interface Flushed extends DeliveryCounts {
   /** Its URL, without whatever may be secret. */
   destination: string;
   /** Where its pending reports are. */
@@ -41,6 +42,9 @@ const MAX_LISTED = 10;
 /**
  * Sends what waits in the spool, and what was refused before. Destinations that were not tried are listed
  * too, if anything waits for them.
+ *
+ * @example
+ * const left = (await flushSpool({ to: [inboxUrl], token })).filter(({ pending }) => pending > 0);
  */
 export async function flushSpool(options: FlushOptions = {}): Promise<Flushed[]> {
   const { spoolDir = defaultSpoolDir(), timeoutMs = 5000, to, token } = options;
@@ -55,23 +59,19 @@ export async function flushSpool(options: FlushOptions = {}): Promise<Flushed[]>
   const warn = warner(options.onWarning, [token ?? "", ...destinations.flatMap(({ secrets }) => secrets)]);
 
   const tried = destinations.map(async (destination) => {
-    const courier = new Courier(destination, new Queue(spoolDir, destination, warn), warn);
-    const { delivered, dropped, error, refusal } = await courier.flush(timeoutMs);
-    const left = await leftFor(spoolDir, destination, destination.secrets);
+    const loop = new DeliveryLoop(destination, new Queue(spoolDir, destination, warn), warn);
+    const error = await loop.flush(timeoutMs);
+    const { delivered, dropped, refusal } = loop.counter;
+    const left = await leftIn(folderOf(spoolDir, destination.key), destination.url, destination.secrets);
     return { ...left, delivered, dropped, error: error ?? (left.refused > 0 ? refusal : null) };
   });
   const others = spooled
     .filter(({ key }) => !destinations.some((destination) => destination.key === key))
-    .map(({ key, shown }) => leftFor(spoolDir, { key, url: shown }, []));
+    .map(({ key, shown }) => leftIn(folderOf(spoolDir, key), shown, []));
   return Promise.all([...tried, ...others]);
 }
 
-async function leftFor(
-  spoolDir: string,
-  address: Pick<Address, "key" | "url">,
-  secrets: string[],
-): Promise<Flushed> {
-  const folder = folderOf(spoolDir, address);
+async function leftIn(folder: string, destination: string, secrets: string[]): Promise<Flushed> {
   const files = await listFiles(folder).catch(() => []);
   const refused = files.filter(({ isRefused }) => isRefused);
   const refusedReports = [];
@@ -84,7 +84,7 @@ async function leftFor(
     refusedReports.push({ file, id: report.id, time: report.time, summary, count });
   }
   return {
-    destination: address.url,
+    destination,
     folder,
     delivered: 0,
     pending: countOf(files),

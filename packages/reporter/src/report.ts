@@ -5,6 +5,7 @@ import type { Report } from "@failform/error-envelope/schema";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import { field, parseJson } from "./json.js";
 
+/** What the caller knows of one failure. */
 export interface ReportOptions {
   /** What the failure is about: the job, execution, node or release. */
   subject?: string;
@@ -18,7 +19,7 @@ export interface ReportOptions {
   crashed?: boolean;
 }
 
-export interface Origin {
+interface Origin {
   source: string;
   environment?: string;
   release?: string;

@@ -1,15 +1,17 @@
-import { Failure, summarize, toEnvelope } from "@failform/error-envelope";
+import { summarize, toEnvelope } from "@failform/error-envelope";
 import { atExit, cancelAtExit } from "./at-exit.js";
-import { Courier } from "./delivery/courier.js";
-import type { Tally } from "./delivery/ledger.js";
+import type { DeliveryCounts } from "./delivery/counter.js";
+import { DeliveryLoop } from "./delivery/loop.js";
 import { warner } from "./delivery/warnings.js";
 import { openDestinations } from "./destinations/open.js";
+import { failures } from "./failures/table.js";
 import { Intake } from "./queue/intake.js";
 import { Queue } from "./queue/queue.js";
 import { defaultRelease } from "./release.js";
 import { Capture, type ReportOptions } from "./report.js";
 import { defaultSpoolDir } from "./spool/folder.js";
 
+/** The options of `createReporter`. */
 export interface ReporterOptions {
   /** The app or service that reports, such as `billing`. */
   source: string;
@@ -19,6 +21,7 @@ export interface ReporterOptions {
   token?: string;
   /** Values to mask in every report. */
   secrets?: Iterable<string>;
+  /** Where it runs, such as `production`. */
   environment?: string;
   /** The build that runs. By default `SENTRY_RELEASE`, or `SOURCE@VERSION` from its package.json. */
   release?: string;
@@ -30,6 +33,7 @@ export interface ReporterOptions {
   onWarning?: (message: string) => void;
 }
 
+/** Stores failures, and delivers them in the background. */
 export interface Reporter {
   /**
    * Captures `thrown` at once, and resolves when it is on disk. Never rejects or waits on the network.
@@ -38,46 +42,48 @@ export interface Reporter {
    */
   report(thrown: unknown, options?: ReportOptions): Promise<{ id: string; stored: boolean }>;
   /** Delivers for at most `timeoutMs` (2 s), and leaves the rest in the spool. Never rejects. */
-  close(options?: { timeoutMs?: number }): Promise<Tally>;
+  close(options?: { timeoutMs?: number }): Promise<DeliveryCounts>;
 }
 
-/** Throws a `Failure` for a bad setting. Starts at once on whatever earlier runs left in the spool. */
+/**
+ * Throws a `Failure` for a bad setting. Starts at once on whatever earlier runs left in the spool.
+ *
+ * @example
+ * const reporter = createReporter({ source: "billing", to: ["http://127.0.0.1:7400/v1/reports"] });
+ * await reporter.report(error, { subject: "order/17" });
+ */
 export function createReporter(options: ReporterOptions): Reporter {
   const { source, environment, spoolDir = defaultSpoolDir(), maxSpoolBytes } = options;
   if (typeof source !== "string" || !/^[\w.~:/@%+-]{1,200}$/.test(source)) {
-    throw new Failure("InvalidReportSource", "source must be a name or URI of at most 200 characters", {
-      phase: "report",
-      fault: "user",
+    throw failures.error("InvalidReportSource", "source must be a name or URI of at most 200 characters", {
       hint: 'use a name without spaces, such as "billing-api"',
     });
   }
   const destinations = openDestinations(options.to, { token: options.token, env: process.env });
   const release = options.release || defaultRelease(source);
-  const secrets = [
-    ...(options.secrets ?? []),
-    options.token ?? "",
-    ...destinations.flatMap((to) => to.secrets),
-  ];
+  const credentials = [options.token ?? "", ...destinations.flatMap((to) => to.secrets)];
+  const secrets = [...(options.secrets ?? []), ...credentials];
   const warn = warner(options.onWarning, secrets);
-  const couriers = destinations.map(
-    (destination) => new Courier(destination, new Queue(spoolDir, destination, warn, maxSpoolBytes), warn),
+  const loops = destinations.map(
+    (destination) =>
+      new DeliveryLoop(destination, new Queue(spoolDir, destination, warn, maxSpoolBytes), warn),
   );
-  for (const courier of couriers) courier.start();
-  const intake = new Intake(couriers.map(({ queue }) => queue));
+  for (const loop of loops) loop.start();
+  const intake = new Intake(loops.map(({ queue }) => queue));
   const origin = { source, environment, release, secrets };
-  let closing: Promise<Tally> | undefined;
+  let closing: Promise<DeliveryCounts> | undefined;
 
   /** For a process that ends without waiting for its reports, or for `close`. */
-  function rescue(): void {
+  function storeAtExit(): void {
     intake.storeSync();
-    for (const courier of couriers) courier.abandon();
+    for (const loop of loops) loop.abandon();
   }
 
-  async function close(timeoutMs: number): Promise<Tally> {
+  async function close(timeoutMs: number): Promise<DeliveryCounts> {
     const stored = intake.settled();
-    const tallies = await Promise.all(couriers.map((courier) => courier.close(timeoutMs, stored)));
-    if (intake.isEmpty && couriers.every(({ queue }) => queue.isSaved)) cancelAtExit(rescue);
-    const sum = (field: keyof Tally): number => tallies.reduce((total, tally) => total + tally[field], 0);
+    const counts = await Promise.all(loops.map((loop) => loop.close(timeoutMs, stored)));
+    if (intake.isEmpty && loops.every(({ queue }) => queue.isSaved)) cancelAtExit(storeAtExit);
+    const sum = (field: keyof DeliveryCounts): number => counts.reduce((total, one) => total + one[field], 0);
     return { delivered: sum("delivered"), pending: sum("pending"), dropped: sum("dropped") };
   }
 
@@ -85,7 +91,7 @@ export function createReporter(options: ReporterOptions): Reporter {
     // Not `async`: calls that are folded together share one promise, where each would hold its own.
     report(thrown, reportOptions) {
       try {
-        atExit(rescue);
+        atExit(storeAtExit);
         return intake.add(new Capture(thrown, origin, reportOptions ?? {}));
       } catch (error) {
         warn(`dropped a report whose options cannot be read: ${summarize(toEnvelope(error))}`);

@@ -1,6 +1,7 @@
+import { backoffMs } from "@failform/runtime/backoff";
 import { deadUrl, eventually, startReceiver } from "@failform/test-support/receiver";
 import { describe, expect, test } from "vitest";
-import { backoffMs } from "../src/delivery/plan.js";
+import { BACKOFF } from "../src/delivery/plan.js";
 import { open, PATIENT } from "./open.js";
 
 const messages = (receiver) => receiver.taken().map(({ data }) => data.message);
@@ -69,9 +70,9 @@ describe("retries", () => {
   });
 
   test("back off exponentially, up to a limit", () => {
-    expect(backoffMs(1)).toBeLessThanOrEqual(250);
-    expect(backoffMs(5)).toBeGreaterThanOrEqual(3000);
-    expect(backoffMs(5000)).toBeLessThanOrEqual(30_000);
+    expect(backoffMs(1, BACKOFF)).toBeLessThanOrEqual(250);
+    expect(backoffMs(5, BACKOFF)).toBeGreaterThanOrEqual(3000);
+    expect(backoffMs(5000, BACKOFF)).toBeLessThanOrEqual(30_000);
   });
 
   test.each(["3600", new Date(Date.now() + 3_600_000).toUTCString()])(

@@ -1,5 +1,4 @@
-import type { Envelope } from "@failform/error-envelope";
-import { rootCause } from "@failform/error-envelope";
+import { type Envelope, rootCause } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 
 /** Masks each warning, and survives a listener that throws. */

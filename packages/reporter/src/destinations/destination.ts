@@ -1,5 +1,6 @@
-import { type Envelope, Failure } from "@failform/error-envelope";
+import type { Envelope, Failure } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
+import { failures } from "../failures/table.js";
 
 /** One kind of destination. To add one, write a `Transport` and add its scheme to the table in open.ts. */
 export interface Transport {
@@ -61,5 +62,5 @@ export interface Destination extends Address, Transport {
 }
 
 export function invalidDestination(message: string, hint?: string): Failure {
-  return new Failure("InvalidDestination", message, { phase: "report", fault: "user", hint });
+  return failures.error("InvalidDestination", message, { hint });
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { unescape as decode } from "node:querystring";
 import { pathToFileURL } from "node:url";
 import { isSecretKey } from "@failform/error-envelope/text";
@@ -48,7 +48,7 @@ function openDestination(text: string, index: number, credentials: Credentials):
   const identity = JSON.stringify([bare, query.filter((parameter) => !isSecret(parameter))]);
   return {
     ...transport,
-    key: createHash("sha256").update(identity).digest("hex").slice(0, 16),
+    key: hash("sha256", identity).slice(0, 16),
     url: shown,
     complete: shown === bare && !url.username && !url.password && !url.search && !transport.needsHeaders,
     secrets: [

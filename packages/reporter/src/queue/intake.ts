@@ -2,11 +2,11 @@ import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type Entry, entryOf, occurrenceOf } from "../entry.js";
 import type { Capture } from "../report.js";
-import { Backlog } from "./backlog.js";
+import { FoldingBuffer } from "./folding-buffer.js";
 import type { Queue } from "./queue.js";
 import { Repeats } from "./repeats.js";
 
-export interface Receipt {
+interface Receipt {
   id: string;
   stored: boolean;
 }
@@ -23,7 +23,7 @@ const PAUSE_MS = 10;
 /** Takes a reporter's calls, and hands those that came since the last write to every queue together. */
 export class Intake {
   private readonly repeats = new Repeats();
-  private waiting = new Backlog(LIMITS);
+  private waiting = new FoldingBuffer(LIMITS);
   private promised = new Map<Entry, Promised>();
   private latest?: Promise<Receipt>;
   private isWriting = false;
@@ -95,7 +95,7 @@ export class Intake {
     this.isWriting = true;
     await nextTurn();
     while (!this.isEmpty) {
-      await Promise.all(this.queues.map((queue) => queue.measure()));
+      await Promise.all(this.queues.map((queue) => queue.disk.measure()));
       // From here the queues have them, so at no time would an exit miss one.
       const { entries, settle } = this.take();
       settle(await Promise.all(this.queues.map((queue) => queue.store(entries))));
@@ -107,7 +107,7 @@ export class Intake {
   private take(): { entries: Entry[]; settle: (onDisks: Set<Entry>[]) => void } {
     const { promised } = this;
     const entries = this.waiting.list();
-    this.waiting = new Backlog(LIMITS);
+    this.waiting = new FoldingBuffer(LIMITS);
     this.promised = new Map();
     const settle = (onDisks: Set<Entry>[]): void => {
       for (const [entry, { resolve }] of promised) {

@@ -1,15 +1,14 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { syncFolder, syncFolderSync } from "@failform/runtime/replace-file";
 import type { Address } from "../destinations/destination.js";
 import { type Entry, RANK } from "../entry.js";
 import { countOf } from "../report.js";
 import { forgetPath } from "../spool/address.js";
 import { Disk } from "../spool/disk.js";
 import type { SpoolFile } from "../spool/file.js";
-import { syncFolder, syncFolderSync } from "../spool/folder.js";
-import { whileLocked } from "../spool/lock.js";
-import type { Batch } from "../spool/room.js";
-import { Backlog } from "./backlog.js";
-import { FileParcel, MemoryParcel, type Parcel } from "./parcel.js";
+import type { Batch } from "../spool/space.js";
+import { FoldingBuffer } from "./folding-buffer.js";
+import { FileItem, MemoryItem, type QueueItem } from "./item.js";
 
 const MEMORY_LIMITS = { foldAtBytes: 4 * 2 ** 20, maxBytes: 16 * 2 ** 20 };
 // With more than this waiting, what matters most goes first.
@@ -21,8 +20,8 @@ export class Queue {
   onNews: () => void = () => undefined;
   /** How many failures were meant for it, whether or not they have got here. */
   accepted = 0;
-  private readonly disk: Disk;
-  private readonly memory = new Backlog(MEMORY_LIMITS);
+  readonly disk: Disk;
+  private readonly memory = new FoldingBuffer(MEMORY_LIMITS);
   private readonly writing = new Set<Batch>();
   private trouble?: "full" | "unwritable";
 
@@ -37,10 +36,6 @@ export class Queue {
 
   get isSaved(): boolean {
     return this.memory.size + this.writing.size === 0;
-  }
-
-  measure(): Promise<void> {
-    return this.disk.measure();
   }
 
   /** Resolves to those that are on disk. Never rejects. */
@@ -83,17 +78,13 @@ export class Queue {
   }
 
   /** Those in memory first, as they end with the process. Then the oldest, refused ones included. */
-  async list(): Promise<Parcel[]> {
+  async list(): Promise<QueueItem[]> {
     const files = await this.disk.list();
-    const parcels = [
-      ...this.held().map((entry) => new MemoryParcel(entry, this.memory, this.disk)),
-      ...files.map((file) => new FileParcel(file, this.disk)),
+    const items = [
+      ...this.held().map((entry) => new MemoryItem(entry, this.memory, this.disk)),
+      ...files.map((file) => new FileItem(file, this.disk)),
     ];
-    return countOf(parcels) > LONG_QUEUE ? parcels.sort(byRank) : parcels;
-  }
-
-  exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
-    return whileLocked(this.disk.folder, work);
+    return countOf(items) > LONG_QUEUE ? items.sort(byRank) : items;
   }
 
   private async write(entries: Entry[], isLast = false): Promise<Set<Entry>> {
@@ -134,7 +125,7 @@ export class Queue {
   }
 
   private allot(entries: Entry[], isLast: boolean): { batches: Batch[]; evicted: SpoolFile[] } {
-    const { batches, evicted, left } = this.disk.room.allot(entries, isLast);
+    const { batches, evicted, left } = this.disk.space.allot(entries, isLast);
     this.hold(left, "full", `the spool is full, so new reports are kept in memory only: ${this.disk.folder}`);
     for (const batch of batches) {
       this.writing.add(batch);
@@ -156,7 +147,7 @@ export class Queue {
     const why = `cannot write to the spool, so reports are kept in memory only: ${toEnvelope(error).message}`;
     for (const batch of batches) {
       if (!this.writing.delete(batch)) continue;
-      this.disk.room.remove(batch.file);
+      this.disk.space.remove(batch.file);
       this.hold(batch.entries, "unwritable", why);
     }
   }

@@ -1,17 +1,14 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { field } from "../json.js";
-import { PROBLEM_TYPE, toProblem } from "./problem.js";
+import { PROBLEM_TYPE, STALE_HEADERS, toProblem } from "./problem.js";
 import { reportRequest, type ServiceOptions, statusOf } from "./request.js";
+
+type Next = (error: unknown) => void;
 
 /** Express middleware that reports server errors. Add it after the routes and before other error handlers. */
 export function expressErrorHandler(
   options: ServiceOptions,
-): (
-  error: unknown,
-  request: IncomingMessage,
-  response: ServerResponse,
-  next: (error: unknown) => void,
-) => void {
+): (error: unknown, request: IncomingMessage, response: ServerResponse, next: Next) => void {
   // Express knows an error handler by its four parameters.
   return (error, request, response, next) => {
     const report = (): ReturnType<typeof reportRequest> => reportRequest(options, error, request, route);
@@ -21,7 +18,7 @@ export function expressErrorHandler(
     else if (options.problemDetails && status >= 500) {
       void report().then(({ id }) => {
         if (response.headersSent) return;
-        for (const stale of ["content-length", "content-encoding", "etag"]) response.removeHeader(stale);
+        for (const stale of STALE_HEADERS) response.removeHeader(stale);
         response
           .writeHead(status, { "content-type": PROBLEM_TYPE })
           .end(toProblem(error, status, id, options));

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { PROBLEM_TYPE, toProblem } from "./problem.js";
+import { PROBLEM_TYPE, STALE_HEADERS, toProblem } from "./problem.js";
 import { reportRequest, type ServiceOptions } from "./request.js";
 
 // The parts of Fastify that are used, so that it need not be installed.
@@ -32,7 +32,7 @@ export async function fastifyReporter(app: object, options: ServiceOptions): Pro
     const reported = reportRequest(options, error, request.raw, request.routeOptions.url);
     if (!options.problemDetails) return payload;
     reply.header("content-type", PROBLEM_TYPE);
-    for (const stale of ["content-length", "content-encoding", "etag"]) reply.removeHeader(stale);
+    for (const stale of STALE_HEADERS) reply.removeHeader(stale);
     return toProblem(error, reply.statusCode, (await reported).id, options);
   });
 }

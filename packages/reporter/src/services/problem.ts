@@ -1,9 +1,12 @@
 import { STATUS_CODES } from "node:http";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { failures } from "../failures/table.js";
 import { field, parseJson } from "../json.js";
 import type { ServiceOptions } from "./request.js";
 
 export const PROBLEM_TYPE = "application/problem+json; charset=utf-8";
+/** They describe the answer that problem details replace. */
+export const STALE_HEADERS = ["content-length", "content-encoding", "etag"];
 
 const MAX_BODY_BYTES = 64 * 1024;
 const BODY_TIMEOUT_MS = 5000;
@@ -11,32 +14,29 @@ const BODY_TIMEOUT_MS = 5000;
 /**
  * A failed `fetch` response as an envelope, to use as a `cause`. It reads the body, and never rejects.
  * An envelope in the body's `error` member becomes the cause of the result.
+ *
+ * @example
+ * throw new Failure("CheckoutFailed", "cannot check out", { cause: await causeFromResponse(response) });
  */
 export async function causeFromResponse(response: Response): Promise<Envelope> {
   const { status } = response;
   const text = await readSome(response);
   const body = parseJson(text);
-  const [detail, title, message, type, instance] = ["detail", "title", "message", "type", "instance"].map(
-    (name) => {
-      const value = field(body, name);
-      return typeof value === "string" && value ? value : undefined;
-    },
-  );
+  const texts = ["detail", "title", "message", "type", "instance"].map((name) => field(body, name));
+  const [detail, title, message, type, instance] = texts.map(textOf);
   const error = field(body, "error");
   const cause = typeof field(error, "message") === "string" ? error : undefined;
   const url = URL.canParse(response.url) ? new URL(response.url) : undefined;
   const answered =
     `${url?.host ?? "the server"} answered ${status} ${title ?? STATUS_CODES[status] ?? ""}`.trim();
   const said = cause ? undefined : (detail ?? message);
-  return toEnvelope({
-    name: "HttpError",
-    message: said ? `${answered}: ${said}` : answered,
-    cause,
+  const failure = failures.envelope("HttpError", said ? `${answered}: ${said}` : answered, {
     code: String(status),
     retryable: [408, 429, 502, 503, 504].includes(status) || undefined,
     details: { status, path: url?.pathname, type: type === "about:blank" ? undefined : type, instance },
     excerpt: said || cause || title ? undefined : text.slice(0, 2000),
   });
+  return toEnvelope({ ...failure, cause });
 }
 
 /** RFC 9457 problem details. `instance` names the report, so that an operator can find the rest. */
@@ -57,18 +57,14 @@ export function toProblem(
 }
 
 /** Without the evidence: stacks, log excerpts, details, guesses and failed cleanups. */
-function outline({ name, message, cause, phase, code, retryable, fault, hint, errors }: Envelope): Envelope {
-  return {
-    name,
-    message,
-    cause: cause && outline(cause),
-    phase,
-    code,
-    retryable,
-    fault,
-    hint,
-    errors: errors?.map(outline),
-  };
+function outline(level: Envelope): Envelope {
+  const { name, message, cause, phase, code, retryable, fault, hint, errors } = level;
+  const facts = { phase, code, retryable, fault, hint };
+  return { name, message, cause: cause && outline(cause), ...facts, errors: errors?.map(outline) };
+}
+
+function textOf(value: unknown): string | undefined {
+  return typeof value === "string" && value ? value : undefined;
 }
 
 async function readSome(response: Response): Promise<string> {

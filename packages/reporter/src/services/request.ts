@@ -2,7 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { field } from "../json.js";
 import type { Reporter } from "../reporter.js";
 
+/** The options of `fastifyReporter` and `expressErrorHandler`. */
 export interface ServiceOptions {
+  /** From `createReporter`. */
   reporter: Pick<Reporter, "report">;
   /**
    * Answer server errors as RFC 9457 problem details, in place of the service's own answer. `true`

@@ -1,4 +1,5 @@
 import { render, toEnvelope } from "@failform/error-envelope";
+import { after } from "@failform/runtime/timers";
 import type { Reporter } from "../reporter.js";
 
 /**
@@ -14,7 +15,7 @@ export function reportUncaught(reporter: Reporter, { timeoutMs = 2000 } = {}): (
     if (isExiting) return;
     isExiting = true;
     // Even a spool on a hung disk must not keep a broken process alive.
-    setTimeout(() => process.exit(1), timeoutMs + 5000);
+    after(timeoutMs + 5000, () => process.exit(1));
     void reported.then(() => reporter.close({ timeoutMs })).finally(() => process.exit(1));
   };
   process.on("uncaughtException", handle).on("unhandledRejection", handle);

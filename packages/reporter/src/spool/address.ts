@@ -3,10 +3,11 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { makeFolder, makeFolderSync } from "@failform/runtime/make-folder";
+import { replaceFile, replaceFileSync, syncFolder } from "@failform/runtime/replace-file";
 import { publicUrl } from "../destinations/address.js";
 import type { Address } from "../destinations/destination.js";
 import { field, parseJson } from "../json.js";
-import { folderOf, listFiles, listKeys, syncFolder, writeWhole, writeWholeSync } from "./folder.js";
+import { draftIn, folderOf, listFiles, listKeys } from "./folder.js";
 
 /** Version 0.1.0 stored a URL's whole path, so `url` is only for sending. */
 interface Stored extends Omit<Address, "key"> {
@@ -25,14 +26,14 @@ export async function prepareFolder(folder: string, { url, complete }: Address):
 export function prepareFolderSync(folder: string, { url, complete }: Address): void {
   if (existsSync(join(folder, ADDRESS_FILE))) return;
   makeFolderSync(folder, 0o700);
-  writeWholeSync(folder, ADDRESS_FILE, JSON.stringify({ url, complete }));
+  replaceFileSync(join(folder, ADDRESS_FILE), JSON.stringify({ url, complete }), draftIn(folder));
 }
 
 /** The destinations that have reports waiting. */
 export async function spooledDestinations(spoolDir: string): Promise<(Address & Stored)[]> {
   const found = [];
   for (const key of await listKeys(spoolDir)) {
-    const folder = folderOf(spoolDir, { key });
+    const folder = folderOf(spoolDir, key);
     if ((await listFiles(folder)).length > 0) found.push({ key, ...(await readAddress(folder)) });
     else await forgetPath(folder);
   }
@@ -57,5 +58,5 @@ async function readAddress(folder: string): Promise<Stored> {
 }
 
 function writeAddress(folder: string, url: string, complete: boolean): Promise<void> {
-  return writeWhole(folder, ADDRESS_FILE, JSON.stringify({ url, complete }));
+  return replaceFile(join(folder, ADDRESS_FILE), JSON.stringify({ url, complete }), draftIn(folder));
 }

@@ -1,14 +1,15 @@
 import { readdirSync, unlinkSync } from "node:fs";
 import { readFile, rename, unlink } from "node:fs/promises";
 import { join } from "node:path";
+import { replaceFile, replaceFileSync, syncFolder } from "@failform/runtime/replace-file";
 import { absolutePath } from "../absolute-path.js";
 import type { Address } from "../destinations/destination.js";
 import { jsonOf } from "../entry.js";
 import { field } from "../json.js";
 import { prepareFolder, prepareFolderSync } from "./address.js";
 import { joinReports, type SpoolFile, splitReports } from "./file.js";
-import { filesAmong, folderOf, listFiles, syncFolder, writeWhole, writeWholeSync } from "./folder.js";
-import { type Batch, Room } from "./room.js";
+import { draftIn, filesAmong, folderOf, listFiles } from "./folder.js";
+import { type Batch, SpoolSpace } from "./space.js";
 
 // How long the measured size is trusted, as other processes change it too. A long listing is made less often.
 const MEASURE_MS = 1000;
@@ -17,7 +18,7 @@ const MEASURE_MS_A_FILE = 0.2;
 /** One destination's folder, and the account of it. What ends in `Sync` is for when the event loop cannot turn. */
 export class Disk {
   readonly folder: string;
-  readonly room: Room;
+  readonly space: SpoolSpace;
   /** What this process has made of the files that the disk would not let it rename or delete, by stem. */
   private readonly stuck = new Map<string, SpoolFile | null>();
   private trustedUntil = -Infinity;
@@ -28,8 +29,8 @@ export class Disk {
     maxBytes: number,
   ) {
     // Without a working folder, writing will fail, and fall back to memory with a warning.
-    this.folder = folderOf(absolutePath(spoolDir) ?? spoolDir, address);
-    this.room = new Room(maxBytes);
+    this.folder = folderOf(absolutePath(spoolDir) ?? spoolDir, address.key);
+    this.space = new SpoolSpace(maxBytes);
   }
 
   /** Never rejects: if this fails, so will the writes, and they say why. */
@@ -38,7 +39,7 @@ export class Disk {
     try {
       await prepareFolder(this.folder, this.address);
       const files = await listFiles(this.folder);
-      this.room.reset(files);
+      this.space.reset(files);
       this.trustedUntil = performance.now() + MEASURE_MS + files.length * MEASURE_MS_A_FILE;
     } catch {
       // See above.
@@ -47,7 +48,7 @@ export class Disk {
 
   measureSync(): void {
     try {
-      this.room.reset(filesAmong(readdirSync(this.folder)));
+      this.space.reset(filesAmong(readdirSync(this.folder)));
     } catch {
       // Nothing was written there yet, or nothing can be.
     }
@@ -70,27 +71,25 @@ export class Disk {
 
   async write({ file, entries }: Batch): Promise<void> {
     const text = joinReports(entries.map(jsonOf));
-    await writeWhole(this.folder, file.name, text).catch(async () => {
-      // Someone may have cleared the spool away.
-      await prepareFolder(this.folder, this.address);
-      await writeWhole(this.folder, file.name, text);
-    });
+    const write = (): Promise<void> => replaceFile(join(this.folder, file.name), text, draftIn(this.folder));
+    // Someone may have cleared the spool away.
+    await write().catch(() => prepareFolder(this.folder, this.address).then(write));
   }
 
   writeSync({ file, entries }: Batch): void {
     prepareFolderSync(this.folder, this.address);
-    writeWholeSync(this.folder, file.name, joinReports(entries.map(jsonOf)));
+    replaceFileSync(join(this.folder, file.name), joinReports(entries.map(jsonOf)), draftIn(this.folder));
   }
 
   /** Stores one report if there is room as it is, and resolves to whether it did. */
   async writeOne(file: SpoolFile, json: string): Promise<boolean> {
-    if (!this.room.fits(file.bytes, file.rank)) return false;
+    if (!this.space.fits(file.bytes, file.rank)) return false;
     try {
-      await writeWhole(this.folder, file.name, json);
+      await replaceFile(join(this.folder, file.name), json, draftIn(this.folder));
     } catch {
       return false;
     }
-    this.room.add(file);
+    this.space.add(file);
     await syncFolder(this.folder);
     return true;
   }
@@ -98,8 +97,8 @@ export class Disk {
   /** Renames a file, or with `null` deletes it. Resolves to the file as it is to be read from now on. */
   async replace(file: SpoolFile, next: SpoolFile | null): Promise<SpoolFile | null> {
     const path = join(this.folder, file.name);
-    this.room.remove(file);
-    if (next) this.room.add(next);
+    this.space.remove(file);
+    if (next) this.space.add(next);
     try {
       await (next ? rename(path, join(this.folder, next.name)) : unlink(path));
       this.stuck.delete(file.stem);

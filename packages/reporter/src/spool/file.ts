@@ -46,6 +46,10 @@ export function named(file: Omit<SpoolFile, "name">): SpoolFile {
   return { ...file, name };
 }
 
+export function newFile(file: Omit<SpoolFile, "name" | "stem" | "done">): SpoolFile {
+  return named({ ...file, stem: uniqueStem(), done: 0 });
+}
+
 /** Unique across processes, and in the order of writing. */
 export function uniqueStem(): string {
   return `${String(Date.now()).padStart(13, "0")}-${writer}${(written++).toString(36).padStart(7, "0")}`;

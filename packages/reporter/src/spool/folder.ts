@@ -1,19 +1,17 @@
 // The spool on disk, version 1:
 //   v1-KEY/destination.json  {"url", "complete"}, never a credential
 //   v1-KEY/TIME-….json       reports, as file.ts describes
+//   v1-KEY/TIME-ORDER.tmp    a file that is being written
 //   v1-KEY/sending           the lock of the process that is delivering
-import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { open, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { readdir, rm } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { absolutePath } from "../absolute-path.js";
-import type { Address } from "../destinations/destination.js";
 import { field } from "../json.js";
 import { parseName, type SpoolFile, uniqueStem } from "./file.js";
 
 const PREFIX = "v1-";
-const PARTIAL_FILE = /^(\d{13})-\w+\.tmp$/;
+const DRAFT_FILE = /^(\d{13})-\w+\.tmp$/;
 const ABANDONED_MS = 3_600_000;
-const NEW_AND_SYNCED = { flag: "wx", mode: 0o600, flush: true };
 
 export function defaultSpoolDir(): string {
   const state = process.env.XDG_STATE_HOME;
@@ -22,7 +20,7 @@ export function defaultSpoolDir(): string {
   return join(base ?? "/nonexistent/.local/state", "failform", "spool");
 }
 
-export function folderOf(spoolDir: string, { key }: Pick<Address, "key">): string {
+export function folderOf(spoolDir: string, key: string): string {
   return join(spoolDir, PREFIX + key);
 }
 
@@ -34,7 +32,7 @@ export async function listKeys(spoolDir: string): Promise<string[]> {
 /** The files of reports in a folder, oldest first. Also clears away what a killed writer left half-written. */
 export async function listFiles(folder: string): Promise<SpoolFile[]> {
   const names = await listFolder(folder);
-  const abandoned = names.filter((name) => Number(PARTIAL_FILE.exec(name)?.[1]) < Date.now() - ABANDONED_MS);
+  const abandoned = names.filter((name) => Number(DRAFT_FILE.exec(name)?.[1]) < Date.now() - ABANDONED_MS);
   await Promise.allSettled(abandoned.map((name) => rm(join(folder, name))));
   return filesAmong(names);
 }
@@ -43,46 +41,9 @@ export function filesAmong(names: string[]): SpoolFile[] {
   return names.sort().flatMap((name) => parseName(name) ?? []);
 }
 
-/** The file appears whole or not at all. It outlives a power cut once the folder is synced too. */
-export async function writeWhole(folder: string, name: string, text: string): Promise<void> {
-  const partial = join(folder, `${uniqueStem()}.tmp`);
-  try {
-    await writeFile(partial, text, NEW_AND_SYNCED);
-    await rename(partial, join(folder, name));
-  } catch (error) {
-    await rm(partial, { force: true }).catch(() => undefined);
-    throw error;
-  }
-}
-
-export function writeWholeSync(folder: string, name: string, text: string): void {
-  const partial = join(folder, `${uniqueStem()}.tmp`);
-  try {
-    writeFileSync(partial, text, NEW_AND_SYNCED);
-    renameSync(partial, join(folder, name));
-  } finally {
-    rmSync(partial, { force: true });
-  }
-}
-
-export async function syncFolder(folder: string): Promise<void> {
-  // Some platforms and file systems cannot sync a folder. The files themselves are synced already.
-  const handle = await open(folder, "r").catch(() => undefined);
-  await handle?.sync().catch(() => undefined);
-  await handle?.close();
-}
-
-export function syncFolderSync(folder: string): void {
-  try {
-    const descriptor = openSync(folder, "r");
-    try {
-      fsyncSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
-  } catch {
-    // As above.
-  }
+/** Where a file is written before it has its name. The time in it shows when a killed writer left it. */
+export function draftIn(folder: string): { draft: string } {
+  return { draft: join(folder, `${uniqueStem()}.tmp`) };
 }
 
 async function listFolder(folder: string): Promise<string[]> {

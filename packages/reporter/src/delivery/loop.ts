@@ -1,11 +1,14 @@
 import type { Envelope } from "@failform/error-envelope";
+import { backoffMs } from "@failform/runtime/backoff";
 import type { Destination, Outcome } from "../destinations/destination.js";
-import type { Parcel } from "../queue/parcel.js";
+import { failures } from "../failures/table.js";
+import type { QueueItem } from "../queue/item.js";
 import type { Queue } from "../queue/queue.js";
 import { countOf } from "../report.js";
+import { whileLocked } from "../spool/lock.js";
 import { Closing } from "./closing.js";
-import { Ledger, type Leftovers, type Tally } from "./ledger.js";
-import { backoffMs, planGroups } from "./plan.js";
+import { DeliveryCounter, type DeliveryCounts, type Leftovers } from "./counter.js";
+import { BACKOFF, planGroups } from "./plan.js";
 import { Sender } from "./sender.js";
 import { reasonOf } from "./warnings.js";
 
@@ -15,7 +18,7 @@ interface Pause {
   forNews: boolean;
 }
 
-type Setback = Exclude<Outcome, { kind: "delivered" }>;
+type Failed = Exclude<Outcome, { kind: "delivered" }>;
 
 // Picks up what other processes leave behind.
 const IDLE_MS = 30_000;
@@ -27,26 +30,21 @@ const PASS_MS = 1000;
 const FAILURES_BEFORE_WARNING = 4;
 
 const NO_PAUSE: Pause = { ms: 0, forNews: true };
-const BUSY: Envelope = {
-  name: "SpoolBusy",
-  message: "another process is delivering there",
-  cause: null,
-  phase: null,
-};
-const NO_TIME: Envelope = { name: "DeliveryTimeout", message: "time ran out", cause: null, phase: null };
+const BUSY = failures.envelope("SpoolBusy", "another process is delivering there");
+const NO_TIME = failures.envelope("DeliveryTimeout", "time ran out");
 
 /** Decides when to deliver to one destination. Each has its own, so a dead one holds up no other. */
-export class Courier {
-  private readonly ledger: Ledger;
+export class DeliveryLoop {
+  readonly counter: DeliveryCounter;
   private readonly sender: Sender;
   private readonly stop = new AbortController();
-  /** How often the destination choked on a batch that held reports of each parcel. */
-  private readonly strikes = new Map<string, number>();
+  /** How often the destination failed on a batch that held reports of each item. */
+  private readonly failedTries = new Map<string, number>();
   /** How many reports are still to go alone, since their batch was refused. */
   private singles = 0;
   private running?: Promise<void>;
-  private failures = 0;
-  private setback?: Setback;
+  private failuresInARow = 0;
+  private lastFailed?: Failed;
   /** Before this, the destination has asked to be left alone. */
   private notBefore = 0;
   private hasNews = false;
@@ -59,9 +57,9 @@ export class Courier {
     readonly queue: Queue,
     private readonly warn: (message: string) => void,
   ) {
-    this.ledger = new Ledger(destination.url, warn);
-    this.sender = new Sender(destination, this.ledger, warn);
-    queue.onDrop = (count, why): void => this.ledger.noteDropped(count, why);
+    this.counter = new DeliveryCounter(destination.url, warn);
+    this.sender = new Sender(destination, this.counter, warn);
+    queue.onDrop = (count, why): void => this.counter.noteDropped(count, why);
     queue.onNews = (): void => {
       this.hasNews = true;
       if (this.sleeper?.forNews) this.sleeper.wake();
@@ -74,29 +72,26 @@ export class Courier {
   }
 
   /** As `close`, but each delivery starts the timeout afresh, and what was set aside gets one more try. */
-  async flush(
-    timeoutMs: number,
-  ): Promise<Omit<Tally, "pending"> & Record<"error" | "refusal", Envelope | null>> {
-    const { error } = await this.finish(new Closing(timeoutMs, () => this.halt(), { isFlush: true }));
-    const { delivered, dropped, refusal } = this.ledger;
-    return { delivered, dropped, error, refusal };
+  async flush(timeoutMs: number): Promise<Envelope | null> {
+    const { error } = await this.finish(new Closing(timeoutMs, () => this.halt(), true));
+    return error;
   }
 
   /** Delivers what is waiting once `stored` resolves, then stops and says what is left. */
-  async close(timeoutMs: number, stored: Promise<void>): Promise<Tally> {
-    const closing = new Closing(timeoutMs, () => this.halt());
-    const finished = stored.then(() => this.finish(closing)).then((left) => this.ledger.close(left));
-    const tally = await closing.unlessOverdue(finished);
-    if (tally) return tally;
+  async close(timeoutMs: number, stored: Promise<void>): Promise<DeliveryCounts> {
+    const closing = new Closing(timeoutMs, () => this.halt(), false);
+    const finished = stored.then(() => this.finish(closing)).then((left) => this.counter.close(left));
+    const counts = await closing.unlessOverdue(finished);
+    if (counts) return counts;
     this.warn(`stopped waiting for a slow disk; reports to ${this.destination.url} are still being stored`);
-    const { delivered, dropped } = this.ledger;
+    const { delivered, dropped } = this.counter;
     return { delivered, dropped, pending: Math.max(this.queue.accepted - delivered - dropped, 0) };
   }
 
   /** For a process that is exiting: stores what can be, and says what is lost. */
   abandon(): void {
     const lost = this.queue.closeSync();
-    this.ledger.close({ undelivered: 0, refused: 0, lost, error: this.setback?.error ?? null });
+    this.counter.close({ undelivered: 0, refused: 0, lost, error: this.lastFailed?.error ?? null });
   }
 
   private async finish(closing: Closing): Promise<Leftovers> {
@@ -109,7 +104,7 @@ export class Courier {
     const due = closing.dueAmong(left);
     const waiting = countOf(due.filter(({ isRefused }) => !isRefused));
     const refused = countOf(left.filter(({ isRefused }) => isRefused));
-    const error = due.length > 0 ? (this.setback?.error ?? (this.isLockedOut ? BUSY : NO_TIME)) : null;
+    const error = due.length > 0 ? (this.lastFailed?.error ?? (this.isLockedOut ? BUSY : NO_TIME)) : null;
     const lost = await this.queue.close();
     return { undelivered: Math.max(waiting - lost, 0), refused, lost, error };
   }
@@ -118,10 +113,10 @@ export class Courier {
     while (!this.stop.signal.aborted) {
       const { closing } = this;
       this.hasNews = false;
-      const embargoMs = this.notBefore - performance.now();
-      const pause = embargoMs > 0 ? { ms: embargoMs, forNews: false } : await this.deliverWaiting();
+      const heldMs = this.notBefore - performance.now();
+      const pause = heldMs > 0 ? { ms: heldMs, forNews: false } : await this.deliverWaiting();
       if (closing && (await this.isOver(closing))) return;
-      if (!this.closing && this.setback) await this.queue.spill();
+      if (!this.closing && this.lastFailed) await this.queue.spill();
       if (this.closing === closing && !(pause.forNews && this.hasNews)) await this.sleep(pause);
     }
   }
@@ -131,12 +126,12 @@ export class Courier {
     const { closing } = this;
     const waiting = await this.waiting();
     if (waiting.length === 0) {
-      this.strikes.clear();
+      this.failedTries.clear();
       return { ms: IDLE_MS, forNews: true };
     }
     const count = countOf(waiting);
     const staleAt = closing ? Infinity : performance.now() + PASS_MS;
-    for (const group of planGroups(waiting, this.strikes)) {
+    for (const group of planGroups(waiting, this.failedTries)) {
       while (group[0]) {
         if (this.stop.signal.aborted || this.closing !== closing) return NO_PAUSE;
         const pause = await this.deliverBatch(group, count);
@@ -149,10 +144,12 @@ export class Courier {
   }
 
   /** Resolves to nothing if the next batch may follow at once. */
-  private async deliverBatch(group: Parcel[], waiting: number): Promise<Pause | undefined> {
-    const isAlone = this.singles > 0 || this.strikes.has(group[0]?.key ?? "");
+  private async deliverBatch(group: QueueItem[], waiting: number): Promise<Pause | undefined> {
+    const isAlone = this.singles > 0 || this.failedTries.has(group[0]?.key ?? "");
     const size = isAlone ? 1 : this.destination.batchSize(waiting);
-    const sent = await this.queue.exclusively(() => this.sender.send(group, size, this.stop.signal));
+    const sent = await whileLocked(this.queue.disk.folder, () =>
+      this.sender.send(group, size, this.stop.signal),
+    );
     this.isLockedOut = !sent;
     if (!sent) return { ms: LOCKED_MS, forNews: false };
     const { outcome, keys } = sent;
@@ -161,36 +158,37 @@ export class Courier {
     if (outcome.kind === "delivered") this.noteDelivery();
     else if (outcome.kind !== "refused") {
       // A report that fails again on its own says nothing of how a new one would fare.
-      const forNews = outcome.kind === "choked" && keys.every((key) => this.strikes.has(key));
-      this.noteSetback(outcome, keys);
-      return { ms: backoffMs(this.closing ? Math.min(this.failures, 3) : this.failures), forNews };
+      const forNews = outcome.kind === "choked" && keys.every((key) => this.failedTries.has(key));
+      this.noteFailure(outcome, keys);
+      const tries = Math.min(this.failuresInARow, this.closing ? 3 : Infinity);
+      return { ms: backoffMs(tries, BACKOFF), forNews };
     }
     return outcome.waitMs ? NO_PAUSE : undefined;
   }
 
-  private noteDone(parcel: Parcel): void {
-    this.strikes.delete(parcel.key);
-    this.closing?.excuse(parcel);
+  private noteDone(item: QueueItem): void {
+    this.failedTries.delete(item.key);
+    this.closing?.noteTried(item);
   }
 
   private noteDelivery(): void {
-    if (this.failures >= FAILURES_BEFORE_WARNING && !this.closing) {
+    if (this.failuresInARow >= FAILURES_BEFORE_WARNING && !this.closing) {
       this.warn(`delivering to ${this.destination.url} again`);
     }
-    this.failures = 0;
-    this.setback = undefined;
+    this.failuresInARow = 0;
+    this.lastFailed = undefined;
     this.closing?.noteProgress();
   }
 
-  private noteSetback(setback: Setback, keys: string[]): void {
+  private noteFailure(lastFailed: Failed, keys: string[]): void {
     // A request that the deadline cut short must not hide the last real reason.
-    if (!this.stop.signal.aborted || !this.setback) this.setback = setback;
-    if (setback.kind === "choked") {
-      for (const key of keys) this.strikes.set(key, (this.strikes.get(key) ?? 0) + 1);
+    if (!this.stop.signal.aborted || !this.lastFailed) this.lastFailed = lastFailed;
+    if (lastFailed.kind === "choked") {
+      for (const key of keys) this.failedTries.set(key, (this.failedTries.get(key) ?? 0) + 1);
     }
-    if (++this.failures === FAILURES_BEFORE_WARNING && !this.closing) {
+    if (++this.failuresInARow === FAILURES_BEFORE_WARNING && !this.closing) {
       this.warn(
-        `cannot deliver to ${this.destination.url}, and will keep trying: ${reasonOf(setback.error)}`,
+        `cannot deliver to ${this.destination.url}, and will keep trying: ${reasonOf(lastFailed.error)}`,
       );
     }
   }
@@ -198,13 +196,13 @@ export class Courier {
   private async isOver({ isFlush, endsAt }: Closing): Promise<boolean> {
     // A run that had no failure of its own gives the leftovers of others one try.
     const retries = isFlush || this.queue.accepted > 0;
-    if (this.setback && (!retries || this.setback.kind === "misconfigured")) return true;
+    if (this.lastFailed && (!retries || this.lastFailed.kind === "misconfigured")) return true;
     return this.notBefore > endsAt || (await this.waiting()).length === 0;
   }
 
-  private async waiting(): Promise<Parcel[]> {
-    const parcels = await this.queue.list();
-    return this.closing?.dueAmong(parcels) ?? parcels.filter(({ isRefused }) => !isRefused);
+  private async waiting(): Promise<QueueItem[]> {
+    const items = await this.queue.list();
+    return this.closing?.dueAmong(items) ?? items.filter(({ isRefused }) => !isRefused);
   }
 
   /** The timer keeps no process alive: what is left then is safe in the spool. */

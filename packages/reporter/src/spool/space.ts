@@ -1,6 +1,6 @@
 import { type Entry, jsonOf, RANK, urgencyOf } from "../entry.js";
 import { countOf } from "../report.js";
-import { inBlocks, named, type SpoolFile, uniqueStem } from "./file.js";
+import { inBlocks, newFile, type SpoolFile } from "./file.js";
 
 /** Reports that are to be written as one file. */
 export interface Batch {
@@ -8,7 +8,7 @@ export interface Batch {
   entries: Entry[];
 }
 
-export interface Allotment {
+interface Allotment {
   batches: Batch[];
   /** Refused reports to delete first. */
   evicted: SpoolFile[];
@@ -32,7 +32,7 @@ const MAX_FILE_REPORTS = 500;
  * The account of one destination's folder, which decides what may be written there. Refused reports give way
  * to any that rank as high. No other stored report is dropped for room.
  */
-export class Room {
+export class SpoolSpace {
   private bytes = 0;
   private causes = new Set<string>();
   /** By rank, then oldest first. */
@@ -118,13 +118,5 @@ export class Room {
 function fileFor({ entries, bytes }: Draft): SpoolFile {
   const rank = Math.min(...entries.map(urgencyOf));
   const cause = entries[0]?.cause ?? "";
-  return named({
-    stem: uniqueStem(),
-    bytes,
-    rank,
-    cause,
-    count: countOf(entries),
-    done: 0,
-    isRefused: false,
-  });
+  return newFile({ bytes, rank, cause, count: countOf(entries), isRefused: false });
 }

@@ -1,10 +1,10 @@
 import { type Entry, jsonOf, urgencyOf } from "../entry.js";
 import type { Disk } from "../spool/disk.js";
-import { named, type SpoolFile, stemOfLine, uniqueStem } from "../spool/file.js";
-import type { Backlog } from "./backlog.js";
+import { named, newFile, type SpoolFile, stemOfLine } from "../spool/file.js";
+import type { FoldingBuffer } from "./folding-buffer.js";
 
 /** Reports that wait together, and are sent in their order: a file's, or one in memory. */
-export interface Parcel {
+export interface QueueItem {
   readonly key: string;
   readonly rank: number;
   readonly isRefused: boolean;
@@ -19,7 +19,7 @@ export interface Parcel {
   remove(): Promise<void>;
   /**
    * Keeps one of its next reports in a file of its own, and resolves to that file's key. Nothing if the disk does
-   * not take it. The parcel is still to be advanced past it.
+   * not take it. The item is still to be advanced past it.
    */
   detach(line: Line, isRefused: boolean): Promise<string | undefined>;
 }
@@ -31,26 +31,21 @@ export interface Line {
   count: number;
 }
 
-export class FileParcel implements Parcel {
+export class FileItem implements QueueItem {
   isDone = false;
   readonly isInMemory = false;
+  readonly key: string;
+  readonly rank: number;
+  readonly isRefused: boolean;
   private reportsLeft = 0;
 
   constructor(
     private file: SpoolFile,
     private readonly disk: Disk,
-  ) {}
-
-  get key(): string {
-    return this.file.stem;
-  }
-
-  get rank(): number {
-    return this.file.rank;
-  }
-
-  get isRefused(): boolean {
-    return this.file.isRefused;
+  ) {
+    this.key = file.stem;
+    this.rank = file.rank;
+    this.isRefused = file.isRefused;
   }
 
   get count(): number {
@@ -66,10 +61,8 @@ export class FileParcel implements Parcel {
 
   async advance(reports: number, count: number): Promise<void> {
     const { file } = this;
-    const next = await this.disk.replace(
-      file,
-      named({ ...file, done: file.done + reports, count: file.count - count }),
-    );
+    const rest = named({ ...file, done: file.done + reports, count: file.count - count });
+    const next = await this.disk.replace(file, rest);
     if (next) this.file = next;
     else this.isDone = true;
   }
@@ -93,14 +86,14 @@ export class FileParcel implements Parcel {
   }
 }
 
-export class MemoryParcel implements Parcel {
+export class MemoryItem implements QueueItem {
   readonly isRefused = false;
   readonly isInMemory = true;
   isDone = false;
 
   constructor(
     private readonly entry: Entry,
-    private readonly memory: Backlog,
+    private readonly memory: FoldingBuffer,
     private readonly disk: Disk,
   ) {}
 
@@ -131,19 +124,8 @@ export class MemoryParcel implements Parcel {
   }
 
   async detach({ json, count }: Line, isRefused: boolean): Promise<string | undefined> {
-    const {
-      rank,
-      entry: { cause },
-    } = this;
-    const own = named({
-      stem: uniqueStem(),
-      bytes: Buffer.byteLength(json),
-      rank,
-      cause,
-      count,
-      done: 0,
-      isRefused,
-    });
+    const { cause } = this.entry;
+    const own = newFile({ bytes: Buffer.byteLength(json), rank: this.rank, cause, count, isRefused });
     return (await this.disk.writeOne(own, json)) ? own.stem : undefined;
   }
 }

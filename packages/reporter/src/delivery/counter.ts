@@ -2,7 +2,8 @@ import type { Envelope } from "@failform/error-envelope";
 import { reasonOf, reports } from "./warnings.js";
 
 /** Counts of failures, folded or not, one for each destination that a failure was meant for. */
-export interface Tally {
+export interface DeliveryCounts {
+  /** Taken by their destination. */
   delivered: number;
   /** Still in the spool, those that were refused and set aside included. */
   pending: number;
@@ -23,7 +24,7 @@ export interface Leftovers {
 const QUIET_MS = 10_000;
 
 /** Counts what becomes of one destination's reports, and says what goes wrong. */
-export class Ledger {
+export class DeliveryCounter {
   delivered = 0;
   dropped = 0;
   /** The last reason given for refusing a report. */
@@ -54,7 +55,7 @@ export class Ledger {
   }
 
   /** Has the last word. */
-  close({ undelivered, refused, lost, error }: Leftovers): Tally {
+  close({ undelivered, refused, lost, error }: Leftovers): DeliveryCounts {
     const { url, warn } = this;
     const why = error ? ` (${reasonOf(error)})` : "";
     // Some may have given way to newer ones since, or been flushed.

@@ -8,7 +8,7 @@ const CRASH_OVERDRAFT_BYTES = 2 ** 20;
  * Reports in memory, within a bound. Past a part of it, a repeat is folded into the latest report of its cause,
  * which leaves the rest for other causes.
  */
-export class Backlog {
+export class FoldingBuffer {
   /** Oldest first, each with its bytes. */
   private readonly entries = new Map<Entry, number>();
   /** By cause, the entry that takes its repeats. */
