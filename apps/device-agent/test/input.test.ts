@@ -2,11 +2,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { run, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
+import { fromPhase } from "../src/failures/from-phase.js";
 import { localConfigSchema } from "../src/input/config.js";
 import { jobFileSchema } from "../src/input/job.js";
 import { readJobDocument } from "../src/input/job-file.js";
-import { judgePhase } from "../src/job/judge.js";
-import { limitsOf } from "../src/job/phases.js";
+import { limitsOf } from "../src/phases.js";
 
 const AGENT = `
 agent_id: 007
@@ -66,7 +66,7 @@ test.each([
   [{ global_timeout: 10 }, "CommandTimedOut", undefined],
 ])("a phase that runs out of time under %o says so if a 0 did it", (job, name, hint) => {
   const limits = limitsOf("test", job, localConfigSchema.parse({ agent_id: "a" }));
-  const { error } = judgePhase({ phase: "test", limits, result: { error: { name, message: "late" } } });
+  const { error } = fromPhase({ phase: "test", limits, result: { error: { name, message: "late" } } });
   expect(error.hint).toEqual(hint);
 });
 

@@ -1,7 +1,16 @@
-import { type Envelope, Failure, toError } from "@failform/error-envelope";
+import {
+  type Envelope,
+  type Failure,
+  type FailureOptions,
+  toEnvelope,
+  toError,
+} from "@failform/error-envelope";
 import { type CommandOptions, type CommandResult, runCommand } from "@failform/exec";
-import { attempts } from "../time/attempts.js";
+import { attempts } from "../attempts.js";
+import { failures } from "../failures/table.js";
 import type { StageContext } from "./context.js";
+
+type Facts = Omit<FailureOptions, "fault">;
 
 // Less than the agent allows a connector, so that a stop reaches the end of the chain.
 const KILL_AFTER_MS = 2000;
@@ -19,10 +28,7 @@ export async function attempt(
   // Even output that reads like no failure is all that the command had to say.
   const lastLine = output.trim().split("\n").at(-1);
   if (error?.name !== "CommandFailed" || error.cause || !lastLine) return result;
-  return {
-    ...result,
-    error: { ...error, cause: { name: "Error", message: lastLine, cause: null, phase: null } },
-  };
+  return { ...result, error: { ...error, cause: toEnvelope({ message: lastLine }, { secrets }) } };
 }
 
 /** Runs the lab's commands that power-cycle a device or its control host. */
@@ -38,10 +44,8 @@ export async function reboot(
     if (!error) continue;
     // Only a device's own switch that hangs needs a person. The next job may get past anything else.
     const isStuck = setting === "reboot_script" && error.name === "CommandTimedOut";
-    throw new Failure(isStuck ? "RecoveryError" : "ProvisioningError", `Failed to run the ${setting}`, {
-      cause: error,
-      fault: "infrastructure",
-    });
+    const message = `Failed to run the ${setting}`;
+    throw isStuck ? failures.error("RecoveryError", message, { cause: error }) : labFailure(message, error);
   }
 }
 
@@ -60,10 +64,10 @@ export async function waitUntil(
   return last;
 }
 
-export function labFailure(message: string, cause: unknown): Failure {
-  return new Failure("ProvisioningError", message, { cause, fault: "infrastructure" });
+export function labFailure(message: string, cause: unknown, facts?: Facts): Failure {
+  return failures.error("ProvisioningError", message, { ...facts, cause, fault: "infrastructure" });
 }
 
 export function jobFailure(message: string, cause?: unknown, hint?: string): Failure {
-  return new Failure("ProvisioningError", message, { cause, hint, fault: "user", retryable: false });
+  return failures.error("ProvisioningError", message, { cause, hint, fault: "user", retryable: false });
 }

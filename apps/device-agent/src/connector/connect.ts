@@ -4,15 +4,14 @@ import { readDocument, type Source } from "@failform/cli-kit/files";
 import { type Envelope, rootCause, summarize, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import { z } from "zod";
+import { systemClock } from "../attempts.js";
+import { toErrorEntry, toExitCode } from "../failures/to-error-file.js";
 import { DEVICE_INFO_FILE, ERROR_FILE } from "../job/folder.js";
-import { RECOVERY_FAILED } from "../job/phases.js";
-import { systemClock } from "../time/attempts.js";
 import type { Stage } from "./catalogue.js";
-import { errorEntry } from "./error-entry.js";
 import { runStage } from "./run-stage.js";
 import { readDevice, readSecrets } from "./settings.js";
 
-export interface Invocation {
+interface Invocation {
   type: string;
   stage: Stage;
   deviceFile: string;
@@ -60,14 +59,14 @@ export async function connect(
     // Not the whole envelope, whose excerpts may be another program's traceback.
     const hint = error.hint ?? rootCause(error).hint;
     session.log(`${type} ${stage}: ${summarize(error, 600)}${hint ? `\nhint: ${hint}` : ""}`);
-    const exitCode = error.name === "RecoveryError" ? RECOVERY_FAILED : 1;
+    const exitCode = toExitCode(error);
     await session.finish({ error, exitCode, show: session.flags.verbose ? "stderr" : "nowhere" });
   }
 }
 
 function record(stage: Stage, error: Envelope, session: Session): void {
   try {
-    appendFileSync(ERROR_FILE, errorEntry(stage, error));
+    appendFileSync(ERROR_FILE, toErrorEntry(stage, error));
   } catch (problem) {
     session.log(`cannot write ${ERROR_FILE}: ${toEnvelope(problem).message}`);
   }

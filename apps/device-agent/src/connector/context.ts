@@ -1,5 +1,5 @@
 import type { Source } from "@failform/cli-kit/files";
-import type { Timing } from "../time/attempts.js";
+import type { Timing } from "../attempts.js";
 
 /** What a stage works with. A stage fails by throwing; only `connect` catches. */
 export interface StageContext extends Timing {

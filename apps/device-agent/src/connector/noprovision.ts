@@ -3,7 +3,7 @@ import { z } from "zod";
 import { labFailure, reboot, waitUntil } from "./commands.js";
 import type { Connector, StageContext } from "./context.js";
 import { AGENTS_OPTIONS, hostName, readDevice, readOptions, script, testDataSchema } from "./settings.js";
-import { ssh } from "./ssh.js";
+import { checkSsh } from "./ssh.js";
 
 const BOOT_SECONDS = 360;
 const deviceSchema = z.object({ device_ip: hostName, reboot_script: script });
@@ -20,7 +20,7 @@ async function provision(context: StageContext): Promise<void> {
       context.log(`provision_data.${option} has no effect: this device keeps its image`);
   }
   const target = `${test_username}@${device.device_ip}`;
-  const check = async (): Promise<Envelope | null> => (await ssh(context, target, "/bin/true")).error;
+  const check = (): Promise<Envelope | null> => checkSsh(context, target);
   if (await waitUntil(context, 0, check)) {
     context.log(`${target} does not answer: rebooting it`);
     await reboot(context, device.reboot_script);

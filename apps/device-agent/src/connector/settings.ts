@@ -1,6 +1,8 @@
 import type { Source } from "@failform/cli-kit/files";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { type Failure, toError } from "@failform/error-envelope";
 import { z } from "zod";
+import { fromInputError } from "../failures/from-input.js";
+import { failures } from "../failures/table.js";
 import { secrets } from "../input/job.js";
 
 /** Names that go on ssh's command line, where a leading dash would make an option of them. */
@@ -31,7 +33,7 @@ export function readDevice<T>(device: Source, schema: z.ZodType<T>): T {
   try {
     return device.parse(schema);
   } catch (error) {
-    throw renamed(error, "InvalidDeviceConfig", "infrastructure");
+    throw toError(fromInputError("InvalidDeviceConfig", error));
   }
 }
 
@@ -53,25 +55,15 @@ export function readOptions<Schema extends z.ZodObject>(
     job.parse(z.object({ [section]: options }));
     return source.parse(options);
   } catch (error) {
-    throw renamed(error, "InvalidJob", "user");
+    throw toError(fromInputError("InvalidJob", error));
   }
 }
 
 export function unsupported(option: string, hint: string): Failure {
-  return new Failure("UnsupportedOption", `this connector does not implement ${option}`, {
-    fault: "user",
-    retryable: false,
-    hint,
-  });
+  return failures.error("UnsupportedOption", `this connector does not implement ${option}`, { hint });
 }
 
 /** Leniently, since they must be masked even in the complaint about a bad job. */
 export function readSecrets(job: Source): string[] {
   return Object.values(job.at("test_data", "secrets").withText(() => true).value ?? {}).map(String);
-}
-
-function renamed(error: unknown, name: string, fault: string): Failure {
-  const { message, hint, details, errors } = toEnvelope(error, { stack: false });
-  const members = errors?.map((member) => ({ ...member, name, fault, phase: null }));
-  return new Failure(name, message, { hint, details, errors: members, fault, retryable: false });
 }

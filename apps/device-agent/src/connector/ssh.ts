@@ -1,3 +1,4 @@
+import type { Envelope } from "@failform/error-envelope";
 import type { CommandOptions, CommandResult } from "@failform/exec";
 import { attempt } from "./commands.js";
 import type { StageContext } from "./context.js";
@@ -18,11 +19,13 @@ export function ssh(
   command: string,
   options?: CommandOptions,
 ): Promise<CommandResult> {
-  return attempt(context, sshCommand(target, command), {
-    label: `ssh to ${target}`,
-    timeoutMs: 60_000,
-    ...options,
-  });
+  const defaults = { label: `ssh to ${target}`, timeoutMs: 60_000 };
+  return attempt(context, sshCommand(target, command), { ...defaults, ...options });
+}
+
+/** Null if `target` lets the agent in. */
+export async function checkSsh(context: StageContext, target: string): Promise<Envelope | null> {
+  return (await ssh(context, target, "/bin/true")).error;
 }
 
 export function sshCommand(target: string, command: string): string[] {

@@ -1,7 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
 import type { Config } from "../input/config.js";
 import type { Job } from "../input/job.js";
-import type { Phase } from "./phases.js";
+import type { Phase, PhaseEnd } from "../phases.js";
 import type { JobRecord } from "./record.js";
 
 export type LogType = "output" | "serial";
@@ -28,18 +28,7 @@ export interface JobLink {
   beforePhase?(phase: Phase): Promise<void>;
   eventAdded?(): void;
   deviceKnown?(info: Record<string, unknown>): void;
-  phaseEnded?(phase: Phase, end: PhaseEnd, event: string): void;
+  phaseEnded?(phase: Phase, end: PhaseEnd): void;
   /** Keeps an allocated device until it is given back, or fails. */
   holdAllocation?(status: number): Promise<Envelope | null>;
-}
-
-export interface PhaseEnd {
-  /** The exit code as Testflinger shows it. A skipped phase has none. */
-  status?: number;
-  seconds?: number;
-  error: Envelope | null;
-  /** The event that says why the agent ended the command. */
-  stop?: { event: string; detail: string };
-  /** The connector gave the device up. */
-  unrecoverable?: boolean;
 }

@@ -1,10 +1,11 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope } from "@failform/error-envelope";
 import { runCommand } from "@failform/exec";
 import { makeFolder } from "@failform/runtime/make-folder";
 import { z } from "zod";
+import { failures } from "../failures/table.js";
 import type { Config } from "../input/config.js";
 import type { Job } from "../input/job.js";
 import type { JobContext } from "./context.js";
@@ -21,7 +22,7 @@ export function folderOf(config: Config, jobId: string): string {
 }
 
 /** Makes the folder, or puts back what a job removed. A file is never replaced: it may be a bind mount. */
-export async function furnishFolder({ folder, record }: JobContext): Promise<void> {
+export async function prepareFolder({ folder, record }: JobContext): Promise<void> {
   const create = (name: string, content: string, mode?: number): Promise<void> =>
     writeFile(join(folder, name), content, { flag: "wx", mode }).catch((error: unknown) => {
       if (toEnvelope(error).code !== "EEXIST") throw error;
@@ -31,9 +32,8 @@ export async function furnishFolder({ folder, record }: JobContext): Promise<voi
     // The job holds its secrets and passwords.
     await Promise.all([create(JOB_FILE, jobText(record.job), 0o600), create(ERROR_FILE, "")]);
   } catch (cause) {
-    throw new Failure("JobFolderFailed", `cannot prepare the job's folder ${folder}`, {
+    throw failures.error("JobFolderFailed", `cannot prepare the job's folder ${folder}`, {
       cause,
-      fault: "infrastructure",
       hint: "check the agent's execution_basedir",
     });
   }

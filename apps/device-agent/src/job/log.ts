@@ -1,21 +1,19 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { closeSync, constants, lstatSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Envelope, rootCause, summarize } from "@failform/error-envelope";
+import type { Envelope } from "@failform/error-envelope";
 import { runCommand } from "@failform/exec";
 import { secretsOf } from "../input/job.js";
-import type { JobContext, PhaseEnd } from "./context.js";
-import type { Phase } from "./phases.js";
+import type { Phase } from "../phases.js";
+import type { JobContext } from "./context.js";
 
 const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_WRONLY } = constants;
+const APPEND = O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK;
 
 /** Adds to `<phase>.log` and to the live log. The file is opened each time, as a job may remove it. */
 export function appendToLog({ folder, link }: JobContext, phase: Phase, text: string): void | Promise<void> {
   try {
-    const file = openSync(
-      join(folder, `${phase}.log`),
-      O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK,
-    );
+    const file = openSync(join(folder, `${phase}.log`), APPEND);
     try {
       writeFileSync(file, text);
     } finally {
@@ -45,22 +43,11 @@ export async function sendSerialLog(
 }
 
 export function maskSecret(secret: string): string {
-  return `**${createHash("sha256").update(secret).digest("hex").slice(0, 6)}**`;
+  return `**${hash("sha256", secret).slice(0, 6)}**`;
 }
 
 export function banner(phase: Phase, agent: string): string {
   const line = `* Starting testflinger ${phase} phase on ${agent} *`;
   const frame = "*".repeat(line.length);
   return `${frame}\n${line}\n${frame}\n`;
-}
-
-/** What a failed phase leaves at the end of the user's log. */
-export function closingWords(phase: Phase, error: Envelope, stop?: PhaseEnd["stop"]): string {
-  const hint = error.hint ?? rootCause(error).hint;
-  const lines = [
-    stop?.event.endsWith("_timeout") && stop.detail,
-    `The ${phase} phase failed: ${summarize(error)}`,
-    hint && `Hint: ${hint}`,
-  ];
-  return `\n${lines.filter(Boolean).join("\n")}\n`;
 }

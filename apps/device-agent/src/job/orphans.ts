@@ -1,5 +1,5 @@
-import { readdir, readFile } from "node:fs/promises";
-import { setTimeout } from "node:timers/promises";
+import { kill, liveProcesses, readProc } from "@failform/runtime/processes";
+import { pause } from "@failform/runtime/timers";
 
 export const MARKER_VARIABLE = "FAILFORM_JOB_MARKER";
 
@@ -9,26 +9,12 @@ export const MARKER_VARIABLE = "FAILFORM_JOB_MARKER";
  */
 export async function killOrphans(marker: string): Promise<void> {
   for (let round = 0; round < 100; round++) {
-    const orphans = await findMarked(`${MARKER_VARIABLE}=${marker}\0`);
+    const orphans = (liveProcesses() ?? []).filter(
+      ({ pid }) => pid !== process.pid && readProc(pid, "environ").includes(`${MARKER_VARIABLE}=${marker}\0`),
+    );
     if (orphans.length === 0) return;
     // A group too, where the orphan leads one: its children may have cleared their environment.
-    for (const target of orphans.flatMap((pid) => [-pid, pid])) {
-      try {
-        process.kill(target, "SIGKILL");
-      } catch {
-        // It has ended, or leads no group.
-      }
-    }
-    await setTimeout(50);
+    for (const target of orphans.flatMap(({ pid }) => [-pid, pid])) kill(target, "SIGKILL");
+    await pause(50);
   }
-}
-
-async function findMarked(entry: string): Promise<number[]> {
-  const found: number[] = [];
-  for (const name of await readdir("/proc").catch(() => [])) {
-    if (!/^\d+$/.test(name) || Number(name) === process.pid) continue;
-    const environment = await readFile(`/proc/${name}/environ`, "utf8").catch(() => "");
-    if (environment.includes(entry)) found.push(Number(name));
-  }
-  return found;
 }

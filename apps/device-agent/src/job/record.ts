@@ -3,7 +3,7 @@ import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { envelopeSchema } from "@failform/error-envelope/schema";
 import { z } from "zod";
 import { jobId } from "../input/job.js";
-import { PHASES } from "./phases.js";
+import { PHASES } from "../phases.js";
 
 /** How far a job has come: all that a later process needs in order to end it. A stored format. */
 export const recordSchema = z.object({
@@ -44,8 +44,9 @@ export function newRecord(id: string, job: Record<string, unknown>): JobRecord {
 }
 
 /** The first failure is the job's, and later ones go beside it. */
-export function addFailure(record: JobRecord, failure: Envelope): void {
+export function addFailure(record: JobRecord, thrown: unknown): void {
   const { error } = record;
+  const failure = toEnvelope(thrown, { stack: false });
   record.error = error
     ? toEnvelope({ ...error, suppressed: [...(error.suppressed ?? []), failure] })
     : failure;
@@ -55,7 +56,7 @@ export function failuresOf({ error }: JobRecord): Envelope[] {
   return error ? [error, ...(error.suppressed ?? [])] : [];
 }
 
-/** What `--json` says of a job beside its verdict. */
+/** What `--json` says of a job beside its status and error. */
 export function resultFields({ id, statuses, events }: JobRecord): Record<string, unknown> {
   return { jobId: id, phases: statuses, events };
 }

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { type Envelope, summarize, toEnvelope } from "@failform/error-envelope";
+import { KILLED, NOT_RUN, toEventName, toEvents, toLogLines } from "../failures/to-results.js";
 import { secretsOf } from "../input/job.js";
-import type { JobContext, PhaseEnd } from "./context.js";
-import { furnishFolder } from "./folder.js";
-import { appendToLog, closingWords } from "./log.js";
-import { isSkipped, KILLED, NOT_RUN, type Phase, WORK_PHASES } from "./phases.js";
+import { isSkipped, type Phase, type PhaseEnd, WORK_PHASES } from "../phases.js";
+import type { JobContext } from "./context.js";
+import { prepareFolder } from "./folder.js";
+import { appendToLog } from "./log.js";
 import { addFailure, failuresOf } from "./record.js";
 import { runPhase } from "./run-phase.js";
 
@@ -20,9 +21,9 @@ export async function runJob(context: JobContext, url: string, invalid?: Envelop
 }
 
 /** Ends a job that an earlier process left unfinished. */
-export async function endInterrupted(context: JobContext, failure: Envelope): Promise<void> {
+export async function endInterrupted(context: JobContext, failure: Error): Promise<void> {
   const { phase } = context.record;
-  const error = { ...failure, phase };
+  const error = toEnvelope(failure, { phase, stack: false });
   if (phase) return finish(context, await end(context, phase, { status: KILLED, error }));
   addFailure(context.record, error);
   await finish(context, NORMAL_EXIT);
@@ -31,7 +32,7 @@ export async function endInterrupted(context: JobContext, failure: Envelope): Pr
 async function prepare(context: JobContext): Promise<Envelope | undefined> {
   const { job, link, folder } = context;
   try {
-    await furnishFolder(context);
+    await prepareFolder(context);
     if (job.attachments_status === "complete") await link.fetchAttachments(join(folder, "attachments"));
     return undefined;
   } catch (error) {
@@ -84,17 +85,15 @@ function begin(context: JobContext, phase: Phase): void {
 async function end(context: JobContext, phase: Phase, outcome: PhaseEnd): Promise<string> {
   const { record, link, job } = context;
   const error = outcome.error && toEnvelope(outcome.error, { phase, secrets: secretsOf(job), stack: false });
-  const detail = error ? summarize(error) : "";
-  const event = outcome.unrecoverable ? "recovery_fail" : `${phase}_${error ? "fail" : "success"}`;
-  if (error) await appendToLog(context, phase, closingWords(phase, error, outcome.stop));
+  const masked = { ...outcome, error };
+  if (error) await appendToLog(context, phase, toLogLines(phase, error, masked));
   record.phase = null;
   if (outcome.status !== undefined) record.statuses[phase] = outcome.status;
   if (error) addFailure(record, error);
-  if (outcome.unrecoverable) record.unrecoverable ??= detail;
-  if (outcome.stop) emit(context, outcome.stop.event, outcome.stop.detail);
-  emit(context, event, detail);
-  link.phaseEnded?.(phase, outcome, event);
-  return event;
+  if (error && outcome.unrecoverable) record.unrecoverable ??= summarize(error);
+  for (const [name, detail] of toEvents(phase, masked)) emit(context, name, detail);
+  link.phaseEnded?.(phase, masked);
+  return toEventName(phase, masked);
 }
 
 function emit({ record, link }: JobContext, name: string, detail = ""): void {

@@ -2,13 +2,14 @@ import { explain } from "@failform/diagnose";
 import { summarize, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import { runCommand } from "@failform/exec";
+import { fromPhase } from "../failures/from-phase.js";
+import { NOT_RUN, toStatus } from "../failures/to-results.js";
 import { secretsOf } from "../input/job.js";
-import type { JobContext, PhaseEnd } from "./context.js";
-import { furnishFolder, readDeviceInfo, watchErrorFile } from "./folder.js";
-import { judgePhase } from "./judge.js";
+import { limitsOf, type Phase, type PhaseEnd } from "../phases.js";
+import type { JobContext } from "./context.js";
+import { prepareFolder, readDeviceInfo, watchErrorFile } from "./folder.js";
 import { appendToLog, banner, maskSecret, sendSerialLog } from "./log.js";
 import { MARKER_VARIABLE } from "./orphans.js";
-import { limitsOf, NOT_RUN, type Phase } from "./phases.js";
 
 const KILL_AFTER_MS = 3000;
 
@@ -29,7 +30,7 @@ export async function runPhase(context: JobContext, phase: Phase): Promise<Phase
 async function runLabCommand(context: JobContext, phase: Phase): Promise<PhaseEnd> {
   const { config, job, folder, link } = context;
   // Cleanup may be what frees a full disk, so it is tried even without its files.
-  await furnishFolder(context).catch((error: unknown) => {
+  await prepareFolder(context).catch((error: unknown) => {
     if (phase !== "cleanup") throw error;
   });
   await appendToLog(context, phase, banner(phase, config.agent_id));
@@ -55,12 +56,12 @@ async function runLabCommand(context: JobContext, phase: Phase): Promise<PhaseEn
   clearTimeout(warmUp);
   // Masked before it is read, since a long message is cut, and half a secret is no longer found.
   const connectorErrors = result.error ? sanitize(readErrors(), secrets) : "";
-  const outcome = judgePhase({ phase, command, result, limits, connectorErrors });
+  const end = fromPhase({ phase, command, result, limits, connectorErrors });
   const device = readDeviceInfo(folder);
   if (device) link.deviceKnown?.(device);
   const unread = await sendSerialLog(context, phase);
   if (unread) await appendToLog(context, phase, `\nThe serial log is incomplete: ${unread.message}\n`);
-  return outcome;
+  return { ...end, status: toStatus(result, end), seconds: result.durationMs / 1000 };
 }
 
 /** Done while a command runs, as it would otherwise delay the news of this process's first failure. */

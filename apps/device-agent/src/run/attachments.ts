@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { basename, dirname, join, normalize, resolve } from "node:path";
 import type { Source } from "@failform/cli-kit/files";
-import { Failure } from "@failform/error-envelope";
 import { z } from "zod";
-import { ATTACHMENT_PHASES } from "../job/phases.js";
+import { failures } from "../failures/table.js";
+import { ATTACHMENT_PHASES } from "../phases.js";
 
-export interface Attachment {
+interface Attachment {
   from: string;
   /** Under the job's `attachments` folder. */
   to: string;
@@ -35,7 +35,7 @@ export function findAttachments(job: Source): Attachment[] {
 export async function copyAttachments(attachments: Attachment[], folder: string): Promise<void> {
   for (const { from, to } of attachments) {
     await cp(from, join(folder, to), { recursive: true, dereference: true }).catch((cause: unknown) => {
-      throw new Failure("AttachmentsUnavailable", `cannot copy the attachment ${from}`, { cause });
+      throw failures.error("AttachmentsUnavailable", `cannot copy the attachment ${from}`, { cause });
     });
   }
 }

@@ -5,13 +5,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Session } from "@failform/cli-kit";
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { makeFolder } from "@failform/runtime/make-folder";
+import { onAbort } from "@failform/runtime/timers";
+import { failures } from "../failures/table.js";
+import { FAILURE_FILE, JOBS_OWN_FAILURE_FILE, toFailureFile } from "../failures/to-results.js";
 import { localConfigSchema, readConfig } from "../input/config.js";
 import { jobFileSchema } from "../input/job.js";
 import { readJobDocument } from "../input/job-file.js";
 import type { JobLink } from "../job/context.js";
-import { FAILURE_FILE, failureText, JOBS_OWN_FAILURE_FILE } from "../job/failure-file.js";
 import { folderOf, removeSecrets } from "../job/folder.js";
 import { addFailure, newRecord, resultFields } from "../job/record.js";
 import { runJob } from "../job/run-job.js";
@@ -39,19 +41,12 @@ export async function run(jobFile: string, configFile: string, session: Session)
 
   await runJob({ record, job, config, folder, link }, pathToFileURL(folder).href);
   await removeSecrets(folder, job).catch((cause: unknown) => {
-    const left = new Failure("JobFolderFailed", `cannot remove the job's secrets from ${folder}`, {
-      cause,
-      fault: "infrastructure",
-    });
-    addFailure(record, toEnvelope(left, { phase: "cleanup", stack: false }));
+    const message = `cannot remove the job's secrets from ${folder}`;
+    addFailure(record, failures.error("JobFolderFailed", message, { cause, phase: "cleanup" }));
   });
   if (record.error) {
     await writeFailure(join(folder, "artifacts"), record.error).catch((cause: unknown) => {
-      const lost = new Failure("ArtifactsLost", `cannot write ${FAILURE_FILE}`, {
-        cause,
-        fault: "infrastructure",
-      });
-      addFailure(record, toEnvelope(lost, { phase: "results", stack: false }));
+      addFailure(record, failures.error("ArtifactsLost", `cannot write ${FAILURE_FILE}`, { cause }));
     });
   }
   if (existsSync(folder)) session.log(`\nLogs and artifacts are in ${folder}\n`);
@@ -65,9 +60,9 @@ export async function run(jobFile: string, configFile: string, session: Session)
 
 function cancelOnSignal(signal: AbortSignal): AbortSignal {
   const controller = new AbortController();
-  signal.addEventListener("abort", () => {
+  onAbort(signal, () => {
     const { message } = toEnvelope(signal.reason);
-    controller.abort(new Failure("JobCancelled", `the job was cancelled: ${message}`, { fault: "user" }));
+    controller.abort(failures.error("JobCancelled", `the job was cancelled: ${message}`));
   });
   return controller.signal;
 }
@@ -80,5 +75,5 @@ async function writeFailure(artifacts: string, error: Envelope): Promise<void> {
   const path = join(artifacts, FAILURE_FILE);
   await makeFolder(artifacts);
   await rename(path, join(artifacts, JOBS_OWN_FAILURE_FILE)).catch(() => {});
-  await writeFile(path, failureText(error), { flag: "wx" });
+  await writeFile(path, toFailureFile(error), { flag: "wx" });
 }

@@ -4,8 +4,8 @@ import { type AgentConfig, serverUrl } from "../input/config.js";
 import { Connection } from "../server/connection.js";
 import { claimFolders } from "../store/folders.js";
 import { Outbox } from "../store/outbox.js";
+import { AgentLog } from "./agent-log.js";
 import { Availability } from "./availability.js";
-import { Journal } from "./journal.js";
 import { Metrics } from "./metrics.js";
 
 /** The parts of a serving agent. */
@@ -14,7 +14,7 @@ export interface Agent {
   session: Session;
   server: Connection;
   outbox: Outbox;
-  journal: Journal;
+  log: AgentLog;
   metrics: Metrics;
   availability: Availability;
   /** Where the running job's record is kept. */
@@ -25,17 +25,17 @@ export interface Agent {
 
 export async function openAgent(config: AgentConfig, tokenFile: string, session: Session): Promise<Agent> {
   const folder = await claimFolders(config);
-  const journal = new Journal(config, session);
+  const log = new AgentLog(config, session);
   const server = new Connection(serverUrl(config.server_address), tokenFile);
-  const outbox = new Outbox(join(folder, "outbox"), (problem) => journal.problem("storage", problem));
+  const outbox = new Outbox(join(folder, "outbox"), (problem) => log.problem("storage", problem));
   return {
     config,
     session,
     server,
     outbox,
-    journal,
+    log,
     metrics: new Metrics(config.agent_id, () => outbox.size),
-    availability: new Availability(config, server, journal, join(folder, "agent.json")),
+    availability: new Availability(config, server, log, join(folder, "agent.json")),
     recordFile: join(folder, "job.json"),
     checkMs: Math.min(config.polling_interval, 10) * 1000,
   };

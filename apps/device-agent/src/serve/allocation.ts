@@ -1,7 +1,8 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import type { Timing } from "../time/attempts.js";
+import type { Timing } from "../attempts.js";
+import { failures } from "../failures/table.js";
 
-export interface Allocation extends Timing {
+interface Allocation extends Timing {
   /** Nothing when the server does not know the job. */
   readState(id: string): Promise<string | undefined>;
   id: string;
@@ -37,11 +38,9 @@ export async function awaitRelease(allocation: Allocation): Promise<Envelope | n
   const reason = parentId
     ? `its parent job ${parentId} stayed in the state ${parentState}`
     : "it has no parent job";
-  return toEnvelope({
-    name: "AllocationTimeout",
-    message: `the device was not given back within ${seconds} s: ${reason}`,
-    cause: problem,
-    phase: "allocate",
-    fault: problem ? "infrastructure" : "user",
+  const message = `the device was not given back within ${seconds} s: ${reason}`;
+  const fault = problem ? "infrastructure" : "user";
+  return toEnvelope(failures.error("AllocationTimeout", message, { cause: problem, fault }), {
+    stack: false,
   });
 }

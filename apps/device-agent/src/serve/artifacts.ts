@@ -1,22 +1,20 @@
 import { accessSync, constants, createWriteStream, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import type { Pack } from "tar";
-import type { JobContext } from "../job/context.js";
-import { FAILURE_FILE, failureText, JOBS_OWN_FAILURE_FILE } from "../job/failure-file.js";
+import { failures } from "../failures/table.js";
+import { FAILURE_FILE, JOBS_OWN_FAILURE_FILE, toFailureFile } from "../failures/to-results.js";
 import { appendToLog } from "../job/log.js";
 import { addFailure } from "../job/record.js";
-import type { Message, Outbox } from "../store/outbox.js";
+import type { Outbox } from "../store/outbox.js";
 import { removeStored } from "../store/stored-file.js";
+import type { ServedJob } from "./server-link.js";
 
 /** Packs the job's artifacts and its failure. If that cannot be done, the failure still goes. */
-export async function queueArtifacts(
-  context: JobContext,
-  outbox: Outbox,
-  send: (kind: "artifacts", body: Message["body"]) => void,
-): Promise<void> {
-  const { record, folder } = context;
+export async function queueArtifacts(context: ServedJob, outbox: Outbox): Promise<void> {
+  const { record, folder, link } = context;
+  const note = async (line: string): Promise<void> => appendToLog(context, "cleanup", `\n${line}\n`);
   const file = `${record.id}-${record.marker}.tar.gz`;
   const path = join(outbox.folder, file);
   try {
@@ -26,30 +24,17 @@ export async function queueArtifacts(
       await pipeline(archive, createWriteStream(path, { mode: 0o600, flush: true }));
       if (unreadable.length > 0) {
         const names = unreadable.slice(0, 20).join(", ");
-        await appendToLog(
-          context,
-          "cleanup",
-          `\nThe agent may not read these, and left them out: ${names}\n`,
-        );
+        await note(`The agent may not read these, and left them out: ${names}`);
       }
-      return send("artifacts", { file });
+      return link.send("artifacts", { file });
     }
   } catch (cause) {
     removeStored(path);
-    const lost = new Failure("ArtifactsLost", "cannot pack the job's artifacts", {
-      cause,
-      fault: "infrastructure",
-    });
-    const envelope = toEnvelope(lost, { phase: "results", stack: false });
-    addFailure(record, envelope);
-    await appendToLog(
-      context,
-      "cleanup",
-      `\nThe artifacts could not be packed: ${envelope.cause?.message}\n`,
-    );
+    addFailure(record, failures.error("ArtifactsLost", "cannot pack the job's artifacts", { cause }));
+    await note(`The artifacts could not be packed: ${toEnvelope(cause).message}`);
   }
   if (record.error)
-    send("artifacts", { base64: (await (await pack(record.error)).concat()).toString("base64") });
+    link.send("artifacts", { base64: (await (await pack(record.error)).concat()).toString("base64") });
 }
 
 /** Not through a link, which could hand the job any folder that the agent can read. */
@@ -83,15 +68,9 @@ async function pack(error: Envelope | null, files?: { folder: string; unreadable
   });
   if (files) archive.add("artifacts");
   if (error) {
-    const bytes = Buffer.from(failureText(error));
-    const header = new Header({
-      path: failurePath,
-      type: "File",
-      size: bytes.length,
-      mode: 0o644,
-      mtime: new Date(),
-    });
-    const entry = new ReadEntry(header);
+    const bytes = Buffer.from(toFailureFile(error));
+    const header = { path: failurePath, size: bytes.length, mode: 0o644, mtime: new Date() };
+    const entry = new ReadEntry(new Header({ ...header, type: "File" }));
     archive.add(entry);
     entry.end(bytes);
   }

@@ -2,11 +2,12 @@ import { createWriteStream } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { posix } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope } from "@failform/error-envelope";
 import type { ReadEntry } from "tar";
-import { ATTACHMENT_PHASES } from "../job/phases.js";
+import { attempts, systemClock } from "../attempts.js";
+import { failures } from "../failures/table.js";
+import { ATTACHMENT_PHASES } from "../phases.js";
 import { type Connection, statusOf } from "../server/connection.js";
-import { attempts, systemClock } from "../time/attempts.js";
 
 const RETRY_SECONDS = 600;
 const DOWNLOAD_TIMEOUT_MS = 3_600_000;
@@ -45,10 +46,7 @@ async function download(server: Connection, id: string, archive: string, signal:
       if ((statusOf(error) ?? 500) < 500 || isDiskFailure(error)) break;
     }
   }
-  throw new Failure("AttachmentsUnavailable", "cannot download the job's attachments", {
-    cause,
-    fault: "infrastructure",
-  });
+  throw failures.error("AttachmentsUnavailable", "cannot download the job's attachments", { cause });
 }
 
 async function unpack(file: string, cwd: string): Promise<void> {
@@ -66,11 +64,8 @@ async function unpack(file: string, cwd: string): Promise<void> {
     await tar.extract({ ...options, cwd, preserveOwner: false, onReadEntry: dropSpecialModes });
   } catch (cause) {
     throw isDiskFailure(cause)
-      ? new Failure("AttachmentsUnavailable", "cannot store the job's attachments", {
-          cause,
-          fault: "infrastructure",
-        })
-      : new Failure("InvalidAttachments", "cannot unpack the job's attachments", { cause, fault: "user" });
+      ? failures.error("AttachmentsUnavailable", "cannot store the job's attachments", { cause })
+      : failures.error("InvalidAttachments", "cannot unpack the job's attachments", { cause });
   }
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { AgentConfig } from "../input/config.js";
 import { type Connection, statusOf } from "../server/connection.js";
 import { readStored, writeStored } from "../store/stored-file.js";
-import type { Journal } from "./journal.js";
+import type { AgentLog } from "./agent-log.js";
 
 /** A stored format: a device that was taken out of service stays out when its agent restarts. */
 const storedSchema = z.object({
@@ -23,7 +23,7 @@ const agentSchema = z.object({
 
 const DAY_MS = 86_400_000;
 
-export type Readiness = { take: string[] } | "held" | "restart";
+type Readiness = { take: string[] } | "held" | "restart";
 
 /** The agent's state on the server, where a person's request and the running phase share one field. */
 export class Availability {
@@ -39,10 +39,10 @@ export class Availability {
   constructor(
     private readonly config: AgentConfig,
     private readonly server: Connection,
-    private readonly journal: Journal,
+    private readonly log: AgentLog,
     private readonly file: string,
   ) {
-    const stored = readStored(file, storedSchema, (problem) => journal.problem("storage", problem));
+    const stored = readStored(file, storedSchema, (problem) => log.problem("storage", problem));
     this.stored = stored ?? { version: 1, hold: null, failuresInARow: 0 };
     this.heedsServer = this.stored.hold !== null;
   }
@@ -88,7 +88,7 @@ export class Availability {
       if (hold && "state" in fields) this.update({ hold: { ...hold, shown: false } });
       await this.post("state" in fields ? { ...fields, comment: hold?.comment ?? "" } : fields, signal);
     } catch (error) {
-      if (!signal.aborted) this.journal.problem("polling", error);
+      if (!signal.aborted) this.log.problem("polling", error);
     }
   }
 
@@ -102,11 +102,11 @@ export class Availability {
   /** Stored first, so that it holds even if the server hears of it only later. */
   async takeOffline(comment: string, signal: AbortSignal): Promise<void> {
     const hold = { state: "offline" as const, comment, shown: false };
-    this.journal.write("ERROR", comment);
+    this.log.write("ERROR", comment);
     this.update({ hold, failuresInARow: 0 });
     await this.post({ state: hold.state, comment }, signal).then(
       () => this.update({ hold: { ...hold, shown: true } }),
-      (error: unknown) => this.journal.problem("polling", error),
+      (error: unknown) => this.log.problem("polling", error),
     );
   }
 
@@ -126,10 +126,10 @@ export class Availability {
     if (state === "restart") this.requestRestart(comment || "Restarting, as requested");
     if (hold?.state === "offline" && !hold.shown) return seen;
     if (state === "offline" || state === "maintenance") {
-      if (hold?.state !== state) this.journal.write("WARNING", `${state} was requested: taking no new jobs`);
+      if (hold?.state !== state) this.log.write("WARNING", `${state} was requested: taking no new jobs`);
       this.update({ hold: { state, comment, shown: true } });
     } else if (hold?.shown) {
-      this.journal.write("INFO", "back in service");
+      this.log.write("INFO", "back in service");
       this.update({ hold: null });
     }
     return seen;
@@ -144,7 +144,7 @@ export class Availability {
       await this.server.post(`/agents/${kind}`, map, signal).catch((error: unknown) => {
         // The agent can work without being advertised.
         if (![400, 422].includes(statusOf(error) ?? 0)) throw error;
-        this.journal.problem(`advertising ${kind}`, error);
+        this.log.problem(`advertising ${kind}`, error);
       });
     }
     this.introducedAt = Date.now();
@@ -154,7 +154,7 @@ export class Availability {
     const before = JSON.stringify(this.stored);
     if (JSON.stringify(Object.assign(this.stored, change)) === before) return;
     const problem = writeStored(this.file, this.stored, true);
-    if (problem) this.journal.problem("storage", problem);
+    if (problem) this.log.problem("storage", problem);
   }
 
   private post(fields: Record<string, unknown>, signal: AbortSignal): Promise<void> {

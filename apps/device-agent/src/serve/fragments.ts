@@ -1,5 +1,5 @@
 import type { LogType } from "../job/context.js";
-import type { Phase } from "../job/phases.js";
+import type { Phase } from "../phases.js";
 
 // Even when escaped as JSON, this stays under the 1 MB that proxies often allow.
 const FULL_LENGTH = 2 ** 16;

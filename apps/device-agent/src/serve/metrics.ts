@@ -1,7 +1,6 @@
 import { createServer, type Server } from "node:http";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { PhaseEnd } from "../job/context.js";
-import type { Phase } from "../job/phases.js";
+import type { Phase, PhaseEnd } from "../phases.js";
 
 /** Named as Testflinger's agent names them, so that a lab's dashboards go on working. */
 export class Metrics {

@@ -1,16 +1,16 @@
 import type { Session } from "@failform/cli-kit";
 import { listen } from "@failform/cli-kit/server";
 import { inPhase } from "@failform/error-envelope";
+import { pause } from "@failform/runtime/timers";
 import { z } from "zod";
 import { agentConfigSchema, readConfig } from "../input/config.js";
 import { statusOf } from "../server/connection.js";
 import { readRefreshToken } from "../server/credentials.js";
-import { systemClock } from "../time/attempts.js";
 import { type Agent, openAgent } from "./agent.js";
-import { Courier } from "./courier.js";
+import { OutboxSender } from "./outbox-sender.js";
 import { endLeftoverJob, takeJob } from "./take-job.js";
 
-export interface ServeFlags {
+interface ServeFlags {
   config: string;
   tokenFile: string;
   metrics_port?: number;
@@ -25,41 +25,40 @@ export async function serve(flags: ServeFlags, restart: AbortSignal, session: Se
   const config = await readConfig(flags.config, agentConfigSchema);
   const hasToken = (await readRefreshToken(flags.tokenFile)) !== undefined;
   const agent = await inPhase("start", () => openAgent(config, flags.tokenFile, session));
-  const { journal, outbox, server, metrics } = agent;
+  const { log, outbox, server, metrics } = agent;
   if (flags.metrics_port !== undefined) {
     await listen(metrics.createServer(), { host: flags.host, port: flags.metrics_port }, session);
   }
-  if (!hasToken) journal.write("WARNING", `there is no ${flags.tokenFile}, so requests carry no token`);
-  journal.write("INFO", `serving ${config.job_queues.join(", ")} for ${new URL(server.url).origin}`);
+  if (!hasToken) log.write("WARNING", `there is no ${flags.tokenFile}, so requests carry no token`);
+  log.write("INFO", `serving ${config.job_queues.join(", ")} for ${new URL(server.url).origin}`);
 
   const done = new AbortController();
-  const route = { outbox, server, journal, agentId: config.agent_id, longestPauseMs: agent.checkMs };
-  const courier = new Courier(route, done.signal);
-  await Promise.race([courier.run(), work(agent, courier, restart)]);
+  const sender = new OutboxSender(agent, done.signal);
+  await Promise.race([sender.run(), work(agent, sender, restart)]);
   done.abort();
   outbox.save();
   if (outbox.size > 0)
-    journal.write("WARNING", `${outbox.size} messages wait in ${outbox.folder} for the next start`);
+    log.write("WARNING", `${outbox.size} messages wait in ${outbox.folder} for the next start`);
 }
 
-async function work(agent: Agent, courier: Courier, restart: AbortSignal): Promise<void> {
-  const { session, config, journal, availability } = agent;
+async function work(agent: Agent, sender: OutboxSender, restart: AbortSignal): Promise<void> {
+  const { session, config, log, availability } = agent;
   const { signal } = session;
   await endLeftoverJob(agent);
   while (!signal.aborted) {
-    await courier.rested(signal);
+    await sender.idle(signal);
     if (restart.aborted) availability.requestRestart("Restarting, as SIGUSR1 requested");
     const next = await poll(agent, signal);
     if (next === "restart") {
-      journal.write("INFO", "exiting, for the supervisor to restart the agent");
+      log.write("INFO", "exiting, for the supervisor to restart the agent");
       session.exitCode = 1;
       break;
     }
     if (next) await takeJob(agent, next);
-    else await systemClock.sleep(config.polling_interval * 1000, signal);
+    else await pause(config.polling_interval * 1000, signal);
   }
   const limit = AbortSignal.timeout(LAST_DELIVERY_MS);
-  await courier.rested(limit);
+  await sender.idle(limit);
   // Or the server would go on showing the phase that the stop interrupted.
   if (signal.aborted && availability.showsJob) await availability.settle(limit).catch(() => {});
 }
@@ -68,20 +67,20 @@ async function poll(
   agent: Agent,
   signal: AbortSignal,
 ): Promise<Record<string, unknown> | "restart" | undefined> {
-  const { availability, server, outbox, journal } = agent;
+  const { availability, server, outbox, log } = agent;
   try {
     const readiness = await availability.settle(signal);
     if (readiness === "restart") return readiness;
     // One job's results go before the next job starts.
-    if (readiness === "held" || outbox.size > 0) return void journal.cleared("polling");
+    if (readiness === "held" || outbox.size > 0) return void log.cleared("polling");
     const query = new URLSearchParams(readiness.take.map((queue): [string, string] => ["queue", queue]));
     // Not to be aborted: the server may already have given the job away.
     const job = await server.get(`/job?${query}`, jobOrNothing);
-    journal.cleared("polling");
+    log.cleared("polling");
     return job && Object.keys(job).length > 0 ? job : undefined;
   } catch (error) {
     if (statusOf(error) === 401) availability.forgetRegistration();
-    if (!signal.aborted) journal.problem("polling", error);
+    if (!signal.aborted) log.problem("polling", error);
     return availability.mayRestart ? "restart" : undefined;
   }
 }

@@ -1,16 +1,21 @@
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { onAbort, pause } from "@failform/runtime/timers";
+import { systemClock } from "../attempts.js";
+import { failures } from "../failures/table.js";
+import { toEventName } from "../failures/to-results.js";
 import type { Job } from "../input/job.js";
-import type { JobLink, LogType, PhaseEnd } from "../job/context.js";
-import { limitsOf, type Phase } from "../job/phases.js";
+import type { JobContext, JobLink, LogType } from "../job/context.js";
 import type { JobRecord } from "../job/record.js";
+import { limitsOf, type Phase, type PhaseEnd } from "../phases.js";
 import { readJobState } from "../server/job-state.js";
 import type { Message } from "../store/outbox.js";
 import { writeStored } from "../store/stored-file.js";
-import { systemClock } from "../time/attempts.js";
 import type { Agent } from "./agent.js";
 import { awaitRelease } from "./allocation.js";
 import { downloadAttachments } from "./attachments.js";
 import { Fragments } from "./fragments.js";
+
+export type ServedJob = JobContext & { link: ServerLink };
 
 /** Ties a running job to the server. What it sends goes through the outbox, so the job never waits. */
 export class ServerLink implements JobLink {
@@ -32,17 +37,15 @@ export class ServerLink implements JobLink {
   /** Runs the job, and meanwhile listens for a cancellation and for the agent's own stop. */
   async watching(work: () => Promise<void>): Promise<void> {
     const { signal } = this.agent.session;
-    const onStop = (): void => {
+    const forget = onAbort(signal, () => {
       const message = `the agent was stopped: it ${toEnvelope(signal.reason).message}`;
-      this.stop.abort(new Failure("JobInterrupted", message, { fault: "infrastructure", retryable: true }));
-    };
-    if (signal.aborted) onStop();
-    signal.addEventListener("abort", onStop, { signal: this.ended.signal });
-    await Promise.all([work().finally(() => this.ended.abort()), this.pollForCancellation()]);
+      this.stop.abort(failures.error("JobInterrupted", message));
+    });
+    await Promise.all([work().finally(() => this.ended.abort()), this.pollForCancellation()]).finally(forget);
   }
 
-  async fetchAttachments(folder: string): Promise<void> {
-    await downloadAttachments(this.agent.server, this.record.id, folder, this.interrupted);
+  fetchAttachments(folder: string): Promise<void> {
+    return downloadAttachments(this.agent.server, this.record.id, folder, this.interrupted);
   }
 
   log(type: LogType, phase: Phase, text: string): void {
@@ -72,12 +75,12 @@ export class ServerLink implements JobLink {
     this.device = JSON.stringify(info);
   }
 
-  phaseEnded(phase: Phase, end: PhaseEnd, event: string): void {
+  phaseEnded(phase: Phase, end: PhaseEnd): void {
     const { id, statuses } = this.record;
     this.agent.metrics.phaseEnded(phase, end);
     if (end.status !== undefined) this.send("result", { status: { ...statuses } });
     if (phase === "provision")
-      this.send("provision_log", { job_id: id, exit_code: end.status ?? 0, detail: event });
+      this.send("provision_log", { job_id: id, exit_code: end.status ?? 0, detail: toEventName(phase, end) });
   }
 
   holdAllocation(status: number): Promise<Envelope | null> {
@@ -103,7 +106,7 @@ export class ServerLink implements JobLink {
 
   save(): void {
     const problem = writeStored(this.agent.recordFile, this.record);
-    if (problem) this.agent.journal.problem("storage", problem);
+    if (problem) this.agent.log.problem("storage", problem);
   }
 
   private sendFragment(type: LogType, phase: Phase, text: string): boolean {
@@ -123,7 +126,7 @@ export class ServerLink implements JobLink {
 
   private async pollForCancellation(): Promise<void> {
     while (!this.interrupted.aborted) {
-      await systemClock.sleep(this.agent.checkMs, this.interrupted);
+      await pause(this.agent.checkMs, this.interrupted);
       await this.checkCancellation();
     }
   }
@@ -132,9 +135,9 @@ export class ServerLink implements JobLink {
     if (this.interrupted.aborted) return;
     try {
       if ((await readJobState(this.agent.server, this.record.id, this.interrupted)) !== "cancelled") return;
-      this.cancel.abort(new Failure("JobCancelled", "the job was cancelled", { fault: "user" }));
+      this.cancel.abort(failures.error("JobCancelled", "the job was cancelled"));
     } catch (error) {
-      if (!this.interrupted.aborted) this.agent.journal.problem("polling", error);
+      if (!this.interrupted.aborted) this.agent.log.problem("polling", error);
     }
   }
 }

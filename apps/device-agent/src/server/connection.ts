@@ -3,6 +3,7 @@ import { json, text } from "node:stream/consumers";
 import { Failure } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import { z } from "zod";
+import { failures } from "../failures/table.js";
 import { readRefreshToken } from "./credentials.js";
 import { jsonBody, type Request, send, unreachable } from "./http.js";
 
@@ -54,9 +55,8 @@ export class Connection {
       return schema.parse(await json(response));
     } catch (cause) {
       if (!response.complete) throw unreachable(this.urlOf(path), cause);
-      throw new Failure("ServerReplyInvalid", `the reply to /v1${path} is not Testflinger's`, {
+      throw failures.error("ServerReplyInvalid", `the reply to /v1${path} is not Testflinger's`, {
         cause,
-        fault: "infrastructure",
         hint: "check the agent's server_address",
       });
     }
@@ -72,9 +72,8 @@ export class Connection {
     });
     await this.accepted(path, response).catch((cause: unknown) => {
       const isRefusal = (response.statusCode ?? 0) < 500;
-      throw new Failure("TokenRefreshFailed", "cannot get an access token", {
+      throw failures.error("TokenRefreshFailed", "cannot get an access token", {
         cause,
-        fault: "infrastructure",
         hint: isRefusal ? `put a valid refresh token in ${this.tokenFile}` : undefined,
       });
     });
@@ -86,18 +85,13 @@ export class Connection {
     if (status < 300) return response;
     const reason = shorten((await text(response).catch(() => "")).replace(/\s+/g, " ").trim(), 300);
     const needsRole = (status === 401 || status === 403) && !path.endsWith("/events");
-    throw new Failure(
-      "ServerRefused",
-      `the server answered ${status} to /v1${path}${reason && `: ${reason}`}`,
-      {
-        retryable: status >= 500 || status === 408 || status === 429,
-        fault: "infrastructure",
-        hint: needsRole
-          ? `${this.tokenFile} must hold the refresh token of a client whose role is agent`
-          : undefined,
-        details: { status },
-      },
-    );
+    const hint = `${this.tokenFile} must hold the refresh token of a client whose role is agent`;
+    const message = `the server answered ${status} to /v1${path}${reason && `: ${reason}`}`;
+    throw failures.error("ServerRefused", message, {
+      retryable: status >= 500 || status === 408 || status === 429,
+      hint: needsRole ? hint : undefined,
+      details: { status },
+    });
   }
 
   private urlOf(path: string): URL {
@@ -107,7 +101,7 @@ export class Connection {
 
 /** The status that the server refused a request with. */
 export function statusOf(error: unknown): number | undefined {
-  return error instanceof Failure && error.name === "ServerRefused"
+  return error instanceof Failure && failures.is(error, "ServerRefused")
     ? Number(error.details?.status)
     : undefined;
 }

@@ -14,17 +14,17 @@ export async function readJobState(
   id: string,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const outline = new Outline();
+  const strings = new TopLevelStrings();
   for await (const chunk of await server.request(`/result/${encodeURIComponent(id)}`, { signal })) {
-    outline.read(chunk);
-    const state = /"job_state""(\w+)"/.exec(outline.text)?.[1];
+    strings.read(chunk);
+    const state = /"job_state""(\w+)"/.exec(strings.text)?.[1];
     if (state) return state;
   }
   return undefined;
 }
 
 /** The strings at the top level of a JSON object, keys and values alike, each cut short. */
-class Outline {
+class TopLevelStrings {
   text = "";
   private depth = 0;
   private inString = false;

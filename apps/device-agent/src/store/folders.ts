@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { realpathSync } from "node:fs";
 import { createServer } from "node:net";
 import { resolve } from "node:path";
-import { Failure } from "@failform/error-envelope";
 import { makeFolder } from "@failform/runtime/make-folder";
+import { failures } from "../failures/table.js";
 import type { AgentConfig } from "../input/config.js";
 
 /** Makes the agent's folders, and gives the one for its own state, which no other agent may use meanwhile. */
@@ -17,11 +17,9 @@ export async function claimFolders(config: AgentConfig): Promise<string> {
     results_basedir: state,
   };
   for (const [setting, folder] of Object.entries(folders)) {
-    try {
-      await makeFolder(folder);
-    } catch (cause) {
-      throw new Failure("FolderUnusable", `cannot make the ${setting}`, { cause, fault: "infrastructure" });
-    }
+    await makeFolder(folder).catch((cause: unknown) => {
+      throw failures.error("FolderUnusable", `cannot make the ${setting}`, { cause });
+    });
   }
   if (process.platform === "linux") await lock(state, config.agent_id);
   return state;
@@ -29,11 +27,10 @@ export async function claimFolders(config: AgentConfig): Promise<string> {
 
 /** A socket in Linux's abstract namespace, which goes away with its process however that ends. */
 async function lock(folder: string, agent: string): Promise<void> {
-  const name = `\0failform-device-agent-${createHash("sha256").update(realpathSync(folder)).digest("hex")}`;
+  const name = `\0failform-device-agent-${hash("sha256", realpathSync(folder))}`;
   const server = createServer((socket) => socket.destroy()).unref();
   await once(server.listen(name), "listening").catch(() => {
-    throw new Failure("AgentAlreadyRunning", `another process is already running the agent ${agent}`, {
-      fault: "infrastructure",
+    throw failures.error("AgentAlreadyRunning", `another process is already running the agent ${agent}`, {
       details: { folder },
     });
   });

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Failure } from "@failform/error-envelope";
+import { makeFolderSync } from "@failform/runtime/make-folder";
 import { z } from "zod";
 import { jobId } from "../input/job.js";
 import { readStored, removeStored, writeStored } from "./stored-file.js";
@@ -38,7 +39,7 @@ export class Outbox {
     readonly folder: string,
     private readonly onProblem: (problem: Failure) => void,
   ) {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makeFolderSync(folder, 0o700);
     const numbers = readdirSync(folder)
       .flatMap((name) => (/^\d+\.json$/.test(name) ? [Number.parseInt(name, 10)] : []))
       .sort((a, b) => a - b);

@@ -1,6 +1,8 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { Failure } from "@failform/error-envelope";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import type { Failure } from "@failform/error-envelope";
+import { replaceFileSync } from "@failform/runtime/replace-file";
 import { z } from "zod";
+import { failures } from "../failures/table.js";
 
 const laterVersion = z.object({ version: z.number().gt(1) });
 
@@ -18,34 +20,24 @@ export function readStored<T>(
     return schema.parse(value);
   } catch (cause) {
     if (laterVersion.safeParse(value).success) {
-      throw new Failure("StateTooNew", `${path} was written by a later version of the agent`, {
-        fault: "infrastructure",
+      throw failures.error("StateTooNew", `${path} was written by a later version of the agent`, {
         hint: "run that version until it has sent everything",
       });
     }
     renameSync(path, `${path}.damaged`);
-    onDamage(
-      new Failure("StateDamaged", `cannot read ${path}, now kept as .damaged`, {
-        cause,
-        fault: "infrastructure",
-      }),
-    );
+    onDamage(failures.error("StateDamaged", `cannot read ${path}, now kept as .damaged`, { cause }));
     return undefined;
   }
 }
 
 /** Whole or not at all. With `flush`, it also outlasts a power cut. Gives the failure, and never throws. */
 export function writeStored(path: string, value: { version: 1 }, flush = false): Failure | undefined {
-  const draft = `${path}.tmp`;
   try {
-    writeFileSync(draft, JSON.stringify(value), { mode: 0o600, flush });
-    renameSync(draft, path);
+    replaceFileSync(path, JSON.stringify(value), { flush });
     return undefined;
   } catch (cause) {
-    removeStored(draft);
-    return new Failure("StateNotSaved", "cannot save the agent's state, which is now only in memory", {
+    return failures.error("StateNotSaved", "cannot save the agent's state, which is now only in memory", {
       cause,
-      fault: "infrastructure",
       hint: "free some space in results_basedir",
     });
   }

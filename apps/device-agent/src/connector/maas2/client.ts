@@ -1,23 +1,13 @@
-import { type Envelope, Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, rootCause, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
-import type { CommandResult } from "@failform/exec";
 import { z } from "zod";
-import { attempts } from "../../time/attempts.js";
-import { attempt } from "../commands.js";
+import { attempts } from "../../attempts.js";
+import { fromMaasCall } from "../../failures/from-maas.js";
+import { failures } from "../../failures/table.js";
+import { attempt, labFailure } from "../commands.js";
 import type { StageContext } from "../context.js";
 
 const RETRY_SECONDS = 70;
-
-// What MAAS says of a value that the job gave. Tested first, as such a value may look like anything.
-const JOBS_FAULT =
-  /"(?:distro_series|hwe_kernel|user_data|ephemeral_deploy)":|not a valid (?:distro_series|hwe_kernel)/;
-const PASSING_FAULTS = [
-  "50[0234]|429|internal server error|bad gateway|service unavailable",
-  "time[d -]*out(?:error)?|temporar(?:y|ily)|try again|connection (?:refused|reset)|unable to connect",
-  "could not serialize|deadlock|no rack controllers|no available machines?",
-];
-// Whole words: a machine may be called `rack-503`, and an option `--timeout`.
-const MAY_CLEAR = new RegExp(`(?<![\\w-])(?:${PASSING_FAULTS.join("|")})(?![\\w-])`, "i");
 
 const machineSchema = z.object({
   status_name: z.string(),
@@ -28,7 +18,7 @@ const machineSchema = z.object({
 
 export type Machine = z.infer<typeof machineSchema>;
 
-export interface CallOptions {
+interface CallOptions {
   secrets?: string[];
   /** States that show that an attempt worked, although its answer was lost. */
   doneIn?: string[];
@@ -52,30 +42,21 @@ export class Maas {
     let count = 0;
     for await (count of attempts(this.context, RETRY_SECONDS, 40)) {
       if (count > 0 && doneIn?.includes((await this.machine()).status_name)) return { stdout: "" };
-      const command = ["maas", this.profile, ...args];
-      const result = await attempt(this.context, command, {
-        label,
-        secrets,
-        capture: true,
-        timeoutMs: 300_000,
-      });
+      const options = { label, secrets, capture: true, timeoutMs: 300_000 };
+      const result = await attempt(this.context, ["maas", this.profile, ...args], options);
       if (!result.error) return { stdout: result.stdout };
-      failure = describe(result, result.error);
+      failure = fromMaasCall(result.output, result.error);
       if (!failure.retryable) return { stdout: "", refusal: failure };
       this.context.log(`${label} failed, which may clear: ${rootCause(failure).message}`);
     }
-    throw new Failure("ProvisioningError", `${label} still failed after ${count + 1} attempts`, {
-      cause: failure,
-      fault: "infrastructure",
-      retryable: true,
-    });
+    throw labFailure(`${label} still failed after ${count + 1} attempts`, failure, { retryable: true });
   }
 
   async call(args: string[], options?: CallOptions): Promise<string> {
     const { stdout, refusal } = await this.ask(args, options);
     if (!refusal) return stdout;
     const message = `maas ${args.slice(0, 2).join(" ")} failed for ${this.node}`;
-    throw new Failure("ProvisioningError", message, {
+    throw failures.error("ProvisioningError", message, {
       cause: refusal,
       fault: refusal.fault,
       retryable: false,
@@ -88,11 +69,7 @@ export class Maas {
       return schema.parse(JSON.parse(stdout));
     } catch (cause) {
       const message = `cannot read the answer to maas ${args.slice(0, 2).join(" ")}`;
-      throw new Failure("ProvisioningError", message, {
-        cause,
-        fault: "infrastructure",
-        excerpt: sanitize(stdout, this.context.secrets).slice(0, 500),
-      });
+      throw labFailure(message, cause, { excerpt: sanitize(stdout, this.context.secrets).slice(0, 500) });
     }
   }
 
@@ -109,40 +86,6 @@ export function hasFailed({ status_name }: Machine): boolean {
 /** MAAS's own account of a machine's state. */
 export function reasonOf({ status_name, status_message, error_description }: Machine): Envelope {
   const reasons = [...new Set([status_message, error_description])].filter(Boolean).join("; ");
-  return toEnvelope({
-    name: "MaasMachineState",
-    message: reasons || status_name,
-    details: { status: status_name },
-  });
-}
-
-function describe({ output }: CommandResult, error: Envelope): Envelope {
-  const fault = "infrastructure";
-  if (error.name !== "CommandFailed") return { ...error, fault, retryable: error.name === "CommandTimedOut" };
-  const words = wordsOf(output) || error.message;
-  if (JOBS_FAULT.test(output))
-    return toEnvelope({ name: "MaasError", message: words, fault: "user", retryable: false });
-  const known = rootCause(error);
-  // A connection's failure has a root that is worded the same for every tool.
-  const cause = known.details?.address ? known : null;
-  return toEnvelope({
-    name: "MaasError",
-    message: words,
-    cause,
-    fault,
-    retryable: MAY_CLEAR.test(words) || known.retryable === true,
-  });
-}
-
-/** The body of MAAS's reply, without the JSON, HTML, usage text or traceback around it. */
-function wordsOf(output: string): string {
-  const text = output.trim();
-  if (/^usage:|^Traceback/m.test(text)) return text.slice(text.lastIndexOf("\n") + 1);
-  try {
-    return Object.values(z.record(z.string(), z.array(z.string())).parse(JSON.parse(text)))
-      .flat()
-      .join(" ");
-  } catch {
-    return (text.startsWith("<") ? text.replace(/<[^<>]*>/g, " ") : text).replace(/\s+/g, " ").trim();
-  }
+  const details = { status: status_name };
+  return toEnvelope(failures.envelope("MaasMachineState", reasons || status_name, { details }));
 }

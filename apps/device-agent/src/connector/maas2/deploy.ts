@@ -1,15 +1,16 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { explain } from "@failform/diagnose";
-import { type Envelope, Failure, type FailureOptions } from "@failform/error-envelope";
+import type { Envelope, FailureOptions } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import { makeFolder } from "@failform/runtime/make-folder";
 import { z } from "zod";
-import { attempts } from "../../time/attempts.js";
-import { ssh } from "../ssh.js";
+import { attempts } from "../../attempts.js";
+import { labFailure } from "../commands.js";
+import { checkSsh } from "../ssh.js";
 import { hasFailed, type Maas, reasonOf } from "./client.js";
 
-export interface Deployment {
+interface Deployment {
   distro: string;
   kernel?: string | null;
   userData?: string | null;
@@ -18,9 +19,9 @@ export interface Deployment {
   timeoutMinutes: number;
 }
 
-interface Setback {
+interface BootProblem {
   because: string;
-  cause: Envelope | null;
+  cause?: Envelope;
   /** Whether MAAS said that the installation failed, so that its log is the cause and not a guess. */
   installFailed?: boolean;
 }
@@ -44,24 +45,23 @@ export async function deploy(maas: Maas, deployment: Deployment): Promise<void> 
   context.log(`deploying ${distro} on ${node}`);
   await maas.call(["machine", "deploy", node, ...settings], { secrets: [data], doneIn: ["Deploying"] });
 
-  const setback = await awaitBoot(maas, deployment);
-  if (!setback) return context.log(`${node} is deployed, and answers`);
+  const problem = await awaitBoot(maas, deployment);
+  if (!problem) return context.log(`${node} is deployed, and answers`);
   const evidence = await installationLog(maas, earlierLog).then(
-    (log): FailureOptions => (setback.installFailed && log ? { cause: log } : { possibleCause: log }),
-    (problem: unknown): FailureOptions => ({ suppressed: [problem] }),
+    (log): FailureOptions => (problem.installFailed && log ? { cause: log } : { possibleCause: log }),
+    (unread: unknown): FailureOptions => ({ suppressed: [unread] }),
   );
-  throw new Failure("ProvisioningError", `Provisioning failed because ${setback.because}`, {
-    cause: setback.cause,
-    fault: "infrastructure",
-    details: { node, distro },
-    ...evidence,
-  });
+  const facts = { details: { node, distro }, ...evidence };
+  throw labFailure(`Provisioning failed because ${problem.because}`, evidence.cause ?? problem.cause, facts);
 }
 
-async function awaitBoot(maas: Maas, { address, timeoutMinutes }: Deployment): Promise<Setback | undefined> {
+async function awaitBoot(
+  maas: Maas,
+  { address, timeoutMinutes }: Deployment,
+): Promise<BootProblem | undefined> {
   const { node, context } = maas;
   const late = `the deployment took more than ${timeoutMinutes} minutes`;
-  let setback: Setback | undefined;
+  let problem: BootProblem | undefined;
   let shown = "";
   let hasStarted = false;
   for await (const _ of attempts(context, timeoutMinutes * 60, 30)) {
@@ -77,21 +77,17 @@ async function awaitBoot(maas: Maas, { address, timeoutMinutes }: Deployment): P
       const addresses = machine.ip_addresses?.includes(address)
         ? [address]
         : (await maas.machine()).ip_addresses;
-      if (addresses?.includes(address) === false) {
-        return {
-          because: `MAAS gave ${node} the addresses [${addresses.join(", ")}], not ${address}`,
-          cause: null,
-        };
-      }
-      const { error } = await ssh(context, `ubuntu@${address}`, "/bin/true");
+      if (addresses?.includes(address) === false)
+        return { because: `MAAS gave ${node} the addresses [${addresses.join(", ")}], not ${address}` };
+      const error = await checkSsh(context, `ubuntu@${address}`);
       if (!error) return undefined;
-      setback = { because: `${late}: ${node} is deployed, but does not answer`, cause: error };
+      problem = { because: `${late}: ${node} is deployed, but does not answer`, cause: error };
     } else if (hasStarted && status !== "Deploying") {
-      return { because: `something else put ${node} in ${state}`, cause: null };
-    } else setback = { because: `${late}: ${node} is still in "${status}"`, cause: reason };
+      return { because: `something else put ${node} in ${state}` };
+    } else problem = { because: `${late}: ${node} is still in "${status}"`, cause: reason };
     hasStarted ||= status === "Deploying";
   }
-  return setback;
+  return problem;
 }
 
 async function hasEphemeral(maas: Maas): Promise<boolean> {

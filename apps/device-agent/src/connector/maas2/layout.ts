@@ -1,5 +1,5 @@
-import { Failure } from "@failform/error-envelope";
 import { z } from "zod";
+import { failures } from "../../failures/table.js";
 
 const UNITS = "BKMGT";
 const id = z.string();
@@ -41,7 +41,7 @@ export const blockDevicesSchema = z.array(
   }),
 );
 
-export type Layout = z.infer<typeof layoutSchema>;
+type Layout = z.infer<typeof layoutSchema>;
 export type BlockDevice = z.infer<typeof blockDevicesSchema>[number];
 
 export interface Filesystem {
@@ -62,7 +62,7 @@ export interface DiskPlan {
 /** Fits a layout to a machine's disks, before anything is changed. `fault` is whose layout it is. */
 export function planLayout(layout: Layout, devices: BlockDevice[], fault: string): DiskPlan[] {
   const refuse = (message: string): never => {
-    throw new Failure("MaasStorageError", message, { fault, retryable: false });
+    throw failures.error("MaasStorageError", message, { fault, retryable: false });
   };
   const unused = new Set(layout);
   const take = <T extends Layout[number]>(entry: T): T =>

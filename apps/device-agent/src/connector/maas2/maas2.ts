@@ -36,13 +36,7 @@ export const connector: Connector = { provision, cleanup };
 
 async function provision(context: StageContext): Promise<void> {
   const device = readDevice(context.device, deviceSchema);
-  const {
-    distro,
-    kernel,
-    user_data: userData,
-    disks,
-    ephemeral,
-  } = readOptions(context.job, "provision_data", optionsSchema);
+  const { disks, user_data: userData, ...system } = readOptions(context.job, "provision_data", optionsSchema);
   const maas = new Maas(context, device.maas_user, device.node_id);
   const where = { address: device.device_ip, timeoutMinutes: device.timeout_min };
   const target = `ubuntu@${device.device_ip}`;
@@ -68,7 +62,7 @@ async function provision(context: StageContext): Promise<void> {
     const { refusal } = await maas.ask(["machine", "set-storage-layout", maas.node, "storage_layout=flat"]);
     if (refusal) context.log(`the storage layout stays as it is: ${summarize(refusal)}`);
   }
-  await deploy(maas, { distro, kernel, userData, ephemeral, ...where });
+  await deploy(maas, { ...system, userData, ...where });
 }
 
 async function cleanup(context: StageContext): Promise<void> {

@@ -1,5 +1,6 @@
-import { type Envelope, Failure } from "@failform/error-envelope";
-import { attempts } from "../../time/attempts.js";
+import type { Envelope } from "@failform/error-envelope";
+import { attempts } from "../../attempts.js";
+import { failures } from "../../failures/table.js";
 import { hasFailed, type Maas, type Machine, reasonOf } from "./client.js";
 
 const RELEASE_SECONDS = 300;
@@ -23,10 +24,9 @@ export async function release(maas: Maas): Promise<void> {
     }
     if (!(await awaitReady(maas, REMEDY_SECONDS))) return;
   }
-  throw new Failure("RecoveryError", `Device recovery failed: ${node} stayed in "${stuck.status_name}"`, {
+  throw failures.error("RecoveryError", `Device recovery failed: ${node} stayed in "${stuck.status_name}"`, {
     cause: refusal ?? reasonOf(stuck),
     suppressed,
-    fault: "infrastructure",
     hint: "check the machine's power settings and its events in MAAS",
   });
 }

@@ -1,5 +1,6 @@
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope, toError } from "@failform/error-envelope";
 import { z } from "zod";
+import { renamed } from "../../failures/rename.js";
 import type { Maas } from "./client.js";
 import { type BlockDevice, blockDevicesSchema, type DiskPlan, type Filesystem } from "./layout.js";
 
@@ -50,7 +51,6 @@ async function asStorageError<T>(maas: Maas, work: () => Promise<T>): Promise<T>
     return await work();
   } catch (error) {
     maas.context.signal.throwIfAborted();
-    const { name: _, message, ...fields } = toEnvelope(error);
-    throw new Failure("MaasStorageError", message, fields);
+    throw toError(renamed("MaasStorageError", toEnvelope(error)));
   }
 }

@@ -4,7 +4,7 @@ import { join, sep } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { pipeline } from "node:stream/promises";
 import { rootCause, toEnvelope } from "@failform/error-envelope";
-import { attempts } from "../../time/attempts.js";
+import { attempts } from "../../attempts.js";
 import { attempt, jobFailure, labFailure } from "../commands.js";
 import type { StageContext } from "../context.js";
 import { sshCommand } from "../ssh.js";

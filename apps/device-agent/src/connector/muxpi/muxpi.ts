@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { Failure } from "@failform/error-envelope";
 import { z } from "zod";
+import { failures } from "../../failures/table.js";
 import { labFailure, reboot, waitUntil } from "../commands.js";
 import type { Connector, StageContext } from "../context.js";
 import {
@@ -13,7 +13,7 @@ import {
   testDataSchema,
   userName,
 } from "../settings.js";
-import { ssh } from "../ssh.js";
+import { checkSsh } from "../ssh.js";
 import { awaitBoot } from "./boot.js";
 import { andFinally, ControlHost } from "./control-host.js";
 import { download, findAttachment, flash } from "./image.js";
@@ -49,17 +49,14 @@ export const connector: Connector = { provision };
 async function provision(context: StageContext): Promise<void> {
   const device = readDevice(context.device, deviceSchema);
   const options = readOptions(context.job, "provision_data", optionsSchema);
-  const { test_username: name, test_password: password } = readOptions(
-    context.job,
-    "test_data",
-    testDataSchema,
-  );
+  const test = readOptions(context.job, "test_data", testDataSchema);
+  const account = { name: test.test_username, password: test.test_password };
   const control = new ControlHost(context, `${device.control_user}@${device.control_host}`);
   const downloaded = join(context.folder, "muxpi-image");
 
   const prepareCard = async (image: string): Promise<void> => {
     await flash(control, image, device.test_device);
-    if (options.create_user) await addUser(control, device.test_device, { name, password });
+    if (options.create_user) await addUser(control, device.test_device, account);
     for (const [index, command] of device.post_provision_script.entries()) {
       await control.run(`run command ${index + 1} of the post_provision_script`, command);
     }
@@ -78,7 +75,7 @@ async function provision(context: StageContext): Promise<void> {
   }
   await reboot(context, device.reboot_script);
   const checkUrl = options.boot_check_url?.replaceAll("$DEVICE_IP", device.device_ip);
-  await awaitBoot(context, device.device_ip, { name, password }, checkUrl);
+  await awaitBoot(context, device.device_ip, account, checkUrl);
   context.log("the image has booted");
 }
 
@@ -89,10 +86,7 @@ async function getImage(
 ): Promise<string> {
   if (options.url) return download(context, options.url, file).then(() => file);
   if (options.use_attachment) return findAttachment(context, options.use_attachment);
-  throw new Failure("InvalidJob", "provision_data needs a url or a use_attachment", {
-    fault: "user",
-    retryable: false,
-  });
+  throw failures.error("InvalidJob", "provision_data needs a url or a use_attachment");
 }
 
 /** Some card switches work only after their host and their device have both lost power. */
@@ -106,10 +100,6 @@ async function restartControlHost(
   const seconds = device.control_host_reboot_timeout;
   // A host that is still going down would answer at once.
   await context.clock.sleep(seconds * 1000, context.signal);
-  const failure = await waitUntil(
-    context,
-    seconds,
-    async () => (await ssh(context, target, "/bin/true")).error,
-  );
+  const failure = await waitUntil(context, seconds, () => checkSsh(context, target));
   if (failure) throw labFailure("The control host did not come back from its reboot", failure);
 }

@@ -51,12 +51,9 @@ export async function addUser(control: ControlHost, device: string, account: Acc
     );
     const folder = IMAGES.find(([mark]) => mark === found.trim())?.[1];
     if (!folder) {
+      const message = "create_user needs an Ubuntu image with cloud-init, and this is not one";
       const hint = "set provision_data.create_user to false, and give an image that has its user";
-      throw jobFailure(
-        "create_user needs an Ubuntu image with cloud-init, and this is not one",
-        undefined,
-        hint,
-      );
+      throw jobFailure(message, undefined, hint);
     }
     await control.run("add the user", scriptCommand(WRITE, root, folder), { input: settingsFor(account) });
   };

@@ -1,10 +1,11 @@
 import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type Envelope, Failure, summarize, toEnvelope, toError } from "@failform/error-envelope";
+import { type Envelope, type Failure, summarize, toEnvelope, toError } from "@failform/error-envelope";
 import { z } from "zod";
+import { attempts } from "../../attempts.js";
+import { failures } from "../../failures/table.js";
 import { duration } from "../../input/job.js";
-import { DEFAULT_RESERVATION } from "../../job/phases.js";
-import { attempts } from "../../time/attempts.js";
+import { DEFAULT_RESERVATION } from "../../phases.js";
 import { attempt, waitUntil } from "../commands.js";
 import type { StageContext } from "../context.js";
 import { AGENTS_OPTIONS, hostName, readDevice, readOptions, testDataSchema } from "../settings.js";
@@ -33,11 +34,8 @@ export async function reserve(context: StageContext): Promise<void> {
   const install = async (): Promise<Envelope | null> =>
     (await ssh(context, target, INSTALL, { input: keys })).error;
   const cause = keys && (await waitUntil(context, INSTALL_SECONDS, install));
-  if (cause)
-    throw new Failure("ReserveFailed", `cannot install the keys for ${target}`, {
-      cause,
-      fault: "infrastructure",
-    });
+  const fault = "infrastructure";
+  if (cause) throw failures.error("ReserveFailed", `cannot install the keys for ${target}`, { cause, fault });
 
   const seconds = timeout ?? DEFAULT_RESERVATION;
   // Scripts wait for these lines, so they are Testflinger's own.
@@ -56,28 +54,26 @@ export async function reserve(context: StageContext): Promise<void> {
 /** One owner whose keys cannot be had does not keep the others out. With no keys, nobody could get in. */
 async function collectKeys(context: StageContext, owners: string[]): Promise<string> {
   let keys = "";
-  const failures: Envelope[] = [];
+  const unavailable: Envelope[] = [];
   for (const [index, owner] of owners.entries()) {
     try {
       keys += `\n${await importKeys(context, owner, index)}\n`;
     } catch (error) {
       context.signal.throwIfAborted();
-      failures.push(toEnvelope(error, { stack: false }));
+      unavailable.push(toEnvelope(error, { stack: false }));
     }
   }
-  const [first, ...suppressed] = failures;
+  const [first, ...suppressed] = unavailable;
   if (first && !keys) throw toError({ ...first, suppressed });
-  for (const failure of failures) context.log(`warning: going on without some keys: ${summarize(failure)}`);
+  for (const failure of unavailable)
+    context.log(`warning: going on without some keys: ${summarize(failure)}`);
   return keys;
 }
 
 async function importKeys(context: StageContext, owner: string, index: number): Promise<string> {
   if (!/^(?:lp|gh):\S+$/.test(owner)) {
-    const { message } = context.job.problem(
-      ["reserve_data", "ssh_keys", index],
-      "must be lp:NAME or gh:NAME",
-    );
-    throw new Failure("InvalidJob", message, { fault: "user", retryable: false });
+    const field = ["reserve_data", "ssh_keys", index];
+    throw failures.error("InvalidJob", context.job.problem(field, "must be lp:NAME or gh:NAME").message);
   }
   const file = join(context.folder, "key.pub");
   let failure: Failure | undefined;
@@ -89,7 +85,7 @@ async function importKeys(context: StageContext, owner: string, index: number): 
     if (!error) return (await readFile(file, "utf8")).trim();
     const isUnknown = /status_code=404|user (?:"\S+" )?not found|No matching keys/i.test(output);
     const fault = isUnknown ? "user" : "infrastructure";
-    failure = new Failure("ReserveFailed", `cannot get the keys of ${owner}`, { cause: error, fault });
+    failure = failures.error("ReserveFailed", `cannot get the keys of ${owner}`, { cause: error, fault });
     if (isUnknown || error.name === "CommandNotFound") break;
   }
   throw failure;

@@ -1,9 +1,11 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type Envelope, Failure } from "@failform/error-envelope";
+import type { Envelope } from "@failform/error-envelope";
 import { z } from "zod";
+import { renamed } from "../../failures/rename.js";
+import { failures } from "../../failures/table.js";
 import { maskSecret } from "../../job/log.js";
-import { signalNumber } from "../../job/phases.js";
+import { signalNumber } from "../../phases.js";
 import { attempt } from "../commands.js";
 import type { StageContext } from "../context.js";
 import { readDevice, readOptions, script, testDataSchema } from "../settings.js";
@@ -29,8 +31,7 @@ const deviceSchema = z.object({
 export async function runTests(context: StageContext): Outcome {
   const device = readDevice(context.device, deviceSchema);
   const { test_cmds: commands, secrets } = readOptions(context.job, "test_data", testDataSchema);
-  if (commands === undefined)
-    throw new Failure("InvalidJob", "test_data.test_cmds is required", { fault: "user" });
+  if (commands === undefined) throw failures.error("InvalidJob", "test_data.test_cmds is required");
   const env: Environment = {
     ...Object.fromEntries(Object.entries(device.env ?? {}).map(([name, value]) => [name, value ?? ""])),
     AGENT_NAME: device.agent_name,
@@ -86,7 +87,7 @@ async function runOne(context: StageContext, command: string[], label: string, e
   });
   if (!error) return undefined;
   return {
-    error: { ...error, name: "TestFailed", fault: "user" },
+    error: renamed("TestFailed", { ...error, fault: "user" }),
     exitCode: exitCode || (signal ? 128 + signalNumber(signal) : 126),
   };
 }

@@ -2,8 +2,8 @@ import { appendFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
+import { onAbort, pause } from "@failform/runtime/timers";
 import { z } from "zod";
-import { systemClock } from "../../time/attempts.js";
 import type { StageContext } from "../context.js";
 import { readDevice } from "../settings.js";
 
@@ -42,8 +42,7 @@ async function record(
   let warned = false;
   while (!signal.aborted) {
     const socket = connect(address);
-    const close = (): void => void socket.destroy();
-    signal.addEventListener("abort", close);
+    const forget = onAbort(signal, () => socket.destroy());
     try {
       for await (const chunk of socket) appendFileSync(file, chunk);
     } catch (error) {
@@ -51,7 +50,7 @@ async function record(
         context.log(`the serial console is not recorded: ${toEnvelope(error).message}`);
       warned = true;
     }
-    signal.removeEventListener("abort", close);
-    await systemClock.sleep(RECONNECT_MS, signal);
+    forget();
+    await pause(RECONNECT_MS, signal);
   }
 }

@@ -1,6 +1,8 @@
 // Testflinger's connectors treat commands that hold `{{` as a Python format string.
-import { Failure } from "@failform/error-envelope";
-import { pythonRepr } from "../python.js";
+
+import type { Failure } from "@failform/error-envelope";
+import { failures } from "../../failures/table.js";
+import { pythonRepr } from "../../python-repr.js";
 
 const NAME = String.raw`(?<name>(?:[^{}:![]|\[[^\]{}]*\])*)`;
 const CONVERSION = "(?:!(?<conversion>.))?";
@@ -34,13 +36,8 @@ function lookUp(name: string, settings: object): unknown {
 }
 
 function refusal(problem: string): Failure {
-  return new Failure(
-    "InvalidJob",
-    `test_data.test_cmds holds {{, which makes it a template, and ${problem}`,
-    {
-      fault: "user",
-      retryable: false,
-      hint: "double every brace that is meant as one, or remove the {{ and use $DEVICE_IP and the like",
-    },
-  );
+  const message = `test_data.test_cmds holds {{, which makes it a template, and ${problem}`;
+  return failures.error("InvalidJob", message, {
+    hint: "double every brace that is meant as one, or remove the {{ and use $DEVICE_IP and the like",
+  });
 }

@@ -1,6 +1,7 @@
 import { constants } from "node:os";
-import { type Config, DEFAULT_GLOBAL_TIMEOUT, DEFAULT_OUTPUT_TIMEOUT } from "../input/config.js";
-import type { Job } from "../input/job.js";
+import type { Envelope } from "@failform/error-envelope";
+import { type Config, DEFAULT_GLOBAL_TIMEOUT, DEFAULT_OUTPUT_TIMEOUT } from "./input/config.js";
+import type { Job } from "./input/job.js";
 
 export const WORK_PHASES = ["setup", "provision", "firmware_update", "test", "allocate", "reserve"] as const;
 export const PHASES = [...WORK_PHASES, "cleanup"] as const;
@@ -9,9 +10,6 @@ export type Phase = (typeof PHASES)[number];
 /** The phases whose sections may have attachments. */
 export const ATTACHMENT_PHASES = ["provision", "firmware_update", "test"] as const;
 
-/** Testflinger's statuses for a command that the agent ended, and for one that it could not run. */
-export const KILLED = 247;
-export const NOT_RUN = 100;
 /** A connector's exit code when the device needs a person. */
 export const RECOVERY_FAILED = 46;
 
@@ -29,6 +27,17 @@ export interface Limits {
   setByJob: boolean;
   /** For a phase that runs out of time. */
   hint?: string;
+}
+
+export interface PhaseEnd {
+  /** The exit code as Testflinger shows it. A skipped phase has none. */
+  status?: number;
+  seconds?: number;
+  error: Envelope | null;
+  /** Why the agent ended the command: one of the two timeouts, or a cancellation. */
+  stop?: { by: "Global" | "Output"; seconds?: number } | { by: "cancellation" };
+  /** The connector gave the device up. */
+  unrecoverable?: boolean;
 }
 
 export function isSkipped(phase: Phase, job: Job, config: Config): boolean {

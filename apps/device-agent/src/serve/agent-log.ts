@@ -10,7 +10,7 @@ const MAX_FILE_BYTES = 10 * 2 ** 20;
 const REMIND_MS = 3_600_000;
 
 /** The agent's own log, for the operator: on stderr and in `testflinger-agent.log`. */
-export class Journal {
+export class AgentLog {
   private readonly open = new Map<string, { fingerprint: string; at: number }>();
 
   constructor(

@@ -1,10 +1,10 @@
-// The one place where an envelope becomes Testflinger's native error.
 import { type Envelope, rootCause } from "@failform/error-envelope";
-import type { Stage } from "./catalogue.js";
-import { pythonRepr } from "./python.js";
+import { RECOVERY_FAILED } from "../phases.js";
+import { pythonRepr } from "../python-repr.js";
+import { failures } from "./table.js";
 
 /** An entry of `device-connector-error.json`. It has room for one cause, so that is the root. */
-export function errorEntry(stage: Stage, error: Envelope): string {
+export function toErrorEntry(stage: string, error: Envelope): string {
   const root = rootCause(error);
   return JSON.stringify({
     [`${stage}_exception_info`]: {
@@ -13,4 +13,9 @@ export function errorEntry(stage: Stage, error: Envelope): string {
       exception_cause: root === error ? null : `${root.name}(${pythonRepr(root.message)})`,
     },
   });
+}
+
+/** The code that a connector exits with when it has written that entry. */
+export function toExitCode(error: Envelope): number {
+  return failures.is(error, "RecoveryError") ? RECOVERY_FAILED : 1;
 }

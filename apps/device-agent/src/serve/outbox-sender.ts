@@ -1,19 +1,20 @@
 import { EventEmitter, once } from "node:events";
 import { createReadStream, statSync } from "node:fs";
-import { Failure } from "@failform/error-envelope";
+import { backoffMs } from "@failform/runtime/backoff";
+import { pause } from "@failform/runtime/timers";
 import { z } from "zod";
-import { type Connection, statusOf } from "../server/connection.js";
+import { failures } from "../failures/table.js";
+import { statusOf } from "../server/connection.js";
 import { type Body, formBody } from "../server/http.js";
 import { readJobState } from "../server/job-state.js";
-import type { Message, Outbox } from "../store/outbox.js";
-import { systemClock } from "../time/attempts.js";
-import type { Journal } from "./journal.js";
+import type { Message } from "../store/outbox.js";
+import type { Agent } from "./agent.js";
 
 /**
  * How often a message may fail, while the server is otherwise well, before the queue moves past it.
  * The server answers for a job's webhook, and each list of events repeats the ones before.
  */
-const PATIENCE: Record<Message["kind"], number> = {
+const MAX_REFUSALS: Record<Message["kind"], number> = {
   events: 1,
   last_events: 6,
   job_state: 6,
@@ -26,68 +27,62 @@ const PATIENCE: Record<Message["kind"], number> = {
 
 const UPLOAD_TIMEOUT_MS = 4 * 3_600_000;
 
-export interface Route {
-  outbox: Outbox;
-  server: Connection;
-  journal: Journal;
-  agentId: string;
-  longestPauseMs: number;
-}
-
 /** Sends the outbox's messages in order, in the background, for as long as the agent runs. */
-export class Courier {
-  private readonly news = new EventEmitter();
+export class OutboxSender {
+  private readonly events = new EventEmitter();
 
   constructor(
-    private readonly route: Route,
+    private readonly agent: Agent,
     private readonly signal: AbortSignal,
   ) {
-    route.outbox.onAdd = () => this.news.emit("added");
+    agent.outbox.onAdd = () => this.events.emit("added");
   }
 
   async run(): Promise<void> {
     while (!this.signal.aborted) {
-      const message = this.route.outbox.peek();
-      if (message) await this.see(message);
+      const message = this.agent.outbox.peek();
+      if (message) await this.sendWithRetries(message);
       else {
-        this.news.emit("rest");
-        await once(this.news, "added", { signal: this.signal }).catch(() => {});
+        this.events.emit("idle");
+        await once(this.events, "added", { signal: this.signal }).catch(() => {});
       }
     }
   }
 
   /** Waits until everything is sent, or the server is found to be down. */
-  async rested(signal: AbortSignal): Promise<void> {
-    if (this.route.outbox.size > 0) await once(this.news, "rest", { signal }).catch(() => {});
+  async idle(signal: AbortSignal): Promise<void> {
+    if (this.agent.outbox.size > 0) await once(this.events, "idle", { signal }).catch(() => {});
   }
 
-  /** Sees one message through. */
-  private async see(message: Message): Promise<void> {
-    const { outbox, journal, longestPauseMs } = this.route;
-    for (let attempt = 0, refusals = 0; !this.signal.aborted; attempt++) {
+  private async sendWithRetries(message: Message): Promise<void> {
+    const { outbox, log, checkMs } = this.agent;
+    for (let attempt = 1, refusals = 0; !this.signal.aborted; attempt++) {
       try {
         await this.deliver(message);
-        journal.cleared("delivery");
+        log.cleared("delivery");
         return outbox.remove(message);
       } catch (error) {
         if (this.signal.aborted) return;
-        const verdict = await this.judge(message, error);
-        if (verdict === "hopeless" || (verdict === "refused" && ++refusals >= PATIENCE[message.kind])) {
+        const answer = await this.classifyFailure(message, error);
+        if (
+          answer === "refused for good" ||
+          (answer === "refused" && ++refusals >= MAX_REFUSALS[message.kind])
+        ) {
           return this.giveUp(message, error);
         }
-        if (verdict === "down") {
-          journal.problem("delivery", error);
-          this.news.emit("rest");
+        if (answer === "down") {
+          log.problem("delivery", error);
+          this.events.emit("idle");
         }
       }
       outbox.save();
-      await systemClock.sleep(Math.min(100 * 2 ** attempt, longestPauseMs), this.signal);
+      await pause(backoffMs(attempt, { firstMs: 100, longestMs: checkMs }), this.signal);
     }
   }
 
   private async deliver(message: Message): Promise<void> {
-    const { signal, route } = this;
-    const { server, agentId, outbox } = route;
+    const { signal } = this;
+    const { server, config, outbox } = this.agent;
     const { jobId, kind, body } = message;
     switch (kind) {
       case "job_state":
@@ -103,50 +98,48 @@ export class Courier {
       case "last_events":
         return server.post(`/job/${jobId}/events`, body, signal);
       case "provision_log":
-        return server.post(`/agents/provision_logs/${encodeURIComponent(agentId)}`, body, signal);
+        return server.post(`/agents/provision_logs/${encodeURIComponent(config.agent_id)}`, body, signal);
       case "artifacts": {
         const form = archiveForm(outbox.archiveOf(message), String(body.base64));
-        (
-          await server.request(`/result/${jobId}/artifact`, {
-            body: form,
-            signal,
-            timeoutMs: UPLOAD_TIMEOUT_MS,
-          })
-        ).resume();
+        const request = { body: form, signal, timeoutMs: UPLOAD_TIMEOUT_MS };
+        (await server.request(`/result/${jobId}/artifact`, request)).resume();
       }
     }
   }
 
-  private async judge({ kind }: Message, error: unknown): Promise<"down" | "refused" | "hopeless"> {
-    const { server, agentId } = this.route;
+  private async classifyFailure(
+    { kind }: Message,
+    error: unknown,
+  ): Promise<"down" | "refused" | "refused for good"> {
+    const { server, config } = this.agent;
     const status = statusOf(error);
-    if (status === 400 || status === 413 || status === 422) return "hopeless";
+    if (status === 400 || status === 413 || status === 422) return "refused for good";
     const isWebhook = kind === "events" || kind === "last_events";
     // A renewed token will mend these, unless they are the webhook's own answer, which the server relays.
     if ((status === 401 || status === 403) && !isWebhook) return "down";
     try {
       // Not the server's front page, which answers while its database is down.
-      await server.get(`/agents/data/${encodeURIComponent(agentId)}`, z.unknown(), this.signal);
+      await server.get(`/agents/data/${encodeURIComponent(config.agent_id)}`, z.unknown(), this.signal);
     } catch {
       return "down";
     }
-    return isWebhook && status === 403 ? "hopeless" : "refused";
+    return isWebhook && status === 403 ? "refused for good" : "refused";
   }
 
   private giveUp(message: Message, cause: unknown): void {
-    const { outbox, journal } = this.route;
+    const { outbox, log } = this.agent;
     const { kind, jobId } = message;
     if (kind === "events") {
       outbox.remove(message);
       return;
     }
     const what = kind === "last_events" ? "events" : kind.replace("_", " ");
-    const failure = new Failure("DeliveryRefused", `the server would not take the ${what} of job ${jobId}`, {
-      cause,
-      phase: "results",
-      details: { keptIn: outbox.setAside(message) },
-    });
-    journal.problem(`${kind} ${jobId}`, failure, jobId);
+    const failure = failures.error(
+      "DeliveryRefused",
+      `the server would not take the ${what} of job ${jobId}`,
+      { cause, details: { keptIn: outbox.setAside(message) } },
+    );
+    log.problem(`${kind} ${jobId}`, failure, jobId);
   }
 }
 

@@ -1,0 +1,126 @@
+import { FailureTable } from "@failform/runtime/failure-table";
+
+export const title = "Device agent";
+export const about =
+  "A Python connector's own exception keeps its name. So does a failure to start a phase's command, such as `CommandNotStarted`.";
+
+const fault = "infrastructure";
+const anyPhase = { varies: "any" };
+const byChoice = { varies: "infrastructure, or user for a bad image or distro" };
+const ofJob = { fault: "user", retryable: false } as const;
+const ofServer = { phase: { varies: "`serve`, or none as a cause" }, fault } as const;
+const ofState = { phase: { varies: "`start` or `serve`" }, fault } as const;
+const stage = { varies: "a connector's" };
+const deviceStage = { varies: "`provision` or `cleanup`" };
+const exited = "The lab's command failed and wrote no error entry. The cause is explained from its output";
+
+export const failures = new FailureTable({
+  SetupFailed: { phase: "setup", fault, meaning: exited },
+  ProvisionFailed: { phase: "provision", fault: byChoice, meaning: exited },
+  FirmwareUpdateFailed: { phase: "firmware_update", fault: byChoice, meaning: exited },
+  TestFailed: {
+    phase: "test",
+    fault: { varies: "user, or infrastructure if the `test_command` or its device file does not exist" },
+    meaning: "The test exited with an error",
+  },
+  AllocateFailed: { phase: "allocate", fault: byChoice, meaning: exited },
+  ReserveFailed: {
+    phase: "reserve",
+    fault: { varies: "infrastructure, or user for an unknown owner of keys" },
+    meaning: "The lab's command failed and wrote no error entry, or no keys could be had or installed",
+  },
+  CleanupFailed: { phase: "cleanup", fault, meaning: exited },
+  RecoveryFailed: {
+    phase: { varies: "any but `test`" },
+    fault,
+    meaning: "Exit 46 with no error entry. The device goes offline",
+  },
+  GlobalTimeout: {
+    phase: anyPhase,
+    fault: { varies: "user in `test` or under the job's own limit, else infrastructure" },
+    meaning: "The phase passed its deadline",
+  },
+  OutputTimeout: { phase: "test", fault: "user", meaning: "The test printed nothing for too long" },
+  AllocationTimeout: {
+    phase: "allocate",
+    fault: { varies: "user, or infrastructure if the server was down" },
+    meaning:
+      "The parent job stayed in one state for 30 days, or a job with none outlasted its global timeout",
+  },
+  JobCancelled: {
+    phase: anyPhase,
+    fault: "user",
+    meaning: "Cancelled on the server, or `run` got a signal, before the device was allocated or reserved",
+  },
+  JobInterrupted: {
+    phase: anyPhase,
+    fault,
+    retryable: true,
+    meaning: "The agent was stopped or killed in mid-job",
+  },
+  InvalidJob: {
+    ...ofJob,
+    phase: { varies: "`setup`, or a connector's" },
+    meaning: "A field of the job is missing or wrong",
+  },
+  InvalidAttachments: {
+    phase: "setup",
+    fault: "user",
+    meaning: "The archive is damaged, or a member leads outside its folders",
+  },
+  AttachmentsUnavailable: {
+    phase: "setup",
+    fault,
+    meaning: "They could not be downloaded, copied or stored",
+  },
+  JobFolderFailed: {
+    phase: { varies: "any, or `serve`" },
+    fault,
+    meaning: "The job's folder could not be made or removed, or rid of its secrets",
+  },
+  ArtifactsLost: { phase: "results", fault, meaning: "They could not be packed; the outcome still goes" },
+  DeliveryRefused: {
+    phase: "results",
+    meaning: "The server would not take a message, which is kept on disk",
+  },
+  ServerUnreachable: { ...ofServer, retryable: true, meaning: "The server did not answer" },
+  ServerRefused: { ...ofServer, meaning: "The server answered with an error; `details` has the status" },
+  ServerReplyInvalid: { ...ofServer, meaning: "The server's answer is not Testflinger's" },
+  TokenRefreshFailed: { ...ofServer, meaning: "The refresh token gave no access token" },
+  FolderUnusable: { phase: "start", fault, meaning: "A base folder cannot be made" },
+  AgentAlreadyRunning: { phase: "start", fault, meaning: "Another process runs this agent" },
+  StateNotSaved: { ...ofState, meaning: "A file of the agent's state cannot be written" },
+  StateDamaged: { ...ofState, meaning: "A file of the agent's state cannot be read, and is set aside" },
+  StateTooNew: { ...ofState, meaning: "A file of the agent's state is from a later version" },
+  ProvisioningError: {
+    phase: deviceStage,
+    fault: byChoice,
+    meaning: "A connector could not provision or release the device",
+  },
+  RecoveryError: {
+    phase: deviceStage,
+    fault,
+    meaning: "The device needs a person: its `reboot_script` timed out, or MAAS cannot release it. Exit 46",
+  },
+  MaasStorageError: {
+    phase: "provision",
+    fault: { varies: "whoever wrote the layout, or infrastructure" },
+    meaning: "The layout does not fit, or a storage call failed",
+  },
+  MaasError: { fault: byChoice, meaning: "As a cause: MAAS's refusal" },
+  MaasMachineState: { meaning: "As a cause: MAAS's account of a machine" },
+  HttpError: { meaning: "As a cause: the status of a download or a boot check" },
+  UnsupportedOption: {
+    ...ofJob,
+    phase: stage,
+    meaning: "The connector does not implement an option of the job",
+  },
+  InvalidDeviceConfig: {
+    phase: stage,
+    fault,
+    retryable: false,
+    meaning: "A key of the device's file is missing or wrong",
+  },
+});
+
+export type FailureName = keyof typeof failures.entries;
