@@ -119,12 +119,7 @@ test("SIGUSR1 restarts an agent whose server is down", async () => {
 
 test("the state is posted again after a day, and when the server has forgotten the agent", async () => {
   const lab = await openLab();
-  const folders = {
-    execution_basedir: lab.path("run"),
-    logging_basedir: lab.path("logs"),
-    results_basedir: lab.path("results"),
-  };
-  const config = agentConfigSchema.parse({ ...JSON.parse(lab.read("agent.conf")), ...folders });
+  const config = agentConfigSchema.parse(JSON.parse(lab.read("agent.conf")));
   const { availability } = await openAgent(config, lab.path("token"), null);
   const statesPosted = async () => {
     await availability.settle(new AbortController().signal);

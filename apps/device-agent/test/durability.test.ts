@@ -79,7 +79,7 @@ test.each([502, 401])(
     const lab = await openLab({ test_command: "exit 1" });
     const job = lab.server.submit(EVERY_SECTION);
     lab.server.sabotage = (_, path) => ({ events, artifact: 413 })[path.split("/").at(-1)];
-    const agent = lab.start();
+    const agent = lab.serve();
     expect((await completed(job)).result.status).toEqual({ test: 1 });
     await until(() => expect(agent.output().match(/DeliveryRefused.*kept in/g)).toHaveLength(2));
     expect(readdirSync(lab.path(STATE, "outbox")).filter((name) => name.endsWith(".refused"))).toHaveLength(

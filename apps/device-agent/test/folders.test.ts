@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { binOf, run, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { completed, openLab, runJob } from "./support/lab.js";
+import { completed, openLab, runJob, startJob } from "./support/lab.js";
 import { logOf } from "./support/testflinger.mjs";
 
 const test_data = { test_cmds: "true", test_password: "opensesame", secrets: { WORD: "hunter2" } };
@@ -25,7 +25,7 @@ test("the folder that `run` leaves has the job without its secrets", async () =>
 });
 
 test("a relative execution_basedir means the same folder to a command", async () => {
-  const { status } = await runJob({ test_command: 'test "$execution_basedir" -ef ..' }, { test_data });
+  const { status } = await startJob({ test_command: 'test "$execution_basedir" -ef ..' }, { test_data });
   expect(status).toBe("succeeded");
 });
 

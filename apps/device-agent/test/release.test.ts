@@ -2,25 +2,26 @@ import { existsSync } from "node:fs";
 import { binOf } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
 import { awaitRelease } from "../src/serve/allocation.js";
-import { completed, failureOf, GATE, namesOf, openLab, raises, runJob, until } from "./support/lab.js";
+import { completed, failureOf, GATE, namesOf, openLab, raises, startJob, until } from "./support/lab.js";
 import { logOf } from "./support/testflinger.mjs";
 
 const connector = (stage) =>
   `echo 'device_ip: 192.0.2.7' > device.yaml; "${process.execPath}" "${binOf("device-agent")}" connector noprovision ${stage} -c device.yaml testflinger.json --report "file:$LAB/reports"`;
 const STOCK = "DefaultDevice.allocate() takes 1 positional argument but 2 were given";
 
-async function start(settings, fields) {
+/** With `isWatched` it is the executable, whose output and reports can be read. */
+async function start(settings, fields, isWatched = false) {
   const lab = await openLab(settings);
   const parent = lab.server.submit({ job_queue: "multi" });
   parent.result.job_state = "test";
   const job = lab.server.submit({ parent_job_id: parent.id, ...fields });
-  const agent = lab.start(["--json", "--report", `file:${lab.path("reports")}`]);
+  const agent = isWatched ? lab.start(["--json", "--report", `file:${lab.path("reports")}`]) : lab.serve();
   return { lab, parent, job, agent };
 }
 
-async function allocated(allocate_command, fields = {}) {
+async function allocated(allocate_command, fields = {}, isWatched = false) {
   const settings = { allocate_command, reserve_command: "false" };
-  const started = await start(settings, { allocate_data: { allocate: true }, ...fields });
+  const started = await start(settings, { allocate_data: { allocate: true }, ...fields }, isWatched);
   await until(() => expect(started.job.result.job_state).toBe("allocated"));
   return started;
 }
@@ -41,7 +42,7 @@ describe("an allocated device", () => {
     ["our connector", connector("allocate"), 0],
     ["Testflinger's connector", raises("allocate", "TypeError", STOCK), 1],
   ])("is given back by cancelling its job, which is no failure, with %s", async (_, command, allocate) => {
-    const started = await allocated(command, { reserve_data: { timeout: 600 } });
+    const started = await allocated(command, { reserve_data: { timeout: 600 } }, true);
     started.lab.server.cancel(started.job);
     await expectNoFailure(started);
     expect(started.job.result.status).toEqual({ allocate });
@@ -114,7 +115,7 @@ describe("a reservation", () => {
   const reserve_data = { timeout: 600 };
 
   async function reserved() {
-    const started = await start({ reserve_command: connector("reserve") }, { reserve_data });
+    const started = await start({ reserve_command: connector("reserve") }, { reserve_data }, true);
     await until(() => expect(logOf(started.job, "reserve")).toContain("SYSTEM RESERVED"));
     await until(() => expect(started.job.result.job_state).toBe("reserve"));
     return started;
@@ -134,7 +135,7 @@ describe("a reservation", () => {
   });
 
   test("is given back by a signal to `run`, which exits 0", async () => {
-    const running = runJob({ reserve_command: GATE }, { reserve_data });
+    const running = startJob({ reserve_command: GATE }, { reserve_data });
     await until(() => expect(running.has("waiting")).toBe(true));
     running.child.kill("SIGINT");
     const { exitCode, error, phases, folder } = await running;

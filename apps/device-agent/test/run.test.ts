@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { envelopeSchema } from "@failform/error-envelope/schema";
 import { root, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
-import { detailOf, EVERY_SECTION, GATE, isRunning, namesOf, raises, runJob, until } from "./support/lab.js";
+import { detailOf, EVERY_SECTION, GATE, isRunning, namesOf, raises, runJob, startJob, until } from "./support/lab.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
 
@@ -53,13 +53,13 @@ test("a phase runs only with a command and a section that is not skipped", async
     test_data: { test_cmds: "x" },
     allocate_data: { allocate: true },
   };
-  const { status, error, phases, events, exitCode } = await runJob(Object.fromEntries(commands), job);
+  const { status, error, phases, events, exitCode } = await startJob(Object.fromEntries(commands), job);
   expect([status, error, exitCode, phases]).toEqual(["succeeded", null, 0, { setup: 0, test: 0 }]);
   expect(namesOf(events)).toContain("allocate_success");
   expect(detailOf(events, "job_end")).toBe("normal_exit");
 });
 
-test("a failed test fails the verdict, later phases still run, and a failed cleanup goes beside it", async () => {
+test("a failed test fails the job, later phases still run, and a failed cleanup goes beside it", async () => {
   const { error, phases, events } = await runJob(
     {
       test_command: "echo 'fatal: bad widget'; exit 3",
@@ -100,7 +100,7 @@ test("a folder that has the job's name already is left alone", async () => {
 });
 
 test("a failed cleanup stands alone when nothing else failed", async () => {
-  const { error, exitCode } = await runJob({ cleanup_command: "kill -TERM $$" }, {});
+  const { error, exitCode } = await startJob({ cleanup_command: "kill -TERM $$" }, {});
   expect([exitCode, error]).toMatchObject([
     1,
     { name: "CleanupFailed", phase: "cleanup", details: { signal: "SIGTERM" } },
@@ -234,7 +234,7 @@ describe("a phase that is stopped", () => {
   });
 
   test("by a signal is cancelled, and cleanup still runs to its end", async () => {
-    const running = runJob(
+    const running = startJob(
       { test_command: GATE, reserve_command: "true", cleanup_command: "sleep 0.2" },
       { ...EVERY_SECTION, reserve_data: { timeout: 1 } },
     );
@@ -278,6 +278,15 @@ test("attachments are copied from beside the job file, and do not make a phase r
     { files: { "a.txt": "hello" } },
   );
   expect(phases).toEqual({ test: 0 });
+});
+
+test("an attachment that cannot be copied fails the setup, as the lab's fault", async () => {
+  const attachments = [
+    { local: "a.txt", agent: "a" },
+    { local: "a.txt", agent: "a/b" },
+  ];
+  const { error } = await runJob({}, { test_data: { attachments } }, { files: { "a.txt": "hello" } });
+  expect(error).toMatchObject({ name: "AttachmentsUnavailable", phase: "setup", fault: "infrastructure" });
 });
 
 test("a job that removes its own folder keeps its outcome, and cleanup gets its files back", async () => {

@@ -126,7 +126,7 @@ test("a job that cannot be read is ended, with the reason, and no events go with
   lab.start();
   await completed(job);
   expect([job.result.status, job.events]).toEqual([{ setup: 100 }, []]);
-  expect(await failureOf(job)).toMatchObject({ name: "InvalidJob", fault: "user" });
+  expect(await failureOf(job)).toMatchObject({ name: "InvalidJob", phase: "setup", fault: "user", retryable: false });
   expect(logOf(job, "setup")).toContain("global_timeout: must not be negative");
 });
 
@@ -226,6 +226,21 @@ describe("attachments", () => {
   });
 });
 
+test("a job with no usable id is the server's fault, and the agent goes on", async () => {
+  const lab = await openLab();
+  lab.server.submit({}).data.job_id = "../up";
+  const next = lab.server.submit({});
+  lab.start(["--report", "file:reports.jsonl"]);
+  await completed(next);
+  await until(() =>
+    expect(JSON.parse(lab.read("reports.jsonl")).data).toMatchObject({
+      name: "ServerReplyInvalid",
+      phase: "serve",
+      fault: "infrastructure",
+    }),
+  );
+});
+
 test("only restricted queues are polled while there are any", async () => {
   const lab = await openLab({ job_queues: ["lab", "private"] });
   lab.server.restricted = { lab: [], private: ["team"] };
@@ -242,11 +257,11 @@ test("a refused refresh token is named once, and a renewed file is taken up", as
   const lab = await openLab();
   lab.server.refreshToken = "renewed-token";
   const job = lab.server.submit({});
-  const agent = lab.start();
+  const agent = lab.serve();
   await until(() => expect(bodiesOf(lab.server, "refresh").length).toBeGreaterThan(2));
   writeFileSync(lab.path("token"), '{"refresh_token": "renewed-token"}');
   await completed(job);
-  expect(agent.output().match(/TokenRefreshFailed.*put a valid refresh token in token/g)).toHaveLength(1);
+  expect(agent.output().match(/TokenRefreshFailed.*put a valid refresh token in \S+\/token/g)).toHaveLength(1);
 });
 
 test("a second process for the same agent does not start", async () => {

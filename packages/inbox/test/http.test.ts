@@ -6,7 +6,9 @@ import { CloudEvent, HTTP } from "cloudevents";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ShareCounter } from "../src/query/shares.js";
-import { report, startInbox } from "./start.js";
+import { report, startInbox, startSharedInbox } from "./start.js";
+
+const empty = await startSharedInbox();
 
 describe("POST /v1/reports", () => {
   test("takes a bare envelope as curl sends it, named by the query", async () => {
@@ -73,7 +75,7 @@ describe("POST /v1/reports", () => {
       "subjects: must be a string that holds a JSON list of strings",
     ]),
   ])("does not guess what %j stands for", async (attributes, detail) => {
-    expect(await (await startInbox()).send(report("a", attributes))).toMatchObject({ http: 400, detail });
+    expect(await empty.send(report("a", attributes))).toMatchObject({ http: 400, detail });
   });
 
   test.each(["utf8", "utf16le"])("takes a file saved as %s with a byte order mark", async (encoding) => {
@@ -130,7 +132,7 @@ describe("POST /v1/reports", () => {
     ["a hundred thousand brackets", "[".repeat(1e5) + "]".repeat(1e5), 400, "as a JSON object"],
     ["too many reports", JSON.stringify(Array(1001).fill({})), 413, "at most 1000"],
   ])("refuses %s", async (_what, body, http, detail) => {
-    const answer = await (await startInbox()).call("/v1/reports", { method: "POST", body });
+    const answer = await empty.call("/v1/reports", { method: "POST", body });
     expect(answer).toMatchObject({ http, detail: expect.stringContaining(detail) });
     expect(answer.detail).not.toContain("hunter22");
     expect(answer.headers.get("content-type")).toContain("application/problem+json");
@@ -171,8 +173,7 @@ describe("POST /v1/reports", () => {
   });
 
   test("refuses a compressed body before it is sent", async () => {
-    const { url } = await startInbox();
-    const { answer } = stall(`${url}/v1/reports`, 10, { "content-encoding": "gzip" });
+    const { answer } = stall(`${empty.url}/v1/reports`, 10, { "content-encoding": "gzip" });
     expect(await answer).toMatchObject({ status: 415 });
   });
 
@@ -187,8 +188,7 @@ describe("POST /v1/reports", () => {
   });
 
   test("refuses too large a body by its stated length", async () => {
-    const { app } = await startInbox();
-    const response = await app.inject({
+    const response = await empty.app.inject({
       method: "POST",
       url: "/v1/reports",
       headers: { "content-length": "5000000" },
@@ -201,7 +201,7 @@ describe("POST /v1/reports", () => {
   });
 
   test("says where reports go when they are sent to the page", async () => {
-    const answer = await (await startInbox()).call("/", { method: "POST", body: "{}" });
+    const answer = await empty.call("/", { method: "POST", body: "{}" });
     expect(answer).toMatchObject({ http: 404, detail: "send reports to /v1/reports" });
   });
 
@@ -258,7 +258,7 @@ test.each([
   ["/v1/causes/1:abc", 404, "no cause has"],
   ["/v1/causes/%00", 404, "not a fingerprint"],
 ])("GET %s says what is wrong", async (path, http, detail) => {
-  expect(await (await startInbox()).call(path)).toMatchObject({
+  expect(await empty.call(path)).toMatchObject({
     http,
     detail: expect.stringContaining(detail),
   });
@@ -342,8 +342,16 @@ describe("access", () => {
     { headers: { host: "example.com" } },
     { headers: { origin: "http://example.com" } },
   ])("without tokens, %j is refused unless the app says otherwise", async (request) => {
-    expect(await statuses((await startInbox()).app, request)).toEqual(Array(7).fill(403));
+    expect(await statuses(empty.app, request)).toEqual(Array(7).fill(403));
     expect(await statuses((await startInbox({ tokens: "none" })).app, request)).toEqual(allowed);
+  });
+
+  test.each([
+    { remoteAddress: "::ffff:127.0.0.1", headers: { host: "127.0.0.1:7400" } },
+    { remoteAddress: "::1", headers: { host: "[::1]:7400" } },
+    { headers: { host: "inbox.localhost:7400" } },
+  ])("without tokens, %j is this machine", async (request) => {
+    expect((await empty.app.inject({ url: "/v1/causes", ...request })).statusCode).toBe(200);
   });
 
   test.each([
@@ -364,14 +372,13 @@ test("the CommonJS build serves the same page, under a prefix", async () => {
     { prefix: "/failures" },
     createRequire(import.meta.url)("@failform/inbox").inbox,
   );
-  const imported = await startInbox();
   const page = await fetch(`${required.url}?q=disk`);
   expect(page.url).toBe(`${required.url}/?q=disk`);
   expect(page.headers.get("content-security-policy")).toContain("default-src 'none'");
   const files = [...(await page.text()).matchAll(/(?:src|href)="(.+?)"/g)].map(([, name]) => name);
   expect(files).toEqual(["icon.svg", "page.css", "page.js"]);
   for (const name of files) {
-    const [ours, theirs] = await Promise.all([required, imported].map(({ url }) => fetch(`${url}/${name}`)));
+    const [ours, theirs] = await Promise.all([required, empty].map(({ url }) => fetch(`${url}/${name}`)));
     expect([ours.status, await ours.text()]).toEqual([200, await theirs.text()]);
   }
   expect(await required.send(report("down"))).toMatchObject({ accepted: 1 });

@@ -2,9 +2,22 @@ import { randomUUID } from "node:crypto";
 // The built package, as the page exists only there.
 import { inbox } from "@failform/inbox";
 import Fastify from "fastify";
-import { onTestFinished } from "vitest";
+import { afterAll, onTestFinished } from "vitest";
 
 export async function startInbox(options = {}, plugin = inbox) {
+  const started = await listen(options, plugin);
+  onTestFinished(() => started.app.close());
+  return started;
+}
+
+/** One inbox for a whole file, for the requests that store nothing. */
+export async function startSharedInbox() {
+  const started = await listen({}, inbox);
+  afterAll(() => started.app.close());
+  return started;
+}
+
+async function listen(options, plugin) {
   const warnings = [];
   const app = Fastify({ pluginTimeout: 0, forceCloseConnections: true });
   await app.register(plugin, {
@@ -13,7 +26,6 @@ export async function startInbox(options = {}, plugin = inbox) {
     ...options,
   });
   const url = (await app.listen({ host: "127.0.0.1", port: 0 })) + (options.prefix ?? "");
-  onTestFinished(() => app.close());
 
   async function call(path, init) {
     const response = await fetch(url + path, init);

@@ -2,7 +2,7 @@ import { backoffMs } from "@failform/runtime/backoff";
 import { deadUrl, eventually, startReceiver } from "@failform/test-support/receiver";
 import { describe, expect, test } from "vitest";
 import { BACKOFF } from "../src/delivery/plan.js";
-import { open, PATIENT } from "./open.js";
+import { open, PATIENT, skipPauses } from "./open.js";
 
 const messages = (receiver) => receiver.taken().map(({ data }) => data.message);
 
@@ -57,6 +57,7 @@ describe("report()", () => {
 
 describe("retries", () => {
   test("go on through an outage, which is said once, and so is its end", async () => {
+    skipPauses();
     const receiver = await startReceiver(() => ({ status: receiver.requests.length <= 4 ? 503 : 200 }));
     const { reporter, warnings } = open(receiver.url);
     await reporter.report("kept");
@@ -122,6 +123,7 @@ describe("retries", () => {
   });
 
   test("https:// to a plain server is said in plain words", async () => {
+    skipPauses();
     const receiver = await startReceiver();
     const { reporter, warnings } = open(receiver.url.replace("http:", "https:"));
     await reporter.report("kept");

@@ -2,11 +2,19 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { createReporter } from "../src/index.js";
 
 /** Long enough for any machine. A close ends as soon as everything is delivered. */
 export const PATIENT = { timeoutMs: 45_000 };
+
+/** Makes the pauses between retries pass at once, and leaves the longer deadlines as they are. */
+export function skipPauses() {
+  const real = setTimeout;
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  timers.mockImplementation((action, ms, ...args) => real(action, ms <= 2000 ? 1 : ms, ...args));
+  onTestFinished(() => timers.mockRestore());
+}
 
 /** Every name and every byte under a folder. */
 export function contentsOf(folder) {
@@ -47,8 +55,11 @@ export function service(options, body, flags = []) {
   });
 }
 
+/** Enough to pass the size at which repeats are folded, and the count from which a queue is long. */
+export const STORM = 1200;
+
 /** Reports one cause many times at once. They are long, so it is their size that folds them, and no clock. */
-export function storm(reporter, calls = 4000) {
+export function storm(reporter, calls = STORM) {
   // Numbers of one length, as a fingerprint cuts a long message before it takes them out.
   const fail = (n) =>
     reporter.report(`request ${10_000 + n} ${"was refused ".repeat(330)}`, { subject: `order/${n}` });

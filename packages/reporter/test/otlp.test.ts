@@ -3,7 +3,7 @@ import { Failure, fingerprint } from "@failform/error-envelope";
 import { startReceiver } from "@failform/test-support/receiver";
 import { afterEach, expect, test, vi } from "vitest";
 import { flushSpool } from "../src/index.js";
-import { open, PATIENT, spool, storm } from "./open.js";
+import { open, PATIENT, STORM, skipPauses, spool, storm } from "./open.js";
 
 const require = createRequire(createRequire(import.meta.url).resolve("@opentelemetry/otlp-transformer"));
 const definitions = require("@opentelemetry/otlp-transformer/build/src/generated/root.js");
@@ -101,6 +101,7 @@ test("every field of the JSON is in the definitions, and its ids are hex", async
 });
 
 test.each([429, 502, 503, 504])("a %i is retried", async (status) => {
+  skipPauses();
   const { to, requests } = await collector(() => (requests.length === 1 ? { status } : {}));
   const spoolDir = await spool(to, [..."ab"]);
   expect(await flushSpool({ spoolDir, ...PATIENT })).toMatchObject([{ delivered: 2, pending: 0 }]);
@@ -203,7 +204,7 @@ test("the records' counts add up to a storm's", async () => {
   const records = requests.flatMap(recordsIn);
   const countOf = ({ attributes }) =>
     Number(attributes.find(({ key }) => key === "failform.count").value.intValue);
-  expect(records.reduce((sum, record) => sum + countOf(record), 0)).toBe(4000);
+  expect(records.reduce((sum, record) => sum + countOf(record), 0)).toBe(STORM);
   expect(values(records.find((record) => countOf(record) > 1))).toMatchObject({
     "failform.last_time": expect.stringMatching(/Z$/),
     "failform.subjects": expect.stringMatching(/^\["order/),

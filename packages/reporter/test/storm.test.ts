@@ -6,7 +6,7 @@ import { scratch } from "@failform/test-support/executables";
 import { eventually, startReceiver, TAKES_BATCHES } from "@failform/test-support/receiver";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { flushSpool } from "../src/index.js";
-import { open, PATIENT, service, spool, storm } from "./open.js";
+import { open, PATIENT, STORM, service, spool, storm } from "./open.js";
 
 // So that a test can stand in for a disk that does not answer.
 vi.mock("node:fs/promises", async (original) => {
@@ -39,12 +39,12 @@ describe("folding", () => {
     const receiver = await startReceiver(() => TAKES_BATCHES);
     const { reporter, warnings } = open(receiver.url);
     const receipts = await storm(reporter);
-    expect(await reporter.close(PATIENT)).toEqual({ delivered: 4000, pending: 0, dropped: 0 });
+    expect(await reporter.close(PATIENT)).toEqual({ delivered: STORM, pending: 0, dropped: 0 });
 
     const reports = receiver.taken();
     const [folded, ...others] = reports.filter(({ count }) => count);
-    const first = 4000 - folded.count;
-    expect([total(reports), others, warnings]).toEqual([4000, [], []]);
+    const first = STORM - folded.count;
+    expect([total(reports), others, warnings]).toEqual([STORM, [], []]);
     expect(reportSchema.parse(folded)).toMatchObject({
       subject: `order/${first}`,
       subjects: JSON.stringify(Array.from({ length: 10 }, (_, n) => `order/${first + n}`)),
@@ -102,7 +102,7 @@ describe("folding", () => {
     await storm(reporter);
     await Promise.all([fail(), fail()]);
     receiver.answer = () => TAKES_BATCHES;
-    expect(await reporter.close(PATIENT)).toEqual({ delivered: 4003, pending: 0, dropped: 0 });
+    expect(await reporter.close(PATIENT)).toEqual({ delivered: STORM + 3, pending: 0, dropped: 0 });
     const sent = receiver.taken().filter(({ data }) => data.message.startsWith("no route"));
     expect(sent.map(({ count }) => count)).toEqual([undefined, 2]);
   });
@@ -130,14 +130,14 @@ describe("a crash and the first of each cause", () => {
     const { reporter, spoolDir } = open(receiver.url, { maxSpoolBytes });
     expect((await storm(reporter)).at(-1).stored).toBe(false);
     for (const message of rare) expect(await reporter.report(message)).toMatchObject({ stored: true });
-    expect(await reporter.close(PATIENT)).toEqual({ delivered: 0, pending: 4003, dropped: 0 });
+    expect(await reporter.close(PATIENT)).toEqual({ delivered: 0, pending: STORM + 3, dropped: 0 });
     const sizes = readdirSync(spoolDir, { recursive: true }).map(
       (name) => statSync(join(spoolDir, name)).size,
     );
     expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(maxSpoolBytes);
 
     const reports = await flushed(receiver, spoolDir);
-    expect(total(reports)).toBe(4003);
+    expect(total(reports)).toBe(STORM + 3);
     expect(messages(reports.slice(0, 300))).toEqual(expect.arrayContaining(rare));
   });
 
@@ -184,7 +184,7 @@ describe("a crash and the first of each cause", () => {
   test("are sent ahead of a long queue", async () => {
     const receiver = await startReceiver(down);
     const { reporter, spoolDir } = open(receiver.url);
-    await storm(reporter, 2000);
+    await storm(reporter);
     await reporter.report("no host");
     await reporter.report("the end", { crashed: true });
     await reporter.close(PATIENT);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run, scratch } from "@failform/test-support/executables";
 import { Parser } from "tar";
@@ -19,14 +19,45 @@ export const GATE = 'touch "$LAB/waiting"; until [ -e "$LAB/go" ]; do sleep 0.05
 
 export const EVERY_SECTION = { provision_data: { distro: "jammy" }, test_data: { test_cmds: "true" } };
 
-/** Runs a job file. Commands can leave marks in `$LAB`. */
-export function runJob(settings, job, { args = [], files = {} } = {}) {
-  const folder = scratch({
-    ...files,
-    "agent.yaml": JSON.stringify({ agent_id: "dut-1", execution_basedir: "run", ...settings }),
-    "job.json": JSON.stringify({ job_queue: "lab", ...job }),
+function writeJob(folder, settings, job) {
+  writeFileSync(join(folder, "agent.yaml"), JSON.stringify({ agent_id: "dut-1", ...settings }));
+  writeFileSync(join(folder, "job.json"), JSON.stringify({ job_queue: "lab", ...job }));
+}
+
+/** Commands that this process starts can leave marks in `$LAB`. */
+function useLab(folder) {
+  vi.stubEnv("LAB", folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+}
+
+/** Runs a job file in this process, which is quicker than `startJob`, and gives what `--json` would print. */
+export async function runJob(settings, job, { files = {} } = {}) {
+  const lab = scratch(files);
+  writeJob(lab, { execution_basedir: join(lab, "run"), ...settings }, job);
+  useLab(lab);
+  const { run: runFile } = await import("../../src/run/run.js");
+  let log = "";
+  let result;
+  const stderr = vi.spyOn(process.stderr, "write").mockImplementation((text, done) => {
+    log += text;
+    done?.();
+    return true;
   });
-  const child = run("device-agent", ["run", "job.json", "-c", "agent.yaml", "--json", ...args], {
+  await runFile(join(lab, "job.json"), join(lab, "agent.yaml"), {
+    signal: new AbortController().signal,
+    log() {},
+    finish: ({ error, fields }) => {
+      result = JSON.parse(JSON.stringify({ error, ...fields }));
+    },
+  }).finally(() => stderr.mockRestore());
+  return { ...result, log, lab };
+}
+
+/** Runs a job file with the executable. */
+export function startJob(settings, job) {
+  const folder = scratch();
+  writeJob(folder, { execution_basedir: "run", ...settings }, job);
+  const child = run("device-agent", ["run", "job.json", "-c", "agent.yaml", "--json"], {
     cwd: folder,
     env: { LAB: folder },
   });
@@ -42,28 +73,29 @@ export function runJob(settings, job, { args = [], files = {} } = {}) {
 /** A server, and a folder in which agents with these settings can be started. */
 export async function openLab(settings = {}) {
   const server = await new Testflinger().start();
+  const folder = scratch({ token: JSON.stringify({ refresh_token: REFRESH_TOKEN }) });
+  const path = (...names) => join(folder, ...names);
   const config = {
     agent_id: "dut-1",
     server_address: `127.0.0.1:${server.port}`,
     job_queues: ["lab"],
     polling_interval: 0.1,
-    execution_basedir: "run",
-    logging_basedir: "logs",
-    results_basedir: "results",
+    execution_basedir: path("run"),
+    logging_basedir: path("logs"),
+    results_basedir: path("results"),
     ...settings,
   };
-  const folder = scratch({
-    "agent.conf": JSON.stringify(config),
-    token: JSON.stringify({ refresh_token: REFRESH_TOKEN }),
-  });
+  writeFileSync(path("agent.conf"), JSON.stringify(config));
   const children = [];
+  const stop = new AbortController();
+  let serving;
   onTestFinished(async () => {
     for (const child of children) child.kill();
-    await Promise.all(children);
+    stop.abort(new Error("was left by its test"));
+    await Promise.all([...children, serving]);
     await server.stop();
     expect(server.violations).toEqual([]);
   });
-  const path = (...names) => join(folder, ...names);
   return {
     server,
     path,
@@ -71,7 +103,21 @@ export async function openLab(settings = {}) {
     read: (name) => readFileSync(path(name), "utf8"),
     state: () => server.agents.get("dut-1") ?? {},
     setState: (state, comment = "") => Object.assign(server.agents.get("dut-1"), { state, comment }),
-    /** `launch` takes the place of `run`. */
+    /** Serves in this process until the test ends, which is quicker than `start`. */
+    serve() {
+      useLab(folder);
+      let output = "";
+      const log = (line) => {
+        output += `${line}\n`;
+      };
+      const flags = { config: path("agent.conf"), tokenFile: path("token") };
+      const session = { signal: stop.signal, log, report() {} };
+      serving = import("../../src/serve/serve.js").then(({ serve }) =>
+        serve(flags, new AbortController().signal, session),
+      );
+      return { output: () => output };
+    },
+    /** Starts the executable. `launch` takes the place of `run`. */
     start(args = [], launch = run) {
       const options = { cwd: folder, env: { LAB: folder }, all: true };
       const child = launch("device-agent", ["-c", "agent.conf", "--token-file", "token", ...args], options);
