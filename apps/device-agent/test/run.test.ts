@@ -4,7 +4,17 @@ import { join } from "node:path";
 import { envelopeSchema } from "@failform/error-envelope/schema";
 import { root, run, scratch } from "@failform/test-support/executables";
 import { describe, expect, test } from "vitest";
-import { detailOf, EVERY_SECTION, GATE, isRunning, namesOf, raises, runJob, startJob, until } from "./support/lab.js";
+import {
+  detailOf,
+  EVERY_SECTION,
+  GATE,
+  isRunning,
+  namesOf,
+  raises,
+  runJob,
+  startJob,
+  until,
+} from "./support/lab.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
 

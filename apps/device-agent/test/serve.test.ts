@@ -126,7 +126,12 @@ test("a job that cannot be read is ended, with the reason, and no events go with
   lab.start();
   await completed(job);
   expect([job.result.status, job.events]).toEqual([{ setup: 100 }, []]);
-  expect(await failureOf(job)).toMatchObject({ name: "InvalidJob", phase: "setup", fault: "user", retryable: false });
+  expect(await failureOf(job)).toMatchObject({
+    name: "InvalidJob",
+    phase: "setup",
+    fault: "user",
+    retryable: false,
+  });
   expect(logOf(job, "setup")).toContain("global_timeout: must not be negative");
 });
 
@@ -261,7 +266,9 @@ test("a refused refresh token is named once, and a renewed file is taken up", as
   await until(() => expect(bodiesOf(lab.server, "refresh").length).toBeGreaterThan(2));
   writeFileSync(lab.path("token"), '{"refresh_token": "renewed-token"}');
   await completed(job);
-  expect(agent.output().match(/TokenRefreshFailed.*put a valid refresh token in \S+\/token/g)).toHaveLength(1);
+  expect(agent.output().match(/TokenRefreshFailed.*put a valid refresh token in \S+\/token/g)).toHaveLength(
+    1,
+  );
 });
 
 test("a second process for the same agent does not start", async () => {

@@ -16,7 +16,7 @@ import { removeExpired } from "./store/retention.js";
 import { saveReports } from "./store/save.js";
 import type { Tables } from "./store/tables.js";
 import { WriteHealth } from "./store/write-health.js";
-import { deliverNotices } from "./webhook/deliver.js";
+import { deliverNotices } from "./webhook.js";
 
 const DAY_MS = 86_400_000;
 const WEBHOOK_POLL_MS = 1000;

@@ -170,17 +170,20 @@ test("pino logs an error as a masked envelope", () => {
 test.each([
   ["an exception", "setTimeout(() => { throw error; })", 45_000],
   ["a rejection", "Promise.reject(error)", Infinity],
-])("%s that nothing catches is printed and reported, and the process exits 1", async (_kind, crash, timeoutMs) => {
-  const folder = scratch();
-  const path = join(folder, "failures.jsonl");
-  const options = { source: "billing", to: [`file:${path}`], spoolDir: folder };
-  const script = `import { createReporter, reportUncaught } from "@failform/reporter";
+])(
+  "%s that nothing catches is printed and reported, and the process exits 1",
+  async (_kind, crash, timeoutMs) => {
+    const folder = scratch();
+    const path = join(folder, "failures.jsonl");
+    const options = { source: "billing", to: [`file:${path}`], spoolDir: folder };
+    const script = `import { createReporter, reportUncaught } from "@failform/reporter";
     reportUncaught(createReporter(${JSON.stringify(options)}), { timeoutMs: ${timeoutMs} });
     const error = new TypeError("boom"); setInterval(() => {}, 1000); ${crash}`;
-  const result = await execa(process.execPath, ["--input-type=module", "-e", script], {
-    cwd: root,
-    reject: false,
-  });
-  expect(result).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("TypeError: boom") });
-  expect(JSON.parse(readFileSync(path, "utf8")).data).toMatchObject({ message: "boom", phase: "uncaught" });
-});
+    const result = await execa(process.execPath, ["--input-type=module", "-e", script], {
+      cwd: root,
+      reject: false,
+    });
+    expect(result).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("TypeError: boom") });
+    expect(JSON.parse(readFileSync(path, "utf8")).data).toMatchObject({ message: "boom", phase: "uncaught" });
+  },
+);

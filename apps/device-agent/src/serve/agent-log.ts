@@ -43,10 +43,8 @@ export class AgentLog {
     this.open.set(topic, { fingerprint: identity, at: now });
     const hint = failure.hint ?? rootCause(failure).hint;
     const kept = failure.details?.keptIn;
-    this.write(
-      "ERROR",
-      [summarize(failure, 600), hint, kept && `kept in ${kept}`].filter(Boolean).join("; "),
-    );
+    const parts = [summarize(failure, 600), hint, kept && `kept in ${kept}`];
+    this.write("ERROR", parts.filter(Boolean).join("; "));
     void this.session.report(failure, { subject });
   }
 

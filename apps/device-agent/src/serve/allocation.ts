@@ -21,7 +21,7 @@ export async function awaitRelease(allocation: Allocation): Promise<Envelope | n
   const { readState, id, parentId, pauseMs, clock, signal } = allocation;
   const seconds = parentId ? ABANDONED_SECONDS : allocation.seconds;
   let [parentState, since] = ["unknown", clock.now()];
-  let problem: unknown;
+  let problem: Envelope | undefined;
   while (clock.now() - since < seconds * 1000) {
     try {
       if (ENDED.includes((await readState(id)) ?? "")) return null;
@@ -30,7 +30,7 @@ export async function awaitRelease(allocation: Allocation): Promise<Envelope | n
       if (parent !== parentState) [parentState, since] = [parent, clock.now()];
       problem = undefined;
     } catch (error) {
-      problem = error;
+      problem = toEnvelope(error);
     }
     await clock.sleep(pauseMs, signal);
     if (signal.aborted) return null;
@@ -40,7 +40,5 @@ export async function awaitRelease(allocation: Allocation): Promise<Envelope | n
     : "it has no parent job";
   const message = `the device was not given back within ${seconds} s: ${reason}`;
   const fault = problem ? "infrastructure" : "user";
-  return toEnvelope(failures.error("AllocationTimeout", message, { cause: problem, fault }), {
-    stack: false,
-  });
+  return failures.envelope("AllocationTimeout", message, { cause: problem, fault });
 }

@@ -134,11 +134,9 @@ export class OutboxSender {
       return;
     }
     const what = kind === "last_events" ? "events" : kind.replace("_", " ");
-    const failure = failures.error(
-      "DeliveryRefused",
-      `the server would not take the ${what} of job ${jobId}`,
-      { cause, details: { keptIn: outbox.setAside(message) } },
-    );
+    const words = `the server would not take the ${what} of job ${jobId}`;
+    const details = { keptIn: outbox.setAside(message) };
+    const failure = failures.error("DeliveryRefused", words, { cause, details });
     log.problem(`${kind} ${jobId}`, failure, jobId);
   }
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { Failure } from "@failform/error-envelope";
+import type { Failure } from "@failform/error-envelope";
 import { send } from "@failform/runtime/http/send";
+import { failures } from "../failures/table.js";
 
 export interface Body {
   type: string;
@@ -47,11 +48,8 @@ export function callServer(
 }
 
 export function unreachable(url: URL, cause: unknown): Failure {
-  return new Failure("ServerUnreachable", `cannot reach the Testflinger server at ${url.origin}`, {
-    cause,
-    retryable: true,
-    fault: "infrastructure",
-  });
+  const message = `cannot reach the Testflinger server at ${url.origin}`;
+  return failures.error("ServerUnreachable", message, { cause });
 }
 
 export function jsonBody(value: unknown): Body {

@@ -37,7 +37,7 @@ export async function runJob(settings, job, { files = {} } = {}) {
   useLab(lab);
   const { run: runFile } = await import("../../src/run/run.js");
   let log = "";
-  let result;
+  let result = {};
   const stderr = vi.spyOn(process.stderr, "write").mockImplementation((text, done) => {
     log += text;
     done?.();
@@ -88,7 +88,7 @@ export async function openLab(settings = {}) {
   writeFileSync(path("agent.conf"), JSON.stringify(config));
   const children = [];
   const stop = new AbortController();
-  let serving;
+  let serving = Promise.resolve();
   onTestFinished(async () => {
     for (const child of children) child.kill();
     stop.abort(new Error("was left by its test"));

@@ -31,7 +31,7 @@ export class DeliveryCounter {
   refusal: Envelope | null = null;
   /** Those that were refused for the first time. */
   private setAside = 0;
-  /** How many need no last word: the first has its own warning. */
+  /** How many need no warning at the end: the first has its own warning. */
   private droppedAsSaid = 1;
   private readonly warnedAt = { drop: -Infinity, refusal: -Infinity };
 
@@ -54,7 +54,7 @@ export class DeliveryCounter {
     this.warn(`${this.url} refused ${reports(count)}${total}, set aside for \`failform flush\`: ${why}`);
   }
 
-  /** Has the last word. */
+  /** Warns of what is left, and gives the totals. */
   close({ undelivered, refused, lost, error }: Leftovers): DeliveryCounts {
     const { url, warn } = this;
     const why = error ? ` (${reasonOf(error)})` : "";

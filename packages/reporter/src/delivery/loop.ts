@@ -158,7 +158,7 @@ export class DeliveryLoop {
     if (outcome.kind === "delivered") this.noteDelivery();
     else if (outcome.kind !== "refused") {
       // A report that fails again on its own says nothing of how a new one would fare.
-      const forNews = outcome.kind === "choked" && keys.every((key) => this.failedTries.has(key));
+      const forNews = outcome.kind === "errored" && keys.every((key) => this.failedTries.has(key));
       this.noteFailure(outcome, keys);
       const tries = Math.min(this.failuresInARow, this.closing ? 3 : Infinity);
       return { ms: backoffMs(tries, BACKOFF), forNews };
@@ -180,15 +180,15 @@ export class DeliveryLoop {
     this.closing?.noteProgress();
   }
 
-  private noteFailure(lastFailed: Failed, keys: string[]): void {
+  private noteFailure(outcome: Failed, keys: string[]): void {
     // A request that the deadline cut short must not hide the last real reason.
-    if (!this.stop.signal.aborted || !this.lastFailed) this.lastFailed = lastFailed;
-    if (lastFailed.kind === "choked") {
+    if (!this.stop.signal.aborted || !this.lastFailed) this.lastFailed = outcome;
+    if (outcome.kind === "errored") {
       for (const key of keys) this.failedTries.set(key, (this.failedTries.get(key) ?? 0) + 1);
     }
     if (++this.failuresInARow === FAILURES_BEFORE_WARNING && !this.closing) {
       this.warn(
-        `cannot deliver to ${this.destination.url}, and will keep trying: ${reasonOf(lastFailed.error)}`,
+        `cannot deliver to ${this.destination.url}, and will keep trying: ${reasonOf(outcome.error)}`,
       );
     }
   }

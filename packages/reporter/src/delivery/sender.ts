@@ -56,7 +56,7 @@ export class Sender {
       if (room === 0 || length >= FULL_BATCH_LENGTH) break;
       const portion = await load(item, room).catch((error) => toEnvelope(error, { stack: false }));
       if (!("item" in portion))
-        return { outcome: { kind: "choked", error: portion }, size, keys: [item.key] };
+        return { outcome: { kind: "errored", error: portion }, size, keys: [item.key] };
       portions.push(portion);
       room -= portion.lines;
       for (const { json } of portion.loaded) length += json.length;
@@ -65,7 +65,7 @@ export class Sender {
     const answer: Outcome = batch.length > 0 ? await this.request(batch, stop) : { kind: "delivered" };
     const outcome = await this.settle(portions, batch, answer);
     const [only] = portions;
-    const failedAlone = outcome.kind === "choked" && batch.length === 1 && portions.length === 1;
+    const failedAlone = outcome.kind === "errored" && batch.length === 1 && portions.length === 1;
     const key = failedAlone && only && !only.isLast ? await isolate(only) : undefined;
     return { outcome, size: batch.length, keys: key ? [key] : portions.map(({ item }) => item.key) };
   }
@@ -105,7 +105,7 @@ export class Sender {
     this.counter.delivered += countOf(
       done.flatMap(({ loaded }) => loaded.filter((one) => !refused.includes(one))),
     );
-    return error && stuck.length > 0 ? { kind: "choked", error, waitMs } : { kind: "delivered", waitMs };
+    return error && stuck.length > 0 ? { kind: "errored", error, waitMs } : { kind: "delivered", waitMs };
   }
 
   /** Resolves to those that must stay in their files. */

@@ -1,6 +1,6 @@
 import { field } from "../json.js";
 import type { Credentials, Outcome, Transport } from "./destination.js";
-import { type Answer, checkHeaderValue, judge, post, refusal } from "./post.js";
+import { type Answer, checkHeaderValue, classifyAnswer, post, refusal } from "./post.js";
 
 const ONE = "application/cloudevents+json";
 const BATCH = "application/cloudevents-batch+json";
@@ -27,7 +27,7 @@ export function cloudEvents(url: URL, { token }: Credentials): Transport {
         ...(authorization ? { authorization } : {}),
       };
       const answer = await post(url, headers, JSON.stringify(isBatch ? reports : reports[0]), signal);
-      const outcome = judge(answer);
+      const outcome = classifyAnswer(answer);
       if (outcome.kind !== "delivered" && answer.status !== 415) return outcome;
       isInbox = isFromInbox(answer);
       takesBatches = outcome.kind === "delivered" && (isInbox || asksForBatches(answer));

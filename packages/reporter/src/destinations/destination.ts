@@ -33,12 +33,12 @@ export type Outcome =
     }
   /**
    * - `refused`: it objects to what was sent.
-   * - `choked`: the destination failed, perhaps because of one of these reports.
+   * - `errored`: the destination failed, perhaps because of one of these reports.
    * - `misconfigured`: nothing will be taken until someone mends a token or an address.
    * - `unavailable`: it may work later.
    */
   | {
-      kind: "refused" | "choked" | "misconfigured" | "unavailable";
+      kind: "refused" | "errored" | "misconfigured" | "unavailable";
       error: Envelope;
       /** The protocol forbids a retry, so the whole batch is set aside. */
       final?: boolean;

@@ -3,6 +3,7 @@ import { type Envelope, Failure } from "@failform/error-envelope";
 import { readBody } from "@failform/runtime/http/read-body";
 import { send } from "@failform/runtime/http/send";
 import { retryAfterMs } from "@failform/runtime/retry-after";
+import { failures } from "../failures/table.js";
 import { field, parseJson } from "../json.js";
 import { publicUrl } from "./address.js";
 import { invalidDestination, type Outcome } from "./destination.js";
@@ -15,6 +16,7 @@ export interface Answer {
   bytes: Buffer;
 }
 
+const AGENT = "failform-reporter";
 const MAX_ANSWER_BYTES = 256 * 1024;
 // How nginx, Go and Apache word the 400 that they give to http:// on a TLS port.
 const WANTS_TLS = /HTTP request (?:was sent )?to (?:an )?HTTPS|plain HTTP to an SSL/i;
@@ -26,13 +28,7 @@ export async function post(
   body: string | Uint8Array,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const request = {
-    url,
-    method: "POST",
-    headers: { "user-agent": "failform-reporter", ...headers },
-    body,
-    signal,
-  };
+  const request = { url, method: "POST", headers: { "user-agent": AGENT, ...headers }, body, signal };
   const response = await send(request).catch((error: unknown) => {
     const isPlainServer = /wrong version number|packet length too long/.test(String(error));
     throw isPlainServer && !(error instanceof Failure) ? mismatch("http") : error;
@@ -48,7 +44,7 @@ export async function post(
 }
 
 /** What a status means for the reports that were sent. Only an objection to their content ends the retries. */
-export function judge(answer: Answer): Outcome {
+export function classifyAnswer(answer: Answer): Outcome {
   const { status } = answer;
   if (status >= 200 && status < 300) return { kind: "delivered" };
   if (status === 400 && typeof answer.body === "string" && WANTS_TLS.test(answer.body)) {
@@ -57,7 +53,7 @@ export function judge(answer: Answer): Outcome {
   const error = describe(answer);
   const waitMs = retryAfterMs(answer.headers["retry-after"]);
   if (status === 400 || status === 413 || status === 422) return { kind: "refused", error };
-  if (status === 500) return { kind: "choked", error, waitMs };
+  if (status === 500) return { kind: "errored", error, waitMs };
   const mayClear = status > 500 || [408, 409, 423, 425, 429].includes(status);
   return { kind: mayClear ? "unavailable" : "misconfigured", error, waitMs };
 }
@@ -68,13 +64,13 @@ export function checkHeaderValue(value: string, what: string): string {
 }
 
 /** Its message is masked and shortened by the sender. */
-export function refusal(message: string): Envelope {
-  return { name: "DeliveryRefused", message, cause: null, phase: null };
+export function refusal(message: string, facts?: { code?: string; hint?: string }): Envelope {
+  return failures.envelope("DeliveryRefused", message, facts);
 }
 
 function mismatch(wanted: "http" | "https"): Envelope {
   const message = `the destination ${wanted === "https" ? "speaks only" : "does not speak"} TLS`;
-  return { ...refusal(message), hint: `its URL may need ${wanted}://` };
+  return refusal(message, { hint: `its URL may need ${wanted}://` });
 }
 
 function describe({ status, headers, body }: Answer): Envelope {
@@ -85,7 +81,7 @@ function describe({ status, headers, body }: Answer): Envelope {
           .filter((text) => typeof text === "string")
           .find((text) => /^\s*[^\s<]/.test(text));
   const answered = `the destination answered ${status} ${STATUS_CODES[status] ?? ""}`.trim();
-  return { ...refusal(said ? `${answered}: ${said.trim()}` : answered), code: String(status) };
+  return refusal(said ? `${answered}: ${said.trim()}` : answered, { code: String(status) });
 }
 
 /** The new address may hold a secret that is not known here, and a redirect's body only repeats it. */

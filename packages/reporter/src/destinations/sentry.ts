@@ -1,5 +1,5 @@
 import { invalidDestination, type Transport } from "./destination.js";
-import { judge, post } from "./post.js";
+import { classifyAnswer, post } from "./post.js";
 import { toSentryEvent } from "./sentry-event.js";
 
 /** Sentry's envelope endpoint, which takes one event a request. The URL is a DSN. */
@@ -29,7 +29,7 @@ export function sentry(dsn: URL): Transport {
         ];
       });
       const answer = await post(url, headers, `${lines.join("\n")}\n`, signal);
-      const outcome = judge(answer);
+      const outcome = classifyAnswer(answer);
       if (outcome.kind === "refused") return outcome;
       const unstated = answer.status === 429 ? 60_000 : undefined;
       const limit = rateLimitMs(String(answer.headers["x-sentry-rate-limits"] ?? ""));

@@ -1,4 +1,5 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { failures } from "../../failures/table.js";
 import { attempt, labFailure, waitUntil } from "../commands.js";
 import type { StageContext } from "../context.js";
 import { SSH_OPTIONS, ssh } from "../ssh.js";
@@ -33,7 +34,7 @@ async function logIn(context: StageContext, target: string, { password }: Accoun
 async function checkPage(url: string): Promise<Envelope | null> {
   try {
     const { statusCode: status } = (await get(url, { signal: AbortSignal.timeout(5000) })).destroy();
-    return status === 200 ? null : toEnvelope({ name: "HttpError", message: `${url} answered ${status}` });
+    return status === 200 ? null : failures.envelope("HttpError", `${url} answered ${status}`);
   } catch (error) {
     return toEnvelope(error, { stack: false });
   }

@@ -3,7 +3,9 @@ import { open, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { after } from "@failform/runtime/timers";
 import { attempts } from "../../attempts.js";
+import { failures } from "../../failures/table.js";
 import { attempt, jobFailure, labFailure } from "../commands.js";
 import type { StageContext } from "../context.js";
 import { sshCommand } from "../ssh.js";
@@ -40,7 +42,7 @@ export async function download(context: StageContext, url: string, file: string)
     const outcome = await fetchTo(url, file, context.signal).catch((error: unknown) => toEnvelope(error));
     if (outcome === 200) return;
     cause =
-      typeof outcome === "number" ? { name: "HttpError", message: `${origin} answered ${outcome}` } : outcome;
+      typeof outcome === "number" ? failures.envelope("HttpError", `${origin} answered ${outcome}`) : outcome;
     const isWrong =
       typeof outcome === "number"
         ? outcome < 500 && outcome !== 408 && outcome !== 429
@@ -62,17 +64,10 @@ export async function findAttachment({ folder }: StageContext, name: string): Pr
 export async function flash({ context, target }: ControlHost, image: string, device: string): Promise<void> {
   const unpacker = await unpackerOf(image);
   context.log(`writing the image to ${device}`);
-  const command = [
-    "/bin/sh",
-    "-c",
-    'exec "$@" < "$0"',
-    image,
-    ...sshCommand(target, scriptCommand(WRITE, device, unpacker)),
-  ];
-  const { error, output } = await attempt(context, command, {
-    label: `ssh to ${target}`,
-    timeoutMs: TRANSFER_MS,
-  });
+  const write = sshCommand(target, scriptCommand(WRITE, device, unpacker));
+  const command = ["/bin/sh", "-c", 'exec "$@" < "$0"', image, ...write];
+  const options = { label: `ssh to ${target}`, timeoutMs: TRANSFER_MS };
+  const { error, output } = await attempt(context, command, options);
   if (!error) return;
   const message = `Failed to write the image to ${device}`;
   const isTooLarge = /^dd: .*No space left on device/m.test(output);
@@ -88,17 +83,14 @@ export async function flash({ context, target }: ControlHost, image: string, dev
 
 async function fetchTo(url: string, file: string, stop: AbortSignal): Promise<number> {
   const late = new AbortController();
-  const timer = setTimeout(
-    () => late.abort(new Error("the download took more than 30 minutes")),
-    TRANSFER_MS,
-  );
+  const cancel = after(TRANSFER_MS, () => late.abort(new Error("the download took more than 30 minutes")));
   try {
     const response = await get(url, { signal: AbortSignal.any([stop, late.signal]), idleMs: IDLE_MS });
     if (response.statusCode === 200) await pipeline(response, createWriteStream(file));
     else response.destroy();
     return response.statusCode ?? 0;
   } finally {
-    clearTimeout(timer);
+    cancel();
   }
 }
 

@@ -1,7 +1,7 @@
 import { unescape as decode } from "node:querystring";
 import { field } from "../../json.js";
 import { type Credentials, invalidDestination, type Outcome, type Transport } from "../destination.js";
-import { type Answer, checkHeaderValue, judge, post } from "../post.js";
+import { type Answer, checkHeaderValue, classifyAnswer, post } from "../post.js";
 import { toResourceLogs } from "./logs.js";
 
 const PROTOBUF = "application/x-protobuf";
@@ -43,7 +43,7 @@ export function otlp(url: URL, { env }: Credentials): Transport {
 }
 
 function outcomeOf(answer: Answer): Outcome {
-  const outcome = judge(answer);
+  const outcome = classifyAnswer(answer);
   if (outcome.kind !== "delivered") {
     if (RETRYABLE.includes(answer.status)) return outcome;
     return { ...outcome, kind: outcome.kind === "misconfigured" ? outcome.kind : "refused", final: true };
