@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 
-export type Connection = "live" | "offline" | "unauthorized";
+type Connection = "live" | "offline" | "unauthorized";
 
 export interface Live<Data> {
   data?: Data;

@@ -71,14 +71,18 @@ export const failures = new FailureTable({
   AttachmentsUnavailable: {
     phase: "setup",
     fault,
-    meaning: "They could not be downloaded, copied or stored",
+    meaning: "The attachments could not be downloaded, copied or stored",
   },
   JobFolderFailed: {
     phase: { varies: "any, or `serve`" },
     fault,
     meaning: "The job's folder could not be made or removed, or rid of its secrets",
   },
-  ArtifactsLost: { phase: "results", fault, meaning: "They could not be packed; the outcome still goes" },
+  ArtifactsLost: {
+    phase: "results",
+    fault,
+    meaning: "The artifacts could not be packed; the outcome still goes",
+  },
   DeliveryRefused: {
     phase: "results",
     meaning: "The server would not take a message, which is kept on disk",

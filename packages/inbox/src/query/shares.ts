@@ -3,7 +3,7 @@ import type { Share } from "../answers.js";
 import { DIMENSIONS, type Dimension, type Facet, type Store } from "../store/tables.js";
 
 /** The most frequent names, and how many names there are in all. */
-export interface Ranking {
+interface Ranking {
   shares: Share[];
   total: number;
 }
