@@ -1,5 +1,6 @@
-import { type Envelope, Failure } from "@failform/error-envelope";
+import type { Envelope, Failure } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
+import { failures } from "../failures/table.js";
 
 /** One kind of destination. To add one, write a `Transport` and add its scheme to the table in open.ts. */
 export interface Transport {
@@ -32,12 +33,12 @@ export type Outcome =
     }
   /**
    * - `refused`: it objects to what was sent.
-   * - `choked`: the destination failed, perhaps because of one of these reports.
+   * - `errored`: the destination failed, perhaps because of one of these reports.
    * - `misconfigured`: nothing will be taken until someone mends a token or an address.
    * - `unavailable`: it may work later.
    */
   | {
-      kind: "refused" | "choked" | "misconfigured" | "unavailable";
+      kind: "refused" | "errored" | "misconfigured" | "unavailable";
       error: Envelope;
       /** The protocol forbids a retry, so the whole batch is set aside. */
       final?: boolean;
@@ -61,5 +62,5 @@ export interface Destination extends Address, Transport {
 }
 
 export function invalidDestination(message: string, hint?: string): Failure {
-  return new Failure("InvalidDestination", message, { phase: "report", fault: "user", hint });
+  return failures.error("InvalidDestination", message, { hint });
 }

@@ -10,7 +10,7 @@ const MAX_FILE_BYTES = 10 * 2 ** 20;
 const REMIND_MS = 3_600_000;
 
 /** The agent's own log, for the operator: on stderr and in `testflinger-agent.log`. */
-export class Journal {
+export class AgentLog {
   private readonly open = new Map<string, { fingerprint: string; at: number }>();
 
   constructor(
@@ -43,10 +43,8 @@ export class Journal {
     this.open.set(topic, { fingerprint: identity, at: now });
     const hint = failure.hint ?? rootCause(failure).hint;
     const kept = failure.details?.keptIn;
-    this.write(
-      "ERROR",
-      [summarize(failure, 600), hint, kept && `kept in ${kept}`].filter(Boolean).join("; "),
-    );
+    const parts = [summarize(failure, 600), hint, kept && `kept in ${kept}`];
+    this.write("ERROR", parts.filter(Boolean).join("; "));
     void this.session.report(failure, { subject });
   }
 
