@@ -1,11 +1,11 @@
 import { InputError, type Session } from "@failform/cli-kit";
-import { blameInput } from "./blame-input.js";
+import { rethrowAsInputError } from "./failures/to-input-error.js";
 import { openStore } from "./store/open.js";
 import { beginRotation, eraseLeftovers, finishRotation } from "./store/rotation.js";
 
 /** `--rotate-key`. Servers may be running on the database, and it may be repeated after a crash. */
 export async function rotateKey(url: string | undefined, session: Session): Promise<void> {
-  await rotate(url, session).catch(blameInput);
+  await rotate(url, session).catch(rethrowAsInputError);
 }
 
 async function rotate(url: string | undefined, session: Session): Promise<void> {

@@ -2,9 +2,8 @@ import { isIP } from "node:net";
 import { InputError, type Session } from "@failform/cli-kit";
 import { serveUntilStopped } from "@failform/cli-kit/server";
 import { isLoopback } from "@failform/runtime/loopback";
-import { blameInput } from "./blame-input.js";
+import { rethrowAsInputError } from "./failures/to-input-error.js";
 import { createServer } from "./http/server.js";
-import { openJournal } from "./journal.js";
 import { HOSTNAME } from "./model/sections.js";
 import type { Controller } from "./rollout/controller.js";
 import { Leases } from "./rollout/leases.js";
@@ -17,8 +16,9 @@ import { eraseLeftovers, finishRotation } from "./store/rotation.js";
 import type { Store } from "./store/schema.js";
 import { encryptionOf } from "./store/sealed.js";
 import { hasUsers } from "./store/users.js";
+import { openTelemetry } from "./telemetry.js";
 
-export interface Flags {
+interface Flags {
   host: string;
   port: number;
   database?: string;
@@ -32,22 +32,21 @@ export interface Flags {
 }
 
 // With what follows it, under the 30 seconds that Kubernetes allows between SIGTERM and SIGKILL.
-const STOP_PATIENCE_MS = 10_000;
+const STOP_WAIT_MS = 10_000;
 
 export async function serve(flags: Flags, session: Session): Promise<void> {
   checkFlags(flags);
   const proxies = parseProxies(flags.trustProxy);
-  const { journal, metrics } = openJournal(session);
+  const telemetry = openTelemetry(session);
   const { grace: graceMs, settle: settleMs, domain } = flags;
-  const scheduler = await schedulers[flags.scheduler]({ ...journal, graceMs, settleMs, domain }).catch(
-    blameInput,
-  );
-  const store = await openStore(flags.database || undefined, journal.log).catch(blameInput);
+  const options = { log: telemetry.log, warn: telemetry.warn, graceMs, settleMs, domain };
+  const scheduler = await schedulers[flags.scheduler](options).catch(rethrowAsInputError);
+  const store = await openStore(flags.database || undefined, telemetry.log).catch(rethrowAsInputError);
   const leases = new Leases(store);
-  const controller: Controller = { store, scheduler, schedulerName: flags.scheduler, leases, journal };
+  const controller: Controller = { store, scheduler, schedulerName: flags.scheduler, leases, telemetry };
   const { signal } = session;
   let closing: Promise<void> | undefined;
-  const closeLeases = (): Promise<void> => (closing ??= leases.close(STOP_PATIENCE_MS));
+  const closeLeases = (): Promise<void> => (closing ??= leases.close(STOP_WAIT_MS));
   signal.addEventListener("abort", closeLeases);
 
   try {
@@ -60,17 +59,17 @@ export async function serve(flags: Flags, session: Session): Promise<void> {
       secret,
     };
     if (registration.needsSecret && !secret && !(await hasUsers(store.db)))
-      journal.log("nobody can register until the server is started with FAILFORM_BOOTSTRAP_SECRET");
-    const app = await createServer(controller, { registration, metrics, domain, proxies });
+      telemetry.log("nobody can register until the server is started with FAILFORM_BOOTSTRAP_SECRET");
+    const app = await createServer(controller, { registration, domain, proxies });
     let started = Promise.resolve();
     app.addHook("onRequest", () => started);
-    const takeCharge = async (): Promise<void> => {
+    const startWork = async (): Promise<void> => {
       if (scheduler.isEmbedded) started = startApps(controller);
       await started;
       await resumeAbandoned(controller, signal);
     };
     // Only once the port is ours: a second server started by mistake must not run every app again.
-    app.server.once("listening", () => void takeCharge());
+    app.server.once("listening", () => void startWork());
     await serveUntilStopped(app, flags, session);
   } finally {
     await closeLeases();
@@ -81,14 +80,15 @@ export async function serve(flags: Flags, session: Session): Promise<void> {
 
 function checkFlags({ scheduler, host, allowRemoteCommands, domain, grace, settle }: Flags): void {
   if (scheduler === "local" && !isLoopback(host) && !allowRemoteCommands) {
-    throw usage(
-      `the local scheduler runs administrators' commands on this machine, so it does not listen on ${host}`,
-      "use --scheduler kubernetes, or add --allow-remote-commands if you trust every administrator with it",
-    );
+    const message = `the local scheduler runs administrators' commands on this machine, so it does not listen on ${host}`;
+    throw InputError.usage(message, {
+      hint: "use --scheduler kubernetes, or add --allow-remote-commands if you trust every administrator with it",
+    });
   }
   if (domain !== undefined && !new RegExp(`^${HOSTNAME}$`).test(domain))
-    throw usage("--domain must be a host name in lower case, such as apps.example.com");
-  if (Math.max(grace, settle) > LONGEST_WAIT_MS) throw usage("--grace and --settle can be 20m at most");
+    throw InputError.usage("--domain must be a host name in lower case, such as apps.example.com");
+  if (Math.max(grace, settle) > LONGEST_WAIT_MS)
+    throw InputError.usage("--grace and --settle can be 20m at most");
 }
 
 function parseProxies(list = ""): string[] {
@@ -96,36 +96,28 @@ function parseProxies(list = ""): string[] {
   for (const proxy of proxies) {
     const [, address = "", bits] = /^([^/%]+)(?:\/([1-9]\d*))?$/.exec(proxy) ?? [];
     if (isIP(address) && Number(bits ?? 0) <= (isIP(address) === 4 ? 32 : 128)) continue;
-    const hint =
-      "give the proxies' own addresses, such as 127.0.0.1,10.1.0.0/24: whoever is trusted can pose as any client";
-    throw usage(`--trust-proxy cannot take ${proxy}`, hint);
+    throw InputError.usage(`--trust-proxy cannot take ${proxy}`, {
+      hint: "give the proxies' own addresses, such as 127.0.0.1,10.1.0.0/24: whoever is trusted can pose as any client",
+    });
   }
   return proxies;
-}
-
-function usage(message: string, hint?: string): InputError {
-  return InputError.usage(message, { hint });
 }
 
 /** The default scheduler, given a cluster's database by mistake, would run all its commands here. */
 async function checkScheduler(store: Store, scheduler: string): Promise<void> {
   const other = (await allApps(store.db)).find((app) => app.scheduler !== scheduler);
   if (!other) return;
-  throw InputError.usage(
-    `the app ${other.id} in ${store.label} belongs to the ${other.scheduler} scheduler`,
-    {
-      hint: `pass --scheduler ${other.scheduler}, or use another --database`,
-    },
-  );
+  const message = `the app ${other.id} in ${store.label} belongs to the ${other.scheduler} scheduler`;
+  throw InputError.usage(message, { hint: `pass --scheduler ${other.scheduler}, or use another --database` });
 }
 
 /** Ends what a migration or a killed rotation left. Every row opens meanwhile, so failing keeps no app down. */
-async function tidyEncryption({ store, journal }: Controller): Promise<void> {
+async function tidyEncryption({ store, telemetry }: Controller): Promise<void> {
   try {
-    if (await finishRotation(store)) journal.log("finished an interrupted rotation of the key");
+    if (await finishRotation(store)) telemetry.log("finished an interrupted rotation of the key");
     await eraseLeftovers(store);
     store.keys.noteUnusedKey((await encryptionOf(store)).key_id);
   } catch (error) {
-    journal.warn(error, store.label);
+    telemetry.warn(error, store.label);
   }
 }

@@ -1,9 +1,9 @@
 import { sanitize } from "@failform/error-envelope/text";
 import { expect, test } from "vitest";
-import { mergeConfig } from "../src/model/merge.js";
 import { secretsOf } from "../src/model/secrets.js";
 import { configPatch, EMPTY_SECTIONS } from "../src/model/sections.js";
 import { structureFor } from "../src/model/structure.js";
+import { mergeConfig } from "../src/rollout/merge.js";
 
 const after = (...patches) =>
   patches.reduce((config, patch) => mergeConfig(config, configPatch.parse(patch)), EMPTY_SECTIONS);

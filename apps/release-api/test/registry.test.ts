@@ -1,13 +1,13 @@
 // Registries that misbehave, played by servers of the test's own. kubernetes.system.test.ts has the real one.
 import { summarize, toEnvelope } from "@failform/error-envelope";
 import { expect, test } from "vitest";
-import { mergeConfig } from "../src/model/merge.js";
 import { EMPTY_SECTIONS } from "../src/model/sections.js";
 import { workloadOf } from "../src/model/workload.js";
 import { exposedPort } from "../src/registry/exposed-port.js";
 import { isCovered, parseReference } from "../src/registry/reference.js";
 import { isTokenServiceOf } from "../src/registry/repository.js";
 import { request, zoneOf } from "../src/registry/request.js";
+import { mergeConfig } from "../src/rollout/merge.js";
 import { LOGIN, listen } from "./support/registry.js";
 
 const digest = (digit) => `sha256:${digit.repeat(64)}`;

@@ -1,5 +1,6 @@
-export { databaseFailure } from "./failure.js";
-export { type Dialect, type Location, locate } from "./location.js";
+export { databaseFailure } from "./failures/from-driver.js";
+export { failures as databaseFailures } from "./failures/table.js";
+export { type Location, locate } from "./location.js";
 export type { Migration } from "./migrate.js";
 export { type Database, type DatabaseOptions, openDatabase } from "./open.js";
 export { scrub } from "./scrub.js";

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { type Failure, toEnvelope } from "@failform/error-envelope";
+import { failures } from "./failures/table.js";
 
 export type Dialect = "sqlite" | "postgres";
 
@@ -43,15 +44,12 @@ function absolute(path: string): string {
     return path.startsWith("~/") ? join(homedir(), path.slice(2)) : resolve(path);
   } catch (error) {
     const base = path.startsWith("~/") ? "home" : "working";
-    throw new Failure(
-      "DatabaseOpenFailed",
-      `cannot open the database sqlite:${path} without a ${base} folder`,
-      {
-        phase: "start",
-        cause: toEnvelope(error, { stack: false }),
-        hint: "give the database an absolute path",
-      },
-    );
+    const message = `cannot open the database sqlite:${path} without a ${base} folder`;
+    const cause = toEnvelope(error, { stack: false });
+    throw failures.error("DatabaseOpenFailed", message, {
+      cause,
+      hint: "give the database an absolute path",
+    });
   }
 }
 
@@ -61,9 +59,6 @@ function stateHome(): string {
 }
 
 function invalid(message: string): Failure {
-  return new Failure("InvalidDatabaseUrl", message, {
-    phase: "input",
-    fault: "user",
-    hint: "give sqlite:PATH or postgres://USER@HOST/DATABASE",
-  });
+  const hint = "give sqlite:PATH or postgres://USER@HOST/DATABASE";
+  return failures.error("InvalidDatabaseUrl", message, { hint });
 }

@@ -1,9 +1,10 @@
 import { Failure, toEnvelope } from "@failform/error-envelope";
 import { type Kysely, type QueryExecutorProvider, sql } from "kysely";
+import { failures } from "./failures/table.js";
 import type { Dialect } from "./location.js";
 
 /** SQL, or code for what SQL cannot do. A `Failure` that the code throws is passed on as it is. */
-export type Statement = string | ((transaction: QueryExecutorProvider) => Promise<void>);
+type Statement = string | ((transaction: QueryExecutorProvider) => Promise<void>);
 
 /** The statements of one step, which may differ by dialect. */
 export type Migration = (dialect: Dialect) => Statement[];
@@ -40,8 +41,7 @@ export async function migrate<Tables>(db: Kysely<Tables>, plan: Plan): Promise<v
             : statement(transaction));
       } catch (error) {
         if (error instanceof Failure) throw error;
-        throw new Failure("MigrationFailed", `cannot bring ${label} to version ${version} of ${app}`, {
-          phase: "start",
+        throw failures.error("MigrationFailed", `cannot bring ${label} to version ${version} of ${app}`, {
           cause: toEnvelope(error, { stack: false }),
           hint: "nothing was changed",
         });
@@ -64,9 +64,6 @@ export async function storedVersion<Tables>(db: Kysely<Tables>, plan: Plan): Pro
     select max(version) as version from failform_migrations where app = ${app}`.execute(db);
   const version = rows[0]?.version ?? 0;
   if (version <= migrations.length) return version;
-  throw new Failure(
-    "DatabaseTooNew",
-    `${label} has version ${version} of the ${app} tables, and this program knows only version ${migrations.length}`,
-    { phase: "start", fault: "user", retryable: false, hint: "upgrade Failform; nothing was changed" },
-  );
+  const message = `${label} has version ${version} of the ${app} tables, and this program knows only version ${migrations.length}`;
+  throw failures.error("DatabaseTooNew", message, { hint: "upgrade Failform; nothing was changed" });
 }

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { statfs } from "node:fs/promises";
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
 import { Kysely, sql } from "kysely";
-import { databaseFailure } from "./failure.js";
+import { databaseFailure } from "./failures/from-driver.js";
+import { failures } from "./failures/table.js";
 import { type Dialect, locate } from "./location.js";
 import { type Migration, migrate, storedVersion } from "./migrate.js";
 
@@ -53,16 +54,14 @@ export async function openDatabase<Tables>(options: DatabaseOptions): Promise<Da
     if (mustExist && version === 0) throw absent(app, label);
     if (dialect === "sqlite") await sql`pragma journal_mode = wal`.execute(db);
     if (version < migrations.length) await migrate(db, plan);
-    const opened = db;
     const isFile = dialect === "sqlite" && target !== ":memory:";
     const freeBytes = async (): Promise<number> => (isFile ? freeBytesAt(target) : Infinity);
-    return { db, dialect, label, freeBytes, close: () => opened.destroy() };
+    return { db, dialect, label, freeBytes, close: db.destroy.bind(db) };
   } catch (error) {
     await db?.destroy().catch(() => {});
     if (error instanceof Failure) throw error;
     const cause = toEnvelope(error, { secrets, stack: false });
-    throw new Failure("DatabaseOpenFailed", `cannot open the database ${label}`, {
-      phase: "start",
+    throw failures.error("DatabaseOpenFailed", `cannot open the database ${label}`, {
       cause,
       retryable: databaseFailure(error) ? true : undefined,
       hint: HINTS[rootCause(cause).code ?? ""],
@@ -77,9 +76,6 @@ async function freeBytesAt(path: string): Promise<number> {
 }
 
 function absent(app: string, label: string): Failure {
-  return new Failure("InvalidDatabaseUrl", `there is no ${app} database at ${label}`, {
-    phase: "input",
-    fault: "user",
-    hint: "give the server's --database",
-  });
+  const hint = "give the server's --database";
+  return failures.error("InvalidDatabaseUrl", `there is no ${app} database at ${label}`, { hint });
 }

@@ -1,4 +1,4 @@
-import { setTimeout } from "node:timers/promises";
+import { pause } from "@failform/runtime/timers";
 import { type Kysely, type RawBuilder, sql } from "kysely";
 import type { Database } from "./open.js";
 
@@ -52,6 +52,6 @@ async function waitForReaders<Tables>(
   const deadline = performance.now() + LOCK_WAIT_MS;
   while ((await probe.execute(db)).rows[0]?.busy) {
     if (performance.now() > deadline) throw new Error("another program is reading the database");
-    await setTimeout(20);
+    await pause(20);
   }
 }

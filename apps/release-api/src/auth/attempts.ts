@@ -1,23 +1,17 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
-import { Refusal, refuse } from "../refusal.js";
+import { Refusal, refuse } from "../failures/refusal.js";
 import { isKnownPlace } from "../store/places.js";
 import type { Db } from "../store/schema.js";
 import type { Client } from "./client.js";
 
 const WINDOW_MS = 5 * 60_000;
-// Each client's attempts wait in a line of their own. These bound the memory, and the hashes at once.
-const MAX_LINES = 64;
+// Each client's attempts wait in a queue of their own. These bound the memory, and the hashes at once.
+const MAX_QUEUES = 64;
 const MAX_WAITING = 100;
 
 /** No username has a space. */
 export const BOOTSTRAP = "the bootstrap secret";
-
-export class TooManyAttempts extends Refusal {
-  constructor(readonly seconds: number) {
-    super(429, { detail: `Too many failed attempts. Try again in ${seconds} seconds.` });
-  }
-}
 
 type Check = () => boolean | Promise<boolean>;
 
@@ -27,7 +21,7 @@ interface Limit {
   most: number;
 }
 
-const lines = new Map<string, { last: Promise<unknown>; waiting: number }>();
+const queues = new Map<string, { last: Promise<unknown>; waiting: number }>();
 
 /**
  * Checks a user's secret, unless too many guesses have failed. A place that the user has logged in from
@@ -42,16 +36,16 @@ export async function limitingAttempts(
   const { network, site, place } = client;
   if (await isKnownPlace(db, username, place)) {
     const own = limit(10, "known", username, place);
-    return inLine(own.subject, () => attempt(db, own, [], isRight));
+    return inQueue(own.subject, () => attempt(db, own, [], isRight));
   }
-  if (lines.size >= MAX_LINES && !lines.has(site ?? network)) throw busy();
+  if (queues.size >= MAX_QUEUES && !queues.has(site ?? network)) throw busy();
   const shared = [
     limit(100, "network", network),
     ...(site ? [limit(30, "site", username, site)] : []),
     limit(100, "user", username),
   ];
   const own = limit(10, "new", username, network);
-  return inLine(site ?? network, () => attempt(db, own, shared, isRight));
+  return inQueue(site ?? network, () => attempt(db, own, shared, isRight));
 }
 
 /** Hashed, as people type their password for their name. */
@@ -60,17 +54,17 @@ function limit(most: number, ...names: string[]): Limit {
 }
 
 /** One after another, so that many right ones at once do not add up. */
-async function inLine(name: string, work: () => Promise<boolean>): Promise<boolean> {
-  const line = lines.get(name) ?? { last: Promise.resolve(), waiting: 0 };
-  if (line.waiting >= MAX_WAITING) throw busy();
-  lines.set(name, line);
-  line.waiting++;
-  const verdict = line.last.then(work);
-  line.last = verdict.catch(() => {});
+async function inQueue(name: string, work: () => Promise<boolean>): Promise<boolean> {
+  const queue = queues.get(name) ?? { last: Promise.resolve(), waiting: 0 };
+  if (queue.waiting >= MAX_WAITING) throw busy();
+  queues.set(name, queue);
+  queue.waiting++;
+  const result = queue.last.then(work);
+  queue.last = result.catch(() => {});
   try {
-    return await verdict;
+    return await result;
   } finally {
-    if (--line.waiting === 0) lines.delete(name);
+    if (--queue.waiting === 0) queues.delete(name);
   }
 }
 
@@ -118,8 +112,9 @@ async function count(db: Db, { subject, most }: Limit): Promise<void> {
   if (attempts > most) throw tooManyUntil(expires);
 }
 
-function tooManyUntil(expires: number): TooManyAttempts {
-  return new TooManyAttempts(Math.max(1, Math.ceil((expires - Date.now()) / 1000)));
+function tooManyUntil(expires: number): Refusal {
+  const seconds = Math.max(1, Math.ceil((expires - Date.now()) / 1000));
+  return new Refusal(429, { detail: `Too many failed attempts. Try again in ${seconds} seconds.` }, seconds);
 }
 
 function busy(): Refusal {

@@ -1,5 +1,5 @@
+import { invalid, refuse } from "../failures/refusal.js";
 import type { User } from "../model/records.js";
-import { invalid, refuse } from "../refusal.js";
 import type { Store, Tables } from "../store/schema.js";
 import { changingUsers, hasUsers, insertUser } from "../store/users.js";
 import { BOOTSTRAP, limitingAttempts } from "./attempts.js";
@@ -14,19 +14,19 @@ export interface RegistrationPolicy {
   secret: string | undefined;
 }
 
-type Application = Omit<Tables["release_users"], "is_admin" | "last_login" | "joined">;
+type NewUser = Omit<Tables["release_users"], "is_admin" | "last_login" | "joined">;
 
 /** The first user becomes the administrator. */
 export async function register(
   store: Store,
   policy: RegistrationPolicy,
-  application: Application,
+  newUser: NewUser,
   caller: { user: User | null; token: string; client: Client },
 ): Promise<User> {
   const mayBeLater = policy.isOpen || caller.user?.isAdmin === true;
   const mayBeFirst =
     !(await hasUsers(store.db)) &&
-    (await knowsSecret(store, policy, caller.client, [caller.token, application.password]));
+    (await knowsSecret(store, policy, caller.client, [caller.token, newUser.password]));
   const check = (isFirst: boolean): void => {
     if (isFirst && !mayBeFirst)
       throw refuse(403, "The first user must give FAILFORM_BOOTSTRAP_SECRET as their token or password.");
@@ -34,11 +34,11 @@ export async function register(
   };
   // Before the costly hash, and again under the lock.
   check(!(await hasUsers(store.db)));
-  const password = await hashPassword(application.password);
+  const password = await hashPassword(newUser.password);
   return changingUsers(store, async (db) => {
     const isFirst = !(await hasUsers(db));
     check(isFirst);
-    const user = await insertUser(db, { ...application, password, is_admin: Number(isFirst) });
+    const user = await insertUser(db, { ...newUser, password, is_admin: Number(isFirst) });
     if (!user) throw invalid("username", "A user with that username already exists.");
     return user;
   });

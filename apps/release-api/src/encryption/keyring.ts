@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
+import { readText } from "@failform/cli-kit/files";
 import type { Location } from "@failform/database";
-import { Failure } from "@failform/error-envelope";
+import { failures } from "../failures/table.js";
 import { KEY_BYTES, type Key, keyOf } from "./cipher.js";
-import { readKeyFile, writeKeyFile } from "./key-file.js";
+import { writeKeyFile } from "./key-file.js";
 
 const VARIABLE = "FAILFORM_ENCRYPTION_KEY";
 const HOW_TO_MAKE = "make one with `openssl rand -hex 32`";
@@ -43,10 +44,11 @@ export class Keyring {
       ? `put back the key file that belongs to this database, or give its key in ${VARIABLE}`
       : `add that key to ${VARIABLE}, with a comma between keys`;
     const has = this.keys.map((other) => other.id).join(", ");
-    const needs = `${this.database.label} needs key ${id}`;
-    if (has === "")
-      throw failure("EncryptionKeyMissing", `${needs}, and ${this.source} is missing or empty`, hint);
-    throw failure("EncryptionKeyWrong", `${needs}, and ${this.source} has only ${has}`, hint);
+    const message = `${this.database.label} needs key ${id}, and ${this.source} ${has ? `has only ${has}` : "is missing or empty"}`;
+    throw failures.error(has ? "EncryptionKeyWrong" : "EncryptionKeyMissing", message, {
+      phase: "store",
+      hint,
+    });
   }
 
   /** Giving a new key does not rotate to it, which is easy to miss. */
@@ -66,18 +68,20 @@ export class Keyring {
       // The old ones stay: the database needs them until the rotation ends, and its backups for longer.
       const keys = [keyOf(randomBytes(KEY_BYTES)), ...(await this.load())];
       const text = keys.map(({ bytes }) => `${bytes.toString("hex")}\n`).join("");
-      await writeKeyFile(this.file, text, this.database.target);
+      writeKeyFile(this.file, text, this.database.target);
       this.keys = keys;
       this.log(`made a key in ${this.file}; keep a copy of that file, apart from the database's backups`);
     }
     const [key] = this.keys;
     if (key) return key;
     const message = `${this.database.label} needs a key to encrypt config with, and ${VARIABLE} is not set`;
-    throw failure("EncryptionKeyMissing", message, `${HOW_TO_MAKE}, and give every replica the same`);
+    const hint = `${HOW_TO_MAKE}, and give every replica the same`;
+    throw failures.error("EncryptionKeyMissing", message, { phase: "store", hint });
   }
 
   private async load(): Promise<Key[]> {
-    if (this.file) this.keys = parseKeys(await readKeyFile(this.file), this.file);
+    const { file } = this;
+    if (file) this.keys = existsSync(file) ? parseKeys(await readText(file), file) : [];
     return this.keys;
   }
 }
@@ -88,14 +92,7 @@ function parseKeys(text: string, source: string): Key[] {
     if (/^[\da-f]{64}$/i.test(word)) return keyOf(Buffer.from(word, "hex"));
     if (/^[\w+/-]{43}=?$/.test(word)) return keyOf(Buffer.from(word, "base64"));
     const message = `key ${index + 1} in ${source} is not 32 bytes in hex or base64: its length is ${word.length}`;
-    throw failure(
-      "EncryptionKeyInvalid",
-      message,
-      `give each key whole, with no name or comment beside it; for a new database, ${HOW_TO_MAKE}`,
-    );
+    const hint = `give each key whole, with no name or comment beside it; for a new database, ${HOW_TO_MAKE}`;
+    throw failures.error("EncryptionKeyInvalid", message, { phase: "store", hint });
   });
-}
-
-function failure(name: string, message: string, hint: string): Failure {
-  return new Failure(name, message, { phase: "store", fault: "user", retryable: false, hint });
 }

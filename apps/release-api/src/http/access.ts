@@ -1,6 +1,6 @@
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { type Refusal, refuse } from "../refusal.js";
+import { type Refusal, refuse } from "../failures/refusal.js";
 import type { Controller } from "../rollout/controller.js";
 import { collaboratorsOf, getApp } from "../store/apps.js";
 import { userOfToken } from "../store/tokens.js";

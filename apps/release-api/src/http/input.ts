@@ -2,9 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { InputError } from "@failform/cli-kit";
 import { parseDocuments } from "@failform/cli-kit/files";
 import { shorten } from "@failform/error-envelope/text";
+import { toText } from "@failform/runtime/text";
 import { limitUploads } from "@failform/runtime/uploads";
 import { z } from "zod";
-import { Refusal, refuse } from "../refusal.js";
+import { Refusal, refuse } from "../failures/refusal.js";
 import type { Api } from "./api.js";
 
 export const BODY_LIMIT = 2 ** 20;
@@ -12,6 +13,13 @@ const SHOWN_ISSUES = 5;
 
 /** Clients match this wording. */
 export const filled = z.string().regex(/\S/, { error: "This field may not be blank.", abort: true });
+export const username = filled.max(150);
+
+/** Clients also send a number as text. */
+export function numeric(problem: string): z.ZodType<number> {
+  const digits = z.string().regex(/^-?\d+$/, problem);
+  return z.union([z.number(), digits.transform(Number)], problem);
+}
 
 /** Reads every body as JSON, and words what is wrong with a request as Deis does: by field. */
 export function readInput(api: Api): void {
@@ -29,8 +37,9 @@ export function readInput(api: Api): void {
 }
 
 function parseBody(bytes: Buffer): unknown {
-  if (!isUtf8(bytes) || bytes.includes(0)) throw refuse(400, "The body is not UTF-8 text.");
-  const text = new TextDecoder().decode(bytes);
+  const text = toText(bytes);
+  if (text.includes("\0") || (text.includes("\ufffd") && !isUtf8(bytes)))
+    throw refuse(400, "The body is not UTF-8 text.");
   if (text.trim() === "") return {};
   try {
     const [{ value: data }, second] = parseDocuments(text, "body.json");

@@ -17,7 +17,7 @@ export const range = z.object({
   offset: whole.default(0),
 });
 
-export interface Linked<Item> extends Page<Item> {
+interface Linked<Item> extends Page<Item> {
   next: string | null;
   previous: string | null;
 }

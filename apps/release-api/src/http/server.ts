@@ -1,12 +1,11 @@
 import swagger from "@fastify/swagger";
 import Fastify, { type FastifyReply } from "fastify";
 import { jsonSchemaTransform, serializerCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
-import type { Registry } from "prom-client";
 import type { RegistrationPolicy } from "../auth/registration.js";
 import type { Controller } from "../rollout/controller.js";
 import { guardRoutes } from "./access.js";
-import { answerFailures } from "./answers.js";
 import type { Api } from "./api.js";
+import { answerErrors } from "./errors.js";
 import { BODY_LIMIT, readInput } from "./input.js";
 import { appRoutes } from "./routes/apps.js";
 import { authRoutes } from "./routes/auth.js";
@@ -19,9 +18,8 @@ import { serviceRoutes } from "./routes/service.js";
 import { settingsRoutes } from "./routes/settings.js";
 import { unsupportedRoutes } from "./routes/unsupported.js";
 
-export interface ServerOptions {
+interface ServerOptions {
   registration: RegistrationPolicy;
-  metrics: Registry;
   domain: string | undefined;
   /** The addresses and ranges whose X-Forwarded-For is believed. */
   proxies: string[];
@@ -57,9 +55,9 @@ export async function createServer(controller: Controller, options: ServerOption
   });
   readInput(api);
   guardRoutes(api, controller);
-  answerFailures(api, controller.journal);
+  answerErrors(api, controller.telemetry);
 
-  serviceRoutes(api, controller, options.metrics);
+  serviceRoutes(api, controller);
   authRoutes(api, controller, options.registration);
   permissionRoutes(api, controller);
   appRoutes(api, controller);

@@ -1,8 +1,16 @@
 // What records look like on the wire.
 import type { Envelope } from "@failform/error-envelope";
 import { z } from "zod";
-import { exceptionOf } from "../model/failure.js";
-import type { App, Build, Procfile, Release, Stamp, User } from "../model/records.js";
+import { exceptionOf } from "../failures/to-deis.js";
+import {
+  type App,
+  type Build,
+  type Procfile,
+  type Release,
+  type Stamp,
+  toSeconds,
+  type User,
+} from "../model/records.js";
 import type { Pod } from "../schedulers/scheduler.js";
 
 const time = z.string().meta({ format: "date-time" });
@@ -19,7 +27,7 @@ export const stamped = z.object({
 
 export function stampView(record: Stamp & { updated?: string }): z.infer<typeof stamped> {
   const { uuid, app, owner, created, updated = created } = record;
-  return { uuid, app, owner, created: wireTime(created), updated: wireTime(updated) };
+  return { uuid, app, owner, created: toSeconds(created), updated: toSeconds(updated) };
 }
 
 export const userSchema = z.object({
@@ -36,15 +44,12 @@ export const userSchema = z.object({
 
 export function userView(user: User): z.infer<typeof userSchema> {
   return {
-    username: user.username,
-    email: user.email,
-    first_name: user.firstName,
-    last_name: user.lastName,
+    ...user,
     is_superuser: user.isAdmin,
     is_staff: user.isAdmin,
     is_active: true,
-    last_login: user.lastLogin && wireTime(user.lastLogin),
-    date_joined: wireTime(user.joined),
+    last_login: user.last_login && toSeconds(user.last_login),
+    date_joined: toSeconds(user.joined),
   };
 }
 
@@ -101,13 +106,9 @@ export const podSchema = z.object({
 });
 
 export function podView(pod: Pod): z.infer<typeof podSchema> {
-  return { ...pod, release: `v${pod.version}`, started: wireTime(pod.started) };
+  return { ...pod, release: `v${pod.version}`, started: toSeconds(pod.started) };
 }
 
 export const failedRelease = z
   .object({ detail: z.string(), hint: z.string().optional(), version: z.int().optional() })
   .describe("It failed or was refused. `version` is the failed release that holds the envelope.");
-
-function wireTime(iso: string): string {
-  return iso.replace(/\.\d+Z$/, "Z");
-}

@@ -8,24 +8,20 @@ export type Procfile = Record<string, string>;
 export interface User {
   username: string;
   email: string;
-  firstName: string;
-  lastName: string;
+  first_name: string;
+  last_name: string;
   isAdmin: boolean;
-  lastLogin: string | null;
+  last_login: string | null;
   joined: string;
-}
-
-export interface Settings {
-  routable: boolean;
-  label: Record<string, string>;
 }
 
 export interface App {
   id: string;
   uuid: string;
   owner: string;
+  scheduler: string;
   structure: Structure;
-  settings: Settings;
+  settings: { routable: boolean; label: Record<string, string> };
   created: string;
   updated: string;
 }
@@ -71,6 +67,11 @@ export interface Snapshot {
   release: Release;
   config: Config;
   build: Build | null;
+}
+
+/** A time as Deis writes it. */
+export function toSeconds(iso: string): string {
+  return iso.replace(/\.\d+Z$/, "Z");
 }
 
 /** Keys come from users, and `constructor` is a valid process type. */

@@ -1,5 +1,7 @@
 import { z } from "zod";
 
+export const DEFAULT_PORT = 5000;
+
 export const processType = z
   .string()
   .max(63)
@@ -101,7 +103,7 @@ export const TEXT_SECTIONS = [
 ] as const;
 
 export type ConfigPatch = z.infer<typeof configPatch>;
-export type Probe = z.infer<typeof probe>;
+type Probe = z.infer<typeof probe>;
 export type Probes = Partial<Record<"livenessProbe" | "readinessProbe", Probe>>;
 export type Sections = Record<(typeof TEXT_SECTIONS)[number], Record<string, string>> & {
   healthcheck: Record<string, Probes>;

@@ -1,7 +1,6 @@
-import { DEFAULT_PORT } from "./merge.js";
-import { type App, own, type Snapshot, type Structure } from "./records.js";
+import { type App, own, type Snapshot, type Structure, toSeconds } from "./records.js";
 import { secretsOf } from "./secrets.js";
-import type { Probes, Sections } from "./sections.js";
+import { DEFAULT_PORT, type Probes, type Sections } from "./sections.js";
 import { frontType } from "./structure.js";
 
 export type AppRef = Pick<App, "id" | "uuid">;
@@ -58,7 +57,7 @@ export function workloadOf(app: App, snapshot: Snapshot, structure: Structure = 
     DEIS_APP: app.id,
     WORKFLOW_RELEASE: `v${release.version}`,
     WORKFLOW_RELEASE_SUMMARY: release.summary,
-    WORKFLOW_RELEASE_CREATED_AT: release.created.replace(/\.\d+Z$/, "Z"),
+    WORKFLOW_RELEASE_CREATED_AT: toSeconds(release.created),
     ...(build?.sha && { SOURCE_VERSION: build.sha }),
     PORT: String(port),
     ...sections.values,

@@ -1,6 +1,6 @@
-import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
 import { z } from "zod";
-import { DEFAULT_PORT } from "../model/merge.js";
+import { registryFailure } from "../failures/from-registry.js";
+import { DEFAULT_PORT } from "../model/sections.js";
 import { DIGEST, parseReference } from "./reference.js";
 import { type Login, Repository } from "./repository.js";
 
@@ -18,7 +18,7 @@ const imageConfig = z.object({
   config: z.object({ ExposedPorts: z.record(z.string(), z.unknown()).nullish() }).nullish(),
 });
 
-export interface ImageQuery {
+interface ImageQuery {
   image: string;
   login: Login;
   /** Those of the machines that may run it, such as amd64. */
@@ -35,12 +35,7 @@ export async function exposedPort(query: ImageQuery): Promise<number> {
     return choosePort(await readPorts({ ...query, signal: AbortSignal.any([query.signal, deadline]) }));
   } catch (error) {
     const reason = deadline.aborted ? new Error(`its registry took over ${timeoutMs / 1000} s`) : error;
-    const { name, message, code } = rootCause(toEnvelope(reason));
-    throw new Failure("ImagePortUnknown", `the port that ${image} exposes could not be read`, {
-      phase: "deploy",
-      // Not its details, which may hold what the other end sent.
-      cause: { name, message, code },
-    });
+    throw registryFailure(image, reason);
   }
 }
 

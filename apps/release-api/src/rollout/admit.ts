@@ -1,5 +1,6 @@
-import { setTimeout } from "node:timers/promises";
-import { Failure } from "@failform/error-envelope";
+import type { Failure } from "@failform/error-envelope";
+import { pause } from "@failform/runtime/timers";
+import { failures } from "../failures/table.js";
 import type { App } from "../model/records.js";
 import type { AppRef } from "../model/workload.js";
 import { LONGEST_RESTORE_MS } from "../schedulers/scheduler.js";
@@ -8,7 +9,7 @@ import { type Intent, intentOf } from "../store/operations.js";
 import type { Store } from "../store/schema.js";
 import type { Controller } from "./controller.js";
 
-const RESTORE_PATIENCE_MS = LONGEST_RESTORE_MS + 30_000;
+const RESTORE_WAIT_MS = LONGEST_RESTORE_MS + 30_000;
 
 /**
  * Decides on a change in a transaction that holds the app. `busy` says what else is going on, if anything.
@@ -19,7 +20,7 @@ export async function admit<Result>(
   target: AppRef,
   decide: (tx: Store, app: App, busy: Failure | undefined) => Promise<Result>,
 ): Promise<Result> {
-  const deadline = performance.now() + RESTORE_PATIENCE_MS;
+  const deadline = performance.now() + RESTORE_WAIT_MS;
   for (;;) {
     leases.signal.throwIfAborted();
     const decided = await changingApp(store, target, async (tx, app) => {
@@ -28,16 +29,12 @@ export async function admit<Result>(
       return { result: await decide(tx, app, intent && inProgress(app, intent)) };
     });
     if (decided) return decided.result;
-    await setTimeout(200);
+    await pause(200);
   }
 }
 
 function inProgress(app: App, intent: Intent): Failure {
   const what = intent.kind === "release" ? `the rollout of v${intent.version}` : `a ${intent.kind}`;
-  return new Failure("RolloutInProgress", `${what} is still in progress on ${app.id}`, {
-    phase: "schedule",
-    fault: "user",
-    retryable: true,
-    hint: "try again when it has ended",
-  });
+  const hint = "try again when it has ended";
+  return failures.error("RolloutInProgress", `${what} is still in progress on ${app.id}`, { hint });
 }

@@ -1,7 +1,7 @@
-import type { Release, Snapshot, Structure } from "../model/records.js";
+import { notFound, refuse } from "../failures/refusal.js";
+import type { Build, Release, Snapshot, Structure } from "../model/records.js";
 import { hasType, structureFor } from "../model/structure.js";
 import type { AppRef } from "../model/workload.js";
-import { notFound, refuse } from "../refusal.js";
 import { openOperation } from "../store/operations.js";
 import { currentOf } from "../store/releases.js";
 import { admit } from "./admit.js";
@@ -29,7 +29,7 @@ export async function makeRelease(
     return { snapshot: pending, operation: await openOperation(tx, app.id, intent) };
   });
   if (operation) return { ...snapshot, release: await rollOut(controller, operation) };
-  controller.journal.released(snapshot.release);
+  controller.telemetry.released(snapshot.release);
   return snapshot;
 }
 
@@ -49,11 +49,11 @@ export async function scale(
     return openOperation(tx, app.id, { kind: "scale", user, counts });
   });
   if ("intent" in admitted) return rollOut(controller, admitted);
-  controller.journal.released(admitted);
+  controller.telemetry.released(admitted);
   return admitted;
 }
 
-export function requireBuild({ build }: Snapshot): NonNullable<Snapshot["build"]> {
+export function requireBuild({ build }: Snapshot): Build {
   if (!build) throw refuse(400, "No build associated with this release");
   return build;
 }

@@ -1,11 +1,12 @@
 // What each kind of change would make of the current release. These throw a `Refusal` for an invalid one.
-import { mergeConfig } from "../model/merge.js";
+
+import { refuse } from "../failures/refusal.js";
 import type { Build, BuildSource, ChangeKind, Config, Snapshot } from "../model/records.js";
 import type { ConfigPatch } from "../model/sections.js";
 import { summarizeConfig } from "../model/summary.js";
-import { refuse } from "../refusal.js";
 import { currentOf, findRelease, insertBuild, insertConfig, snapshotOf } from "../store/releases.js";
 import { type Store, stamp } from "../store/schema.js";
+import { mergeConfig } from "./merge.js";
 
 export interface Draft {
   kind: ChangeKind;

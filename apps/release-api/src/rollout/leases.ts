@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { databaseFailure } from "@failform/database";
-import { Failure } from "@failform/error-envelope";
+import type { Failure } from "@failform/error-envelope";
+import { onAbort, pause } from "@failform/runtime/timers";
+import { failures } from "../failures/table.js";
 import type { App } from "../model/records.js";
 import { changingApp, getApp } from "../store/apps.js";
 import { closeOperation, handOver, LEASE_MS, type Operation, renewLease } from "../store/operations.js";
@@ -38,10 +39,10 @@ export class Leases {
   }
 
   /** Gives the operations some time to end, and hands over those that do not. */
-  async close(patienceMs: number): Promise<void> {
-    await Promise.race([this.idle(), sleep(patienceMs)]);
+  async close(waitMs: number): Promise<void> {
+    await Promise.race([this.idle(), pause(waitMs)]);
     this.stopping.abort(handedOver("the server is stopping"));
-    await Promise.race([this.idle(), sleep(patienceMs / 2)]);
+    await Promise.race([this.idle(), pause(waitMs / 2)]);
   }
 
   private async idle(): Promise<void> {
@@ -53,15 +54,11 @@ export class Leases {
     const lost = new AbortController();
     const { signal } = lost;
     setMaxListeners(0, signal);
-    const stop = (): void => lost.abort(this.signal.reason);
-    this.signal.addEventListener("abort", stop);
-    if (this.signal.aborted) stop();
+    const unlisten = onAbort(this.signal, () => lost.abort(this.signal.reason));
     let problem: unknown;
     // By then another server may have taken over, and two must not act at once.
-    const expiry = setTimeout(
-      () => lost.abort(handedOver("the server lost its lease", problem)),
-      LEASE_MS - 500,
-    );
+    const expire = (): void => lost.abort(handedOver("the server lost its lease", problem));
+    const expiry = setTimeout(expire, LEASE_MS - 500);
     const renewal = setInterval(async () => {
       try {
         if (await renewLease(store, operation)) expiry.refresh();
@@ -85,7 +82,7 @@ export class Leases {
     } finally {
       clearInterval(renewal);
       clearTimeout(expiry);
-      this.signal.removeEventListener("abort", stop);
+      unlisten();
       // If this fails, the lease runs out by itself.
       if (this.signal.aborted) await handOver(store, operation).catch(() => {});
     }
@@ -100,15 +97,11 @@ async function throughOutages<Result>(signal: AbortSignal, attempt: () => Promis
     } catch (error) {
       if (!databaseFailure(error)) throw error;
     }
-    await sleep(250);
+    await pause(250);
   }
 }
 
 function handedOver(why: string, cause?: unknown): Failure {
-  return new Failure("HandedOver", `${why}; a change that had begun is resumed by the next server that can`, {
-    phase: "deploy",
-    fault: "infrastructure",
-    hint: "`deis releases` will show how it ended",
-    cause,
-  });
+  const message = `${why}; a change that had begun is resumed by the next server that can`;
+  return failures.error("HandedOver", message, { cause, hint: "`deis releases` will show how it ended" });
 }

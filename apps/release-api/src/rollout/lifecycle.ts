@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { Failure } from "@failform/error-envelope";
+import { suppressedOf } from "../failures/from-scheduler.js";
+import { invalid, refuse } from "../failures/refusal.js";
+import { failures } from "../failures/table.js";
 import type { App } from "../model/records.js";
 import { EMPTY_SECTIONS } from "../model/sections.js";
 import type { AppRef } from "../model/workload.js";
-import { invalid, refuse } from "../refusal.js";
 import { deleteApp, insertApp, insertDomain } from "../store/apps.js";
 import { type Operation, openOperation } from "../store/operations.js";
 import { insertConfig } from "../store/releases.js";
@@ -14,13 +15,21 @@ import { recordRelease } from "./record.js";
 
 /** The row comes first, so that whatever the scheduler makes always has an owner that can remove it. */
 export async function createApp(controller: Controller, id: string, owner: string): Promise<App> {
-  const { store, schedulerName } = controller;
+  const { store, schedulerName: scheduler } = controller;
   const created = now();
   const settings = { routable: true, label: {} };
-  const app = { id, uuid: randomUUID(), owner, structure: {}, settings, created, updated: created };
+  const app = {
+    id,
+    uuid: randomUUID(),
+    owner,
+    scheduler,
+    structure: {},
+    settings,
+    created,
+    updated: created,
+  };
   const operation = await inTransaction(store, async (tx) => {
-    if (!(await insertApp(tx.db, app, schedulerName)))
-      throw invalid("id", "Application with this id already exists.");
+    if (!(await insertApp(tx.db, app))) throw invalid("id", "Application with this id already exists.");
     if (!(await insertDomain(tx.db, { ...stamp(id, owner), domain: id })))
       throw refuse(409, `${id} is already a domain of another app`);
     const config = { ...stamp(id, owner), sections: EMPTY_SECTIONS };
@@ -33,48 +42,41 @@ export async function createApp(controller: Controller, id: string, owner: strin
   return app;
 }
 
-export function setUp({ leases, scheduler, journal }: Controller, operation: Operation): Promise<void> {
+export function setUp({ leases, scheduler, telemetry }: Controller, operation: Operation): Promise<void> {
   return leases.hold(operation, async ({ app, signal, finish }) => {
     try {
       await scheduler.create(app, signal);
       await scheduler.route(app, [app.id]);
     } catch (cause) {
       signal.throwIfAborted();
-      const suppressed = await scheduler.destroy(app, signal).then(
-        () => undefined,
-        (error: unknown) => [error],
-      );
+      const suppressed = await suppressedOf(scheduler.destroy(app, signal));
       await finish((tx) => deleteApp(tx.db, app.id));
-      throw new Failure("CreateFailed", `${app.id} could not be created`, {
-        phase: "create",
-        cause,
-        suppressed,
-      });
+      throw failures.error("CreateFailed", `${app.id} could not be created`, { cause, suppressed });
     }
     await finish(async () => {});
-    journal.log(`${app.id}: created`);
+    telemetry.log(`${app.id}: created`);
   });
 }
 
 export async function destroyApp(controller: Controller, target: AppRef): Promise<void> {
-  await tearDown(controller, await occupy(controller, target, "destroy"));
+  await tearDown(controller, await reserveApp(controller, target, "destroy"));
 }
 
-export function tearDown({ leases, scheduler, journal }: Controller, operation: Operation): Promise<void> {
+export function tearDown({ leases, scheduler, telemetry }: Controller, operation: Operation): Promise<void> {
   return leases.hold(operation, async ({ app, signal, finish }) => {
     try {
       await scheduler.destroy(app, signal);
     } catch (cause) {
       await finish(async () => {});
-      throw new Failure("DestroyFailed", `${app.id} could not be destroyed`, { phase: "destroy", cause });
+      throw failures.error("DestroyFailed", `${app.id} could not be destroyed`, { cause });
     }
     await finish((tx) => deleteApp(tx.db, app.id));
-    journal.log(`${app.id}: destroyed`);
+    telemetry.log(`${app.id}: destroyed`);
   });
 }
 
 /** Takes the app for an operation that makes no release. */
-export function occupy(
+export function reserveApp(
   controller: Controller,
   target: AppRef,
   kind: "destroy" | "restart",

@@ -1,7 +1,7 @@
 import { type Envelope, summarize, toEnvelope } from "@failform/error-envelope";
-import { DEFAULT_PORT } from "../model/merge.js";
 import type { Snapshot } from "../model/records.js";
 import { secretsOf } from "../model/secrets.js";
+import { DEFAULT_PORT } from "../model/sections.js";
 import type { Controller } from "./controller.js";
 
 /**
@@ -9,7 +9,7 @@ import type { Controller } from "./controller.js";
  * release: nodes may pull from a registry that this server cannot read, and the app may listen on $PORT.
  */
 export async function withImagePort(
-  { scheduler, journal }: Controller,
+  { scheduler, telemetry }: Controller,
   snapshot: Snapshot,
   signal: AbortSignal,
 ): Promise<{ snapshot: Snapshot; portFailure?: Envelope }> {
@@ -21,9 +21,8 @@ export async function withImagePort(
   } catch (error) {
     signal.throwIfAborted();
     const portFailure = toEnvelope(error, { secrets: secretsOf(config.sections), stack: false });
-    journal.log(
-      `${release.app} v${release.version}: trying port ${DEFAULT_PORT}: ${summarize(portFailure, 500)}`,
-    );
+    const reason = summarize(portFailure, 500);
+    telemetry.log(`${release.app} v${release.version}: trying port ${DEFAULT_PORT}: ${reason}`);
     return { snapshot, portFailure };
   }
 }

@@ -1,16 +1,17 @@
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { refuse } from "../failures/refusal.js";
+import { failures } from "../failures/table.js";
 import type { App } from "../model/records.js";
 import { secretsOf } from "../model/secrets.js";
 import { workloadOf } from "../model/workload.js";
-import { refuse } from "../refusal.js";
-import type { Pod, Scheduler } from "../schedulers/scheduler.js";
+import type { Pod, RunResult } from "../schedulers/scheduler.js";
 import { currentOf, recentConfigs } from "../store/releases.js";
 import { requireBuild } from "./change.js";
 import type { Controller } from "./controller.js";
-import { occupy } from "./lifecycle.js";
+import { reserveApp } from "./lifecycle.js";
 
-export interface Selection {
+interface Selection {
   type?: string;
   name?: string;
 }
@@ -45,7 +46,7 @@ export async function readLogs({ store, scheduler }: Controller, app: App, count
 export async function restartPods(controller: Controller, target: App, selection: Selection): Promise<Pod[]> {
   const { store, scheduler, leases } = controller;
   const wanted = selection.name ?? selection.type;
-  return leases.hold(await occupy(controller, target, "restart"), async ({ app, signal, finish }) => {
+  return leases.hold(await reserveApp(controller, target, "restart"), async ({ app, signal, finish }) => {
     try {
       const pods = await listPods(controller, app, selection);
       const current = await currentOf(store, app.id);
@@ -53,12 +54,9 @@ export async function restartPods(controller: Controller, target: App, selection
       if (pods.length === 0 && wanted !== undefined && !Object.hasOwn(types, wanted))
         throw refuse(400, `${wanted} does not exist in application`);
       const workload = workloadOf(app, current);
-      const names = await scheduler.restart(workload, pods, signal).catch((cause: unknown) => {
-        const masked = toEnvelope(cause, { secrets: workload.secrets });
-        throw new Failure("RestartFailed", `${app.id} did not come back`, {
-          phase: "restart",
-          cause: masked,
-        });
+      const names = await scheduler.restart(workload, pods, signal).catch((error: unknown) => {
+        const cause = toEnvelope(error, { secrets: workload.secrets });
+        throw failures.error("RestartFailed", `${app.id} did not come back`, { cause });
       });
       return (await listPods(controller, app, {})).filter((pod) => names.includes(pod.name));
     } finally {
@@ -72,16 +70,13 @@ export async function runOnce(
   { store, scheduler, leases }: Controller,
   app: App,
   command: string,
-): ReturnType<Scheduler["run"]> {
+): Promise<RunResult> {
   const current = await currentOf(store, app.id);
   requireBuild(current);
   const workload = workloadOf(app, current);
-  return scheduler.run(workload, command, leases.signal).catch((cause: unknown) => {
-    const reason = leases.signal.aborted ? new Failure("Interrupted", "the server is stopping") : cause;
-    const masked = toEnvelope(reason, { secrets: workload.secrets });
-    throw new Failure("RunFailed", `the command could not be run on ${app.id}`, {
-      phase: "run",
-      cause: masked,
-    });
+  return scheduler.run(workload, command, leases.signal).catch((error: unknown) => {
+    const reason = leases.signal.aborted ? failures.error("Interrupted", "the server is stopping") : error;
+    const cause = toEnvelope(reason, { secrets: workload.secrets });
+    throw failures.error("RunFailed", `the command could not be run on ${app.id}`, { cause });
   });
 }

@@ -1,4 +1,5 @@
-import { failedWith } from "../model/failure.js";
+import { releaseError } from "../failures/from-scheduler.js";
+import { asFailed } from "../failures/to-deis.js";
 import type { Release, Snapshot, Structure } from "../model/records.js";
 import { secretsOf } from "../model/secrets.js";
 import { describeCounts } from "../model/summary.js";
@@ -16,11 +17,11 @@ export async function recordRelease(
   const stamped = stamp(config.app, owner);
   const version = (await lastVersion(tx.db, config.app)) + 1;
   const refs = { config: config.uuid, build: build?.uuid ?? null };
-  const fields = { ...stamped, ...refs, version, kind, summary, updated: stamped.created };
+  const fields = { ...stamped, ...refs, version, kind, summary, error: null, updated: stamped.created };
   const release: Release =
     typeof outcome === "string"
-      ? { ...fields, status: outcome, error: null }
-      : { ...fields, ...failedWith(fields, outcome.cause, secretsOf(config.sections)) };
+      ? { ...fields, status: outcome }
+      : asFailed(fields, releaseError(fields, outcome.cause, secretsOf(config.sections)));
   await insertRelease(tx, release);
   return { release, config, build };
 }

@@ -1,14 +1,14 @@
-import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { databaseFailure } from "@failform/database";
-import { Failure } from "@failform/error-envelope";
+import { pause } from "@failform/runtime/timers";
+import { restoreFailure } from "../failures/from-scheduler.js";
 import type { App } from "../model/records.js";
 import { EMPTY_SECTIONS } from "../model/sections.js";
 import { workloadOf } from "../model/workload.js";
 import { allApps } from "../store/apps.js";
 import { claimAbandoned, type Operation } from "../store/operations.js";
 import { currentOf } from "../store/releases.js";
-import { isAdmin } from "../store/users.js";
+import { findUserRow } from "../store/users.js";
 import type { Controller } from "./controller.js";
 import { setUp, tearDown } from "./lifecycle.js";
 import { restore, rollOut } from "./roll-out.js";
@@ -17,20 +17,16 @@ const SWEEP_MS = 1000;
 
 /** Takes over the operations of servers that died or stopped, until `signal` aborts. */
 export async function resumeAbandoned(controller: Controller, signal: AbortSignal): Promise<void> {
-  const { store, journal } = controller;
-  for (
-    let wasFailing = false;
-    !signal.aborted;
-    await setTimeout(SWEEP_MS, null, { signal }).catch(() => {})
-  ) {
+  const { store, telemetry } = controller;
+  for (let wasFailing = false; !signal.aborted; await pause(SWEEP_MS, signal)) {
     try {
       for (const operation of await claimAbandoned(store)) {
-        journal.log(`${operation.app}: resuming an interrupted ${operation.intent.kind}`);
-        resume(controller, operation).catch((error: unknown) => journal.warn(error, operation.app));
+        telemetry.log(`${operation.app}: resuming an interrupted ${operation.intent.kind}`);
+        resume(controller, operation).catch((error: unknown) => telemetry.warn(error, operation.app));
       }
       wasFailing = false;
     } catch (error) {
-      if (!wasFailing) journal.warn(databaseFailure(error) ?? error, store.label);
+      if (!wasFailing) telemetry.warn(databaseFailure(error) ?? error, store.label);
       wasFailing = true;
     }
   }
@@ -39,10 +35,10 @@ export async function resumeAbandoned(controller: Controller, signal: AbortSigna
 /** Starts each app's last good release. Resolves once all are under way, ahead of any later change. */
 export async function startApps(controller: Controller): Promise<void> {
   for (const app of await allApps(controller.store.db))
-    await startApp(controller, app).catch((error: unknown) => controller.journal.warn(error, app.id));
+    await startApp(controller, app).catch((error: unknown) => controller.telemetry.warn(error, app.id));
 }
 
-async function startApp({ store, scheduler, leases, journal }: Controller, app: App): Promise<void> {
+async function startApp({ store, scheduler, leases, telemetry }: Controller, app: App): Promise<void> {
   let current = await currentOf(store, app.id);
   if (current.release.status === "pending") current = await currentOf(store, app.id, current.release.version);
   const workload = workloadOf(app, current);
@@ -50,17 +46,18 @@ async function startApp({ store, scheduler, leases, journal }: Controller, app: 
     // They were allowed to at the time, and a restart must not become an outage.
     const hasConfig = !isDeepStrictEqual(current.config.sections, EMPTY_SECTIONS);
     for (const author of new Set([current.build.owner, ...(hasConfig ? [current.config.owner] : [])])) {
-      if (!(await isAdmin(store.db, author)))
-        journal.log(
-          `${app.id} v${workload.version}: review what ${author} set to run, as they are no administrator`,
-        );
+      if ((await findUserRow(store.db, author))?.is_admin) continue;
+      const advice = `review what ${author} set to run, as they are no administrator`;
+      telemetry.log(`${app.id} v${workload.version}: ${advice}`);
     }
   }
   scheduler.deploy(workload, { signal: leases.signal, reason: "restore" }).catch((cause: unknown) => {
     if (leases.signal.aborted) return;
-    const message = `${app.id} v${workload.version} could not be restored`;
-    const failure = new Failure("RestoreFailed", message, { phase: "start", cause });
-    journal.warn(failure, `${app.id}/v${workload.version}`, workload.secrets);
+    telemetry.warn(
+      restoreFailure(workload, "start", cause),
+      `${app.id}/v${workload.version}`,
+      workload.secrets,
+    );
   });
 }
 

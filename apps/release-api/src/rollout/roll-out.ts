@@ -1,7 +1,9 @@
-import { setTimeout } from "node:timers/promises";
-import { Failure, toEnvelope } from "@failform/error-envelope";
-import { failedWith } from "../model/failure.js";
-import type { Release, Snapshot } from "../model/records.js";
+import { type Failure, toEnvelope } from "@failform/error-envelope";
+import { pause } from "@failform/runtime/timers";
+import { releaseError, restoreFailure } from "../failures/from-scheduler.js";
+import { failures } from "../failures/table.js";
+import { asFailed } from "../failures/to-deis.js";
+import type { Release } from "../model/records.js";
 import { secretsOf } from "../model/secrets.js";
 import { describeCounts } from "../model/summary.js";
 import { workloadOf } from "../model/workload.js";
@@ -28,30 +30,30 @@ export async function rollOut(
   );
   if (!restoration) return release;
   const restored = restore(controller, restoration).catch((error: unknown) => {
-    controller.journal.warn(error, `${release.app}/v${release.version}`);
+    controller.telemetry.warn(error, `${release.app}/v${release.version}`);
     return release;
   });
-  return Promise.race([restored, setTimeout(RESTORE_WAIT_MS, release)]);
+  return Promise.race([restored, pause(RESTORE_WAIT_MS).then(() => release)]);
 }
 
 /** Puts back what ran before a failure. If that fails too, it goes beside the first failure. */
 export function restore(controller: Controller, operation: Operation<"restore">): Promise<Release> {
-  const { store, scheduler, journal, leases } = controller;
+  const { store, scheduler, telemetry, leases } = controller;
   const { version, types } = operation.intent;
   return leases.hold(operation, async ({ app, signal, finish }) => {
-    const failed = await snapshotAt(controller, app.id, version);
+    const release = await findRelease(store, app.id, version);
+    if (!release) throw new Error(`the database has no v${version} of ${app.id}`);
+    const failed = await snapshotOf(store, release);
     const workload = workloadOf(app, await currentOf(store, app.id));
-    const { release } = failed;
     try {
       await scheduler.deploy(workload, { signal, reason: "restore", types });
-      journal.log(`${app.id} v${workload.version}: restored`);
+      telemetry.log(`${app.id} v${workload.version}: restored`);
     } catch (cause) {
       signal.throwIfAborted();
-      const message = `${app.id} v${workload.version} could not be restored`;
-      const second = new Failure("RestoreFailed", message, { phase: "restore", cause });
+      const second = restoreFailure(workload, "restore", cause);
       const secrets = [...workload.secrets, ...secretsOf(failed.config.sections)];
       release.error = toEnvelope({ ...release.error, suppressed: [second] }, { secrets, stack: false });
-      journal.warn(second, `${app.id}/v${workload.version}`, secrets);
+      telemetry.warn(second, `${app.id}/v${workload.version}`, secrets);
     }
     await finish((tx) => updateRelease(tx, release));
     return release;
@@ -63,7 +65,7 @@ async function attempt(
   { intent, takeovers }: Operation<"release" | "scale">,
   { app, signal, finish }: Lease,
 ): Promise<{ release: Release; restoration?: Operation<"restore"> }> {
-  const { store, scheduler, journal } = controller;
+  const { store, scheduler, telemetry } = controller;
   const isScale = intent.kind === "scale";
   // Nothing newer can be current: whatever came during this operation has failed.
   const current = await currentOf(store, app.id);
@@ -74,9 +76,8 @@ async function attempt(
   const structure = isScale ? { ...app.structure, ...intent.counts } : intent.structure;
   const types = isScale ? Object.keys(intent.counts) : undefined;
   const workload = workloadOf(app, snapshot, structure);
-  journal.log(
-    `${app.id} v${workload.version}: rolling out ${describeCounts(isScale ? intent.counts : structure)}`,
-  );
+  const counts = describeCounts(isScale ? intent.counts : structure);
+  telemetry.log(`${app.id} v${workload.version}: rolling out ${counts}`);
 
   try {
     if (takeovers > MAX_TAKEOVERS) throw interrupted(takeovers);
@@ -86,12 +87,12 @@ async function attempt(
     const outcome = await finish(async (tx) => {
       const release = isScale
         ? await recordFailedScale(tx, snapshot, intent, cause)
-        : { ...snapshot.release, ...failedWith(snapshot.release, cause, workload.secrets) };
+        : asFailed(snapshot.release, releaseError(snapshot.release, cause, workload.secrets));
       await updateRelease(tx, release);
       const next = { kind: "restore", version: release.version, types } as const;
       return { release, restoration: await openOperation(tx, app.id, next) };
     });
-    journal.released(outcome.release);
+    telemetry.released(outcome.release);
     return outcome;
   }
 
@@ -102,23 +103,13 @@ async function attempt(
     await updateRelease(tx, release);
     if (snapshot.build) await updateBuild(tx.db, snapshot.build);
   });
-  if (isScale)
-    journal.log(`${app.id} v${release.version}: ${intent.user} scaled ${describeCounts(intent.counts)}`);
-  else journal.released(release);
+  if (isScale) telemetry.log(`${app.id} v${release.version}: ${intent.user} scaled ${counts}`);
+  else telemetry.released(release);
   return { release };
 }
 
-async function snapshotAt({ store }: Controller, app: string, version: number): Promise<Snapshot> {
-  const release = await findRelease(store, app, version);
-  if (!release) throw new Error(`the database has no v${version} of ${app}`);
-  return snapshotOf(store, release);
-}
-
 function interrupted(takeovers: number): Failure {
-  return new Failure("RolloutInterrupted", `the server died ${takeovers} times during this rollout`, {
-    phase: "deploy",
-    fault: "infrastructure",
-    retryable: true,
+  return failures.error("RolloutInterrupted", `the server died ${takeovers} times during this rollout`, {
     hint: "look at why the release API restarted, then deploy again",
   });
 }

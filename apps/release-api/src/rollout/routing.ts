@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { Failure } from "@failform/error-envelope";
+import { suppressedOf } from "../failures/from-scheduler.js";
+import { failures } from "../failures/table.js";
 import type { App } from "../model/records.js";
 import { domainsOf, getApp } from "../store/apps.js";
 import type { Controller } from "./controller.js";
@@ -9,12 +10,9 @@ export async function reroute(controller: Controller, app: App, undo: () => Prom
   try {
     await applyRoutes(controller, app);
   } catch (cause) {
-    const suppressed = await undo().then(
-      () => undefined,
-      (error: unknown) => [error],
-    );
+    const suppressed = await suppressedOf(undo());
     const message = `the domains of ${app.id} could not be changed`;
-    throw new Failure("RouteFailed", message, { phase: "route", cause, suppressed });
+    throw failures.error("RouteFailed", message, { cause, suppressed });
   }
 }
 

@@ -28,6 +28,8 @@ export interface Rollout {
   portFailure?: Envelope;
 }
 
+export type RunResult = { exitCode: number; output: string };
+
 export interface SchedulerOptions {
   graceMs: number;
   settleMs: number;
@@ -59,11 +61,7 @@ export interface Scheduler {
   pods(app: AppRef): Promise<Pod[]>;
   /** Resolves to the names of the replacements, once they have settled. */
   restart(workload: Workload, pods: Pod[], signal: AbortSignal): Promise<string[]>;
-  run(
-    workload: Workload,
-    command: string,
-    signal: AbortSignal,
-  ): Promise<{ exitCode: number; output: string }>;
+  run(workload: Workload, command: string, signal: AbortSignal): Promise<RunResult>;
   logs(app: AppRef, lines: number): Promise<string[]>;
   close(): Promise<void>;
 }

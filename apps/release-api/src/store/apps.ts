@@ -1,7 +1,7 @@
 import { sql } from "kysely";
+import { notFound } from "../failures/refusal.js";
 import type { App, Domain, User } from "../model/records.js";
 import type { AppRef } from "../model/workload.js";
-import { notFound } from "../refusal.js";
 import { type Page, pageOf, type Range } from "./page.js";
 import { type Db, inTransaction, now, type Store, type Tables } from "./schema.js";
 
@@ -27,11 +27,11 @@ export async function getApp(db: Db, id: string): Promise<App> {
 }
 
 /** False if the id is taken. */
-export async function insertApp(db: Db, app: App, scheduler: string): Promise<boolean> {
+export async function insertApp(db: Db, app: App): Promise<boolean> {
   const objects = { structure: JSON.stringify(app.structure), settings: JSON.stringify(app.settings) };
   const { numInsertedOrUpdatedRows } = await db
     .insertInto("release_apps")
-    .values({ ...app, ...objects, scheduler })
+    .values({ ...app, ...objects })
     .onConflict((conflict) => conflict.doNothing())
     .executeTakeFirstOrThrow();
   return numInsertedOrUpdatedRows === 1n;
@@ -62,9 +62,9 @@ export function listApps(db: Db, { username, isAdmin }: User, range: Range): Pro
   return pageOf(isAdmin ? apps : theirs, range, toApp);
 }
 
-export async function allApps(db: Db): Promise<(App & { scheduler: string })[]> {
+export async function allApps(db: Db): Promise<App[]> {
   const rows = await db.selectFrom("release_apps").selectAll().orderBy("id").execute();
-  return rows.map((row) => ({ ...toApp(row), scheduler: row.scheduler }));
+  return rows.map(toApp);
 }
 
 export async function collaboratorsOf(db: Db, app: string): Promise<string[]> {
@@ -126,14 +126,6 @@ function found(id: string, row: Tables["release_apps"] | undefined): App {
   return toApp(row);
 }
 
-function toApp({ id, uuid, owner, structure, settings, created, updated }: Tables["release_apps"]): App {
-  return {
-    id,
-    uuid,
-    owner,
-    structure: JSON.parse(structure),
-    settings: JSON.parse(settings),
-    created,
-    updated,
-  };
+function toApp(row: Tables["release_apps"]): App {
+  return { ...row, structure: JSON.parse(row.structure), settings: JSON.parse(row.settings) };
 }

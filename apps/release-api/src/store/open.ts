@@ -13,10 +13,13 @@ export async function openStore(
   options?: Pick<DatabaseOptions, "mustExist">,
 ): Promise<Store> {
   const keys = new Keyring(locate(url, APP), log);
-  const store = {
-    ...(await openDatabase<Tables>({ ...options, url, app: APP, migrations: migrationsWith(keys) })),
-    keys,
-  };
+  const database = await openDatabase<Tables>({
+    ...options,
+    url,
+    app: APP,
+    migrations: migrationsWith(keys),
+  });
+  const store = { ...database, keys };
   try {
     await checkKeys(store);
     return store;

@@ -1,7 +1,7 @@
 // Versions and build numbers have no gaps, so a page is a range of keys, and the count is the newest key.
 import { type SelectQueryBuilder, sql } from "kysely";
+import { notFound } from "../failures/refusal.js";
 import type { Build, Config, Procfile, Release, Snapshot } from "../model/records.js";
-import { notFound } from "../refusal.js";
 import type { Page, Range } from "./page.js";
 import { type Db, now, type Store, type Tables } from "./schema.js";
 import { sealValue, unsealValue } from "./sealed.js";
@@ -86,11 +86,7 @@ export async function snapshotOf(store: Store, release: Release): Promise<Snapsh
   const config = await configs.where("uuid", "=", release.config).executeTakeFirstOrThrow();
   const builds = db.selectFrom("release_builds").selectAll();
   const build = release.build && (await builds.where("uuid", "=", release.build).executeTakeFirstOrThrow());
-  return {
-    release,
-    config: await toConfig(store, config),
-    build: build ? toBuild(build) : null,
-  };
+  return { release, config: await toConfig(store, config), build: build ? toBuild(build) : null };
 }
 
 export async function insertRelease(tx: Store, { summary, error, ...columns }: Release): Promise<void> {

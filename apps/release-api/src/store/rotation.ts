@@ -1,8 +1,10 @@
 // Each step is a transaction, and each row names its key, so a crash anywhere leaves every row readable.
-import { setTimeout } from "node:timers/promises";
+
 import { scrub } from "@failform/database";
-import { Failure, toEnvelope } from "@failform/error-envelope";
+import { toEnvelope } from "@failform/error-envelope";
+import { pause } from "@failform/runtime/timers";
 import { seal, unseal } from "../encryption/cipher.js";
+import { failures } from "../failures/table.js";
 import { inTransaction, type Store } from "./schema.js";
 import { encryptionOf } from "./sealed.js";
 
@@ -13,13 +15,8 @@ const ROWS_AT_ONCE = 200;
 export function beginRotation(store: Store): Promise<{ from: string; to: string }> {
   return inTransaction(store, async (tx) => {
     const { key_id: from, former_key_id } = await encryptionOf(tx, "forUpdate");
-    if (former_key_id) {
-      throw new Failure("RotationInProgress", `another rotation of ${store.label} has not ended`, {
-        phase: "store",
-        fault: "user",
-        retryable: true,
-      });
-    }
+    if (former_key_id)
+      throw failures.error("RotationInProgress", `another rotation of ${store.label} has not ended`);
     const { id: to } = await tx.keys.next();
     if (to !== from)
       await tx.db.updateTable("release_encryption").set({ key_id: to, former_key_id: from }).execute();
@@ -31,7 +28,7 @@ export function beginRotation(store: Store): Promise<{ from: string; to: string 
 export async function finishRotation(store: Store): Promise<boolean> {
   if (!(await encryptionOf(store)).former_key_id) return false;
   // SQLite keeps no queue of writers, so a running server needs the pause to get its turn.
-  while (await inTransaction(store, resealSome)) await setTimeout(store.dialect === "sqlite" ? 20 : 0);
+  while (await inTransaction(store, resealSome)) await pause(store.dialect === "sqlite" ? 20 : 0);
   return true;
 }
 
@@ -40,11 +37,14 @@ export async function eraseLeftovers(store: Store): Promise<boolean> {
   const { key_id, former_key_id, needs_scrub } = await encryptionOf(store);
   if (!needs_scrub || former_key_id) return false;
   await scrub(store, SEALED_TABLES).catch((error: unknown) => {
-    throw new Failure("ScrubFailed", `the files of ${store.label} may still hold earlier copies of config`, {
-      phase: "store",
-      cause: toEnvelope(error, { stack: false }),
-      hint: "it needs room for a copy of the data, and no backup under way; the next start tries again",
-    });
+    throw failures.error(
+      "ScrubFailed",
+      `the files of ${store.label} may still hold earlier copies of config`,
+      {
+        cause: toEnvelope(error, { stack: false }),
+        hint: "it needs room for a copy of the data, and no backup under way; the next start tries again",
+      },
+    );
   });
   await store.db
     .updateTable("release_encryption")

@@ -3,25 +3,15 @@ import type { Database } from "@failform/database";
 import type { Kysely } from "kysely";
 import type { Sealed } from "../encryption/cipher.js";
 import type { Keyring } from "../encryption/keyring.js";
-import type { Build, Domain, Release, Stamp } from "../model/records.js";
+import type { App, Build, Domain, Release, Stamp, User } from "../model/records.js";
 
 /** Objects are stored as JSON text, and times as ISO text or, where they are compared, milliseconds. */
 export interface Tables {
-  release_users: {
-    username: string;
-    email: string;
-    first_name: string;
-    last_name: string;
-    password: string;
-    is_admin: number;
-    last_login: string | null;
-    joined: string;
-  };
+  release_users: Omit<User, "isAdmin"> & { password: string; is_admin: number };
   release_tokens: { hash: string; username: string; created: string };
   release_places: { username: string; place: string; seen: string };
   release_attempts: { subject: string; attempts: number; expires: number };
-  release_apps: Omit<Stamp, "app"> &
-    Record<"id" | "scheduler" | "structure" | "settings" | "updated", string>;
+  release_apps: Omit<App, "structure" | "settings"> & { structure: string; settings: string };
   release_collaborators: { app: string; username: string };
   release_domains: Domain;
   release_builds: Omit<Build, "procfile"> & { number: number; procfile: string };

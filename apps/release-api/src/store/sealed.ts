@@ -1,5 +1,5 @@
-import { Failure } from "@failform/error-envelope";
 import { type Sealed, seal, unseal } from "../encryption/cipher.js";
+import { failures } from "../failures/table.js";
 import type { Store, Tables } from "./schema.js";
 
 /** Encrypts a value for a row of this transaction. No rotation can begin or go on until that ends. */
@@ -14,12 +14,13 @@ export async function unsealValue<Value>(
 ): Promise<Value> {
   const text = unseal(await store.keys.get(row.key_id), row.app, row.sealed);
   if (text !== null) return JSON.parse(text);
-  throw new Failure("StoredDataDamaged", `record ${row.uuid} of ${row.app} was changed outside the server`, {
-    phase: "store",
-    fault: "infrastructure",
-    retryable: false,
-    hint: "restore the database from a backup, or destroy the app",
-  });
+  throw failures.error(
+    "StoredDataDamaged",
+    `record ${row.uuid} of ${row.app} was changed outside the server`,
+    {
+      hint: "restore the database from a backup, or destroy the app",
+    },
+  );
 }
 
 /** Rejects unless this server can read every row. */

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
+import { notFound, refuse } from "../failures/refusal.js";
 import type { User } from "../model/records.js";
-import { notFound, refuse } from "../refusal.js";
 import { type Page, pageOf, type Range } from "./page.js";
 import { type Db, now, type Store, type Tables } from "./schema.js";
 
@@ -31,23 +31,14 @@ export async function insertUser(
 }
 
 export async function getUser(db: Db, username: string): Promise<User> {
-  const row = await db
-    .selectFrom("release_users")
-    .selectAll()
-    .where("username", "=", username)
-    .executeTakeFirst();
+  const row = await findUserRow(db, username);
   if (!row) throw notFound(`There is no user named ${username}.`);
   return toUser(row);
 }
 
-export async function isAdmin(db: Db, username: string): Promise<boolean> {
-  const query = db.selectFrom("release_users").select("is_admin").where("username", "=", username);
-  return (await query.executeTakeFirst())?.is_admin === 1;
-}
-
-export async function passwordHashOf(db: Db, username: string): Promise<string | undefined> {
-  const query = db.selectFrom("release_users").select("password").where("username", "=", username);
-  return (await query.executeTakeFirst())?.password;
+/** With the hash of the password, which a `User` never has. */
+export function findUserRow(db: Db, username: string): Promise<Tables["release_users"] | undefined> {
+  return db.selectFrom("release_users").selectAll().where("username", "=", username).executeTakeFirst();
 }
 
 export async function updateUser(
@@ -74,24 +65,16 @@ export function setAdmin(store: Store, username: string, isAdmin: boolean): Prom
 export function deleteUser(store: Store, username: string): Promise<void> {
   return changingUsers(store, async (db) => {
     await getUser(db, username);
-    if (
-      await db
-        .selectFrom("release_apps")
-        .select("id")
-        .where("owner", "=", username)
-        .limit(1)
-        .executeTakeFirst()
-    )
+    const owned = db.selectFrom("release_apps").select("id").where("owner", "=", username);
+    if (await owned.limit(1).executeTakeFirst())
       throw refuse(409, `${username} still has applications assigned. Delete or transfer ownership`);
     await db.deleteFrom("release_users").where("username", "=", username).execute();
     if (await hasUsers(db)) await keepAnAdmin(db, username);
   });
 }
 
-export function toUser(row: Tables["release_users"]): User {
-  const { username, email, joined } = row;
-  const names = { firstName: row.first_name, lastName: row.last_name };
-  return { username, email, ...names, isAdmin: row.is_admin === 1, lastLogin: row.last_login, joined };
+export function toUser({ password: _, is_admin, ...row }: Tables["release_users"]): User {
+  return { ...row, isAdmin: is_admin === 1 };
 }
 
 async function keepAnAdmin(db: Db, username: string): Promise<void> {

@@ -1,8 +1,10 @@
-import { setTimeout } from "node:timers/promises";
+import { backoffMs } from "@failform/runtime/backoff";
+import { pause } from "@failform/runtime/timers";
 import { type CompiledQuery, type DatabaseConnection, type QueryResult, SelectQueryNode } from "kysely";
 import Libsql from "libsql";
 
 const BUSY_LIMIT_MS = 30_000;
+const BUSY_BACKOFF = { firstMs: 1, longestMs: 16, jitter: true };
 const CACHED_STATEMENTS = 200;
 const NEEDS_NO_TRANSACTION = /^\s*(?:select|explain|pragma|vacuum)\b/i;
 
@@ -90,13 +92,13 @@ function bindable(value: unknown): unknown {
 
 async function whenFree<Result>(attempt: () => Result): Promise<Result> {
   const deadline = performance.now() + BUSY_LIMIT_MS;
-  for (let pause = 1; ; pause = Math.min(pause * 2, 16)) {
+  for (let tries = 1; ; tries++) {
     try {
       return attempt();
     } catch (error) {
       const isBusy = error instanceof Libsql.SqliteError && error.code.startsWith("SQLITE_BUSY");
       if (!isBusy || performance.now() > deadline) throw error;
     }
-    await setTimeout(pause * (0.5 + Math.random()));
+    await pause(backoffMs(tries, BUSY_BACKOFF));
   }
 }

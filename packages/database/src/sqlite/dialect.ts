@@ -1,6 +1,8 @@
+import { statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { makeFolder } from "@failform/runtime/make-folder";
 import { type Dialect, type Driver, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from "kysely";
 import { Connection } from "./connection.js";
-import { createPrivately } from "./file.js";
 
 // Kysely's own driver begins deferred transactions, which fail when another process writes first.
 export async function sqliteDialect(path: string): Promise<Dialect> {
@@ -13,6 +15,16 @@ export async function sqliteDialect(path: string): Promise<Dialect> {
   };
 }
 
+/** Makes the file and its folders, if missing, for their owner only. SQLite gives its journal the same mode. */
+async function createPrivately(path: string): Promise<void> {
+  await makeFolder(dirname(path), 0o700);
+  const existing = statSync(path, { throwIfNoEntry: false });
+  if (existing?.isDirectory()) throw new Error(`${path} is a folder`);
+  // Only a new file is opened: closing a file drops every lock that this process has on it.
+  if (!existing) writeFileSync(path, "", { flag: "a", mode: 0o600 });
+}
+
+/** Lends the one connection to one caller at a time, in the order in which they asked. */
 function driverOf(connection: Connection): Driver {
   let lastInLine = Promise.resolve();
   let release = (): void => {};

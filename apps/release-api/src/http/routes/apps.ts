@@ -7,7 +7,7 @@ import { listApps, updateApp } from "../../store/apps.js";
 import { currentProcfile } from "../../store/releases.js";
 import { getUser } from "../../store/users.js";
 import { APP, type Api } from "../api.js";
-import { filled } from "../input.js";
+import { filled, username } from "../input.js";
 import { linked, paged, range } from "../pages.js";
 import { appSchema, appView, empty } from "../views.js";
 
@@ -61,7 +61,7 @@ export function appRoutes(api: Api, controller: Controller): void {
     schema: {
       summary: "Transfer an app",
       "x-access": "owner",
-      body: z.object({ owner: filled.max(150) }),
+      body: z.object({ owner: username }),
       response: { 200: empty },
     },
     async handler({ app, body }, reply) {

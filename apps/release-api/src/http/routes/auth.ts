@@ -3,19 +3,18 @@ import { limitingAttempts } from "../../auth/attempts.js";
 import { type Client, clientOf } from "../../auth/client.js";
 import { hashPassword, verifyPassword } from "../../auth/passwords.js";
 import { type RegistrationPolicy, register } from "../../auth/registration.js";
+import { invalid, refuse } from "../../failures/refusal.js";
 import type { User } from "../../model/records.js";
-import { invalid, refuse } from "../../refusal.js";
 import type { Controller } from "../../rollout/controller.js";
 import { rememberPlace } from "../../store/places.js";
 import { now } from "../../store/schema.js";
 import { issueToken, revokeTokens, userOfToken } from "../../store/tokens.js";
-import { deleteUser, getUser, passwordHashOf, updateUser } from "../../store/users.js";
+import { deleteUser, findUserRow, getUser, updateUser } from "../../store/users.js";
 import { forbidden, tokenOf } from "../access.js";
 import type { Api } from "../api.js";
-import { filled } from "../input.js";
+import { filled, username } from "../input.js";
 import { empty, userSchema, userView } from "../views.js";
 
-const username = filled.max(150);
 const password = filled.max(1024);
 const optionalName = z.string().max(150).default("");
 const token = z.object({ token: z.string() });
@@ -38,7 +37,9 @@ const registration = z.object({
 export function authRoutes(api: Api, { store }: Controller, policy: RegistrationPolicy): void {
   const { db } = store;
   const isPasswordOf = (name: string, guess: string, client: Client): Promise<boolean> =>
-    limitingAttempts(db, name, client, async () => verifyPassword(guess, await passwordHashOf(db, name)));
+    limitingAttempts(db, name, client, async () =>
+      verifyPassword(guess, (await findUserRow(db, name))?.password),
+    );
 
   /** The caller, or the user whom an administrator names. */
   const subjectOf = async (caller: User, named: string): Promise<string> => {

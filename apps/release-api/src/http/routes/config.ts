@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { mergeMap } from "../../model/merge.js";
+import { refuse } from "../../failures/refusal.js";
+import { requireSuccess } from "../../failures/to-deis.js";
 import type { Config } from "../../model/records.js";
 import { configPatch, TEXT_SECTIONS } from "../../model/sections.js";
-import { refuse } from "../../refusal.js";
 import { makeRelease } from "../../rollout/change.js";
 import type { Controller } from "../../rollout/controller.js";
 import { draftConfig } from "../../rollout/draft.js";
+import { mergeMap } from "../../rollout/merge.js";
 import { currentOf } from "../../store/releases.js";
-import { requireSuccess } from "../answers.js";
 import { APP, type Api } from "../api.js";
 import { failedRelease, stamped, stampView, textMap } from "../views.js";
 
@@ -18,7 +18,7 @@ const configSchema = stamped.extend({
 });
 
 export function configRoutes(api: Api, controller: Controller): void {
-  const { store, scheduler, schedulerName, journal } = controller;
+  const { store, scheduler, schedulerName, telemetry } = controller;
   const view = (config: Config): z.infer<typeof configSchema> => ({
     ...stampView(config),
     ...config.sections,
@@ -56,12 +56,10 @@ export function configRoutes(api: Api, controller: Controller): void {
       const draft = draftConfig(user.username, body);
       const { release, config } = await makeRelease(controller, app, draft, obstacle);
       requireSuccess(release);
-      const ignored = scheduler.unenforced(config.sections).join(", ");
-      if (ignored)
-        journal.log(
-          `${app.id} v${release.version}: the ${schedulerName} scheduler does not enforce ${ignored}`,
-        );
-      return reply.code(201).send(view(config));
+      const answer = view(config);
+      const warning = `the ${schedulerName} scheduler does not enforce ${answer.unenforced.join(", ")}`;
+      if (answer.unenforced.length > 0) telemetry.log(`${app.id} v${release.version}: ${warning}`);
+      return reply.code(201).send(answer);
     },
   });
 }

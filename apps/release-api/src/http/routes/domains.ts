@@ -1,8 +1,8 @@
 import { domainToASCII } from "node:url";
 import { z } from "zod";
+import { invalid } from "../../failures/refusal.js";
 import type { Domain } from "../../model/records.js";
 import { HOSTNAME } from "../../model/sections.js";
-import { invalid } from "../../refusal.js";
 import type { Controller } from "../../rollout/controller.js";
 import { reroute } from "../../rollout/routing.js";
 import { deleteDomain, domainsOf, insertDomain } from "../../store/apps.js";

@@ -4,11 +4,11 @@ import { addCollaborator, collaboratorsOf, removeCollaborator } from "../../stor
 import { getUser, listUsers, setAdmin } from "../../store/users.js";
 import { forbidden } from "../access.js";
 import { APP, type Api } from "../api.js";
-import { filled } from "../input.js";
+import { username } from "../input.js";
 import { linked, paged, range } from "../pages.js";
 import { empty, userSchema, userView } from "../views.js";
 
-const named = z.object({ username: filled.max(150) });
+const named = z.object({ username });
 
 export function permissionRoutes(api: Api, { store }: Controller): void {
   const { db } = store;

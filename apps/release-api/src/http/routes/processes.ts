@@ -1,18 +1,16 @@
 import { z } from "zod";
+import { notFound } from "../../failures/refusal.js";
+import { requireSuccess } from "../../failures/to-deis.js";
 import { processType } from "../../model/sections.js";
-import { notFound } from "../../refusal.js";
 import { scale } from "../../rollout/change.js";
 import type { Controller } from "../../rollout/controller.js";
 import { listPods, readLogs, restartPods, runOnce } from "../../rollout/processes.js";
-import { requireSuccess } from "../answers.js";
 import { APP, type Api } from "../api.js";
-import { filled } from "../input.js";
+import { filled, numeric } from "../input.js";
 import { empty, failedRelease, podSchema, podView } from "../views.js";
 
 const NOT_A_COUNT = "Give a whole number from 0 to 10000.";
-const count = z
-  .union([z.number(), z.string().regex(/^\d+$/, NOT_A_COUNT).transform(Number)], NOT_A_COUNT)
-  .pipe(z.int(NOT_A_COUNT).min(0).max(10_000));
+const count = numeric(NOT_A_COUNT).pipe(z.int(NOT_A_COUNT).min(0).max(10_000));
 const counts = z
   .record(processType, count)
   .refine((given) => Object.keys(given).length > 0, 'Name a process type, as in {"web": 2}.');

@@ -1,13 +1,13 @@
 import { z } from "zod";
+import { notFound } from "../../failures/refusal.js";
+import { requireSuccess } from "../../failures/to-deis.js";
 import { processType } from "../../model/sections.js";
-import { notFound } from "../../refusal.js";
 import { makeRelease, requireBuild } from "../../rollout/change.js";
 import type { Controller } from "../../rollout/controller.js";
 import { draftBuild, draftRollback } from "../../rollout/draft.js";
 import { findRelease, listBuilds, listReleases } from "../../store/releases.js";
-import { requireSuccess } from "../answers.js";
 import { APP, type Api } from "../api.js";
-import { filled } from "../input.js";
+import { filled, numeric } from "../input.js";
 import { linked, paged, range } from "../pages.js";
 import { buildSchema, buildView, failedRelease, releaseSchema, releaseView } from "../views.js";
 
@@ -25,18 +25,7 @@ const buildSource = z.strictObject({
 });
 
 const NOT_A_VERSION = "Give a version number, without the v.";
-const version = z
-  .union(
-    [
-      z.number(),
-      z
-        .string()
-        .regex(/^-?\d+$/, NOT_A_VERSION)
-        .transform(Number),
-    ],
-    NOT_A_VERSION,
-  )
-  .pipe(z.int32(NOT_A_VERSION));
+const version = numeric(NOT_A_VERSION).pipe(z.int32(NOT_A_VERSION));
 
 export function releaseRoutes(api: Api, controller: Controller): void {
   const { store } = controller;
@@ -100,11 +89,8 @@ export function releaseRoutes(api: Api, controller: Controller): void {
       response: { 201: z.object({ version: z.int() }), 400: failedRelease, 409: failedRelease },
     },
     async handler({ app, user, body }, reply) {
-      const { release } = await makeRelease(
-        controller,
-        app,
-        draftRollback(user.username, body.version ?? undefined),
-      );
+      const draft = draftRollback(user.username, body.version ?? undefined);
+      const { release } = await makeRelease(controller, app, draft);
       requireSuccess(release);
       return reply.code(201).send({ version: release.version });
     },

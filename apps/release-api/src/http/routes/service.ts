@@ -1,22 +1,16 @@
-import type { Registry } from "prom-client";
 import type { Controller } from "../../rollout/controller.js";
 import { checkKeys } from "../../store/sealed.js";
 import type { Api } from "../api.js";
 
-export function serviceRoutes(api: Api, { store }: Controller, metrics: Registry): void {
+export function serviceRoutes(api: Api, { store, telemetry: { metrics } }: Controller): void {
   const open = (summary: string): { schema: { summary: string; "x-access": "anyone" } } => ({
     schema: { summary, "x-access": "anyone" },
   });
 
   api.get("/healthz", open("Whether the server is alive"), async () => "OK");
 
-  api.get(
-    "/readiness",
-    open("Whether the server can reach its database, and has the key to it"),
-    async () => {
-      await checkKeys(store);
-      return "OK";
-    },
+  api.get("/readiness", open("Whether the server can reach its database, and has the key to it"), () =>
+    checkKeys(store).then(() => "OK"),
   );
 
   api.get("/metrics", open("Prometheus metrics"), async (_, reply) =>

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { mergeMap } from "../../model/merge.js";
+import { refuse } from "../../failures/refusal.js";
 import type { App } from "../../model/records.js";
 import { scalar } from "../../model/sections.js";
-import { refuse } from "../../refusal.js";
 import type { Controller } from "../../rollout/controller.js";
+import { mergeMap } from "../../rollout/merge.js";
 import { reroute } from "../../rollout/routing.js";
 import { changingApp, updateApp } from "../../store/apps.js";
 import { APP, type Api } from "../api.js";

@@ -1,4 +1,4 @@
-import { refuse } from "../../refusal.js";
+import { refuse } from "../../failures/refusal.js";
 import { APP, type Api } from "../api.js";
 
 const GIT_PUSH = "git push builds are not supported; build an image, and deploy it with `deis pull`";

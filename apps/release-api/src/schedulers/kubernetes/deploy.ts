@@ -1,13 +1,14 @@
 import { setMaxListeners } from "node:events";
-import { type Envelope, Failure, rootCause } from "@failform/error-envelope";
-import { type CallOptions, type Target, waitFor } from "@failform/kubernetes";
+import { waitFor } from "@failform/kubernetes";
+import { withPortAdvice } from "../../failures/from-scheduler.js";
+import { failures } from "../../failures/table.js";
 import type { Process, Workload } from "../../model/workload.js";
 import { LONGEST_RESTORE_MS, LONGEST_WAIT_MS, type Rollout } from "../scheduler.js";
+import type { Context } from "./context.js";
 import { claimNamespace } from "./namespace.js";
 import { serviceOf } from "./network.js";
 import { apply, labelsOf, listNodes, refIn, selectorOf } from "./objects.js";
 import { prune } from "./prune.js";
-import type { Context } from "./scheduler.js";
 import { secretManifests } from "./secrets.js";
 import { deadlineOf, deploymentName, deploymentOf } from "./template.js";
 
@@ -26,7 +27,10 @@ export async function deploy(context: Context, workload: Workload, rollout: Roll
   };
   const retire = async (): Promise<void> => {
     await applyAll(changed.filter(({ replicas }) => replicas === 0));
-    await deleteOtherTypes(context, workload, calls);
+    // Such as one that a failed release or scale brought in.
+    const known = workload.processes.map(({ type }) => type).join(",");
+    const labelSelector = selectorOf(labelsOf(app), ...(known ? [`type notin (${known})`] : []));
+    await cluster.delete(refIn(app, "Deployment"), { ...calls, labelSelector });
   };
 
   if (changed.length > 0) for (const secret of secretManifests(workload)) await apply(cluster, secret, calls);
@@ -36,7 +40,7 @@ export async function deploy(context: Context, workload: Workload, rollout: Roll
   const settleMs = reason === "restore" ? 0 : context.settleMs;
   const longestMs = reason === "restore" ? LONGEST_RESTORE_MS : LONGEST_WAIT_MS;
   const waits = wanted.map((process) => ({
-    target: { kind: "Deployment" as const, name: deploymentName(workload, process) },
+    type: process.type,
     timeoutMs: Math.min(deadlineOf(workload, process, nodes) + settleMs, longestMs),
   }));
   await waitForAll({ ...context, settleMs }, workload, waits, rollout);
@@ -47,8 +51,7 @@ export async function deploy(context: Context, workload: Workload, rollout: Roll
   // The release stands, whatever becomes of this.
   await prune(cluster, workload, signal).catch((cause: unknown) => {
     const message = `what earlier releases of ${app.id} left could not be removed`;
-    if (!signal.aborted)
-      context.warn(new Failure("PruneFailed", message, { phase: "cleanup", cause }), app.id);
+    if (!signal.aborted) context.warn(failures.error("PruneFailed", message, { cause }), app.id);
   });
 }
 
@@ -56,7 +59,7 @@ export async function deploy(context: Context, workload: Workload, rollout: Roll
 export async function waitForAll(
   { cluster, graceMs, settleMs }: Context,
   workload: Workload,
-  waits: { target: Target; timeoutMs: number }[],
+  waits: { type: string; timeoutMs: number }[],
   { signal, portFailure }: Pick<Rollout, "signal" | "portFailure">,
 ): Promise<void> {
   const { app, secrets } = workload;
@@ -67,33 +70,17 @@ export async function waitForAll(
   setMaxListeners(0, options.signal);
   try {
     await Promise.all(
-      waits.map(async ({ target, timeoutMs }) => {
-        const { error } = await waitFor(cluster, { ...target, namespace: app.id }, { ...options, timeoutMs });
+      waits.map(async ({ type, timeoutMs }) => {
+        const target = {
+          kind: "Deployment",
+          namespace: app.id,
+          name: deploymentName(workload, { type }),
+        } as const;
+        const { error } = await waitFor(cluster, target, { ...options, timeoutMs });
         if (error) throw withPortAdvice(error, workload, portFailure);
       }),
     );
   } finally {
     over.abort();
   }
-}
-
-function withPortAdvice(error: Envelope, { port, sections }: Workload, portFailure?: Envelope): Envelope {
-  if (error.name !== "ProbeFailed" || sections.values.PORT !== undefined) return error;
-  const advice = `if the app listens on another port than ${port}, set PORT in its config`;
-  if (!portFailure) return { ...error, hint: `check the healthcheck; ${advice}` };
-  const hint = `${advice}: the image's port could not be read, as ${rootCause(portFailure).message}`;
-  return { ...error, hint, possibleCause: portFailure };
-}
-
-/** Such as one that a failed release or scale brought in. */
-async function deleteOtherTypes(
-  { cluster }: Context,
-  { app, processes }: Workload,
-  calls: CallOptions,
-): Promise<void> {
-  const others = processes.length > 0 ? [`type notin (${processes.map(({ type }) => type).join(",")})`] : [];
-  await cluster.delete(refIn(app, "Deployment"), {
-    ...calls,
-    labelSelector: selectorOf(labelsOf(app), ...others),
-  });
 }

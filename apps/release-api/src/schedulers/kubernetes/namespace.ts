@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { Failure } from "@failform/error-envelope";
 import type { CallOptions, Cluster, KubeObject, Ref } from "@failform/kubernetes";
+import { failures } from "../../failures/table.js";
 import type { AppRef } from "../../model/workload.js";
 
 // The app's uuid, not its name: an earlier app of that name, or another server's, is a stranger too.
@@ -16,7 +17,7 @@ export async function claimNamespace(cluster: Cluster, app: AppRef, options: Cal
     const isGoing = found?.metadata?.deletionTimestamp !== undefined;
     if (found && !isGoing && isOwn(found, app)) return;
     // That of an app that was just destroyed is worth waiting for.
-    if (found && (!isGoing || performance.now() > deadline)) throw taken(app, isGoing);
+    if (found && (!isGoing || performance.now() > deadline)) throw namespaceTaken(app, isGoing);
     if (found) await setTimeout(500, null, { signal: options.signal });
     else await cluster.create({ apiVersion: "v1", kind: "Namespace", metadata }, options).catch(unlessExists);
   }
@@ -25,14 +26,10 @@ export async function claimNamespace(cluster: Cluster, app: AppRef, options: Cal
 /** For work that does not hold the app, and must not bring back the namespace of one that is being destroyed. */
 export async function requireNamespace(cluster: Cluster, app: AppRef, options: CallOptions): Promise<void> {
   const found = await cluster.get(refOf(app), options);
-  if (found && !isOwn(found, app)) throw taken(app, false);
+  if (found && !isOwn(found, app)) throw namespaceTaken(app, false);
   if (found && !found.metadata?.deletionTimestamp) return;
-  throw new Failure("NamespaceMissing", `namespace "${app.id}" has been deleted`, {
-    phase: "create",
-    fault: "user",
-    retryable: false,
-    hint: "deploy the app again, which makes it anew",
-  });
+  const hint = "deploy the app again, which makes it anew";
+  throw failures.error("NamespaceMissing", `namespace "${app.id}" has been deleted`, { hint });
 }
 
 export async function ownsNamespace(cluster: Cluster, app: AppRef): Promise<boolean> {
@@ -57,12 +54,8 @@ function unlessExists(error: unknown): void {
   if (!(error instanceof Failure && error.name === "AlreadyExists")) throw error;
 }
 
-function taken(app: AppRef, isGoing: boolean): Failure {
+function namespaceTaken(app: AppRef, isGoing: boolean): Failure {
   const why = isGoing ? "is still being deleted" : "already exists, and this app did not create it";
-  return new Failure("NamespaceTaken", `namespace "${app.id}" ${why}`, {
-    phase: "create",
-    fault: "user",
-    retryable: isGoing,
-    hint: "choose another name for the app",
-  });
+  const hint = "choose another name for the app";
+  return failures.error("NamespaceTaken", `namespace "${app.id}" ${why}`, { retryable: isGoing, hint });
 }

@@ -1,7 +1,6 @@
-import type { Ref } from "@failform/kubernetes";
-import { DEFAULT_PORT } from "../../model/merge.js";
+import { DEFAULT_PORT } from "../../model/sections.js";
 import type { AppRef } from "../../model/workload.js";
-import { headOf, labelsOf, type Manifest, refIn } from "./objects.js";
+import { headOf, labelsOf, type Manifest } from "./objects.js";
 
 export function serviceOf(app: AppRef, type = "cmd", targetPort = DEFAULT_PORT): Manifest {
   const ports = [{ name: "http", port: 80, targetPort, protocol: "TCP" }];
@@ -15,8 +14,4 @@ export function ingressOf(app: AppRef, domains: string[], platformDomain: string
     http: { paths: [{ path: "/", pathType: "Prefix", backend }] },
   }));
   return { ...headOf(app, "Ingress", app.id), spec: { rules } };
-}
-
-export function ingressRef(app: AppRef): Ref {
-  return refIn(app, "Ingress", app.id);
 }

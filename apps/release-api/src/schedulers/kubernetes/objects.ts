@@ -17,7 +17,7 @@ const API_VERSIONS = {
   Ingress: "networking.k8s.io/v1",
 };
 
-export type Kind = keyof typeof API_VERSIONS;
+type Kind = keyof typeof API_VERSIONS;
 
 export function refIn(app: AppRef, kind: Kind, name?: string): Ref {
   return { apiVersion: API_VERSIONS[kind], kind, namespace: app.id, name };

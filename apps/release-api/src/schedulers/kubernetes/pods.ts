@@ -28,13 +28,8 @@ export async function listPods(cluster: Cluster, app: AppRef): Promise<Pod[]> {
     .map((pod) => {
       const { name = "", labels = {}, creationTimestamp = "" } = pod.metadata ?? {};
       const started = pod.status?.startTime ?? creationTimestamp;
-      return {
-        name,
-        type: labels.type ?? "",
-        version: Number(labels.version?.slice(1)),
-        started,
-        state: stateOf(pod),
-      };
+      const version = Number(labels.version?.slice(1));
+      return { name, type: labels.type ?? "", version, started, state: stateOf(pod) };
     });
 }
 

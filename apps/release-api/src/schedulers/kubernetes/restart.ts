@@ -1,11 +1,10 @@
 import { setTimeout } from "node:timers/promises";
 import type { Workload } from "../../model/workload.js";
 import type { Pod } from "../scheduler.js";
+import type { Context } from "./context.js";
 import { waitForAll } from "./deploy.js";
 import { refIn } from "./objects.js";
 import { listPods } from "./pods.js";
-import type { Context } from "./scheduler.js";
-import { deploymentName } from "./template.js";
 
 const TIMEOUT_MS = 300_000;
 const REPLACEMENT_MS = 5000;
@@ -21,18 +20,15 @@ export async function restartPods(
   const { app } = workload;
   if (pods.length === 0) return [];
   const known = new Set((await listPods(cluster, app)).map(({ name }) => name));
-  const newcomers = async (): Promise<string[]> =>
+  const replacements = async (): Promise<string[]> =>
     (await listPods(cluster, app)).map(({ name }) => name).filter((name) => !known.has(name));
   for (const { name } of pods) await cluster.delete(refIn(app, "Pod", name), { signal });
 
   // Until the cluster has reacted, a Deployment still looks as healthy as it was.
   const reactedBy = performance.now() + REPLACEMENT_MS;
-  while ((await newcomers()).length < pods.length && performance.now() < reactedBy)
+  while ((await replacements()).length < pods.length && performance.now() < reactedBy)
     await setTimeout(200, null, { signal });
-  const waits = [...new Set(pods.map(({ type }) => type))].map((type) => ({
-    target: { kind: "Deployment" as const, name: deploymentName(workload, { type }) },
-    timeoutMs: TIMEOUT_MS,
-  }));
+  const waits = [...new Set(pods.map(({ type }) => type))].map((type) => ({ type, timeoutMs: TIMEOUT_MS }));
   await waitForAll(context, workload, waits, { signal });
-  return newcomers();
+  return replacements();
 }

@@ -1,13 +1,13 @@
-import { Failure } from "@failform/error-envelope";
 import { waitFor } from "@failform/kubernetes";
+import { failures } from "../../failures/table.js";
 import { own } from "../../model/records.js";
 import type { Workload } from "../../model/workload.js";
 import { randomSuffix } from "../naming.js";
-import { LONGEST_WAIT_MS, MAX_OUTPUT_CHARACTERS, type Scheduler } from "../scheduler.js";
+import { LONGEST_WAIT_MS, MAX_OUTPUT_CHARACTERS, type RunResult } from "../scheduler.js";
+import type { Context } from "./context.js";
 import { requireNamespace } from "./namespace.js";
 import { apply, headOf, refIn } from "./objects.js";
 import { RUN_LABEL } from "./pods.js";
-import type { Context } from "./scheduler.js";
 import { secretManifests } from "./secrets.js";
 import { podSpecOf } from "./template.js";
 
@@ -16,7 +16,7 @@ export async function runPod(
   workload: Workload,
   command: string,
   signal: AbortSignal,
-): ReturnType<Scheduler["run"]> {
+): Promise<RunResult> {
   const { app, version, sections, secrets } = workload;
   const name = `${app.id}-run-${randomSuffix()}`;
   const limits = { memory: own(sections.memory, "run"), cpu: own(sections.cpu, "run") };
@@ -39,10 +39,8 @@ export async function runPod(
   await requireNamespace(cluster, app, { signal });
   for (const secret of secretManifests(workload)) await apply(cluster, secret, { signal });
   try {
-    await cluster.create(
-      { ...headOf(app, "Pod", name, { [RUN_LABEL]: "true", version: `v${version}` }), spec },
-      { signal },
-    );
+    const head = headOf(app, "Pod", name, { [RUN_LABEL]: "true", version: `v${version}` });
+    await cluster.create({ ...head, spec }, { signal });
     const pod = { namespace: app.id, name };
     const options = { timeoutMs: LONGEST_WAIT_MS, graceMs, secrets, signal };
     const { error, exit } = await waitFor(cluster, { kind: "Pod", ...pod }, options);
@@ -51,10 +49,7 @@ export async function runPod(
     return { exitCode: exit.code, output: output.slice(-MAX_OUTPUT_CHARACTERS) };
   } finally {
     await cluster.delete(refIn(app, "Pod", name)).catch((cause: unknown) => {
-      warn(
-        new Failure("PruneFailed", `pod ${name} could not be deleted`, { phase: "cleanup", cause }),
-        app.id,
-      );
+      warn(failures.error("PruneFailed", `pod ${name} could not be deleted`, { cause }), app.id);
     });
   }
 }

@@ -1,17 +1,13 @@
-import { type Cluster, connect } from "@failform/kubernetes";
+import { connect } from "@failform/kubernetes";
 import { exposedPort } from "../../registry/exposed-port.js";
 import type { Scheduler, SchedulerOptions } from "../scheduler.js";
 import { deploy } from "./deploy.js";
 import { claimNamespace, deleteNamespace, ownsNamespace, requireNamespace } from "./namespace.js";
-import { ingressOf, ingressRef, serviceOf } from "./network.js";
-import { apply, listNodes } from "./objects.js";
+import { ingressOf, serviceOf } from "./network.js";
+import { apply, listNodes, refIn } from "./objects.js";
 import { listPods, readLogs } from "./pods.js";
 import { restartPods } from "./restart.js";
 import { runPod } from "./run.js";
-
-export interface Context extends SchedulerOptions {
-  cluster: Cluster;
-}
 
 /** Each app is a namespace, and each of its process types a Deployment. */
 export async function kubernetesScheduler(options: SchedulerOptions): Promise<Scheduler> {
@@ -37,7 +33,7 @@ export async function kubernetesScheduler(options: SchedulerOptions): Promise<Sc
     async route(app, domains) {
       await requireNamespace(cluster, app, {});
       if (domains.length > 0) await apply(cluster, ingressOf(app, domains, options.domain), {});
-      else await cluster.delete(ingressRef(app));
+      else await cluster.delete(refIn(app, "Ingress", app.id));
     },
     pods: async (app) => ((await ownsNamespace(cluster, app)) ? listPods(cluster, app) : []),
     logs: async (app, lines) => ((await ownsNamespace(cluster, app)) ? readLogs(cluster, app, lines) : []),

@@ -1,3 +1,4 @@
+import { groupBy } from "@failform/runtime/group-by";
 import type { Workload } from "../../model/workload.js";
 import { registryNamedIn } from "../../registry/reference.js";
 import { headOf, type Manifest } from "./objects.js";
@@ -30,13 +31,9 @@ export function needsLogin({ sections: { registry } }: Workload): boolean {
 /** Keys are spelled as Deis spells them, except where two variables would then share one. */
 function variablesOf({ env }: Workload): { name: string; key: string; value: string }[] {
   const spell = (name: string): string => name.toLowerCase().replaceAll("_", "-");
-  const uses = new Map<string, number>();
-  for (const name of Object.keys(env)) uses.set(spell(name), (uses.get(spell(name)) ?? 0) + 1);
-  return Object.entries(env).map(([name, value]) => ({
-    name,
-    key: uses.get(spell(name)) === 1 ? spell(name) : name,
-    value,
-  }));
+  const sharing = groupBy(Object.keys(env), spell);
+  const keyOf = (name: string): string => (sharing.get(spell(name))?.length === 1 ? spell(name) : name);
+  return Object.entries(env).map(([name, value]) => ({ name, key: keyOf(name), value }));
 }
 
 function envSecretName({ app, version }: Workload): string {

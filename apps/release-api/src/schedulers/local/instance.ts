@@ -1,15 +1,19 @@
 import { setTimeout } from "node:timers/promises";
-import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { backoffMs } from "@failform/runtime/backoff";
+import { processExists } from "@failform/runtime/process-exists";
+import { after, pause } from "@failform/runtime/timers";
+import { processFailure } from "../../failures/from-scheduler.js";
 import type { Process, Workload } from "../../model/workload.js";
 import { randomSuffix } from "../naming.js";
 import type { Pod, SchedulerOptions } from "../scheduler.js";
 import { launch } from "./launch.js";
-import type { Logbook } from "./logbook.js";
+import type { RecentOutput } from "./recent-output.js";
 import type { Watchdog } from "./watchdog.js";
 
-export interface Surroundings extends SchedulerOptions {
+export interface InstanceContext extends SchedulerOptions {
   watchdog: Watchdog;
-  logbook: Logbook;
+  recentOutput: RecentOutput;
 }
 
 /** One of the processes that a workload asks for. */
@@ -34,24 +38,17 @@ export class Instance {
   constructor(
     readonly slot: Slot,
     port: number,
-    private readonly surroundings: Surroundings,
+    private readonly context: InstanceContext,
   ) {
-    const { workload, process } = slot;
-    const { app, version } = workload;
-    const name = `${app.id}-${process.type}-v${version}-${randomSuffix()}`;
-    this.pod = {
-      name,
-      type: process.type,
-      version,
-      started: new Date().toISOString(),
-      state: "starting",
-      port,
-    };
+    const { app, version } = slot.workload;
+    const { type } = slot.process;
+    const name = `${app.id}-${type}-v${version}-${randomSuffix()}`;
+    this.pod = { name, type, version, started: new Date().toISOString(), state: "starting", port };
     let onSpawn: ((pid: number) => void) | undefined;
     this.firstPid = new Promise((resolve) => {
       onSpawn = resolve;
     });
-    this.firstEnding = this.live(onSpawn);
+    this.firstEnding = this.runOnce(onSpawn);
     this.ended = this.supervise();
   }
 
@@ -59,9 +56,9 @@ export class Instance {
   async settled(signal: AbortSignal): Promise<void> {
     const outlives = async (): Promise<Envelope | null> => {
       const pid = await this.firstPid;
-      await setTimeout(this.surroundings.settleMs, null, { signal });
+      await setTimeout(this.context.settleMs, null, { signal });
       // Its ending is known only once what it left behind has gone too, which can take longer.
-      return exists(pid) ? null : this.firstEnding;
+      return processExists(pid) ? null : this.firstEnding;
     };
     const ending = await Promise.race([this.firstEnding, outlives()]);
     if (ending) throw ending;
@@ -80,38 +77,38 @@ export class Instance {
 
   private async supervise(): Promise<void> {
     const { signal } = this.stopping;
-    const { settleMs, warn } = this.surroundings;
-    let pauseMs = BACKOFF.firstMs;
-    for (let life = this.firstEnding; ; life = this.live()) {
-      const ending = await life;
+    const { settleMs, warn } = this.context;
+    let crashes = 0;
+    for (let run = this.firstEnding; ; run = this.runOnce()) {
+      const ending = await run;
       if (signal.aborted) return;
-      if (Date.now() - Date.parse(this.pod.started) > BACKOFF.longestMs) pauseMs = BACKOFF.firstMs;
+      if (Date.now() - Date.parse(this.pod.started) > BACKOFF.longestMs) crashes = 0;
+      crashes++;
       // A crash loop is reported once, and a crash at the start by whoever waits for it.
-      if (this.isKept && this.pod.state === "up" && pauseMs === BACKOFF.firstMs) {
+      if (this.isKept && this.pod.state === "up" && crashes === 1) {
         const { app, version } = this.slot.workload;
         warn(ending, `${app.id}/v${version}`);
       }
       this.pod.state = "CrashLoopBackOff";
-      do await setTimeout(pauseMs, null, { signal }).catch(() => {});
+      do await pause(backoffMs(crashes, BACKOFF), signal);
       while (!this.isKept && !signal.aborted);
       if (signal.aborted) return;
-      pauseMs = Math.min(pauseMs * 2, BACKOFF.longestMs);
       const started = new Date().toISOString();
       Object.assign(this.pod, { state: "starting", started });
-      void setTimeout(settleMs).then(() => {
+      after(settleMs, () => {
         if (this.pod.started === started && this.pod.state === "starting") this.pod.state = "up";
       });
     }
   }
 
-  private async live(onSpawn?: (pid: number) => void): Promise<Envelope> {
+  private async runOnce(onSpawn?: (pid: number) => void): Promise<Envelope> {
     const { workload, process, command } = this.slot;
     const { secrets } = workload;
-    const { logbook, watchdog } = this.surroundings;
+    const { recentOutput, watchdog } = this.context;
     const source = `${workload.app.id}[${this.pod.name}]`;
-    const log = logbook.open(source);
+    const log = recentOutput.open(source);
     const label = `process ${process.type}`;
-    const { error, output } = await launch(command, watchdog, {
+    const result = await launch(command, watchdog, {
       env: { ...workload.env, PORT: String(this.pod.port) },
       signal: this.stopping.signal,
       killAfterMs: process.graceSeconds * 1000,
@@ -122,24 +119,8 @@ export class Instance {
       secrets,
     });
     log.end();
-    const exited = new Failure("ProcessExited", `${label} exited with code 0, but it must keep running`, {
-      phase: "run",
-      fault: "user",
-      hint: "keep it in the foreground; for a command that ends, use `deis run`",
-      details: { command, exitCode: 0 },
-      excerpt: output.trimEnd().split("\n").slice(-10).join("\n"),
-    });
-    const ending = toEnvelope(error ?? exited, { secrets, stack: false });
-    logbook.add(source, this.stopping.signal.aborted ? `${label} was stopped` : ending.message);
+    const ending = toEnvelope(processFailure(label, command, result), { secrets, stack: false });
+    recentOutput.add(source, this.stopping.signal.aborted ? `${label} was stopped` : ending.message);
     return ending;
-  }
-}
-
-function exists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    // It may have become another user.
-    return toEnvelope(error).code === "EPERM";
   }
 }

@@ -1,18 +1,15 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 
-export async function freePort(): Promise<number> {
-  return bind(0);
-}
-
 export function isTaken(port: number): Promise<boolean> {
-  return bind(port).then(
+  return freePort(port).then(
     () => false,
     (error: NodeJS.ErrnoException) => error.code === "EADDRINUSE",
   );
 }
 
-async function bind(port: number): Promise<number> {
+/** Rejects if it is not free. By default the system chooses one. */
+export async function freePort(port = 0): Promise<number> {
   const server = createServer().listen(port, "127.0.0.1");
   await once(server, "listening");
   const address = server.address();

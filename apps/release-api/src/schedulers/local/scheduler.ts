@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { setTimeout } from "node:timers/promises";
+import { pause } from "@failform/runtime/timers";
 import { own } from "../../model/records.js";
 import type { Sections } from "../../model/sections.js";
 import type { AppRef, Workload } from "../../model/workload.js";
@@ -8,12 +8,13 @@ import {
   MAX_OUTPUT_CHARACTERS,
   type Pod,
   type Rollout,
+  type RunResult,
   type Scheduler,
   type SchedulerOptions,
 } from "../scheduler.js";
-import { Group } from "./group.js";
+import { AppProcesses } from "./app-processes.js";
 import { launch } from "./launch.js";
-import { Logbook } from "./logbook.js";
+import { RecentOutput } from "./recent-output.js";
 import { Watchdog } from "./watchdog.js";
 
 const UNENFORCED = [
@@ -32,20 +33,20 @@ const CLOSE_MS = 5000;
 export class LocalScheduler implements Scheduler {
   readonly isEmbedded = true;
   readonly keepsAppsApart = false;
-  private readonly groups = new Map<string, Group>();
+  private readonly apps = new Map<string, AppProcesses>();
   private readonly watchdog = new Watchdog();
 
   constructor(private readonly options: SchedulerOptions) {}
 
   async create(app: AppRef): Promise<void> {
-    this.groupOf(app);
+    this.processesOf(app);
   }
 
   async destroy(app: AppRef): Promise<void> {
-    const group = this.groupOf(app);
-    group.destruction.abort(new Error(`${app.id} was destroyed`));
-    await group.stopAll();
-    this.groups.delete(app.uuid);
+    const processes = this.processesOf(app);
+    processes.destruction.abort(new Error(`${app.id} was destroyed`));
+    await processes.stopAll();
+    this.apps.delete(app.uuid);
   }
 
   unenforced(sections: Sections): string[] {
@@ -62,14 +63,12 @@ export class LocalScheduler implements Scheduler {
   }
 
   async deploy(workload: Workload, rollout: Rollout): Promise<void> {
-    const group = this.groupOf(workload.app);
+    const processes = this.processesOf(workload.app);
     const ignored = this.unenforced(workload.sections).join(", ");
+    const warning = `the local scheduler does not enforce ${ignored}`;
     if (ignored && rollout.reason === "release")
-      group.surroundings.logbook.add(
-        `${workload.app.id}[scheduler]`,
-        `the local scheduler does not enforce ${ignored}`,
-      );
-    await group.converge(workload, rollout);
+      processes.context.recentOutput.add(`${workload.app.id}[scheduler]`, warning);
+    await processes.converge(workload, rollout);
   }
 
   async route(app: AppRef, domains: string[]): Promise<void> {
@@ -79,19 +78,16 @@ export class LocalScheduler implements Scheduler {
   }
 
   async pods(app: AppRef): Promise<Pod[]> {
-    return this.groupOf(app).pods();
+    return this.processesOf(app).pods();
   }
 
   restart({ app }: Workload, pods: Pod[], signal: AbortSignal): Promise<string[]> {
-    return this.groupOf(app).restart(
-      pods.map(({ name }) => name),
-      signal,
-    );
+    return this.processesOf(app).restart(pods, signal);
   }
 
-  async run(workload: Workload, command: string, stopping: AbortSignal): ReturnType<Scheduler["run"]> {
+  async run(workload: Workload, command: string, stopping: AbortSignal): Promise<RunResult> {
     const { app, env, secrets } = workload;
-    const signal = AbortSignal.any([stopping, this.groupOf(app).destruction.signal]);
+    const signal = AbortSignal.any([stopping, this.processesOf(app).destruction.signal]);
     const options = { env, secrets, signal, timeoutMs: LONGEST_WAIT_MS, label: "the command", phase: "run" };
     const result = await launch(command, this.watchdog, { ...options, capture: "tail" });
     const { error } = result;
@@ -101,19 +97,19 @@ export class LocalScheduler implements Scheduler {
   }
 
   async logs(app: AppRef, lines: number): Promise<string[]> {
-    return this.groupOf(app).surroundings.logbook.last(lines);
+    return this.processesOf(app).context.recentOutput.last(lines);
   }
 
   async close(): Promise<void> {
-    const stopped = Promise.all([...this.groups.values()].map((group) => group.stopAll()));
-    await Promise.race([stopped, setTimeout(CLOSE_MS)]);
+    const stopped = Promise.all([...this.apps.values()].map((processes) => processes.stopAll()));
+    await Promise.race([stopped, pause(CLOSE_MS)]);
   }
 
-  private groupOf({ uuid }: AppRef): Group {
-    const group =
-      this.groups.get(uuid) ??
-      new Group({ ...this.options, watchdog: this.watchdog, logbook: new Logbook() });
-    this.groups.set(uuid, group);
-    return group;
+  private processesOf({ uuid }: AppRef): AppProcesses {
+    const processes =
+      this.apps.get(uuid) ??
+      new AppProcesses({ ...this.options, watchdog: this.watchdog, recentOutput: new RecentOutput() });
+    this.apps.set(uuid, processes);
+    return processes;
   }
 }

@@ -1,8 +1,12 @@
-import { invalid, refuse } from "../refusal.js";
-import { own } from "./records.js";
-import { type ConfigPatch, type Probes, type Sections, TEXT_SECTIONS } from "./sections.js";
-
-export const DEFAULT_PORT = 5000;
+import { invalid, refuse } from "../failures/refusal.js";
+import { own } from "../model/records.js";
+import {
+  type ConfigPatch,
+  DEFAULT_PORT,
+  type Probes,
+  type Sections,
+  TEXT_SECTIONS,
+} from "../model/sections.js";
 
 // Values that the controller itself reads, with the least and the most that each may be.
 const NUMBERS = {

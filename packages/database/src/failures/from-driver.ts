@@ -1,4 +1,5 @@
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { failures } from "./table.js";
 
 // Network errors, PostgreSQL's classes for connections, resources and shutdowns, and SQLite's equivalents.
 const OUTAGE_CODE =
@@ -12,10 +13,5 @@ export function databaseFailure(thrown: unknown): Failure | null {
   const cause = toEnvelope(thrown, { stack: false });
   const { code = "", message } = rootCause(cause);
   if (!OUTAGE_CODE.test(code) && !OUTAGE_MESSAGE.test(message)) return null;
-  return new Failure("DatabaseUnavailable", "the database is unavailable", {
-    phase: "store",
-    fault: "infrastructure",
-    retryable: true,
-    cause,
-  });
+  return failures.error("DatabaseUnavailable", "the database is unavailable", { cause });
 }

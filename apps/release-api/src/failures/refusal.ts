@@ -3,6 +3,7 @@ export class Refusal extends Error {
   constructor(
     readonly status: number,
     readonly body: string | Record<string, unknown>,
+    readonly retryAfterSeconds?: number,
   ) {
     super(`refused with status ${status}`);
   }

@@ -2,7 +2,7 @@ const KEPT_LINES = 2000;
 const LINE_LENGTH = 4096;
 
 /** The last lines that an app's processes printed. */
-export class Logbook {
+export class RecentOutput {
   private lines: string[] = [];
 
   add(source: string, line: string): void {

@@ -1,11 +1,21 @@
 import type { Session } from "@failform/cli-kit";
+import { databaseFailures } from "@failform/database";
 import { rootCause, toEnvelope } from "@failform/error-envelope";
 import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
-import { describe } from "./model/failure.js";
-import type { Journal } from "./rollout/controller.js";
+import { lineOf } from "./failures/to-deis.js";
+import type { Release } from "./model/records.js";
 
-/** The server's log, reports and metrics. */
-export function openJournal(session: Session): { journal: Journal; metrics: Registry } {
+/** The server's log, reports and metrics. Nothing here throws or waits. */
+export interface Telemetry {
+  metrics: Registry;
+  log(line: string): void;
+  /** Logs and reports a failure that is not a release's own. */
+  warn(failure: unknown, subject: string, secrets?: string[]): void;
+  /** Logs a release that has ended, and reports it if it failed. */
+  released(release: Release): void;
+}
+
+export function openTelemetry(session: Session): Telemetry {
   const metrics = new Registry();
   const registers = [metrics];
   collectDefaultMetrics({ register: metrics });
@@ -30,27 +40,27 @@ export function openJournal(session: Session): { journal: Journal; metrics: Regi
   const log = (line: string): void => session.log(`${new Date().toISOString()} ${line}`);
   let quietUntil = 0;
 
-  const journal: Journal = {
+  return {
+    metrics,
     log,
     warn(failure, subject, secrets) {
       const error = toEnvelope(failure, { secrets });
       others.inc();
       // An outage fails every request, and is one piece of news.
-      if (error.name === "DatabaseUnavailable") {
+      if (databaseFailures.is(error, "DatabaseUnavailable")) {
         if (performance.now() < quietUntil) return;
         quietUntil = performance.now() + 60_000;
       }
-      log(`${subject}: ${describe(error)}`);
+      log(`${subject}: ${lineOf(error)}`);
       if (session.flags.verbose || error.fault === "internal") log(rootCause(error).stack ?? "(no stack)");
       void session.report(error, { subject });
     },
     released({ app, version, kind, status, summary, error, created }) {
       releases.inc({ kind, status });
       if (kind !== "scale") durations.observe({ status }, (Date.now() - Date.parse(created)) / 1000);
-      log(error ? describe(error) : `${app} v${version}: ${summary}`);
+      log(error ? lineOf(error) : `${app} v${version}: ${summary}`);
       if (session.json) process.stdout.write(`${JSON.stringify({ status, error, app, version })}\n`);
       if (error) void session.report(error, { subject: `${app}/v${version}` });
     },
   };
-  return { journal, metrics };
 }

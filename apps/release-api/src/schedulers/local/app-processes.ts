@@ -1,19 +1,20 @@
-import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { failures } from "../../failures/table.js";
 import type { Workload } from "../../model/workload.js";
 import type { Pod, Rollout } from "../scheduler.js";
-import { Instance, type Slot, type Surroundings } from "./instance.js";
+import { Instance, type InstanceContext, type Slot } from "./instance.js";
 import { freePort, isTaken } from "./ports.js";
 
 const MAX_PROCESSES = 100;
 
 /** One app's processes. Changes happen one after another. */
-export class Group {
+export class AppProcesses {
   /** Aborts when the app is destroyed, which ends its one-off commands too. */
   readonly destruction = new AbortController();
   private readonly instances = new Set<Instance>();
   private queue: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly surroundings: Surroundings) {}
+  constructor(readonly context: InstanceContext) {}
 
   pods(): Pod[] {
     return [...this.instances].map(({ pod }) => ({ ...pod }));
@@ -32,16 +33,12 @@ export class Group {
     });
   }
 
-  restart(names: string[], signal: AbortSignal): Promise<string[]> {
+  restart(pods: Pod[], signal: AbortSignal): Promise<string[]> {
     return this.inTurn(async () => {
-      const chosen = [...this.instances].filter(({ pod }) => names.includes(pod.name));
+      const chosen = [...this.instances].filter(({ pod }) => pods.some(({ name }) => name === pod.name));
       await this.stop(chosen);
-      const replacements = await this.start(
-        chosen.map(({ slot }) => slot),
-        signal,
-        true,
-      );
-      return replacements.map(({ pod }) => pod.name);
+      const slots = chosen.map(({ slot }) => slot);
+      return (await this.start(slots, signal, true)).map(({ pod }) => pod.name);
     });
   }
 
@@ -73,7 +70,7 @@ export class Group {
       slots.map(async (slot) => ({ slot, port: portOf(slot) ?? (await freePort()) })),
     );
     signal.throwIfAborted();
-    const started = placed.map(({ slot, port }) => new Instance(slot, port, this.surroundings));
+    const started = placed.map(({ slot, port }) => new Instance(slot, port, this.context));
     for (const instance of started) this.instances.add(instance);
     try {
       await Promise.all(started.map((instance) => instance.settled(signal)));
@@ -103,22 +100,16 @@ function slotsOf(workload: Workload): Slot[] {
   const total = wanted.reduce((sum, { replicas }) => sum + replicas, 0);
   if (total > MAX_PROCESSES) {
     const message = `the local scheduler runs at most ${MAX_PROCESSES} processes of an app, not ${total}`;
-    throw new Failure("TooManyProcesses", message, { phase: "schedule", fault: "user", retryable: false });
+    throw failures.error("TooManyProcesses", message);
   }
   return wanted.flatMap((process) => {
     const { type, command, replicas } = process;
     if (command !== undefined)
       return Array.from({ length: replicas }, (_, index) => ({ workload, process, command, index }));
-    throw new Failure(
-      "NoCommand",
-      `the Procfile has no command for ${type}, and the local scheduler cannot run images`,
-      {
-        phase: "schedule",
-        fault: "user",
-        retryable: false,
-        hint: "`deis pull` sends a Procfile only with --procfile, as in --procfile 'web: COMMAND'; for images, serve with --scheduler kubernetes",
-      },
-    );
+    const message = `the Procfile has no command for ${type}, and the local scheduler cannot run images`;
+    throw failures.error("NoCommand", message, {
+      hint: "`deis pull` sends a Procfile only with --procfile, as in --procfile 'web: COMMAND'; for images, serve with --scheduler kubernetes",
+    });
   });
 }
 

@@ -1,0 +1,77 @@
+import { FailureTable } from "@failform/runtime/failure-table";
+
+export const title = "Release API";
+export const about =
+  "The cause of the first nine is the scheduler's failure: a command's, or one of those under Kubernetes.";
+
+const USER = { fault: "user", retryable: false } as const;
+const BAD_KEY = { ...USER, phase: { varies: "`input` at the start, `store` later" } } as const;
+
+export const failures = new FailureTable({
+  ReleaseFailed: { phase: "deploy", meaning: "A build, config change or rollback could not be deployed" },
+  ScaleFailed: { phase: "scale", meaning: "The new counts could not be reached" },
+  RestoreFailed: {
+    phase: { varies: "`restore` after a failure, `start` with the server" },
+    meaning: "The last good release could not be made to run again",
+  },
+  RestartFailed: { phase: "restart", meaning: "Restarted processes did not come back" },
+  RunFailed: { phase: "run", meaning: "A one-off command could not be run to its end" },
+  CreateFailed: { phase: "create", meaning: "The app could not be created" },
+  DestroyFailed: { phase: "destroy", meaning: "The app could not be destroyed" },
+  RouteFailed: { phase: "route", meaning: "The app's domains could not be changed" },
+  PruneFailed: { phase: "cleanup", meaning: "Old secrets or a run pod were not removed. The release stands" },
+
+  RolloutInProgress: {
+    phase: "schedule",
+    fault: "user",
+    retryable: true,
+    meaning: "Another change to the app had not ended",
+  },
+  RolloutInterrupted: {
+    phase: "deploy",
+    fault: "infrastructure",
+    retryable: true,
+    meaning: "Servers died four times during one rollout",
+  },
+  HandedOver: {
+    phase: "deploy",
+    fault: "infrastructure",
+    meaning: "The server stopped or lost its lease. Another resumes the change",
+  },
+  Interrupted: { meaning: "The server stopped during a one-off command. The cause of a `RunFailed`" },
+
+  NamespaceTaken: { phase: "create", fault: "user", meaning: "It exists, and the app did not create it" },
+  NamespaceMissing: { ...USER, phase: "create", meaning: "It was deleted. The next deploy makes it anew" },
+  ImagePortUnknown: {
+    phase: "deploy",
+    meaning: "The image's port could not be read, so 5000 was tried. The `possibleCause` of a failed probe",
+  },
+  NoCommand: { ...USER, phase: "schedule", meaning: "The local scheduler has no Procfile line to run" },
+  TooManyProcesses: { ...USER, phase: "schedule", meaning: "The local scheduler was asked for over 100" },
+  ProcessExited: { phase: "run", fault: "user", meaning: "A local process that must stay up exited with 0" },
+
+  EncryptionKeyMissing: { ...BAD_KEY, meaning: "The server has no key. Nothing was changed" },
+  EncryptionKeyWrong: { ...BAD_KEY, meaning: "The database needs another key. Nothing was changed" },
+  EncryptionKeyInvalid: { ...BAD_KEY, meaning: "A key is not 32 bytes in hex or base64" },
+  EncryptionKeyNotSaved: {
+    phase: "store",
+    meaning: "The key file was not written, nor the database changed",
+  },
+  RotationInProgress: {
+    phase: "store",
+    fault: "user",
+    retryable: true,
+    meaning: "Another `--rotate-key` has not ended",
+  },
+  ScrubFailed: {
+    phase: "store",
+    meaning: "The database's files could not be rid of earlier copies of config. The next start tries again",
+  },
+  StoredDataDamaged: {
+    phase: "store",
+    fault: "infrastructure",
+    retryable: false,
+    meaning: "An encrypted row was changed outside the server",
+  },
+  InternalError: { fault: "internal", meaning: "A request hit a bug" },
+});
