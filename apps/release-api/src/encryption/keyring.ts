@@ -44,11 +44,10 @@ export class Keyring {
       ? `put back the key file that belongs to this database, or give its key in ${VARIABLE}`
       : `add that key to ${VARIABLE}, with a comma between keys`;
     const has = this.keys.map((other) => other.id).join(", ");
-    const message = `${this.database.label} needs key ${id}, and ${this.source} ${has ? `has only ${has}` : "is missing or empty"}`;
-    throw failures.error(has ? "EncryptionKeyWrong" : "EncryptionKeyMissing", message, {
-      phase: "store",
-      hint,
-    });
+    const needs = `${this.database.label} needs key ${id}, and ${this.source}`;
+    const facts = { phase: "store", hint };
+    if (has === "") throw failures.error("EncryptionKeyMissing", `${needs} is missing or empty`, facts);
+    throw failures.error("EncryptionKeyWrong", `${needs} has only ${has}`, facts);
   }
 
   /** Giving a new key does not rotate to it, which is easy to miss. */

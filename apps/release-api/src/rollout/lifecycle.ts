@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { suppressedOf } from "../failures/from-scheduler.js";
 import { invalid, refuse } from "../failures/refusal.js";
 import { failures } from "../failures/table.js";
@@ -8,7 +7,7 @@ import type { AppRef } from "../model/workload.js";
 import { deleteApp, insertApp, insertDomain } from "../store/apps.js";
 import { type Operation, openOperation } from "../store/operations.js";
 import { insertConfig } from "../store/releases.js";
-import { inTransaction, now, stamp } from "../store/schema.js";
+import { inTransaction, stamp } from "../store/schema.js";
 import { admit } from "./admit.js";
 import type { Controller } from "./controller.js";
 import { recordRelease } from "./record.js";
@@ -16,18 +15,9 @@ import { recordRelease } from "./record.js";
 /** The row comes first, so that whatever the scheduler makes always has an owner that can remove it. */
 export async function createApp(controller: Controller, id: string, owner: string): Promise<App> {
   const { store, schedulerName: scheduler } = controller;
-  const created = now();
+  const { uuid, created } = stamp(id, owner);
   const settings = { routable: true, label: {} };
-  const app = {
-    id,
-    uuid: randomUUID(),
-    owner,
-    scheduler,
-    structure: {},
-    settings,
-    created,
-    updated: created,
-  };
+  const app = { id, uuid, owner, scheduler, structure: {}, settings, created, updated: created };
   const operation = await inTransaction(store, async (tx) => {
     if (!(await insertApp(tx.db, app))) throw invalid("id", "Application with this id already exists.");
     if (!(await insertDomain(tx.db, { ...stamp(id, owner), domain: id })))

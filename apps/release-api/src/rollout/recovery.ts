@@ -53,11 +53,8 @@ async function startApp({ store, scheduler, leases, telemetry }: Controller, app
   }
   scheduler.deploy(workload, { signal: leases.signal, reason: "restore" }).catch((cause: unknown) => {
     if (leases.signal.aborted) return;
-    telemetry.warn(
-      restoreFailure(workload, "start", cause),
-      `${app.id}/v${workload.version}`,
-      workload.secrets,
-    );
+    const failure = restoreFailure(workload, "start", cause);
+    telemetry.warn(failure, `${app.id}/v${workload.version}`, workload.secrets);
   });
 }
 

@@ -71,11 +71,8 @@ export async function waitForAll(
   try {
     await Promise.all(
       waits.map(async ({ type, timeoutMs }) => {
-        const target = {
-          kind: "Deployment",
-          namespace: app.id,
-          name: deploymentName(workload, { type }),
-        } as const;
+        const name = deploymentName(workload, type);
+        const target = { kind: "Deployment", namespace: app.id, name } as const;
         const { error } = await waitFor(cluster, target, { ...options, timeoutMs });
         if (error) throw withPortAdvice(error, workload, portFailure);
       }),

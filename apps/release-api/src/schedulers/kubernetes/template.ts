@@ -5,14 +5,14 @@ import { SHELL, shellArguments } from "../shell.js";
 import { headOf, labelsOf, type Manifest } from "./objects.js";
 import { envOf, needsLogin, PULL_SECRET } from "./secrets.js";
 
-export function deploymentName({ app }: Workload, { type }: Pick<Process, "type">): string {
+export function deploymentName({ app }: Workload, type: string): string {
   return `${app.id}-${type}`;
 }
 
 export function deploymentOf(workload: Workload, process: Process, nodes: number): Manifest {
   const { app, version, summary } = workload;
   const { type, replicas } = process;
-  const head = headOf(app, "Deployment", deploymentName(workload, process), { type });
+  const head = headOf(app, "Deployment", deploymentName(workload, type), { type });
   return {
     ...head,
     metadata: { ...head.metadata, annotations: { "kubernetes.io/change-cause": shorten(summary, 1000) } },
@@ -45,7 +45,7 @@ export function deadlineOf(workload: Workload, process: Process, nodes: number):
 export function podSpecOf(workload: Workload, process: Process): object {
   const { command, postStart, preStop } = process;
   const container = {
-    name: deploymentName(workload, process).slice(0, 63).replace(/-$/, ""),
+    name: deploymentName(workload, process.type).slice(0, 63).replace(/-$/, ""),
     image: workload.image,
     // Kubernetes would expand $(NAME) and halve $$ before the shell saw them.
     command: command && inShell(command).map((word) => word.replaceAll("$", () => "$$")),
