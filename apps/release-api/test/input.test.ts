@@ -2,13 +2,14 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { run, scratch, serve } from "@failform/test-support/executables";
+import { run, scratch } from "@failform/test-support/executables";
 import { eventually } from "@failform/test-support/receiver";
 import { stall } from "@failform/test-support/stall";
 import { expect, test } from "vitest";
-import { client, login, PASSWORD, startController, startShop } from "./support/controller.js";
-import { query } from "./support/database.js";
-import { PATIENT } from "./support/processes.js";
+import { client, login, PASSWORD } from "./support/controller.js";
+import { emptySqlite, query } from "./support/database.js";
+import { serveInProcess, shopInProcess, startInProcess } from "./support/in-process.js";
+import { LONG_SETTLE_MS } from "./support/processes.js";
 
 const BLANK = ["This field may not be blank."];
 const says = (text) => [expect.stringContaining(text)];
@@ -73,7 +74,7 @@ const REFUSED = [
 ];
 
 test("bad requests are refused by field, and change nothing", async () => {
-  const { admin } = await startShop("sqlite::memory:");
+  const { admin } = await shopInProcess(emptySqlite());
   for (const [path, body, expected] of REFUSED) {
     const { status, body: answer } = await admin.post(path, body);
     expect
@@ -88,17 +89,20 @@ test("bad requests are refused by field, and change nothing", async () => {
   expect((await admin.ok("POST", "apps", '\ufeff{\r\n"id": "saved-on-windows"\r\n}\r\n')).id).toBe(
     "saved-on-windows",
   );
+  const fromPowerShell = Buffer.from('\ufeff{"values": {"A": "☃"}}', "utf16le");
+  expect((await admin.ok("POST", "apps/shop/config", fromPowerShell)).values).toEqual({ A: "☃" });
+  expect((await admin.ok("POST", "apps/shop/config", { values: { A: "\ufffd" } })).values.A).toBe("\ufffd");
 });
 
 test("a config that was read can be sent back", async () => {
-  const { admin } = await startShop("sqlite::memory:");
+  const { admin } = await shopInProcess(emptySqlite());
   const read = await admin.ok("POST", "apps/shop/config", { memory: { web: "1G" } });
   const changed = { ...read, values: { A: "1" }, healthcheck: { web: {} } };
   expect((await admin.ok("POST", "apps/shop/config", changed)).values).toEqual({ A: "1" });
 });
 
 test("an app's own words do not make the Deis CLI hide why it failed", async () => {
-  const { admin } = await startShop("sqlite::memory:", { settle: PATIENT });
+  const { admin } = await shopInProcess(emptySqlite(), { settle: LONG_SETTLE_MS });
   const reason = "queue orders does not exist in application billing";
   const procfile = { web: `echo "Error: ${reason}"; exit 1` };
   const { body } = await admin.post("apps/shop/builds", { image: "shop:1", procfile });
@@ -108,7 +112,7 @@ test("an app's own words do not make the Deis CLI hide why it failed", async () 
 });
 
 test("stalled uploads are cut off past 32 MiB, and others are served", async () => {
-  const { url, admin } = await startShop("sqlite::memory:");
+  const { url, admin } = await shopInProcess(emptySqlite());
   const cut = [];
   for (let n = 0; n < 40; n++) stall(`${url}/v2/auth/login`, 1e6).answer.then(({ text }) => cut.push(text));
   await eventually(() => expect(cut.length).toBeGreaterThanOrEqual(7));
@@ -117,7 +121,7 @@ test("stalled uploads are cut off past 32 MiB, and others are served", async () 
 });
 
 test("every answer carries the versions that the Deis CLI checks", async () => {
-  const { url, admin } = await startShop("sqlite::memory:");
+  const { url, admin } = await shopInProcess(emptySqlite());
   const answers = {
     401: await client(url).call("GET", ""),
     200: await admin.call("GET", "apps/shop"),
@@ -146,19 +150,8 @@ test("every answer carries the versions that the Deis CLI checks", async () => {
 
 test("off loopback the first user needs the secret, and no password or token is stored", async () => {
   const folder = scratch();
-  const args = [
-    "--port",
-    "0",
-    "--host",
-    "0.0.0.0",
-    "--allow-remote-commands",
-    "--database",
-    `sqlite:${folder}/db`,
-  ];
-  const start = async (env) => {
-    const server = await serve("release-api", args, { env });
-    return { ...server, url: server.url.replace("0.0.0.0", "127.0.0.1") };
-  };
+  const start = (env) =>
+    serveInProcess(`sqlite:${folder}/db`, { host: "0.0.0.0", allowRemoteCommands: true, env });
   const ann = { username: "ann", password: PASSWORD };
   const without = await start({ FAILFORM_BOOTSTRAP_SECRET: "" });
   expect((await client(without.url).post("auth/register", ann)).status).toBe(403);
@@ -176,7 +169,7 @@ test("off loopback the first user needs the secret, and no password or token is 
   const stored = readdirSync(folder)
     .map((name) => readFileSync(join(folder, name), "latin1"))
     .join();
-  expect(stored).toContain("scrypt$");
+  expect(stored).toContain("scrypt$32768$8$3$");
   for (const secret of [PASSWORD, token, "open-sesame"]) expect(stored).not.toContain(secret);
 });
 
@@ -192,18 +185,17 @@ async function clusterThatIsDown() {
     contexts: [{ name: "down", context: { cluster: "down", user: "down" } }],
   };
   const env = { KUBECONFIG: join(scratch({ config: JSON.stringify(config) }), "config") };
-  return { server, options: { flags: ["--scheduler", "kubernetes"], env } };
+  return { server, options: { scheduler: "kubernetes", env } };
 }
 
 test("tags that cannot be checked against the cluster leave a failed release", async () => {
-  const database = `sqlite:${scratch()}/db`;
-  const local = await startShop(database);
-  local.child.kill();
-  await local.child;
+  const database = emptySqlite();
+  const local = await shopInProcess(database);
+  await local.stop();
   await query(database, "update release_apps set scheduler = 'kubernetes'");
 
   const { options } = await clusterThatIsDown();
-  const { admin } = await startController(database, { ...options, token: local.admin.token });
+  const { admin } = await startInProcess(database, { ...options, token: local.admin.token });
   expect(await admin.post("apps/shop/config", { tags: { zone: "a" } })).toMatchObject({
     status: 400,
     body: { ...detail("ClusterUnreachable"), version: 2 },
@@ -214,7 +206,7 @@ test("tags that cannot be checked against the cluster leave a failed release", a
 
 test("a cluster that is down is named, and no app is left half made", async () => {
   const { server, options } = await clusterThatIsDown();
-  const { admin } = await startController("sqlite::memory:", options);
+  const { admin } = await startInProcess(emptySqlite(), options);
   expect(await admin.post("apps", { id: "shop" })).toMatchObject({
     status: 503,
     body: detail(`shop could not be created:\nClusterUnreachable: cannot reach the API server at ${server}`),

@@ -15,8 +15,9 @@ import { join } from "node:path";
 import { scratch, serve } from "@failform/test-support/executables";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
-import { runOn, startController, startShop } from "./support/controller.js";
+import { runOn } from "./support/controller.js";
 import { bytesOnDisk, fixture, loadFixture, query } from "./support/database.js";
+import { refusedStart, rotate, shopInProcess, startInProcess, withFastClock } from "./support/in-process.js";
 
 function place() {
   const path = join(scratch(), "releases.db");
@@ -38,12 +39,12 @@ test("servers that start at once make one private key, which is never made again
     expect([exitCode, existsSync(keyFile)]).toEqual([2, false]);
   }
   writeFileSync(keyFile, `\ufeff"${key.trim().toUpperCase()}"\r\n\r\n`);
-  await startShop(database);
+  await shopInProcess(database);
 });
 
 test("a rotation adds a key that a running server picks up, and older backups still open", async () => {
   const { path, database, keyFile } = place();
-  const { admin } = await startShop(database);
+  const { admin } = await shopInProcess(database);
   await admin.ok("POST", "apps/shop/config", { values: { A: "1" } });
   await query(database, `vacuum into '${path}.backup'`);
   const elsewhere = join(scratch(), "key");
@@ -51,35 +52,37 @@ test("a rotation adds a key that a running server picks up, and older backups st
   symlinkSync(elsewhere, keyFile);
   const old = readFileSync(keyFile, "utf8").trim();
 
-  expect(await runOn(database, ["--rotate-key"])).toMatchObject({ exitCode: 0 });
+  expect(await rotate(database)).toMatchObject({ exitCode: 0 });
   expect(readFileSync(elsewhere, "utf8").split("\n")).toEqual([expect.stringMatching(/^\w{64}$/), old, ""]);
   expect(lstatSync(keyFile).isSymbolicLink()).toBe(true);
   expect((await admin.ok("POST", "apps/shop/config", { values: { B: "2" } })).values).toEqual({
     A: "1",
     B: "2",
   });
-  expect((await runOn(database, [], { FAILFORM_ENCRYPTION_KEY: old })).said).toContain("EncryptionKeyWrong");
+  expect((await refusedStart(database, { FAILFORM_ENCRYPTION_KEY: old })).said).toContain(
+    "EncryptionKeyWrong",
+  );
 
   copyFileSync(keyFile, `${path}.backup.key`);
-  const restored = await startController(`${database}.backup`, { token: admin.token });
+  const restored = await startInProcess(`${database}.backup`, { token: admin.token });
   expect((await restored.admin.get("apps/shop/config")).values).toEqual({ A: "1" });
 });
 
 test("the key is beside the database, and not beside a link to it", async () => {
   const [{ path, database }, link] = [place(), place()];
   symlinkSync(path, link.path);
-  const { token } = (await startShop(link.database)).admin;
+  const { token } = (await shopInProcess(link.database)).admin;
   expect(existsSync(link.keyFile)).toBe(false);
-  await (await startController(database, { token })).admin.get("apps/shop/config");
+  await (await startInProcess(database, { token })).admin.get("apps/shop/config");
 });
 
 test("a link to a key that is not there yet is followed, and kept", async () => {
   const { path, database, keyFile } = place();
   symlinkSync("vault/key", keyFile);
-  expect((await runOn(database)).said).toContain("EncryptionKeyNotSaved");
+  expect((await refusedStart(database)).said).toContain("EncryptionKeyNotSaved");
 
   mkdirSync(join(path, "../vault"));
-  await startShop(database);
+  await shopInProcess(database);
   expect(lstatSync(keyFile).isSymbolicLink()).toBe(true);
   expect(readFileSync(join(path, "../vault/key"), "utf8")).toMatch(/^\w{64}\n$/);
 });
@@ -90,18 +93,18 @@ test("a first key is for the database's owner alone, and a rotation keeps who ma
   const owner = process.getuid() || 4711;
   chownSync(path, owner, -1);
   writeFileSync(keyFile, "", { mode: 0o644 });
-  await runOn(database, ["--rotate-key"]);
+  await rotate(database);
   expect(statSync(keyFile)).toMatchObject({ uid: owner, mode: 0o100600 });
 
   chownSync(keyFile, process.getuid(), -1);
   chmodSync(keyFile, 0o440);
-  expect(await runOn(database, ["--rotate-key"])).toMatchObject({ exitCode: 0 });
+  expect(await rotate(database)).toMatchObject({ exitCode: 0 });
   expect(statSync(keyFile)).toMatchObject({ uid: process.getuid(), mode: 0o100440 });
 });
 
 test("a rotation makes no database at a mistyped path", async () => {
   const { path, database } = place();
-  expect(await runOn(database, ["--rotate-key"])).toMatchObject({
+  expect(await rotate(database)).toMatchObject({
     exitCode: 2,
     said: expect.stringContaining("there is no release-api database at"),
   });
@@ -112,7 +115,7 @@ test("if the key cannot be saved, the database is not migrated", async () => {
   const { database, keyFile } = place();
   await loadFixture(database, "v1.sql");
   mkdirSync(`${keyFile}.new`);
-  expect((await runOn(database)).said).toContain("EncryptionKeyNotSaved");
+  expect((await refusedStart(database)).said).toContain("EncryptionKeyNotSaved");
   expect(await query(database, "select count(sections) as n from release_configs")).toEqual([{ n: 5 }]);
 });
 
@@ -122,14 +125,13 @@ test("clear text that a reader keeps in the files is reported, and erased by the
   const { token } = JSON.parse(fixture("v1.answers.json"));
   const reader = new Libsql(path);
   reader.exec("begin; select count(*) from release_configs");
-  const first = await startController(database, { token });
+  const first = await withFastClock(() => startInProcess(database, { token }));
   expect(first.output()).toMatch(/may still hold earlier copies of config: .*another program is reading/);
-  first.child.kill("SIGKILL");
-  await first.child;
+  await first.stop();
   expect((await bytesOnDisk(database)).includes("example-password")).toBe(true);
 
   reader.exec("commit");
   reader.close();
-  await startController(database, { token });
+  await startInProcess(database, { token });
   expect((await bytesOnDisk(database)).includes("example-password")).toBe(false);
 });

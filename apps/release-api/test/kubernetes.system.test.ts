@@ -1,15 +1,14 @@
-// The server holds only what deploy/release-api.yaml grants.
-import { mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+// The server holds only what deploy/release-api.yaml grants. Each test has a server and namespaces of its own.
+import { readFileSync, renameSync } from "node:fs";
 import https from "node:https";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
-import { startCluster } from "@failform/test-support/cluster";
-import { root, scratch } from "@failform/test-support/executables";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { root } from "@failform/test-support/executables";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { exposedPort } from "../src/registry/exposed-port.js";
 import { eventually } from "./support/controller.js";
-import { startInLab } from "./support/in-lab.js";
+import { ageLeases } from "./support/database.js";
+import { startInLab, startLab } from "./support/in-lab.js";
 import { basicAuth, LOGIN, pushExposing, startRegistry, tokenAuth } from "./support/registry.js";
 
 const MANIFEST = join(root, "deploy/release-api.yaml");
@@ -21,12 +20,12 @@ const QUICK = {
   healthcheck: { "web/cmd": { readinessProbe: { tcpSocket: { port: 5000 }, periodSeconds: 1 } } },
 };
 
-let lab: Awaited<ReturnType<typeof startCluster>>;
-let folder: string;
+let lab: Awaited<ReturnType<typeof startLab>>;
+let kubeconfig: string;
 let image: string;
 
 beforeAll(async () => {
-  lab = await startCluster();
+  lab = await startLab();
   image = await lab.push("shop:1", ["sh", "-c", SERVE]);
   await lab.kubectl(["apply", "-f", MANIFEST]);
   await lab.kubectl(["-n", "failform-releases", "delete", "deployment", "release-api"]);
@@ -34,28 +33,24 @@ beforeAll(async () => {
   config.users[0].user = {
     token: await lab.kubectl(["-n", "failform-releases", "create", "token", "release-api"]),
   };
-  folder = mkdtempSync(join(tmpdir(), "failform-test-"));
-  writeFileSync(join(folder, "kubeconfig"), JSON.stringify(config));
+  kubeconfig = join(lab.scratch({ config: JSON.stringify(config) }), "config");
 });
-afterAll(async () => {
-  await lab?.stop();
-  if (folder) rmSync(folder, { recursive: true });
-});
+afterAll(() => lab?.stop());
 
-function start({ database = `sqlite:${scratch()}/releases.db`, grace = "3", token = undefined } = {}) {
+function start({ database = `sqlite:${lab.scratch()}/releases.db`, grace = "3", token = undefined } = {}) {
   const flags = ["--scheduler", "kubernetes", "--grace", grace, "--domain", "apps.example.com"];
   return startInLab(lab, database, {
     flags: [...flags, "--settle", "1"],
     token,
-    env: { KUBECONFIG: join(folder, "kubeconfig") },
+    env: { KUBECONFIG: kubeconfig },
   });
 }
 
 /** An app that serves v3. */
-async function running(admin, id, config = {}) {
+async function running(admin, id, config = {}, ownImage = image) {
   await admin.ok("POST", "apps", { id });
   await admin.ok("POST", `apps/${id}/config`, { ...QUICK, ...config });
-  await admin.ok("POST", `apps/${id}/builds`, { image });
+  await admin.ok("POST", `apps/${id}/builds`, { image: ownImage });
   return admin.pods(id);
 }
 
@@ -77,11 +72,10 @@ async function served(app) {
   return Promise.all(addresses.map(ask));
 }
 
-test("the manifest passes a server-side dry run, and keeps the server out of other namespaces", async () => {
+test.concurrent("the manifest passes a server-side dry run, and keeps the server out of other namespaces", async () => {
   const dryRun = await lab.kubectl(["apply", "--dry-run=server", "--warnings-as-errors", "-f", MANIFEST]);
   expect(dryRun).toContain("deployment.apps/release-api created (server dry run)");
-  const asServer = (...args) =>
-    lab.kubectl(["--kubeconfig", join(folder, "kubeconfig"), ...args, "--dry-run=server"]);
+  const asServer = (...args) => lab.kubectl(["--kubeconfig", kubeconfig, ...args, "--dry-run=server"]);
   const refusal = "may change only the namespaces of its apps";
   await eventually(() =>
     expect(asServer("-n", "default", "create", "secret", "generic", "x")).rejects.toThrow(refusal),
@@ -89,7 +83,7 @@ test("the manifest passes a server-side dry run, and keeps the server out of oth
   await expect(asServer("delete", "namespace", "failform-releases")).rejects.toThrow(refusal);
 });
 
-test("an app's whole life, in an image that has no bash", async () => {
+test.concurrent("an app's whole life, in an image that has no bash", async () => {
   const { admin, output } = await start();
   await admin.ok("POST", "apps", { id: "shop" });
   expect((await admin.call("GET", "apps/shop/logs")).status).toBe(204);
@@ -177,13 +171,13 @@ test("an app's whole life, in an image that has no bash", async () => {
   expect(output().match(/could not be \w+|Warning/g)).toEqual(["could not be read", "could not be deployed"]);
 });
 
-test("a user's image deploys on the port that it exposes, read with the app's login", async () => {
-  const { admin, output } = await start();
+test.concurrent("a user's image deploys on the port that it exposes, read with the app's login", async () => {
+  const { addUser, output } = await start();
   const { architecture } = (await get("default", "node", "lab-node")).status.nodeInfo;
   const command = SERVE.replace("-p $PORT", "-p 8080");
   await pushExposing(lab, "exposing", command, { s390x: "9090/tcp", [architecture]: "8080/tcp" });
-  const registry = await startRegistry(lab, { auth: basicAuth(), inLab: true });
-  const ann = await admin.addUser("ann");
+  const registry = await startRegistry(lab, { auth: basicAuth(lab), inLab: true });
+  const ann = await addUser("ann");
   await ann.ok("POST", "apps", { id: "exposed" });
   const build = { image: `${registry}/exposing:1` };
   expect((await ann.post("apps/exposed/builds", build)).status).toBe(400);
@@ -202,17 +196,18 @@ test("a user's image deploys on the port that it exposes, read with the app's lo
   await ann.ok("DELETE", "apps/exposed");
 });
 
-test("an image that only the node can get is tried on 5000, and a failure says so", async () => {
+test.concurrent("an image that only the node can get is tried on 5000, and a failure says so", async () => {
   const { admin } = await start();
-  await running(admin, "cached", { values: { DEIS_DEPLOY_TIMEOUT: 15 } });
+  const command = SERVE.replace("-p $PORT", "-p $LISTEN");
+  const image = await lab.push("cached:1", ["sh", "-c", command], ["LISTEN=5000"]);
+  await running(admin, "cached", {}, image);
   // The node has the image by now.
-  const tag = join(lab.env.CLUSTER_DIR, "registry/docker/registry/v2/repositories/shop/_manifests/tags/1");
+  const tag = join(lab.env.CLUSTER_DIR, "registry/docker/registry/v2/repositories/cached/_manifests/tags/1");
   renameSync(tag, `${tag}-away`);
-  onTestFinished(() => renameSync(`${tag}-away`, tag));
   await admin.ok("POST", "apps/cached/builds", { image });
 
-  const procfile = { cmd: SERVE.replace("-p $PORT", "-p 8080") };
-  expect((await admin.post("apps/cached/builds", { image, procfile })).body.hint).toBe(
+  const values = { LISTEN: 8080, DEIS_DEPLOY_TIMEOUT: 15 };
+  expect((await admin.post("apps/cached/config", { values })).body.hint).toBe(
     "if the app listens on another port than 5000, set PORT in its config: the image's port could not be read, as localhost:5000 answered 404",
   );
   expect((await admin.releases("cached"))[0].error.cause).toMatchObject({
@@ -222,7 +217,7 @@ test("an image that only the node can get is tried on 5000, and a failure says s
   await admin.ok("DELETE", "apps/cached");
 });
 
-test("a port is read from a registry that wants TLS and a token", async () => {
+test.concurrent("a port is read from a registry that wants TLS and a token", async ({ onTestFinished }) => {
   await pushExposing(lab, "team/guarded", "true", { amd64: "81/tcp", arm64: "82/tcp" });
   const tls = { certificate: lab.caFile, key: join(lab.env.CLUSTER_DIR, "tls.key") };
   const image = `${await startRegistry(lab, { auth: await tokenAuth(lab), tls })}/team/guarded:1`;
@@ -242,8 +237,8 @@ test("a port is read from a registry that wants TLS and a token", async () => {
   });
 });
 
-test("a scale beyond the cluster's CPU says Insufficient cpu, then and after a restart", async () => {
-  const database = `sqlite:${scratch()}/releases.db`;
+test.concurrent("a scale beyond the cluster's CPU says Insufficient cpu, then and after a restart", async () => {
+  const database = `sqlite:${lab.scratch()}/releases.db`;
   const { admin, child } = await start({ database });
   const cores = Number((await get("default", "node", "lab-node")).status.allocatable.cpu);
   await running(admin, "hungry", { cpu: { cmd: `${cores * 300}m` } });
@@ -272,7 +267,7 @@ test("a scale beyond the cluster's CPU says Insufficient cpu, then and after a r
   await again.ok("DELETE", "apps/hungry");
 });
 
-test("each doomed deploy says why, and the previous release never stops serving", async () => {
+test.concurrent("each doomed deploy says why, and the previous release never stops serving", async () => {
   const { admin, output } = await start();
   const values = { DATABASE_URL: "postgres://shop:tr0ub4dor@db/shop", API_TOKEN: "tango-foxtrot" };
   const before = await running(admin, "doomed", { values });
@@ -308,7 +303,7 @@ test("each doomed deploy says why, and the previous release never stops serving"
   expect(JSON.stringify(releases) + output()).not.toMatch(/tr0ub4dor|tango-foxtrot/);
 });
 
-test("logs mask a replaced secret while the pod that knows it is stopping", async () => {
+test.concurrent("logs mask a replaced secret while the pod that knows it is stopping", async () => {
   const { admin } = await start();
   await admin.ok("POST", "apps", { id: "rotated" });
   await admin.ok("POST", "apps/rotated/config", { ...QUICK, values: { API_TOKEN: "first-value" } });
@@ -320,7 +315,7 @@ test("logs mask a replaced secret while the pod that knows it is stopping", asyn
   await admin.ok("DELETE", "apps/rotated");
 });
 
-test("a restore that fails too goes beside the first failure", async () => {
+test.concurrent("a restore that fails too goes beside the first failure", async () => {
   const { admin } = await start();
   const [pod] = await running(admin, "stuck");
   await lab.kubectl(["-n", "stuck", "create", "quota", "none", "--hard", "pods=0"]);
@@ -344,7 +339,7 @@ test("a restore that fails too goes beside the first failure", async () => {
   expect((await admin.post("apps/stuck/run", { command: "true" })).body.detail).toContain("exceeded quota");
 });
 
-test("an app never adopts or deletes a namespace that it did not create", async () => {
+test.concurrent("an app never adopts or deletes a namespace that it did not create", async () => {
   const { admin } = await start();
   const foreign = (name) =>
     lab.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { heritage: "deis" } } });
@@ -368,19 +363,24 @@ test("an app never adopts or deletes a namespace that it did not create", async 
   }
 });
 
+// Alone, as it takes the API server away.
 test("after kill -9 in mid-rollout, the next server finishes it, through an outage of the cluster", async () => {
-  const database = `sqlite:${scratch()}/releases.db`;
+  const database = `sqlite:${lab.scratch()}/releases.db`;
   const { admin, child } = await start({ database, grace: "120" });
   await running(admin, "hardy");
-  admin
-    .post("apps/hardy/builds", { image: "localhost:5000/shop:1", procfile: { web: `sleep 20; ${SERVE}` } })
-    .catch(() => {});
+  const web = `until [ -e /tmp/gate ]; do sleep 0.2; done; ${SERVE}`;
+  admin.post("apps/hardy/builds", { image, procfile: { web } }).catch(() => {});
   await eventually(async () => expect(await names("hardy", "deployments")).toContain("hardy-web"));
   child.kill("SIGKILL");
+  await child;
+  await ageLeases(database);
 
   const next = await start({ database, grace: "120", token: admin.token });
   await eventually(() => expect(next.output()).toContain("hardy: resuming an interrupted release"));
   await lab.restartApi(2);
+  await eventually(() =>
+    lab.kubectl(["-n", "hardy", "exec", "deployment/hardy-web", "--", "touch", "/tmp/gate"]),
+  );
   await eventually(
     async () => expect((await next.admin.releases("hardy"))[0].status).not.toBe("pending"),
     150_000,

@@ -2,16 +2,17 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { root, scratch } from "@failform/test-support/executables";
+import { isRunning, root, scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { eventually, startController, startShop } from "./support/controller.js";
-import { isAlive, PATIENT, SLEEPER, tracked } from "./support/processes.js";
+import { eventually, startShop } from "./support/controller.js";
+import { emptySqlite } from "./support/database.js";
+import { shopInProcess, startInProcess } from "./support/in-process.js";
+import { LONG_SETTLE_MS, SLEEPER, tracked } from "./support/processes.js";
 
-const emptyDatabase = () => `sqlite:${scratch()}/releases.db`;
 const SHOP = `"${process.execPath}" ${join(root, "examples/release-api/shop.mjs")}`;
 
 test("scales, restarts, runs and logs, and leaves nothing behind", async () => {
-  const database = emptyDatabase();
+  const database = emptySqlite();
   const env = { FAILFORM_BOOTSTRAP_SECRET: "correct horse", AWS_SECRET_ACCESS_KEY: "of the server" };
   const { admin, child, output } = await startShop(database, { env });
   const [web, helper] = [tracked(), tracked()];
@@ -62,7 +63,7 @@ test("scales, restarts, runs and logs, and leaves nothing behind", async () => {
   expect((await child).exitCode).toBe(0);
   expect([...web.alive(), ...helper.alive()]).toEqual([]);
 
-  const again = (await startController(database, { token: admin.token })).admin;
+  const again = (await startInProcess(database, { token: admin.token })).admin;
   await eventually(async () =>
     expect(await again.pods()).toMatchObject(Array(2).fill({ release: "v5", state: "up" })),
   );
@@ -72,7 +73,7 @@ test("scales, restarts, runs and logs, and leaves nothing behind", async () => {
 });
 
 test("a type with a hyphen is restarted as the Deis CLI asks for it", async () => {
-  const { admin } = await startShop(emptyDatabase());
+  const { admin } = await shopInProcess(emptySqlite());
   const { web } = SLEEPER.procfile;
   const procfile = { web, bg: web, "bg-worker": web, "bg-mail-sender": web };
   await admin.ok("POST", "apps/shop/builds", { image: "shop:1", procfile });
@@ -94,7 +95,7 @@ test("a type with a hyphen is restarted as the Deis CLI asks for it", async () =
 });
 
 test("a failure's cause and hint have their own lines, and the hint names --procfile", async () => {
-  const { admin } = await startShop(emptyDatabase());
+  const { admin } = await shopInProcess(emptySqlite());
   const { body } = await admin.post("apps/shop/builds", { image: "shop:1" });
   expect(body.hint).toContain("`deis pull` sends a Procfile only with --procfile");
   expect(body.detail.split("\n")).toEqual([
@@ -108,14 +109,14 @@ test("a failure's cause and hint have their own lines, and the hint names --proc
 test("an app that crashes with a very deep trace fails with its root cause", async () => {
   const trace = `a.TopException: top\n${"\tat a.B.c(B.java:1)\nCaused by: a.LayerException: layer\n".repeat(1600)}`;
   const folder = scratch({ "trace.txt": `${trace}Caused by: a.RootException: the port is 0\n` });
-  const { admin } = await startShop(emptyDatabase(), { settle: PATIENT });
+  const { admin } = await shopInProcess(emptySqlite(), { settle: LONG_SETTLE_MS });
   const procfile = { web: `cat ${folder}/trace.txt; exit 1` };
   const { body } = await admin.post("apps/shop/builds", { image: "shop:1", procfile });
   expect(body.detail).toContain("a.RootException: the port is 0");
 });
 
 test("an idle type has nothing to restart, and a one-off command ends with its app", async () => {
-  const { admin } = await startShop(emptyDatabase());
+  const { admin } = await shopInProcess(emptySqlite());
   const [web, task] = [tracked(), tracked()];
   const procfile = { web: web.command, worker: web.command };
   await admin.ok("POST", "apps/shop/builds", { image: "shop:1", procfile });
@@ -136,8 +137,8 @@ test("on a fixed PORT, the old release gives way only to one that starts", async
   await once(probe, "listening");
   const { port } = probe.address();
   await once(probe.close(), "close");
-  const database = emptyDatabase();
-  const { admin } = await startShop(database, { settle: "1" });
+  const database = emptySqlite();
+  const { admin } = await shopInProcess(database, { settle: 1000 });
   const serves = (text) =>
     eventually(async () => expect(await (await fetch(`http://127.0.0.1:${port}`)).text()).toBe(text));
   await admin.ok("POST", "apps/shop/config", { values: { PORT: port } });
@@ -158,7 +159,7 @@ test("on a fixed PORT, the old release gives way only to one that starts", async
 });
 
 test("a crash is not hidden by a child that is slow to go", async () => {
-  const { admin } = await startShop(emptyDatabase(), { settle: "2" });
+  const { admin } = await shopInProcess(emptySqlite(), { settle: 2000 });
   await admin.ok("POST", "apps/shop/config", { termination_grace_period: { web: 3 } });
   const web = "trap '' TERM; sleep 600 & echo 'Error: no such table'; exit 1";
   expect(
@@ -167,16 +168,19 @@ test("a crash is not hidden by a child that is slow to go", async () => {
 });
 
 test("a release that no longer starts is reported, and tried until it does", async () => {
-  const [database, web, broken] = [emptyDatabase(), tracked(), join(scratch(), "broken")];
+  const [database, web, broken] = [emptySqlite(), tracked(), join(scratch(), "broken")];
   const first = await startShop(database);
   const command = `if [ -s ${broken} ]; then cat ${broken}; exit 1; fi; ${web.command}`;
   await first.admin.ok("POST", "apps/shop/builds", { image: "shop:1", procfile: { web: command } });
   const [pid] = await web.started(1);
   first.child.kill("SIGKILL");
-  await eventually(() => expect(isAlive(pid)).toBe(false));
+  await eventually(() => expect(isRunning(pid)).toBe(false));
   writeFileSync(broken, "Error: the disk is gone\n");
 
-  const { admin, output } = await startController(database, { token: first.admin.token, settle: PATIENT });
+  const { admin, output } = await startInProcess(database, {
+    token: first.admin.token,
+    settle: LONG_SETTLE_MS,
+  });
   await eventually(() => expect(output()).toMatch(/shop v2 could not be restored: .*the disk is gone/));
   expect(await admin.post("apps/shop/pods/restart")).toMatchObject({
     status: 503,
@@ -187,29 +191,28 @@ test("a release that no longer starts is reported, and tried until it does", asy
 });
 
 test("a rollout that outlasts a stopping server is resumed by the next", async () => {
-  const [database, web] = [emptyDatabase(), tracked()];
-  const { admin, child } = await startShop(database, { settle: "10m" });
+  const [database, web] = [emptySqlite(), tracked()];
+  const { admin, stopAndSkipWait } = await shopInProcess(database, { settle: 600_000 });
   const deploying = admin.post("apps/shop/builds", { image: "shop:1", procfile: { web: web.command } });
   await web.started(1);
-  // Not execa's kill, which follows up with SIGKILL too soon.
-  process.kill(child.pid);
+  const stopped = stopAndSkipWait();
   expect(await deploying).toMatchObject({
     status: 503,
     body: { detail: expect.stringContaining("the server is stopping") },
   });
-  expect((await child).exitCode).toBe(0);
+  await expect(stopped).resolves.toBeUndefined();
   expect(web.alive()).toEqual([]);
 
-  const next = (await startController(database, { token: admin.token })).admin;
+  const next = (await startInProcess(database, { token: admin.token })).admin;
   await eventually(async () =>
     expect((await next.releases())[0]).toMatchObject({ version: 2, status: "succeeded" }),
   );
 });
 
 test("only administrators start or change processes, even an app's own", async () => {
-  const database = emptyDatabase();
-  const { url, admin, child } = await startController(database);
-  const [ann, bob] = await Promise.all([admin.addUser("ann"), admin.addUser("bob")]);
+  const database = emptySqlite();
+  const { url, admin, addUser, stop } = await startInProcess(database);
+  const [ann, bob] = await Promise.all([addUser("ann"), addUser("bob")]);
   await ann.ok("POST", "apps", { id: "shop" });
   await ann.ok("POST", "apps/shop/perms", { username: "bob" });
   // Before any build too: bash would run this file for the administrator's first deploy.
@@ -234,7 +237,7 @@ test("only administrators start or change processes, even an app's own", async (
       });
   }
   expect([await bob.pods(), (await bob.releases()).length]).toEqual([pods, 2]);
-  // A new route that writes has to be judged here.
+  // A new route that writes has to be considered here.
   const { paths } = await (await fetch(`${url}/openapi.json`)).json();
   const open = Object.keys(paths).filter((path) => /collaborator|owner/.test(paths[path].post?.["x-access"]));
   expect(open.sort()).toEqual(["", "/domains", "/perms", "/settings"].map((path) => `/v2/apps/{id}${path}`));
@@ -243,9 +246,8 @@ test("only administrators start or change processes, even an app's own", async (
   await ann.ok("POST", "apps/shop/builds", SLEEPER);
   await admin.ok("DELETE", "admin/perms/ann");
   expect((await ann.post("apps/shop/run", changes.run)).status).toBe(403);
-  child.kill();
-  await child;
-  const next = await startController(database, { token: admin.token });
+  await stop();
+  const next = await startInProcess(database, { token: admin.token });
   await eventually(async () => expect(await next.admin.pods()).toMatchObject([{ release: "v3" }]));
   expect(next.output()).toContain("shop v3: review what ann set to run");
 });

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import { serve } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
 import { clientOf } from "../src/auth/client.js";
-import { PASSWORD, startController } from "./support/controller.js";
+import { PASSWORD } from "./support/controller.js";
+import { emptySqlite } from "./support/database.js";
+import { serveInProcess, startInProcess } from "./support/in-process.js";
 
 /** The status of a request from another loopback address, which may say whom it forwards for. */
 async function post(url, localAddress, password, forwardedFor?, route = "login") {
@@ -17,7 +18,7 @@ const twelve = async (send) => (await Promise.all(Array.from({ length: 12 }, (_,
 const LOCKED_AFTER_TEN = [...Array(10).fill(400), 429, 429];
 
 test("a stranger locks out nobody else, not even behind a proxy that was never named", async () => {
-  const { url } = await startController("sqlite::memory:");
+  const { url } = await startInProcess(emptySqlite());
   expect(await post(url, "127.0.0.2", PASSWORD, "192.0.2.1")).toBe(200);
   // A forged header earns no more guesses.
   expect(await twelve((n) => post(url, "127.0.0.2", "guess", `203.0.113.${n}`))).toEqual(LOCKED_AFTER_TEN);
@@ -25,19 +26,19 @@ test("a stranger locks out nobody else, not even behind a proxy that was never n
   expect(await post(url, "127.0.0.2", PASSWORD, "192.0.2.1")).toBe(200);
   expect(await post(url, "127.0.0.1", PASSWORD)).toBe(200);
   expect(await post(url, "127.0.0.3", PASSWORD)).toBe(200);
-}, 120_000);
+});
 
 test("behind a trusted proxy, each client is the address that the proxy saw", async () => {
-  const { url } = await startController("sqlite::memory:", { flags: ["--trust-proxy", "::1, 127.0.0.2/31"] });
+  const { url } = await startInProcess(emptySqlite(), { trustProxy: "::1, 127.0.0.2/31" });
   const guess = (n) =>
     post(url, "127.0.0.2", "guess", `192.0.2.${n}, [2001:db8::${n}]:${4000 + n}, 127.0.0.3`);
   expect(await twelve(guess)).toEqual(LOCKED_AFTER_TEN);
   expect(await post(url, "127.0.0.2", PASSWORD, "192.0.2.1")).toBe(200);
-}, 120_000);
+});
 
 test("guesses at the bootstrap secret do not keep the operator from setting up", async () => {
   const env = { FAILFORM_BOOTSTRAP_SECRET: PASSWORD };
-  const { url } = await serve("release-api", ["--port", "0", "--database", "sqlite::memory:"], { env });
+  const { url } = await serveInProcess("sqlite::memory:", { env });
   const register = (address, password) => post(url, address, password, undefined, "register");
   expect(await twelve(() => register("127.0.0.2", "guess"))).toEqual([...Array(10).fill(403), 429, 429]);
   expect(await register("127.0.0.1", PASSWORD)).toBe(201);

@@ -6,9 +6,10 @@ import { execa } from "execa";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runSuiteOn } from "./suite/index.js";
-import { eventually, KEY, runOn, startController, startShop } from "./support/controller.js";
+import { eventually, KEY, startShop } from "./support/controller.js";
 import { bytesOnDisk, fixture, loadFixture, query } from "./support/database.js";
-import { PATIENT, tracked } from "./support/processes.js";
+import { refusedStart, rotate, startInProcess, withFastClock } from "./support/in-process.js";
+import { tracked } from "./support/processes.js";
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
 beforeAll(async () => {
@@ -35,14 +36,14 @@ test("without a key nothing is migrated; with one, no kind of backup holds a pas
   const before = await dump();
   expect(before).toContain("only-in-this-test");
   expect((await baseBackup()).includes("only-in-this-test")).toBe(true);
-  expect(await runOn(database, [], { FAILFORM_ENCRYPTION_KEY: "" })).toMatchObject({
+  expect(await refusedStart(database, { FAILFORM_ENCRYPTION_KEY: "" })).toMatchObject({
     exitCode: 2,
     said: expect.stringContaining("FAILFORM_ENCRYPTION_KEY is not set"),
   });
   expect(await dump()).toBe(before);
 
   const { token } = JSON.parse(fixture("v1.answers.json"));
-  const replicas = await Promise.all([1, 2].map(() => startController(database, { token })));
+  const replicas = await Promise.all([1, 2].map(() => startInProcess(database, { token })));
   for (const { admin } of replicas)
     expect((await admin.get("apps/shop/config")).registry.password).toBe("only-in-this-test");
   expect(await dump()).not.toContain("only-in-this-test");
@@ -54,9 +55,9 @@ test("a database that is published for logical replication is scrubbed, and rota
   const publish = "create publication everything for all tables";
   const database = await loadFixture(await postgres.createDatabase(), "v1.sql", publish);
   const keys = { FAILFORM_ENCRYPTION_KEY: `${"7a".repeat(32)},${KEY}` };
-  const { output } = await startController(database, { token: "unused" });
+  const { output } = await startInProcess(database, { token: "unused" });
   expect(output()).not.toContain("replica identity");
-  expect(await runOn(database, ["--rotate-key"], keys)).toMatchObject({ exitCode: 0 });
+  expect(await rotate(database, keys)).toMatchObject({ exitCode: 0 });
 });
 
 test("clear text that an open snapshot keeps is reported, and erased by the next start", async () => {
@@ -66,7 +67,7 @@ test("clear text that an open snapshot keeps is reported, and erased by the next
   await reader.connect();
   await reader.query("begin isolation level repeatable read; select 1");
   try {
-    const first = await startController(database, { token });
+    const first = await withFastClock(() => startInProcess(database, { token }));
     expect(first.output()).toMatch(/may still hold earlier copies of config: .*another program is reading/);
     // While the snapshot is open: afterwards, any read may prune the old rows.
     expect((await bytesOnDisk(database)).includes("example-password")).toBe(true);
@@ -74,12 +75,12 @@ test("clear text that an open snapshot keeps is reported, and erased by the next
     await reader.end();
   }
 
-  await startController(database, { token });
+  await startInProcess(database, { token });
   expect((await bytesOnDisk(database)).includes("example-password")).toBe(false);
 });
 
 test("a release that fails while the database is down still gets its reason", async () => {
-  const { url, admin, output } = await startShop(await postgres.createDatabase(), { settle: PATIENT });
+  const { url, admin, output } = await startShop(await postgres.createDatabase(), { settle: "10m" });
   const [gate, marker] = [join(scratch(), "gate"), tracked()];
   const web = `(${marker.command}) & until [ -e ${gate} ]; do sleep 0.1; done; echo "Error: out of luck"; exit 1`;
   const deploying = admin.post("apps/shop/builds", { image: "shop:1", procfile: { web } });

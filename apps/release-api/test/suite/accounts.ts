@@ -1,12 +1,10 @@
-import { serve } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { client, keyFor, login, PASSWORD, startController, startShop } from "../support/controller.js";
+import { client, login, PASSWORD } from "../support/controller.js";
+import { serveInProcess, shopInProcess, startInProcess } from "../support/in-process.js";
 
 export function accountTests(emptyDatabase) {
   test("of several who register at once, only one becomes the administrator", async () => {
-    const database = await emptyDatabase();
-    const flags = ["--port", "0", "--database", database, "--open-registration"];
-    const anyone = client((await serve("release-api", flags, { env: keyFor(database) })).url);
+    const anyone = client((await serveInProcess(await emptyDatabase(), { openRegistration: true })).url);
     const register = (username) => anyone.post("auth/register", { username, password: PASSWORD });
     const answers = await Promise.all(["ann", "bob", "cy"].map(register));
     expect(answers.map(({ status }) => status)).toEqual([201, 201, 201]);
@@ -15,7 +13,7 @@ export function accountTests(emptyDatabase) {
   });
 
   test("passwords and tokens can be changed, which ends the old ones", async () => {
-    const { url, admin } = await startController(await emptyDatabase());
+    const { url, admin } = await startInProcess(await emptyDatabase());
     const bob = await admin.addUser("bob");
     const eve = { username: "eve", password: PASSWORD };
     expect((await client(url).post("auth/register", eve)).status).toBe(403);
@@ -45,7 +43,7 @@ export function accountTests(emptyDatabase) {
   });
 
   test("guesses at a password are limited, however many come at once", async () => {
-    const { url, admin } = await startController(await emptyDatabase());
+    const { url, admin } = await startInProcess(await emptyDatabase());
     const attempt = (password) => client(url).post("auth/login", { username: "admin", password });
     const atOnce = (count, password) => Promise.all(Array.from({ length: count }, () => attempt(password)));
     expect((await atOnce(11, PASSWORD)).map(({ status }) => status)).toEqual(Array(11).fill(200));
@@ -57,11 +55,11 @@ export function accountTests(emptyDatabase) {
     expect(locked.status).toBe(429);
     expect(Number(locked.headers.get("retry-after"))).toBeGreaterThan(0);
     expect((await admin.get("auth/whoami")).username).toBe("admin");
-  }, 120_000);
+  });
 
   test("collaborators use an app, and only its owner gives it away", async () => {
-    const { admin } = await startShop(await emptyDatabase());
-    const [ann, bob] = await Promise.all([admin.addUser("ann"), admin.addUser("bob")]);
+    const { admin, addUser } = await shopInProcess(await emptyDatabase());
+    const [ann, bob] = await Promise.all([addUser("ann"), addUser("bob")]);
     const ids = async (caller) => (await caller.get("apps")).results.map(({ id }) => id);
     await ann.ok("POST", "apps", { id: "blog" });
     await ann.ok("POST", "apps/blog/perms", { username: "bob" });
@@ -101,8 +99,8 @@ export function accountTests(emptyDatabase) {
   });
 
   test("every route turns away an anonymous caller and a stranger", async () => {
-    const { url, admin } = await startShop(await emptyDatabase());
-    const stranger = await admin.addUser("stranger");
+    const { url, addUser } = await shopInProcess(await emptyDatabase());
+    const stranger = await addUser("stranger");
     const { paths } = await (await fetch(`${url}/openapi.json`)).json();
     const routes = Object.entries(paths).flatMap(([path, methods]) =>
       Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),

@@ -1,17 +1,14 @@
 import { run } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { eventually, KEY, runOn, startController, startShop } from "../support/controller.js";
+import { eventually, KEY, runOn } from "../support/controller.js";
 import { bytesOnDisk, fixture, loadFixture, query } from "../support/database.js";
-import { PATIENT } from "../support/processes.js";
+import { refusedStart, rotate, shopInProcess, startInProcess } from "../support/in-process.js";
+import { LONG_SETTLE_MS } from "../support/processes.js";
 
 const NEW_KEY = Buffer.alloc(32, 0xfb).toString("base64");
 const given = (...keys) => ({ FAILFORM_ENCRYPTION_KEY: keys.join(",") });
 const canaries = async (database) =>
   [...new Set((await bytesOnDisk(database)).match(/canary-[a-z]{4}/g))].sort();
-const stop = ({ child }) => {
-  child.kill("SIGKILL");
-  return child;
-};
 
 /** Copies of shop's configs, so that there is more than one batch. */
 const history = (count, columns) => [
@@ -23,7 +20,7 @@ const history = (count, columns) => [
 export function encryptionTests(emptyDatabase) {
   test("no config is on disk in clear, not even where a failure quotes it", async () => {
     const database = await emptyDatabase();
-    const { admin } = await startShop(database, { settle: PATIENT });
+    const { admin } = await shopInProcess(database, { settle: LONG_SETTLE_MS });
     const config = {
       values: { PORT: "5000", LICENCE: "canary-valu" },
       registry: { username: "me", password: "canary-pass" },
@@ -51,7 +48,7 @@ export function encryptionTests(emptyDatabase) {
     );
     expect(await canaries(database)).toEqual(["canary-eror", "canary-gone", "canary-pass", "canary-said"]);
 
-    const { admin, output } = await startController(database, {
+    const { admin, output } = await startInProcess(database, {
       token: JSON.parse(fixture("v1.answers.json")).token,
     });
     expect(await canaries(database)).toEqual([]);
@@ -70,9 +67,9 @@ export function encryptionTests(emptyDatabase) {
 
   test("a missing, wrong or malformed key is refused, and nothing changes", async () => {
     const database = await emptyDatabase();
-    const first = await startShop(database, { env: given(KEY) });
+    const first = await shopInProcess(database, { env: given(KEY) });
     await first.admin.ok("POST", "apps/shop/config", { values: { A: "1" } });
-    await stop(first);
+    await first.stop();
     const stored = () =>
       Promise.all(
         ["configs", "releases", "encryption"].map((table) =>
@@ -81,20 +78,20 @@ export function encryptionTests(emptyDatabase) {
       );
     const before = await stored();
 
-    for (const [keys, flags, name] of [
-      [[], [], "EncryptionKeyMissing"],
-      [[NEW_KEY], [], "EncryptionKeyWrong"],
-      [[NEW_KEY], ["--rotate-key"], "EncryptionKeyWrong"],
-      [[KEY, KEY.slice(1)], [], "EncryptionKeyInvalid"],
-      [[KEY], ["--rotate-key"], "InvalidInput"],
+    for (const [keys, command, name] of [
+      [[], refusedStart, "EncryptionKeyMissing"],
+      [[NEW_KEY], refusedStart, "EncryptionKeyWrong"],
+      [[NEW_KEY], rotate, "EncryptionKeyWrong"],
+      [[KEY, KEY.slice(1)], refusedStart, "EncryptionKeyInvalid"],
+      [[KEY], rotate, "InvalidInput"],
     ]) {
-      const { exitCode, stdout, said } = await runOn(database, ["--json", ...flags], given(...keys));
-      expect({ exitCode, name: JSON.parse(stdout).error.name }).toEqual({ exitCode: 2, name });
+      const { said, ...outcome } = await command(database, given(...keys));
+      expect(outcome).toEqual({ exitCode: 2, name });
       expect(said).not.toContain(KEY.slice(1));
       expect(said).not.toContain(NEW_KEY);
     }
     expect(await stored()).toEqual(before);
-    const { admin } = await startController(database, {
+    const { admin } = await startInProcess(database, {
       env: given(` '${KEY}'\n`),
       token: first.admin.token,
     });
@@ -104,7 +101,7 @@ export function encryptionTests(emptyDatabase) {
   test("a rotation refuses a database that is not the server's, and makes no tables in it", async () => {
     const database = await emptyDatabase();
     await query(database, "create table other (id integer)");
-    expect(await runOn(database, ["--rotate-key"], given(NEW_KEY, KEY))).toMatchObject({
+    expect(await rotate(database, given(NEW_KEY, KEY))).toMatchObject({
       exitCode: 2,
       said: expect.stringContaining("there is no release-api database at"),
     });
@@ -113,11 +110,11 @@ export function encryptionTests(emptyDatabase) {
 
   test("the key is rotated while a server writes, and the old one is then of no use", async () => {
     const database = await emptyDatabase();
-    const stale = await startShop(database, { env: given(KEY) });
+    const stale = await shopInProcess(database, { env: given(KEY) });
     const { token } = stale.admin;
     await query(database, ...history(500, "key_id, sealed"));
     const [{ sealed }] = await query(database, "select sealed from release_configs limit 1");
-    const { admin, output } = await startController(database, { env: given(NEW_KEY, KEY), token });
+    const { admin, output } = await startInProcess(database, { env: given(NEW_KEY, KEY), token });
     expect(output()).toContain("run --rotate-key");
 
     let [isRotating, writes] = [true, 0];
@@ -130,8 +127,8 @@ export function encryptionTests(emptyDatabase) {
     expect((await fetch(`${stale.url}/readiness`)).status).toBe(503);
     expect((await stale.admin.post("apps", { id: "blog" })).body.detail).toContain("needs key");
 
-    expect((await runOn(database, [], given(KEY))).said).toContain("EncryptionKeyWrong");
-    const next = (await startController(database, { env: given(NEW_KEY), token })).admin;
+    expect((await refusedStart(database, given(KEY))).said).toContain("EncryptionKeyWrong");
+    const next = (await startInProcess(database, { env: given(NEW_KEY), token })).admin;
     expect((await next.get("apps/shop/config")).values).toEqual({ A: String(writes) });
     expect(
       await query(database, "select key_id from release_configs union select key_id from release_releases"),
@@ -140,39 +137,40 @@ export function encryptionTests(emptyDatabase) {
 
   test("a rotation that is killed halfway loses nothing, and the next start finishes it", async () => {
     const database = await emptyDatabase();
-    const first = await startShop(database, { env: given(KEY) });
+    const first = await shopInProcess(database, { env: given(KEY) });
     const { token } = first.admin;
     await query(database, ...history(10_000, "key_id, sealed"));
     await first.admin.ok("POST", "apps/shop/config", { values: { A: "1" } });
-    await stop(first);
+    await first.stop();
     const keysInUse = async () =>
       (await query(database, "select distinct key_id from release_configs")).length;
 
     const child = run("release-api", ["--database", database, "--rotate-key"], { env: given(NEW_KEY, KEY) });
     await eventually(async () => expect(await keysInUse()).toBe(2));
-    await stop({ child });
+    child.kill("SIGKILL");
+    await child;
     for (const key of [KEY, NEW_KEY])
-      expect((await runOn(database, [], given(key))).said).toContain("EncryptionKeyWrong");
+      expect((await refusedStart(database, given(key))).said).toContain("EncryptionKeyWrong");
     expect(await keysInUse()).toBe(2);
 
-    const both = await startController(database, { env: given(NEW_KEY, KEY), token });
+    const both = await startInProcess(database, { env: given(NEW_KEY, KEY), token });
     expect(both.output()).toContain("finished an interrupted rotation");
     expect(await keysInUse()).toBe(1);
-    const { admin } = await startController(database, { env: given(NEW_KEY), token });
+    const { admin } = await startInProcess(database, { env: given(NEW_KEY), token });
     expect((await admin.get("apps/shop/config")).values).toEqual({ A: "1" });
     expect(await admin.releases()).toHaveLength(2);
   }, 120_000);
 
   test("a row that was moved to another app does not open, and keeps no other app down", async () => {
     const database = await emptyDatabase();
-    const first = await startShop(database);
+    const first = await shopInProcess(database);
     await first.admin.ok("POST", "apps", { id: "blog" });
-    await stop(first);
+    await first.stop();
     await query(
       database,
       "update release_configs set sealed = (select sealed from release_configs where app = 'shop') where app = 'blog'",
     );
-    const { admin } = await startController(database, { token: first.admin.token });
+    const { admin } = await startInProcess(database, { token: first.admin.token });
     expect(await admin.call("GET", "apps/blog/config")).toMatchObject({
       status: 503,
       body: { detail: expect.stringContaining("of blog was changed outside the server") },

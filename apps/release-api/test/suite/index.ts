@@ -5,7 +5,7 @@ import { releaseTests } from "./releases.js";
 import { replicaTests } from "./replicas.js";
 import { storedFormatTests } from "./stored-format.js";
 
-/** What holds on both databases. `emptyDatabase` gives a URL. */
+/** What holds on both databases. `emptyDatabase` gives a URL. For SQLite, it is spread over three files. */
 export function runSuiteOn(emptyDatabase) {
   for (const tests of [
     accountTests,

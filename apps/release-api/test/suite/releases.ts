@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { envelopeSchema } from "@failform/error-envelope/schema";
 import { scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
-import { eventually, startController, startShop } from "../support/controller.js";
-import { PATIENT, SLEEPER, tracked } from "../support/processes.js";
+import { eventually, startController } from "../support/controller.js";
+import { shopInProcess } from "../support/in-process.js";
+import { LONG_SETTLE_MS, SLEEPER, tracked } from "../support/processes.js";
 
 export function releaseTests(emptyDatabase) {
   test("config is merged, and each change is a release with Deis's summary", async () => {
-    const { admin } = await startShop(await emptyDatabase());
+    const { admin } = await shopInProcess(await emptyDatabase());
     const change = (patch) => admin.ok("POST", "apps/shop/config", patch);
     const probe = { tcpSocket: { port: 80 }, successThreshold: 1 };
     await change({ values: { A: 1, B: "naïve ☃", C: "'; drop table x; --" } });
@@ -65,7 +66,7 @@ export function releaseTests(emptyDatabase) {
       web: `if [ -n "$BROKEN" ] || [ -e "${folder}/$MODE" ]; then ${crash}; fi; ${web.command}`,
       worker: crash,
     };
-    const first = await startShop(database);
+    const first = await shopInProcess(database);
     const values = { API_TOKEN: "tango-foxtrot-99", PORT: 5000, MODE: "old" };
     await first.admin.ok("POST", "apps/shop/config", { values });
     await first.admin.ok("POST", "apps/shop/builds", { image: "shop:1", sha: "0123456789abcdef", procfile });
@@ -73,8 +74,7 @@ export function releaseTests(emptyDatabase) {
     await first.admin.ok("POST", "apps/shop/config", { values: { MODE: "new" } });
     await first.admin.ok("POST", "apps/shop/run", { command: `touch ${folder}/old` });
     await web.started(2);
-    first.child.kill();
-    await first.child;
+    await first.stop();
 
     const flags = ["--report", `file:${folder}/reports.jsonl`];
     const { admin, output, child } = await startController(database, {
@@ -149,7 +149,7 @@ export function releaseTests(emptyDatabase) {
   });
 
   test("a rollback with no version skips failed releases", async () => {
-    const { admin } = await startShop(await emptyDatabase());
+    const { admin } = await shopInProcess(await emptyDatabase());
     const rollBack = async (body?) => (await admin.post("apps/shop/releases/rollback", body)).body;
     expect((await rollBack()).detail).toBe("Cannot roll back to the initial release.");
     await admin.ok("POST", "apps/shop/config", { values: { A: "0" } });
@@ -171,7 +171,7 @@ export function releaseTests(emptyDatabase) {
   });
 
   test("a rollout is pending, keeps others out, and outlives its client", async () => {
-    const { admin } = await startShop(await emptyDatabase(), { settle: PATIENT });
+    const { admin } = await shopInProcess(await emptyDatabase(), { settle: LONG_SETTLE_MS });
     const gate = join(scratch(), "gate");
     const build = { image: "shop:1", procfile: { web: `until [ -e ${gate} ]; do sleep 0.1; done; exit 9` } };
     const leaving = new AbortController();
@@ -201,7 +201,7 @@ export function releaseTests(emptyDatabase) {
   });
 
   test("domains and settings", async () => {
-    const { admin } = await startShop(await emptyDatabase());
+    const { admin } = await shopInProcess(await emptyDatabase());
     const { id: other } = await admin.ok("POST", "apps");
     await admin.ok("POST", "apps/shop/domains", { domain: "Bücher.example.com." });
     await admin.ok("POST", "apps/shop/domains", { domain: "*.example.org" });

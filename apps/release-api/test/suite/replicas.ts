@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { scratch } from "@failform/test-support/executables";
 import { expect, test } from "vitest";
 import { eventually, startController, startShop } from "../support/controller.js";
-import { PATIENT, SLEEPER, tracked } from "../support/processes.js";
+import { ageLeases } from "../support/database.js";
+import { shopInProcess, startInProcess } from "../support/in-process.js";
+import { SLEEPER, tracked } from "../support/processes.js";
 
 export function replicaTests(emptyDatabase) {
   test("two replicas never reuse or skip a version, and roll out one at a time", async () => {
     const database = await emptyDatabase();
-    const { admin } = await startShop(database);
+    const { admin } = await shopInProcess(database);
     const replicas = [admin, (await startController(database, { token: admin.token })).admin];
     const burst = (count, prefix) =>
       Promise.all(
@@ -39,8 +41,8 @@ export function replicaTests(emptyDatabase) {
 
   test("after kill -9, a surviving replica finishes one rollout and fails another with its reason", async () => {
     const [database, gate, web] = [await emptyDatabase(), join(scratch(), "gate"), tracked()];
-    const doomed = await startShop(database, { settle: PATIENT });
-    const { admin } = await startController(database, { token: doomed.admin.token, settle: "3" });
+    const doomed = await startShop(database, { settle: "10m" });
+    const { admin } = await startInProcess(database, { token: doomed.admin.token, settle: 3000 });
     await admin.ok("POST", "apps", { id: "blog" });
     const crashing = `if [ -e ${gate} ]; then echo "Error: no such table: posts"; exit 1; fi; ${web.command}`;
     for (const [app, command] of Object.entries({ shop: web.command, blog: crashing }))
@@ -50,6 +52,7 @@ export function replicaTests(emptyDatabase) {
     writeFileSync(gate, "");
     doomed.child.kill("SIGKILL");
     await eventually(() => expect(web.alive()).toEqual([]));
+    await ageLeases(database);
 
     await eventually(async () => {
       expect(await admin.get("apps/shop/releases/v2")).toMatchObject({ status: "succeeded" });

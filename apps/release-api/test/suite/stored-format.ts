@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
-import { eventually, login, runOn, startController } from "../support/controller.js";
+import { eventually, login } from "../support/controller.js";
 import { fixture, loadFixture } from "../support/database.js";
+import { refusedStart, startInProcess } from "../support/in-process.js";
 
 export function storedFormatTests(emptyDatabase) {
   test("a version 1 database opens whole, and what it left unfinished is ended", async () => {
     const { token, answers } = JSON.parse(fixture("v1.answers.json"));
-    const { url, admin } = await startController(await loadFixture(await emptyDatabase(), "v1.sql"), {
+    const { url, admin } = await startInProcess(await loadFixture(await emptyDatabase(), "v1.sql"), {
       token,
     });
     for (const [path, answer] of Object.entries(answers))
@@ -25,7 +26,7 @@ export function storedFormatTests(emptyDatabase) {
     ["insert into failform_migrations values ('release-api', 99, '')", "has version 99", 1],
     ["update release_apps set scheduler = 'kubernetes'", "belongs to the kubernetes scheduler", 2],
   ])("after `%s` the server refuses to start", async (change, message, code) => {
-    const { exitCode, said } = await runOn(await loadFixture(await emptyDatabase(), "v1.sql", change));
+    const { exitCode, said } = await refusedStart(await loadFixture(await emptyDatabase(), "v1.sql", change));
     expect(said).toContain(message);
     expect(exitCode).toBe(code);
   });

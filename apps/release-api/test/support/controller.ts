@@ -1,5 +1,6 @@
 import { root, run, serve } from "@failform/test-support/executables";
 import { expect, vi } from "vitest";
+import { seedUser } from "./database.js";
 
 export const PASSWORD = "correct horse";
 export const KEY = "5e".repeat(32);
@@ -52,6 +53,11 @@ export async function login(url, username, password = PASSWORD) {
   return client(url, (await client(url).ok("POST", "auth/login", { username, password })).token);
 }
 
+/** A user who is put straight into the database. Only `admin` is an administrator. */
+export async function seededClient(url, database, username) {
+  return client(url, await seedUser(database, username, PASSWORD));
+}
+
 /** The real executable. With a `token`, the database has its administrator already. */
 export async function startController(
   database,
@@ -59,7 +65,7 @@ export async function startController(
 ) {
   const args = ["--port", "0", "--database", database, "--settle", settle, ...flags];
   const server = await serve("release-api", args, { env: { ...keyFor(database), ...env }, cwd: root });
-  const admin = token ? client(server.url, token) : await client(server.url).addUser("admin");
+  const admin = token ? client(server.url, token) : await seededClient(server.url, database, "admin");
   return { ...server, admin };
 }
 
@@ -78,5 +84,5 @@ export async function startShop(database, options = {}) {
 }
 
 export function eventually(check, timeout = 50_000) {
-  return vi.waitFor(check, { timeout, interval: 100 });
+  return vi.waitFor(check, { timeout, interval: 50 });
 }

@@ -1,15 +1,32 @@
 import { once, setMaxListeners } from "node:events";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
-import { binOf, scratch } from "@failform/test-support/executables";
-import { onTestFinished } from "vitest";
-import { client, eventually } from "./controller.js";
+import { startCluster } from "@failform/test-support/cluster";
+import { binOf } from "@failform/test-support/executables";
+import { client, eventually, seededClient } from "./controller.js";
+
+/** A cluster with a `scratch` and cleanups of its own, as `onTestFinished` cannot tell concurrent tests apart. */
+export async function startLab() {
+  const cluster = await startCluster();
+  const cleanups = [];
+  return {
+    ...cluster,
+    defer: (cleanup) => cleanups.push(cleanup),
+    scratch(files = {}) {
+      const folder = mkdtempSync(join(cluster.env.CLUSTER_DIR, "test-"));
+      for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+      return folder;
+    },
+    stop: () => Promise.all(cleanups.map((cleanup) => cleanup())).finally(cluster.stop),
+  };
+}
 
 /** As `startController`, but in the cluster's network, where localhost:5000 is the lab's registry. */
 export async function startInLab(lab, database, { flags, env, token }) {
   const start = (command, options = {}) => {
     const child = lab.run(command, { reject: false, all: true, ...options });
-    onTestFinished(async () => {
+    lab.defer(async () => {
       child.kill();
       await child;
     });
@@ -23,8 +40,8 @@ export async function startInLab(lab, database, { flags, env, token }) {
     return { child, output: () => text, listening };
   };
   // The lab's script sets KUBECONFIG for itself.
-  const settings = Object.entries({ XDG_STATE_HOME: scratch(), FAILFORM_REPORT: "", ...env }).map((pair) =>
-    pair.join("="),
+  const settings = Object.entries({ XDG_STATE_HOME: lab.scratch(), FAILFORM_REPORT: "", ...env }).map(
+    (pair) => pair.join("="),
   );
   const server = start([
     "env",
@@ -37,14 +54,14 @@ export async function startInLab(lab, database, { flags, env, token }) {
     database,
     ...flags,
   ]);
-  const socket = join(scratch(), "api.sock");
+  const socket = join(lab.scratch(), "api.sock");
   const inside = `TCP:${new URL(await server.listening).host}`;
   await start(["socat", "-d", "-d", `UNIX-LISTEN:${socket},fork`, inside]).listening;
 
   // socat has a child for each connection, and lasts as long as they do.
   const ended = new AbortController();
   setMaxListeners(0, ended.signal);
-  onTestFinished(() => ended.abort());
+  lab.defer(() => ended.abort());
   const bridge = createServer((outer) => {
     const inner = connect({ path: socket, signal: ended.signal }).on("error", () => outer.destroy());
     outer
@@ -53,8 +70,8 @@ export async function startInLab(lab, database, { flags, env, token }) {
       .pipe(outer);
   }).listen(0, "127.0.0.1");
   await once(bridge, "listening");
-  onTestFinished(() => void bridge.close());
+  lab.defer(() => void bridge.close());
   const url = `http://127.0.0.1:${bridge.address().port}`;
-  const admin = token ? client(url, token) : await client(url).addUser("admin");
-  return { url, admin, child: server.child, output: server.output };
+  const addUser = (username) => seededClient(url, database, username);
+  return { ...server, url, addUser, admin: token ? client(url, token) : await addUser("admin") };
 }

@@ -4,7 +4,6 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { expect, onTestFinished } from "vitest";
 
@@ -17,12 +16,12 @@ const LIST = "application/vnd.docker.distribution.manifest.list.v2+json";
 export async function startRegistry(lab, { auth = undefined, tls = undefined, inLab = false } = {}) {
   const storage = { filesystem: { rootdirectory: join(lab.env.CLUSTER_DIR, "registry") } };
   const config = JSON.stringify({ version: 0.1, storage, auth, http: { addr: "127.0.0.1:0", tls } });
-  const args = ["serve", join(scratch({ "config.yaml": config }), "config.yaml")];
+  const args = ["serve", join(lab.scratch({ "config.yaml": config }), "config.yaml")];
   const options = { reject: false, buffer: false, stdout: "ignore" };
   const child = inLab
     ? lab.run(["docker-registry", ...args], options)
     : execa("docker-registry", args, options);
-  onTestFinished(async () => {
+  lab.defer(async () => {
     child.kill();
     await child;
   });
@@ -37,8 +36,8 @@ export async function startRegistry(lab, { auth = undefined, tls = undefined, in
   });
 }
 
-export function basicAuth() {
-  return { htpasswd: { realm: "lab", path: join(scratch({ users: HTPASSWD }), "users") } };
+export function basicAuth(lab) {
+  return { htpasswd: { realm: "lab", path: join(lab.scratch({ users: HTPASSWD }), "users") } };
 }
 
 /** A token service that grants what is asked to `LOGIN`, and nothing to anyone else. */
@@ -64,7 +63,7 @@ export async function tokenAuth(lab) {
     ].map(encode);
     const signature = sign("sha256", Buffer.from(signed.join(".")), key).toString("base64url");
     response.end(JSON.stringify({ token: [...signed, signature].join(".") }));
-  });
+  }, lab.defer);
   const realm = `http://localhost:${port}/token`;
   return { token: { realm, service: "lab registry", issuer: "lab", rootcertbundle: lab.caFile } };
 }
@@ -99,13 +98,13 @@ export async function pushExposing(lab, name, command, ports) {
 }
 
 /** A server on loopback for this test. `seen` has each request's URL and authorization. */
-export async function listen(handle) {
+export async function listen(handle, defer = onTestFinished) {
   const seen = [];
   const server = createServer((request, response) => {
     seen.push([request.url, request.headers.authorization]);
     handle(request, response);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  defer(() => void server.close().closeAllConnections());
   return { port: server.address().port, seen };
 }
