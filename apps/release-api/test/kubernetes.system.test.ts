@@ -1,12 +1,11 @@
 // The server holds only what deploy/release-api.yaml grants. Each test has a server and namespaces of its own.
 import { readFileSync, renameSync } from "node:fs";
-import https from "node:https";
 import { join } from "node:path";
+import tls from "node:tls";
 import { rootCause } from "@failform/error-envelope";
 import { root } from "@failform/test-support/executables";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { exposedPort } from "../src/registry/exposed-port.js";
-import { eventually } from "./support/controller.js";
 import { ageLeases } from "./support/database.js";
 import { startInLab, startLab } from "./support/in-lab.js";
 import { basicAuth, LOGIN, pushExposing, startRegistry, tokenAuth } from "./support/registry.js";
@@ -45,6 +44,9 @@ function start({ database = `sqlite:${lab.scratch()}/releases.db`, grace = "3", 
     env: { KUBECONFIG: kubeconfig },
   });
 }
+
+/** Seldom, as most checks start kubectl, which takes the CPU from the cluster. */
+const eventually = (check, timeout = 100_000) => vi.waitFor(check, { timeout, interval: 500 });
 
 /** An app that serves v3. */
 async function running(admin, id, config = {}, ownImage = image) {
@@ -219,17 +221,17 @@ test.concurrent("an image that only the node can get is tried on 5000, and a fai
 
 test.concurrent("a port is read from a registry that wants TLS and a token", async ({ onTestFinished }) => {
   await pushExposing(lab, "team/guarded", "true", { amd64: "81/tcp", arm64: "82/tcp" });
-  const tls = { certificate: lab.caFile, key: join(lab.env.CLUSTER_DIR, "tls.key") };
-  const image = `${await startRegistry(lab, { auth: await tokenAuth(lab), tls })}/team/guarded:1`;
+  const keys = { certificate: lab.caFile, key: join(lab.env.CLUSTER_DIR, "tls.key") };
+  const image = `${await startRegistry(lab, { auth: await tokenAuth(lab), tls: keys })}/team/guarded:1`;
   const read = (login) =>
     exposedPort({ image, login, architectures: ["arm64"], signal: new AbortController().signal });
   await expect(read(LOGIN)).rejects.toMatchObject({ cause: { code: "DEPTH_ZERO_SELF_SIGNED_CERT" } });
 
   // What NODE_EXTRA_CA_CERTS does for a new process.
-  const { get } = https;
+  const { connect } = tls;
   const trusting = vi
-    .spyOn(https, "get")
-    .mockImplementation((url, options, done) => get(url, { ...options, ca: readFileSync(lab.caFile) }, done));
+    .spyOn(tls, "connect")
+    .mockImplementation((options) => connect({ ...options, ca: readFileSync(lab.caFile) }));
   onTestFinished(() => trusting.mockRestore());
   expect(await read(LOGIN)).toBe(82);
   await expect(read({})).rejects.toMatchObject({

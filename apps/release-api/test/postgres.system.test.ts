@@ -17,8 +17,7 @@ beforeAll(async () => {
 });
 afterAll(() => postgres?.stop());
 
-runSuiteOn(() => postgres.createDatabase());
-
+// First, as a base backup copies the database of every test before it.
 test("without a key nothing is migrated; with one, no kind of backup holds a password", async () => {
   const database = await loadFixture(
     await postgres.createDatabase(),
@@ -107,3 +106,5 @@ test("a release that fails while the database is down still gets its reason", as
   expect(output().match(/the database is unavailable/g)).toHaveLength(1);
   expect(output()).not.toContain(new URL(postgres.url).password);
 });
+
+runSuiteOn(() => postgres.createDatabase());

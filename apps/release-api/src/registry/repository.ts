@@ -30,7 +30,7 @@ export class Repository {
   /** Known from its first answer. */
   private zone: Zone | undefined;
   /** Why a refusal may be no fault of the login. */
-  private aside = "";
+  private loginNote = "";
 
   constructor(
     private readonly reference: Reference,
@@ -41,12 +41,11 @@ export class Repository {
     if (username === undefined && password === undefined) return;
     if (hostname === undefined || isCovered(reference, hostname))
       this.basic = `Basic ${Buffer.from(`${username ?? ""}:${password ?? ""}`).toString("base64")}`;
-    else this.aside = `; the app's login is for ${hostname}`;
+    else this.loginNote = `; the app's login is for ${hostname}`;
   }
 
   async read<Value>(path: string, schema: z.ZodType<Value>): Promise<Value> {
-    const get = (): Promise<Answer & { url: URL }> =>
-      this.follow(new URL(path, this.base), this.authorization);
+    const get = (): Promise<Answer> => this.follow(new URL(path, this.base), this.authorization);
     let answer = await get().catch((error: unknown) => {
       // As for container runtimes, a registry on loopback needs no TLS.
       if (this.zone || !isLoopback(this.base.hostname) || toEnvelope(error).code !== "EPROTO") throw error;
@@ -73,7 +72,7 @@ export class Repository {
     url.searchParams.set("scope", `repository:${this.reference.repository}:pull`);
     const isOwn = isTokenServiceOf(this.base.hostname, url.hostname);
     if (this.basic && !isOwn)
-      this.aside = `; the app's login is not sent to ${url.hostname}, which gives its tokens`;
+      this.loginNote = `; the app's login is not sent to ${url.hostname}, which gives its tokens`;
     const { token, access_token } = this.parse(
       await this.follow(url, isOwn ? this.basic : undefined),
       tokenAnswer,
@@ -82,7 +81,7 @@ export class Repository {
   }
 
   /** Only the first URL's origin gets the authorization: blobs are often in someone else's storage. */
-  private async follow(first: URL, authorization: string | undefined): Promise<Answer & { url: URL }> {
+  private async follow(first: URL, authorization: string | undefined): Promise<Answer> {
     let url = first;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const credentials = authorization && url.origin === first.origin ? { authorization } : undefined;
@@ -90,7 +89,7 @@ export class Repository {
       const answer = await request(url, { headers, reach: this.zone ?? "loopback", signal: this.signal });
       this.zone ??= answer.zone;
       const { location } = answer.headers;
-      if (!location || ![301, 302, 303, 307, 308].includes(answer.status)) return { ...answer, url };
+      if (!location || ![301, 302, 303, 307, 308].includes(answer.status)) return answer;
       if (!URL.canParse(location, url.href))
         throw new Error(`${url.host} redirected to something that is no URL`);
       url = new URL(location, url);
@@ -98,8 +97,8 @@ export class Repository {
     throw new Error(`${first.host} redirected more than ${MAX_REDIRECTS} times`);
   }
 
-  private parse<Value>({ status, body, url }: Answer & { url: URL }, schema: z.ZodType<Value>): Value {
-    if (status !== 200) throw new Error(`${url.host} answered ${status}${this.aside}`);
+  private parse<Value>({ status, body, url }: Answer, schema: z.ZodType<Value>): Value {
+    if (status !== 200) throw new Error(`${url.host} answered ${status}${this.loginNote}`);
     try {
       return schema.parse(JSON.parse(body));
     } catch {

@@ -9,6 +9,7 @@ import { proxyFor } from "@failform/runtime/http/proxy";
 import { readBody } from "@failform/runtime/http/read-body";
 import { send } from "@failform/runtime/http/send";
 import { isLoopback } from "@failform/runtime/loopback";
+import { toText } from "@failform/runtime/text";
 import { onAbort } from "@failform/runtime/timers";
 import ipaddr from "ipaddr.js";
 
@@ -24,6 +25,7 @@ const NEVER = ["unspecified", "broadcast", "multicast", "linkLocal"];
 const METADATA = ["fd00:ec2::254", "fd20:ce::254", "100.100.100.200"];
 
 export interface Answer {
+  url: URL;
   status: number;
   headers: IncomingHttpHeaders;
   body: string;
@@ -31,7 +33,7 @@ export interface Answer {
   zone: Zone;
 }
 
-export interface RequestOptions {
+interface RequestOptions {
   headers: Record<string, string>;
   /** The innermost zone that it may go to. */
   reach: Zone;
@@ -61,7 +63,7 @@ export async function request(url: URL, { headers, reach, signal }: RequestOptio
   const body = await readBody(response, MAX_BYTES);
   if (body.length > MAX_BYTES) throw new Error(`${url.host} sent more than 4 MiB`);
   const zone = zoneOf(address ?? "") ?? "public";
-  return { status: response.statusCode ?? 0, headers: response.headers, body: body.toString(), zone };
+  return { url, status: response.statusCode ?? 0, headers: response.headers, body: toText(body), zone };
 }
 
 /** Null where no registry can be. */

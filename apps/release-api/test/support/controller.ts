@@ -83,6 +83,6 @@ export async function startShop(database, options = {}) {
   return server;
 }
 
-export function eventually(check, timeout = 50_000) {
-  return vi.waitFor(check, { timeout, interval: 50 });
+export function eventually(check) {
+  return vi.waitFor(check, { timeout: 50_000, interval: 50 });
 }
