@@ -59,9 +59,8 @@ test("a rotation adds a key that a running server picks up, and older backups st
     A: "1",
     B: "2",
   });
-  expect((await refusedStart(database, { FAILFORM_ENCRYPTION_KEY: old })).said).toContain(
-    "EncryptionKeyWrong",
-  );
+  const { said } = await refusedStart(database, { FAILFORM_ENCRYPTION_KEY: old });
+  expect(said).toMatch(/"name":"EncryptionKeyWrong".*"phase":"input".*"retryable":false/);
 
   copyFileSync(keyFile, `${path}.backup.key`);
   const restored = await startInProcess(`${database}.backup`, { token: admin.token });

@@ -40,15 +40,31 @@ export const failures = new FailureTable({
   },
   Interrupted: { meaning: "The server stopped during a one-off command. The cause of a `RunFailed`" },
 
-  NamespaceTaken: { phase: "create", fault: "user", meaning: "It exists, and the app did not create it" },
-  NamespaceMissing: { ...USER, phase: "create", meaning: "It was deleted. The next deploy makes it anew" },
+  NamespaceTaken: {
+    phase: "create",
+    fault: "user",
+    meaning: "The namespace exists, and the app did not create it",
+  },
+  NamespaceMissing: {
+    ...USER,
+    phase: "create",
+    meaning: "The app's namespace was deleted. The next deploy makes it anew",
+  },
   ImagePortUnknown: {
     phase: "deploy",
     meaning: "The image's port could not be read, so 5000 was tried. The `possibleCause` of a failed probe",
   },
   NoCommand: { ...USER, phase: "schedule", meaning: "The local scheduler has no Procfile line to run" },
-  TooManyProcesses: { ...USER, phase: "schedule", meaning: "The local scheduler was asked for over 100" },
-  ProcessExited: { phase: "run", fault: "user", meaning: "A local process that must stay up exited with 0" },
+  TooManyProcesses: {
+    ...USER,
+    phase: "schedule",
+    meaning: "The local scheduler was asked for over 100 processes",
+  },
+  ProcessExited: {
+    phase: "run",
+    fault: "user",
+    meaning: "A local process that must keep running exited with code 0",
+  },
 
   EncryptionKeyMissing: { ...BAD_KEY, meaning: "The server has no key. Nothing was changed" },
   EncryptionKeyWrong: { ...BAD_KEY, meaning: "The database needs another key. Nothing was changed" },
