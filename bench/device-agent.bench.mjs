@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { REFRESH_TOKEN, Testflinger } from "@failform/test-support/testflinger";
 import { execa } from "execa";
-import { REFRESH_TOKEN, Testflinger } from "../apps/device-agent/test/support/testflinger.mjs";
 import { figure, median } from "./measure.mjs";
 
 const bin = fileURLToPath(new URL("../apps/device-agent/bin/failform-device-agent.js", import.meta.url));

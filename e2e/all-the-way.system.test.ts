@@ -3,7 +3,7 @@ import { startCluster } from "@failform/test-support/cluster";
 import { root, run, scratch, serve } from "@failform/test-support/executables";
 import { freePort } from "@failform/test-support/free-port";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { startShop } from "../apps/release-api/test/support/controller.js";
+import { startShop } from "./support/shop.js";
 
 let lab = null;
 beforeAll(async () => {

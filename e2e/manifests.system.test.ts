@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startCluster } from "@failform/test-support/cluster";
 import { root, run, scratch } from "@failform/test-support/executables";
+import { published, slotHolders } from "@failform/test-support/node-status";
 import { startPostgres } from "@failform/test-support/postgres";
 import { execa } from "execa";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { parseAllDocuments, visit } from "yaml";
-import { eventually, published, slotHolders } from "../apps/node-daemon/test/support/lab.js";
 import { pushFailformImage } from "./support/image.js";
 
 const NODE_ADDRESS = "198.19.0.1";
@@ -37,6 +37,7 @@ afterAll(async () => {
   rmSync(folder, { recursive: true, force: true });
 });
 
+const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 300 });
 const kubectl = (words, ...more) => lab.kubectl([...words.split(" "), ...more]);
 const manifestOf = (name) => readFileSync(join(root, "deploy", name), "utf8");
 const failform = (name, args) => run(name, args, { env: { KUBECONFIG: lab.kubeconfig } });

@@ -4,13 +4,13 @@ import { render, toEnvelope } from "@failform/error-envelope";
 import { Masker, sanitize, secretsIn } from "@failform/error-envelope/text";
 import { runCommand } from "@failform/exec";
 import { createReporter } from "@failform/reporter";
+import { filesOf } from "@failform/test-support/archive";
 import { run, scratch, serve } from "@failform/test-support/executables";
-import { startReceiver } from "@failform/test-support/receiver";
-import { describe, expect, test } from "vitest";
-import { completed, failureOf, openLab } from "../apps/device-agent/test/support/lab.js";
-import { logOf } from "../apps/device-agent/test/support/testflinger.mjs";
-import { startShop } from "../apps/release-api/test/support/controller.js";
+import { eventually, startReceiver } from "@failform/test-support/receiver";
+import { logOf, REFRESH_TOKEN, Testflinger } from "@failform/test-support/testflinger";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { KNOWN, lineOf, SHAPES, TRACES, VARIABLES } from "./support/secrets.js";
+import { startShop } from "./support/shop.js";
 
 const TESTFLINGERS_MASK = /\*\*[\da-f]{6}\*\*/g;
 const secrets = secretsIn(VARIABLES);
@@ -115,19 +115,43 @@ describe.each([
 
   test("leave the device agent masked", async () => {
     const { cwd, command, read } = failing();
-    const lab = await openLab({ test_command: `cp ${cwd}/said test-serial.log; ${command}` });
-    const job = lab.server.submit({ test_data: { secrets: VARIABLES } });
-    const agent = lab.start(["--json", "--report", `file:${cwd}/reports`]);
-    await completed(job);
-    agent.child.kill();
+    const server = await new Testflinger().start();
+    const config = {
+      agent_id: "dut-1",
+      server_address: `127.0.0.1:${server.port}`,
+      job_queues: ["lab"],
+      polling_interval: 0.1,
+      execution_basedir: "run",
+      logging_basedir: "logs",
+      results_basedir: "results",
+      test_command: `cp ${cwd}/said test-serial.log; ${command}`,
+    };
+    const home = scratch({
+      conf: JSON.stringify(config),
+      token: JSON.stringify({ refresh_token: REFRESH_TOKEN }),
+    });
+    const job = server.submit({ test_data: { secrets: VARIABLES } });
+    const args = ["-c", "conf", "--token-file", "token", "--json", "--report", `file:${cwd}/reports`];
+    const agent = run("device-agent", args, { cwd: home });
+    onTestFinished(async () => {
+      agent.kill();
+      await agent;
+      await server.stop();
+      expect(server.violations).toEqual([]);
+    });
+    await eventually(() => expect(job.result.job_state).toBe("complete"));
+    agent.kill();
     expectMasked({
-      json: (await agent.child).stdout,
-      artifact: await failureOf(job),
+      json: (await agent).stdout,
+      artifact: JSON.parse((await filesOf(job.artifact))["artifacts/failure.json"]),
       report: read("reports"),
       ...ownOutput({ log: logOf(job, "test"), serialLog: job.serial }),
     });
     // These are cut short, so they show only that nothing leaks.
-    for (const text of [JSON.stringify(job.events), lab.read("logs/testflinger-agent.log")]) {
+    for (const text of [
+      JSON.stringify(job.events),
+      readFileSync(join(home, "logs/testflinger-agent.log"), "utf8"),
+    ]) {
       expect(text).toContain("**");
       expect(text).not.toMatch(TRACES);
     }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { root, run, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { beforeAll, expect, it } from "vitest";
-import { startShop } from "../apps/release-api/test/support/controller.js";
+import { startShop } from "./support/shop.js";
 
 // Debian's own Python, which is the one that has python3-jsonschema.
 const PYTHON = "/usr/bin/python3";

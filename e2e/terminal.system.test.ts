@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { root, scratch } from "@failform/test-support/executables";
 import { eventually } from "@failform/test-support/receiver";
+import { startSshd } from "@failform/test-support/sshd";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { startSshd } from "../apps/device-agent/test/support/sshd.js";
 
 function onTerminal(command, cwd) {
   const PATH = join(root, "node_modules/.bin") + delimiter + process.env.PATH;

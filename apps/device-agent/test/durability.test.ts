@@ -1,6 +1,8 @@
 import { cpSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { filesOf } from "@failform/test-support/archive";
 import { binOf } from "@failform/test-support/executables";
+import { logOf } from "@failform/test-support/testflinger";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import {
@@ -8,14 +10,12 @@ import {
   detailOf,
   EVERY_SECTION,
   failureOf,
-  filesOf,
   GATE,
   isRunning,
   namesOf,
   openLab,
   until,
 } from "./support/lab.js";
-import { logOf } from "./support/testflinger.mjs";
 
 const STATE = "results/failform/dut-1";
 

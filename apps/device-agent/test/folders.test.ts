@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { binOf, run, scratch } from "@failform/test-support/executables";
+import { logOf } from "@failform/test-support/testflinger";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { completed, openLab, runJob, startJob } from "./support/lab.js";
-import { logOf } from "./support/testflinger.mjs";
 
 const test_data = { test_cmds: "true", test_password: "opensesame", secrets: { WORD: "hunter2" } };
 const test_command = "ls -l testflinger.json; grep -c hunter2 testflinger.json";

@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { binOf } from "@failform/test-support/executables";
+import { logOf } from "@failform/test-support/testflinger";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { completed, EVERY_SECTION, failureOf, openLab } from "./support/lab.js";
-import { logOf } from "./support/testflinger.mjs";
 
 const SMALL_DISK = 'mount -t tmpfs -o size=2m tmpfs disk && TMPDIR=$PWD/disk exec "$@"';
 

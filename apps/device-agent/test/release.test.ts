@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { binOf } from "@failform/test-support/executables";
+import { logOf } from "@failform/test-support/testflinger";
 import { describe, expect, test } from "vitest";
 import { awaitRelease } from "../src/serve/allocation.js";
 import { completed, failureOf, GATE, namesOf, openLab, raises, startJob, until } from "./support/lab.js";
-import { logOf } from "./support/testflinger.mjs";
 
 const connector = (stage) =>
   `echo 'device_ip: 192.0.2.7' > device.yaml; "${process.execPath}" "${binOf("device-agent")}" connector noprovision ${stage} -c device.yaml testflinger.json --report "file:$LAB/reports"`;

@@ -1,5 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { filesOf } from "@failform/test-support/archive";
+import { logOf } from "@failform/test-support/testflinger";
 import { Header } from "tar";
 import { describe, expect, test } from "vitest";
 import {
@@ -7,14 +9,12 @@ import {
   detailOf,
   EVERY_SECTION,
   failureOf,
-  filesOf,
   GATE,
   namesOf,
   openLab,
   raises,
   until,
 } from "./support/lab.js";
-import { logOf } from "./support/testflinger.mjs";
 
 const bodiesOf = (server, kind) => server.posts.filter((post) => post.kind === kind).map(({ body }) => body);
 

@@ -4,10 +4,11 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { rootCause } from "@failform/error-envelope";
+import { freePort } from "@failform/test-support/free-port";
+import { startSshd } from "@failform/test-support/sshd";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { freePort, startSshd } from "./support/sshd.js";
 import { bench } from "./support/stage.js";
 
 let sshd: Awaited<ReturnType<typeof startSshd>>;

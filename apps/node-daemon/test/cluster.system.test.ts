@@ -4,17 +4,10 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { join } from "node:path";
 import { startCluster } from "@failform/test-support/cluster";
 import { root as checkout, run, scratch } from "@failform/test-support/executables";
+import { published, slotHolders } from "@failform/test-support/node-status";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { file, machineConfig, onRoot } from "./support/configs.js";
-import {
-  accountKubeconfig,
-  eventually,
-  grant,
-  published,
-  slotHolders,
-  startDaemon,
-  warnings,
-} from "./support/lab.js";
+import { accountKubeconfig, eventually, grant, startDaemon, warnings } from "./support/lab.js";
 
 const MC = "machineconfiguration.openshift.io";
 const wanted = (text, name) => ({ name, files: [file("/etc/app", text)] });

@@ -5,17 +5,10 @@ import { join } from "node:path";
 import { startCluster } from "@failform/test-support/cluster";
 import { root, run } from "@failform/test-support/executables";
 import { startHost } from "@failform/test-support/host";
+import { published, slotHolders } from "@failform/test-support/node-status";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { file, machineConfig } from "./support/configs.js";
-import {
-  accountKubeconfig,
-  eventually,
-  grant,
-  interceptReboot,
-  published,
-  slotHolders,
-  warnings,
-} from "./support/lab.js";
+import { accountKubeconfig, eventually, grant, interceptReboot, warnings } from "./support/lab.js";
 
 const WHY =
   /missing expected kernel arguments: \[foo=bar\]; possible root cause: error: mkdir\(boot\/loader\.\d\): Operation not permitted/;

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { PASSWORD } from "@failform/test-support/deis-client";
 import { expect, test } from "vitest";
 import { clientOf } from "../src/auth/client.js";
-import { PASSWORD } from "./support/controller.js";
 import { emptySqlite } from "./support/database.js";
 import { serveInProcess, startInProcess } from "./support/in-process.js";
 

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { kubeconfigFor, refuse, startApiServer } from "@failform/test-support/api-server";
 import { run, scratch } from "@failform/test-support/executables";
+import { recording } from "@failform/test-support/recordings";
 import { expect, test } from "vitest";
-import { kubeconfigFor, refuse, startApiServer } from "../../kubernetes/test/support/api-server.js";
-import { recording } from "../../kubernetes/test/support/recordings.js";
 
 /** `failform kube`, pointed at a stand-in that serves recordings of a real cluster. */
 async function kubeWith(...names) {

@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:https";
 import { dirname, join } from "node:path";
+import { kubeconfigFor } from "@failform/test-support/api-server";
 import { startCluster } from "@failform/test-support/cluster";
 import { binOf, root, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../src/index.js";
-import { kubeconfigFor } from "./support/api-server.js";
 import { makeCertificate } from "./support/certificates.js";
 import {
   jwtExpiring,

@@ -3,7 +3,7 @@
 import { startCluster } from "@failform/test-support/cluster";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { waitFor, why } from "../src/index.js";
-import { startWait, waitUntil } from "./support/expect-ending.js";
+import { expectAtDeadline, startWait, waitUntil } from "./support/expect-ending.js";
 import { situations, untilStopped } from "./support/situations.js";
 import { openStage } from "./support/stage.js";
 
@@ -151,7 +151,7 @@ describe.concurrent("a wait", () => {
     const wait = startWait(cluster, target, { graceMs: 0, settleMs: 200 });
     await wait.seen(/waiting for readiness gate "example.com\/in-service"/);
     await stage.record("gate-closed", target);
-    expect(await errorOf(target, { timeoutMs: 300 })).toMatchObject({ name: "ReadinessGatesNotReady" });
+    await expectAtDeadline((timeoutMs) => errorOf(target, { timeoutMs }), { name: "ReadinessGatesNotReady" });
     const [{ metadata }] = await podsOf(target);
     await cluster.patch(
       { apiVersion: "v1", kind: "Pod", ...metadata, subresource: "status" },
@@ -194,7 +194,7 @@ describe.concurrent("a wait", () => {
       patiently,
     );
     await stage.record("held-pod", target);
-    expect(await errorOf(target, { timeoutMs: 300, graceMs: 0 })).toMatchObject({
+    await expectAtDeadline((timeoutMs) => errorOf(target, { timeoutMs, graceMs: 0 }), {
       name: "Timeout",
       message: expect.stringContaining(
         "pod held-0 to terminate (it is held by the finalizer example.com/hold)",

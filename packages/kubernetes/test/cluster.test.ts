@@ -1,5 +1,6 @@
+import { refuse } from "@failform/test-support/api-server";
 import { expect, test } from "vitest";
-import { refuse, startApiServer } from "./support/api-server.js";
+import { startConnected } from "./support/api-server.js";
 
 const pods = { apiVersion: "v1", kind: "Pod", namespace: "default" };
 const web = { ...pods, name: "web" };
@@ -17,13 +18,13 @@ test.for([
   [{ apiVersion: "a.example/v1", kind: "Gateway" }, "/apis/a.example/v1/gateways"],
   [{ apiVersion: "v1", kind: "Endpoints" }, "/api/v1/endpoints"],
 ])("finds the path of %j", async ([ref, path]) => {
-  const api = await startApiServer();
+  const api = await startConnected();
   await api.cluster.get(ref);
   expect(api.calls[0].path).toBe(path);
 });
 
 test.for(["", "..", "web/exec", undefined])("never turns the name %j into another deletion", async (name) => {
-  const api = await startApiServer();
+  const api = await startConnected();
   await expect(api.cluster.delete({ ...pods, name })).rejects.toMatchObject({
     name: "Invalid",
     fault: "user",
@@ -36,7 +37,7 @@ test("starts a list again when its pages expire", async () => {
     kind: "Pod",
     metadata: { uid, namespace: "default" },
   }));
-  const api = await startApiServer({ objects });
+  const api = await startConnected({ objects });
   api.intercept = (_, response) => api.calls.length === 2 && refuse(response, 410, "Expired");
   expect(await api.cluster.list(pods)).toHaveLength(600);
 });
@@ -70,7 +71,7 @@ test.for([
   ],
   [504, "Timeout", "etcd is slow", { name: "ServerTimeout", retryable: true }],
 ])("names a %i that says %s: %s", async ([status, reason, message, expected]) => {
-  const api = await startApiServer();
+  const api = await startConnected();
   api.intercept = (_, response) => refuse(response, status, reason, message);
   await expect(api.cluster.create({ ...pods, metadata: web }, { timeoutMs: 1000 })).rejects.toMatchObject({
     ...expected,
@@ -79,13 +80,13 @@ test.for([
 });
 
 test.for([200, 502])("says when a page with status %i is not from the API", async (status) => {
-  const api = await startApiServer();
+  const api = await startConnected();
   api.intercept = (_, response) => response.writeHead(status).end("<h1>Sign in</h1>");
   await expect(api.cluster.get(web)).rejects.toMatchObject({ name: "ApiError", excerpt: "<h1>Sign in</h1>" });
 });
 
 test("retries an outage when asked to, and never a refusal", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   api.intercept = (_, response) => refuse(response, api.calls.length < 3 ? 503 : 409, "Conflict");
   await expect(api.cluster.get(web, { retryForMs: 50_000 })).rejects.toMatchObject({
     details: { status: 409 },
@@ -94,7 +95,7 @@ test("retries an outage when asked to, and never a refusal", async () => {
 });
 
 test("a server that is silent, or is not there, is unreachable", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   api.intercept = () => true;
   await expect(api.cluster.get(web, { timeoutMs: 50 })).rejects.toMatchObject({
     name: "ClusterUnreachable",
@@ -109,7 +110,7 @@ test("a server that is silent, or is not there, is unreachable", async () => {
 });
 
 test("a signal ends a call with its reason", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   const stop = new AbortController();
   api.intercept = () => !stop.abort(new Error("enough"));
   await expect(api.cluster.get(web, { signal: stop.signal, retryForMs: 50_000 })).rejects.toThrow("enough");

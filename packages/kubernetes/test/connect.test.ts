@@ -1,10 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { kubeconfigFor } from "@failform/test-support/api-server";
 import { scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { connect } from "../src/index.js";
-import { kubeconfigFor, startApiServer } from "./support/api-server.js";
+import { startConnected } from "./support/api-server.js";
 import { startProxy } from "./support/fronts.js";
 
 const nodes = { apiVersion: "v1", kind: "Node" };
@@ -24,7 +25,7 @@ async function authorizationOf(api, cluster) {
 }
 
 test("finds ~/.kube/config, with its namespace and a server under a path", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   vi.stubEnv(
     "HOME",
     scratch({
@@ -62,7 +63,7 @@ test.for([
 });
 
 test("keeps a kubeconfig's text as it was typed", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   const text = `
 current-context: 1.10
 contexts: [{name: 1.1, context: {}}, {name: 1.10, context: {cluster: 0x1F, user: True, namespace: 007}}]
@@ -141,7 +142,7 @@ test("says so when no cluster is configured, and guesses at none", async () => {
 });
 
 test("reads a token file again for each request", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   const kubeconfig = fileWith(kubeconfigFor(api.url, { user: { tokenFile: "token" } }), { token: "first\n" });
   const cluster = await connect({ kubeconfig });
   expect(await authorizationOf(api, cluster)).toBe("Bearer first");
@@ -153,14 +154,14 @@ test("reads a token file again for each request", async () => {
 });
 
 test("a token in the options keeps the kubeconfig's impersonation", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   const kubeconfig = fileWith(kubeconfigFor(api.url, { user: { token: "abc", as: "ann" } }));
   await (await connect({ kubeconfig, token: "given" })).list(nodes);
   expect(api.calls[0].headers).toMatchObject({ authorization: "Bearer given", "impersonate-user": "ann" });
 });
 
 test("goes through the kubeconfig's proxy", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   const settings = { user: { token: "abc" }, cluster: { "proxy-url": await startProxy() } };
   // Nothing listens there, so only the proxy can reach the server by that address.
   const kubeconfig = fileWith(kubeconfigFor(api.url.replace("127.0.0.1", "127.0.0.9"), settings));
@@ -170,7 +171,7 @@ test("goes through the kubeconfig's proxy", async () => {
 test.each(["cluster.invalid", "cluster.localhost"])(
   "over plain HTTP to %s, impersonates but shows no credentials",
   async (host) => {
-    const api = await startApiServer();
+    const api = await startConnected();
     const settings = { user: { token: "abc", as: "ann" }, cluster: { "proxy-url": await startProxy() } };
     const kubeconfig = fileWith(kubeconfigFor(api.url.replace("127.0.0.1", host), settings));
     expect(await authorizationOf(api, await connect({ kubeconfig }))).toBeUndefined();
@@ -179,7 +180,7 @@ test.each(["cluster.invalid", "cluster.localhost"])(
 );
 
 test("works from CommonJS", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   const script = `const { connect, why } = require("@failform/kubernetes");
     connect().then(why).then(({ error }) => console.log(error));`;
   const env = { KUBECONFIG: fileWith(kubeconfigFor(api.url)) };

@@ -9,11 +9,12 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { pause } from "@failform/runtime/timers";
+import { kubeconfigFor, refuse } from "@failform/test-support/api-server";
 import { isRunning, scratch } from "@failform/test-support/executables";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../src/index.js";
-import { kubeconfigFor, refuse, startApiServer } from "./support/api-server.js";
+import { startConnected } from "./support/api-server.js";
 import { jwtExpiring, startIdentityProvider } from "./support/fronts.js";
 
 vi.mock("@failform/runtime/timers", { spy: true });
@@ -28,7 +29,7 @@ function advanceDate(ms) {
 
 describe("a credential plugin", () => {
   async function withPlugin(script, settings) {
-    const api = await startApiServer();
+    const api = await startConnected();
     const exec = { apiVersion: "client.authentication.k8s.io/v1", command: "./login.sh", ...settings };
     const folder = scratch({
       config: kubeconfigFor(api.url, { user: { exec } }),
@@ -137,7 +138,7 @@ describe("a credential plugin", () => {
 
 describe("the OIDC provider", () => {
   async function withProvider({ idToken = jwtExpiring(-60), refreshToken = "refresh-0", issuer } = {}) {
-    const api = await startApiServer();
+    const api = await startConnected();
     const provider = await startIdentityProvider({ idToken: () => jwtExpiring(3600) });
     const text = `# Work clusters
 current-context: a
@@ -247,7 +248,7 @@ users:
 });
 
 test("the gcp provider's token is sent, and a provider that is not known is named", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   const listAs = async (name) => {
     const user = { "auth-provider": { name, config: { "access-token": "abc" } } };
     const kubeconfig = join(scratch({ config: kubeconfigFor(api.url, { user }) }), "config");

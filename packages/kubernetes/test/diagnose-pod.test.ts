@@ -1,8 +1,8 @@
 import { fingerprint } from "@failform/error-envelope";
 import { envelopeSchema } from "@failform/error-envelope/schema";
+import { recording } from "@failform/test-support/recordings";
 import { describe, expect, test } from "vitest";
 import { diagnosePod } from "../src/index.js";
-import { recording } from "./support/recordings.js";
 
 function waiting(reason, message) {
   const { pod } = recording("missing-image");

@@ -1,6 +1,7 @@
 import { pause } from "@failform/runtime/timers";
+import { refuse } from "@failform/test-support/api-server";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { refuse, startApiServer } from "./support/api-server.js";
+import { startConnected } from "./support/api-server.js";
 
 // Pauses pass at once, and move the clock on as far as they would have.
 vi.mock("@failform/runtime/timers", async (original) => ({ ...(await original()), pause: vi.fn() }));
@@ -16,7 +17,7 @@ async function serverThat(answer, times = Infinity) {
     .mockImplementation(() => pauses.reduce((sum, ms) => sum + ms, now()));
   onTestFinished(() => clock.mockRestore());
   vi.mocked(pause).mockImplementation(async (ms) => void pauses.push(ms));
-  const api = await startApiServer();
+  const api = await startConnected();
   api.intercept = (_, response) => api.calls.length <= times && answer(response);
   return { api, cluster: api.cluster, pauses };
 }

@@ -1,10 +1,11 @@
 // States that the lab cannot provoke, or that take minutes to come about: recordings, edited and moved in time.
+
+import { recording } from "@failform/test-support/recordings";
 import { describe, expect, test, vi } from "vitest";
 import { diagnosePod, why } from "../src/index.js";
-import { startApiServer } from "./support/api-server.js";
+import { startConnected } from "./support/api-server.js";
 import { fakeClock, waitSkipping } from "./support/clock.js";
 import { startWait } from "./support/expect-ending.js";
-import { recording } from "./support/recordings.js";
 
 const MINUTE = 60_000;
 const ago = (ms) => new Date(Date.now() - ms).toISOString();
@@ -29,7 +30,7 @@ function eventOn({ kind, metadata: { name, namespace, uid } }, reason, message, 
 async function replay(name, agoMs, edit) {
   const recorded = recording(name, { agoMs });
   const more = edit?.(recorded) ?? [];
-  const api = await startApiServer({ ...recorded, objects: [...recorded.objects, ...more] });
+  const api = await startConnected({ ...recorded, objects: [...recorded.objects, ...more] });
   const { target } = recorded;
   return {
     ...recorded,

@@ -1,9 +1,10 @@
+import { refuse } from "@failform/test-support/api-server";
+import { recording } from "@failform/test-support/recordings";
 import { describe, expect, test, vi } from "vitest";
 import { waitFor } from "../src/index.js";
-import { refuse, startApiServer } from "./support/api-server.js";
+import { startConnected } from "./support/api-server.js";
 import { fakeClock, waitSkipping } from "./support/clock.js";
 import { expectEnding, startWait } from "./support/expect-ending.js";
-import { recording } from "./support/recordings.js";
 import { registrySituations, ruleSituations, situations } from "./support/situations.js";
 
 const soon = { timeout: 30_000, interval: 10 };
@@ -12,7 +13,7 @@ const soon = { timeout: 30_000, interval: 10 };
 async function replay(name, edit) {
   const recorded = recording(name);
   edit?.(recorded);
-  const api = await startApiServer(recorded);
+  const api = await startConnected(recorded);
   const errorOf = async (options) => (await waitSkipping(api.cluster, recorded.target, options)).error;
   return { ...recorded, api, errorOf, start: (options) => startWait(api.cluster, recorded.target, options) };
 }
@@ -380,7 +381,7 @@ test.for([
   [{ kind: "Pod" }, {}, "needs a name"],
   [{ kind: "Pod", name: "web" }, { timeoutMs: Number.NaN }, "timeoutMs must be a number"],
 ])("%j with %j is refused by name", async ([target, options, message]) => {
-  const { cluster } = await startApiServer();
+  const { cluster } = await startConnected();
   const { error } = await waitFor(cluster, target, options);
   expect(error).toMatchObject({ message: expect.stringContaining(message), fault: "user" });
   expect(error.stack).toBeUndefined();

@@ -1,5 +1,6 @@
+import { refuse } from "@failform/test-support/api-server";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { refuse, startApiServer } from "./support/api-server.js";
+import { startConnected } from "./support/api-server.js";
 
 const soon = { timeout: 30_000, interval: 10 };
 const pods = { apiVersion: "v1", kind: "Pod", namespace: "default" };
@@ -23,7 +24,7 @@ function follow(api, options = {}, ref = pods) {
 const watching = (api) => vi.waitUntil(() => api.watches.size === 1 && [...api.watches][0].response, soon);
 
 test("pages the first list, then follows changes", async () => {
-  const api = await startApiServer({ objects: Array.from({ length: 1100 }, (_, index) => pod(`p${index}`)) });
+  const api = await startConnected({ objects: Array.from({ length: 1100 }, (_, index) => pod(`p${index}`)) });
   const { watch, seen, lists } = follow(api);
   expect(watch.synced).toBe(false);
   await watching(api);
@@ -38,7 +39,7 @@ test("pages the first list, then follows changes", async () => {
 });
 
 test("resumes after a dropped connection without a list, and misses nothing", async () => {
-  const api = await startApiServer({ objects: [pod("a")] });
+  const api = await startConnected({ objects: [pod("a")] });
   const { seen, problems, lists } = follow(api);
   await watching(api);
   api.dropConnections();
@@ -52,7 +53,7 @@ test.for([
   ["another error", '{"type":"ERROR","object":{"code":500,"message":"etcd is away"}}', ["ApiError", null]],
   ["a line that is not JSON", "<html>", ["ApiError", null]],
 ])("lists again after %s, and tells only the differences", async ([, line, expected]) => {
-  const api = await startApiServer({ objects: [pod("same"), pod("gone"), pod("reused", "first")] });
+  const api = await startConnected({ objects: [pod("same"), pod("gone"), pod("reused", "first")] });
   const { seen, problems } = follow(api);
   const response = await watching(api);
   api.watches.clear();
@@ -70,7 +71,7 @@ test.for([
 test("gives up on a connection that outlives its time in silence", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
   onTestFinished(() => vi.useRealTimers());
-  const api = await startApiServer();
+  const api = await startConnected();
   const { seen } = follow(api, { renewMs: 60_000 });
   await watching(api);
   api.watches.clear();
@@ -80,7 +81,7 @@ test("gives up on a connection that outlives its time in silence", async () => {
 });
 
 test("reads events however they are split, and resumes from a bookmark", async () => {
-  const api = await startApiServer();
+  const api = await startConnected();
   const { watch } = follow(api);
   const response = await watching(api);
   const events = [
@@ -96,7 +97,7 @@ test("reads events however they are split, and resumes from a bookmark", async (
 });
 
 test("keeps trying while it is refused, and stops when told", async () => {
-  const api = await startApiServer({ objects: [pod("a"), pod("b")] });
+  const api = await startConnected({ objects: [pod("a"), pod("b")] });
   api.intercept = (_, response) => api.calls.length <= 2 && refuse(response, 403, "Forbidden");
   const { seen, problems, stop } = follow(api, {}, { ...pods, name: "b" });
   await vi.waitFor(() => expect([seen, problems]).toEqual([["+b"], ["Forbidden", "Forbidden", null]]), soon);

@@ -1,8 +1,9 @@
+import { refuse } from "@failform/test-support/api-server";
+import { recording } from "@failform/test-support/recordings";
 import { expect, test } from "vitest";
 import { why } from "../src/index.js";
-import { refuse, startApiServer } from "./support/api-server.js";
+import { startConnected } from "./support/api-server.js";
 import { matching } from "./support/expect-ending.js";
-import { recording } from "./support/recordings.js";
 import { registrySituations, ruleSituations, situations } from "./support/situations.js";
 
 const together = (...recordings) => ({
@@ -19,7 +20,7 @@ test.for(Object.entries({ ...situations, ...registrySituations, ...ruleSituation
   "agrees with a wait on %s",
   async ([name, { error }]) => {
     const recorded = recording(name);
-    const { cluster } = await startApiServer(recorded);
+    const { cluster } = await startConnected(recorded);
     expect({ error: (await why(cluster, recorded.target)).error }).toMatchObject({
       error: error && matching(error),
     });
@@ -32,7 +33,7 @@ test("groups by cause across workloads and namespaces, the most widespread first
     ...["crash-loop", "missing-image", "backing-off", "job-missing-image", "good-deployment"].map(recording),
   );
   all.objects.push(...copies(recording("missing-image").pod, 7, "other"));
-  const { cluster } = await startApiServer(all);
+  const { cluster } = await startConnected(all);
   expect((await why(cluster)).error).toMatchObject({
     name: "ProblemsFound",
     message: "11 problems with 2 causes in the cluster",
@@ -54,7 +55,7 @@ test("groups by cause across workloads and namespaces, the most widespread first
 });
 
 test("5,000 crashed pods cost pages and a bounded number of logs", async () => {
-  const api = await startApiServer({ objects: copies(recording("silent-task").pod, 5000) });
+  const api = await startConnected({ objects: copies(recording("silent-task").pod, 5000) });
   const { causes, notes } = await why(api.cluster);
   expect(causes).toMatchObject([{ name: "ContainerFailed", details: { count: 5000 } }]);
   expect(notes).toEqual(["read the logs of 25 of 5000 crashing workloads"]);
@@ -68,7 +69,7 @@ test("a CronJob's failure is history once a later run has completed", async () =
     for (const { workload } of runs)
       workload.metadata.ownerReferences = [{ kind: "CronJob", uid: "nightly", controller: true }];
     runs[1].workload.metadata.creationTimestamp = goodAt;
-    return (await why((await startApiServer(together(...runs))).cluster)).causes;
+    return (await why((await startConnected(together(...runs))).cluster)).causes;
   };
   expect(await causesWith("2099-01-01T00:00:00Z")).toEqual([]);
   expect(await causesWith("2001-01-01T00:00:00Z")).toHaveLength(1);
@@ -77,7 +78,7 @@ test("a CronJob's failure is history once a later run has completed", async () =
 test("what is only slow is listed as pending", async () => {
   const recorded = recording("no-progress", { agoMs: 0 });
   recorded.workload.status.conditions = [];
-  expect(await why((await startApiServer(recorded)).cluster)).toMatchObject({
+  expect(await why((await startConnected(recorded)).cluster)).toMatchObject({
     error: null,
     pending: [
       expect.stringMatching(
@@ -88,7 +89,7 @@ test("what is only slow is listed as pending", async () => {
 });
 
 test("does without what RBAC forbids, except the pods", async () => {
-  const api = await startApiServer(recording("bad-reference"));
+  const api = await startConnected(recording("bad-reference"));
   const forbid = (...resources) => {
     api.intercept = ({ resource }, response) =>
       resources.includes(resource) && refuse(response, 403, "Forbidden");
@@ -107,6 +108,6 @@ test("does without what RBAC forbids, except the pods", async () => {
 });
 
 test("a mistyped namespace is not a healthy one", async () => {
-  const { cluster } = await startApiServer();
+  const { cluster } = await startConnected();
   expect((await why(cluster, { namespace: "prdo" })).error.message).toBe('namespace "prdo" was not found');
 });

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { filesOf } from "@failform/test-support/archive";
 import { run, scratch } from "@failform/test-support/executables";
-import { Parser } from "tar";
+import { REFRESH_TOKEN, Testflinger } from "@failform/test-support/testflinger";
 import { expect, onTestFinished, vi } from "vitest";
-import { REFRESH_TOKEN, Testflinger } from "./testflinger.mjs";
 
 export const until = (check) => vi.waitFor(check, { timeout: 45_000, interval: 20 });
 
@@ -138,21 +138,6 @@ export async function completed(job) {
 
 export const namesOf = (events) => events.map(({ event_name }) => event_name);
 export const detailOf = (events, name) => events.find(({ event_name }) => event_name === name)?.detail;
-
-/** The files of an archive, by path. */
-export async function filesOf(archive) {
-  const files = {};
-  const parser = new Parser({
-    strict: true,
-    async onReadEntry(entry) {
-      const content = await entry.concat();
-      if (entry.type !== "Directory") files[entry.path] = content.toString();
-    },
-  });
-  await new Promise((resolve, reject) => parser.on("end", resolve).on("error", reject).end(archive));
-  await new Promise(setImmediate);
-  return files;
-}
 
 export async function failureOf(job) {
   return JSON.parse((await filesOf(job.artifact))["artifacts/failure.json"]);

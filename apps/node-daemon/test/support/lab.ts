@@ -21,20 +21,6 @@ export async function accountKubeconfig(lab, path) {
   return path;
 }
 
-/** What a daemon has published on its Node. */
-export async function published(lab, name) {
-  const node = await lab.read(`/api/v1/nodes/${name}`);
-  const { annotations = {} } = node.metadata;
-  return {
-    annotations,
-    state: annotations["failform/state"],
-    reason: annotations["failform/reason"],
-    error: JSON.parse(annotations["failform/error"] ?? "null"),
-    condition: node.status.conditions?.find(({ type }) => type === "ConfigDegraded"),
-    cordoned: node.spec.unschedulable === true,
-  };
-}
-
 export async function warnings(lab, name) {
   const { items } = await lab.read("/api/v1/namespaces/default/events");
   return items.filter(
@@ -51,11 +37,6 @@ export async function interceptReboot(host, script) {
     shim,
   );
   return { restore: () => host.sh("umount --lazy /usr/local/sbin") };
-}
-
-export async function slotHolders(lab) {
-  const path = "/apis/coordination.k8s.io/v1/namespaces/failform/leases";
-  return (await lab.read(path)).items.map(({ spec }) => spec.holderIdentity);
 }
 
 /** Starts `run`, and stops it when the test ends. */

@@ -1,5 +1,5 @@
+import { client, login, PASSWORD } from "@failform/test-support/deis-client";
 import { expect, test } from "vitest";
-import { client, login, PASSWORD } from "../support/controller.js";
 import { serveInProcess, shopInProcess, startInProcess } from "../support/in-process.js";
 
 export function accountTests(emptyDatabase) {

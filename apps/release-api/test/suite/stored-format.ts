@@ -1,5 +1,6 @@
+import { login } from "@failform/test-support/deis-client";
 import { expect, test } from "vitest";
-import { eventually, login } from "../support/controller.js";
+import { eventually } from "../support/controller.js";
 import { fixture, loadFixture } from "../support/database.js";
 import { refusedStart, startInProcess } from "../support/in-process.js";
 

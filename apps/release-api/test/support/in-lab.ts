@@ -3,8 +3,9 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { startCluster } from "@failform/test-support/cluster";
+import { client } from "@failform/test-support/deis-client";
 import { binOf } from "@failform/test-support/executables";
-import { client, eventually, seededClient } from "./controller.js";
+import { eventually, seededClient } from "./controller.js";
 
 /** A cluster with a `scratch` and cleanups of its own, as `onTestFinished` cannot tell concurrent tests apart. */
 export async function startLab() {

@@ -1,10 +1,11 @@
 // The executable's two commands, called in the test's own process: loading its modules is most of a start.
 import { InputError } from "@failform/cli-kit";
 import { render, toEnvelope } from "@failform/error-envelope";
+import { client } from "@failform/test-support/deis-client";
 import { onTestFinished, vi } from "vitest";
 import { rotateKey } from "../../src/rotate-key.js";
 import { serve } from "../../src/serve.js";
-import { client, keyFor, seededClient } from "./controller.js";
+import { keyFor, seededClient } from "./controller.js";
 
 const FLAGS = { host: "127.0.0.1", port: 0, scheduler: "local", grace: 60_000, settle: 200 };
 

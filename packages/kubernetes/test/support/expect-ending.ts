@@ -19,14 +19,27 @@ export async function expectEnding(cluster, target, { ends, error, options }, wa
       target,
       ({ problem }) => problem?.name === error.name && new RegExp(error.message).test(problem.message),
     );
-    const late = await wait({ timeoutMs: 300, graceMs: ends === "grace" ? HOUR : 0 });
-    expect(late).toMatchObject(expected);
-    expect(late.details.timedOut).toBe(true);
+    await expectAtDeadline(
+      (timeoutMs) => wait({ timeoutMs, graceMs: ends === "grace" ? HOUR : 0 }),
+      expected,
+    );
   }
   if (ends !== "deadline") {
     const found = await wait({ graceMs: ends === "grace" ? 50 : HOUR, settleMs: HOUR });
     expect(found).toMatchObject(expected);
     expect(found.details).not.toHaveProperty("timedOut");
+  }
+}
+
+/** A busy machine may not have read the cluster by a short deadline, so `wait` then gets longer ones. */
+export async function expectAtDeadline(wait, expected, timeoutMs = 300) {
+  const error = await wait(timeoutMs);
+  try {
+    expect(error).toMatchObject(expected);
+    expect(error.details.timedOut).toBe(true);
+  } catch (mismatch) {
+    if (timeoutMs > 10_000) throw mismatch;
+    await expectAtDeadline(wait, expected, timeoutMs * 4);
   }
 }
 

@@ -5,7 +5,7 @@ const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g;
 const DAY = 86_400_000;
 const shifted = (text, ms) =>
   text.replace(TIME, (time) => new Date(Date.parse(`${time}Z`) + ms).toISOString().slice(0, 19));
-const fileOf = (name) => new URL(`../fixtures/${name}.json`, import.meta.url);
+const fileOf = (name) => new URL(`../recordings/${name}.json`, import.meta.url);
 
 /**
  * What a real cluster said of one workload: `objects`, the workload first, and its pods' `logs`.

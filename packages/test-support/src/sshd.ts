@@ -1,11 +1,10 @@
-import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
-import { until } from "./lab.js";
+import { freePort } from "./free-port.mjs";
+import { eventually } from "./receiver.js";
 
 const SSHD = "/usr/sbin/sshd";
 
@@ -30,7 +29,7 @@ export async function startSshd() {
   server.stderr.on("data", (chunk) => {
     log += chunk;
   });
-  await until(() => expect(log).toContain("Server listening"));
+  await eventually(() => expect(log).toContain("Server listening"));
   return {
     home,
     user: userInfo().username,
@@ -43,12 +42,4 @@ export async function startSshd() {
       rmSync(home, { recursive: true, force: true });
     },
   };
-}
-
-export async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
 }
