@@ -27,7 +27,7 @@ for (const { name, path, manifest } of workspaces().filter((workspace) => !works
     writeFileSync(report, text);
   } else if (!existsSync(report) || readFileSync(report, "utf8") !== text) {
     console.error(
-      `The surface of ${manifest.name} differs from api/${name}.txt. If it only grew, run \`npm run api\`.`,
+      `The surface of ${manifest.name} differs from api/${name}.txt. If that is meant, run \`npm run api\`.`,
     );
     process.exitCode = 1;
   }
