@@ -86,8 +86,6 @@ async function runOne(context: StageContext, command: string[], label: string, e
     onOutput: (text) => new Promise((written) => context.output.write(text, written)),
   });
   if (!error) return undefined;
-  return {
-    error: renamed("TestFailed", { ...error, fault: "user" }),
-    exitCode: exitCode || (signal ? 128 + signalNumber(signal) : 126),
-  };
+  const status = exitCode || (signal ? 128 + signalNumber(signal) : 126);
+  return { error: renamed("TestFailed", { ...error, fault: "user" }), exitCode: status };
 }
