@@ -1,7 +1,8 @@
+import { backoffMs } from "@failform/runtime/backoff";
 import { deadUrl, eventually, startReceiver } from "@failform/test-support/receiver";
 import { describe, expect, test } from "vitest";
-import { backoffMs } from "../src/delivery/plan.js";
-import { open, PATIENT } from "./open.js";
+import { BACKOFF } from "../src/delivery/plan.js";
+import { open, PATIENT, skipPauses } from "./open.js";
 
 const messages = (receiver) => receiver.taken().map(({ data }) => data.message);
 
@@ -56,6 +57,7 @@ describe("report()", () => {
 
 describe("retries", () => {
   test("go on through an outage, which is said once, and so is its end", async () => {
+    skipPauses();
     const receiver = await startReceiver(() => ({ status: receiver.requests.length <= 4 ? 503 : 200 }));
     const { reporter, warnings } = open(receiver.url);
     await reporter.report("kept");
@@ -69,9 +71,9 @@ describe("retries", () => {
   });
 
   test("back off exponentially, up to a limit", () => {
-    expect(backoffMs(1)).toBeLessThanOrEqual(250);
-    expect(backoffMs(5)).toBeGreaterThanOrEqual(3000);
-    expect(backoffMs(5000)).toBeLessThanOrEqual(30_000);
+    expect(backoffMs(1, BACKOFF)).toBeLessThanOrEqual(250);
+    expect(backoffMs(5, BACKOFF)).toBeGreaterThanOrEqual(3000);
+    expect(backoffMs(5000, BACKOFF)).toBeLessThanOrEqual(30_000);
   });
 
   test.each(["3600", new Date(Date.now() + 3_600_000).toUTCString()])(
@@ -121,6 +123,7 @@ describe("retries", () => {
   });
 
   test("https:// to a plain server is said in plain words", async () => {
+    skipPauses();
     const receiver = await startReceiver();
     const { reporter, warnings } = open(receiver.url.replace("http:", "https:"));
     await reporter.report("kept");

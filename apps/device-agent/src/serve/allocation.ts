@@ -1,7 +1,8 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import type { Timing } from "../time/attempts.js";
+import type { Timing } from "../attempts.js";
+import { failures } from "../failures/table.js";
 
-export interface Allocation extends Timing {
+interface Allocation extends Timing {
   /** Nothing when the server does not know the job. */
   readState(id: string): Promise<string | undefined>;
   id: string;
@@ -20,7 +21,7 @@ export async function awaitRelease(allocation: Allocation): Promise<Envelope | n
   const { readState, id, parentId, pauseMs, clock, signal } = allocation;
   const seconds = parentId ? ABANDONED_SECONDS : allocation.seconds;
   let [parentState, since] = ["unknown", clock.now()];
-  let problem: unknown;
+  let problem: Envelope | undefined;
   while (clock.now() - since < seconds * 1000) {
     try {
       if (ENDED.includes((await readState(id)) ?? "")) return null;
@@ -29,7 +30,7 @@ export async function awaitRelease(allocation: Allocation): Promise<Envelope | n
       if (parent !== parentState) [parentState, since] = [parent, clock.now()];
       problem = undefined;
     } catch (error) {
-      problem = error;
+      problem = toEnvelope(error);
     }
     await clock.sleep(pauseMs, signal);
     if (signal.aborted) return null;
@@ -37,11 +38,7 @@ export async function awaitRelease(allocation: Allocation): Promise<Envelope | n
   const reason = parentId
     ? `its parent job ${parentId} stayed in the state ${parentState}`
     : "it has no parent job";
-  return toEnvelope({
-    name: "AllocationTimeout",
-    message: `the device was not given back within ${seconds} s: ${reason}`,
-    cause: problem,
-    phase: "allocate",
-    fault: problem ? "infrastructure" : "user",
-  });
+  const message = `the device was not given back within ${seconds} s: ${reason}`;
+  const fault = problem ? "infrastructure" : "user";
+  return failures.envelope("AllocationTimeout", message, { cause: problem, fault });
 }

@@ -2,7 +2,8 @@ import type { Envelope } from "@failform/error-envelope";
 import { reasonOf, reports } from "./warnings.js";
 
 /** Counts of failures, folded or not, one for each destination that a failure was meant for. */
-export interface Tally {
+export interface DeliveryCounts {
+  /** Taken by their destination. */
   delivered: number;
   /** Still in the spool, those that were refused and set aside included. */
   pending: number;
@@ -23,14 +24,14 @@ export interface Leftovers {
 const QUIET_MS = 10_000;
 
 /** Counts what becomes of one destination's reports, and says what goes wrong. */
-export class Ledger {
+export class DeliveryCounter {
   delivered = 0;
   dropped = 0;
   /** The last reason given for refusing a report. */
   refusal: Envelope | null = null;
   /** Those that were refused for the first time. */
   private setAside = 0;
-  /** How many need no last word: the first has its own warning. */
+  /** How many need no warning at the end: the first has its own warning. */
   private droppedAsSaid = 1;
   private readonly warnedAt = { drop: -Infinity, refusal: -Infinity };
 
@@ -53,8 +54,8 @@ export class Ledger {
     this.warn(`${this.url} refused ${reports(count)}${total}, set aside for \`failform flush\`: ${why}`);
   }
 
-  /** Has the last word. */
-  close({ undelivered, refused, lost, error }: Leftovers): Tally {
+  /** Warns of what is left, and gives the totals. */
+  close({ undelivered, refused, lost, error }: Leftovers): DeliveryCounts {
     const { url, warn } = this;
     const why = error ? ` (${reasonOf(error)})` : "";
     // Some may have given way to newer ones since, or been flushed.
