@@ -11,7 +11,6 @@ const loadedByPath = {
 export default {
   ...library([]),
   entry: { ...exported, ...loadedByPath },
-  dts: { entry: exported },
   // This gives the CommonJS build `import.meta.url`.
   shims: true,
   // execa is only an ES module, which some CommonJS loaders cannot take, so that build has it inside.
