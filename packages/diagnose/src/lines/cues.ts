@@ -23,7 +23,8 @@ const PLAIN = {
   permissions: ["not permitted", "eacces", "eperm"],
   absence: ["not found", "no such", "does not exist", "not known", "enotfound"],
   timeouts: ["timed out", "timeout", "timedout", "no output has", "time limit"],
-  network: ["unreach", "unreachable", "no route", "reset by", "hang up", "econn", "eai_again", "x509"],
+  // As `0` is any digit, the last is x509.
+  network: ["unreach", "unreachable", "no route", "reset by", "hang up", "econn", "eai_again", "x000"],
   shortage: ["temporarily unavailable", "toomany", "too many requests", "nodes are available", "was low on"],
   deaths: ["abort", "killed", "crash", "died", "terminated"],
   exits: ["exited with", "exit code", "exit status", "non-zero"],

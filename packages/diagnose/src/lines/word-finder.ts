@@ -17,7 +17,7 @@ const SHAPE_OF = Int32Array.from({ length: 256 }, (_, byte) =>
 
 /**
  * Finds any of some hundred words in one pass over UTF-8 (Aho-Corasick), as a regular expression is far too slow
- * for a whole log. Case is ignored, and `0` stands for any digit that no word spells out.
+ * for a whole log. Case is ignored, and `0` stands for any digit, so a word holds no other.
  */
 export class WordFinder {
   /** Each byte's column in `next`. It is 0 for those that no word holds. */
