@@ -44,7 +44,16 @@ export function readProc(
   }
 }
 
-/** Returns whether there was such a process, or for a negative id such a group. */
+/** Whether there is such a process, even if it is another user's. */
+export function processExists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return Object(error).code === "EPERM";
+  }
+}
+
+/** Returns whether the signal reached the process, or for a negative id its group. */
 export function kill(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);

@@ -67,21 +67,17 @@ export function replaceFileSync(
   }
 }
 
-/** Makes the names in a folder outlive a power cut, on the platforms and file systems that can. */
+/** Makes the names in a folder outlive a power cut. It fails on the few file systems that cannot. */
 export async function syncFolder(folder: string): Promise<void> {
-  const handle = await open(folder, "r").catch(() => undefined);
-  await handle?.sync().catch(() => undefined);
-  await handle?.close();
+  const handle = await open(folder);
+  await handle.sync().finally(() => handle.close());
 }
 
 export function syncFolderSync(folder: string): void {
-  let descriptor: number | undefined;
+  const descriptor = openSync(folder, "r");
   try {
-    descriptor = openSync(folder, "r");
     fsyncSync(descriptor);
-  } catch {
-    // The files themselves are synced already.
   } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
+    closeSync(descriptor);
   }
 }

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { processExists } from "../src/process-exists.js";
+import { processExists } from "../src/processes.js";
 
 test("a process exists until it has ended", () => {
   expect([processExists(process.pid), processExists(spawnSync("true").pid)]).toEqual([true, false]);

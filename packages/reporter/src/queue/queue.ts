@@ -100,7 +100,7 @@ export class Queue {
     } catch (error) {
       this.noteFailed(batches, error);
     }
-    if (onDisk.size > 0) await syncFolder(this.disk.folder);
+    if (onDisk.size > 0) await syncFolder(this.disk.folder).catch(() => undefined);
     return onDisk;
   }
 
@@ -120,7 +120,11 @@ export class Queue {
     } catch (error) {
       this.noteFailed(batches, error);
     }
-    if (onDisk.size > 0) syncFolderSync(this.disk.folder);
+    try {
+      if (onDisk.size > 0) syncFolderSync(this.disk.folder);
+    } catch {
+      // The files themselves are synced, and are still to be sent.
+    }
     return onDisk;
   }
 

@@ -18,7 +18,7 @@ const ADDRESS_FILE = "destination.json";
 
 export async function prepareFolder(folder: string, { url, complete }: Address): Promise<void> {
   const created = await makeFolder(folder, 0o700);
-  if (created) await syncFolder(dirname(folder));
+  if (created) await syncFolder(dirname(folder)).catch(() => undefined);
   const stored = await readAddress(folder);
   if (stored.url !== url || stored.complete !== complete) await writeAddress(folder, url, complete);
 }

@@ -90,7 +90,7 @@ export class Disk {
       return false;
     }
     this.space.add(file);
-    await syncFolder(this.folder);
+    await syncFolder(this.folder).catch(() => undefined);
     return true;
   }
 

@@ -1,6 +1,7 @@
 import { lstat, readlink, rm, symlink } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { processExists } from "@failform/runtime/processes";
 import { field } from "../json.js";
 
 // Longer than any one delivery may take.
@@ -35,16 +36,8 @@ async function isStale(path: string): Promise<boolean> {
     const owner = await readlink(path);
     const [pid, host] = owner.split("@");
     // The owner may just have released it and exited, and another process have taken it since.
-    return host === hostname() && !isAlive(Number(pid)) && (await readlink(path)) === owner;
+    return host === hostname() && !processExists(Number(pid)) && (await readlink(path)) === owner;
   } catch {
     return false;
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return field(error, "code") === "EPERM";
   }
 }

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { backoffMs } from "@failform/runtime/backoff";
-import { processExists } from "@failform/runtime/process-exists";
+import { processExists } from "@failform/runtime/processes";
 import { after, pause } from "@failform/runtime/timers";
 import { processFailure } from "../../failures/from-scheduler.js";
 import type { Process, Workload } from "../../model/workload.js";
