@@ -18,12 +18,13 @@ The phase is the step that was running, and the fault says who has to act. Where
 does not say: the phase comes from the caller, and the fault may be in the root cause.
 `;
 
-const sections = [];
+const tables = [];
 for (const workspace of workspaces()) {
   const table = join(workspace.path, "src/failures/table.ts");
-  if (existsSync(table)) sections.push(sectionOf(await load(table)));
+  if (existsSync(table)) tables.push(await load(table));
 }
-const page = [INTRODUCTION, ...sections].join("\n");
+const contents = tables.map(({ title }) => `- [${title}](#${anchorOf(title)})\n`).join("");
+const page = [INTRODUCTION, contents, ...tables.map(sectionOf)].join("\n");
 const path = join(repositoryRoot, PAGE);
 if (!process.argv.includes("--check")) writeFileSync(path, page);
 else if (readFileSync(path, "utf8") !== page) {
@@ -45,6 +46,11 @@ async function load(file) {
     write: false,
   });
   return import(`data:text/javascript,${encodeURIComponent(outputFiles[0]?.text ?? "")}`);
+}
+
+/** @param {string} title */
+function anchorOf(title) {
+  return title.toLowerCase().replaceAll("`", "").replaceAll(" ", "-");
 }
 
 /** @param {Table} table */
