@@ -160,6 +160,15 @@ test("a token in the options keeps the kubeconfig's impersonation", async () => 
   expect(api.calls[0].headers).toMatchObject({ authorization: "Bearer given", "impersonate-user": "ann" });
 });
 
+test("a proxy's variable that is wrong is the cause, and not the kubeconfig", async () => {
+  vi.stubEnv("https_proxy", "ftp://a:hunter22@b");
+  vi.stubEnv("no_proxy", "other.invalid");
+  await expect(connect({ server: "https://cluster.invalid" })).rejects.toMatchObject({
+    name: "InvalidKubeconfig",
+    cause: { name: "InvalidProxy", message: "https_proxy is not an http, https or socks5 URL" },
+  });
+});
+
 test("goes through the kubeconfig's proxy", async () => {
   const api = await startConnected();
   const settings = { user: { token: "abc" }, cluster: { "proxy-url": await startProxy() } };

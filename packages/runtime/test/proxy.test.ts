@@ -39,14 +39,17 @@ test.each([
   expect(hostFor(url, { HTTPS_PROXY: "p:1", NO_PROXY })).toBe(isExempt ? undefined : "p:1");
 });
 
-test.each(["ftp://p", "http://ann:hunter#22@p:1", "http://"])(
-  "%s is refused without being quoted",
-  (HTTPS_PROXY) => {
-    expect(() => hostFor("https://a.test", { HTTPS_PROXY })).toThrow(
-      expect.objectContaining({
-        name: "InvalidProxy",
-        message: "HTTPS_PROXY is not an http, https or socks5 URL",
-      }),
-    );
-  },
-);
+test.each([
+  "ftp://p",
+  "http://ann:hunter#22@p:1",
+  "http://ann:22#hunter@p:1",
+  "ann:x@hunter/22@p:1",
+  "http://",
+])("%s is refused without being quoted", (HTTPS_PROXY) => {
+  expect(() => hostFor("https://a.test", { HTTPS_PROXY })).toThrow(
+    expect.objectContaining({
+      name: "InvalidProxy",
+      message: "HTTPS_PROXY is not an http, https or socks5 URL",
+    }),
+  );
+});

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTcpServer } from "node:net";
 import { json, text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { readBody } from "../src/http/read-body.js";
@@ -34,14 +35,16 @@ test("a proxy is asked for the whole URL, and each login goes in its own header"
 });
 
 test.each([
-  [407, false],
-  [503, true],
-])("a proxy's %i to a tunnel is the proxy's failure", async (status, retryable) => {
+  [407, "", false],
+  [429, "", true],
+  [403, " for a.invalid", false],
+  [503, " for a.invalid", true],
+])("a proxy's %i to a tunnel names the server if it is about that", async (status, server, retryable) => {
   const proxy = await listen();
   proxy.on("connect", (_, socket) => socket.end(`HTTP/1.1 ${status} No\r\n\r\n`));
   await expect(send({ url: new URL("https://a.invalid"), proxy })).rejects.toMatchObject({
     name: "ProxyRefused",
-    message: `the proxy at ${proxy.url.host} answered ${status}`,
+    message: `the proxy at ${proxy.url.host} answered ${status}${server}`,
     retryable,
   });
 });
@@ -111,4 +114,38 @@ test("an endless body is read only a little past its limit", async () => {
     for (;;) yield Buffer.alloc(10);
   }
   expect(await readBody(endless(), 25)).toHaveLength(30);
+});
+
+test.each([
+  ["NotAllowed", [5, 0], 2, " for a.invalid", false],
+  ["ConnectionRefused", [5, 0], 5, " for a.invalid", true],
+  ["that it needs another login", [5, 255], 0, "", false],
+])("a SOCKS proxy that answers %s was reached", async (answer, greeting, reply, server, retryable) => {
+  const proxy = createTcpServer((socket) => {
+    const answers = [greeting, [5, reply, 0, 1, 0, 0, 0, 0, 0, 0]];
+    socket.on("data", () => socket.write(Buffer.from(answers.shift()))).on("error", () => {});
+  }).listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+  onTestFinished(() => proxy.close());
+  const url = new URL(`socks5://ann:100%@127.0.0.1:${proxy.address().port}`);
+  await expect(send({ url: new URL("https://a.invalid"), proxy: { url } })).rejects.toMatchObject({
+    name: "ProxyRefused",
+    message: `the proxy at ${url.host} answered ${answer}${server}`,
+    retryable,
+  });
+});
+
+test.each(["http", "https"])("a proxy that fails at TLS is named, for %s", async (scheme) => {
+  const proxy = { url: new URL(`https://${(await listen()).url.host}`) };
+  await expect(send({ url: new URL(`${scheme}://a.invalid`), proxy })).rejects.toMatchObject({
+    name: "ProxyUnreachable",
+  });
+});
+
+test("the limit on silence covers the wait for a tunnel", async () => {
+  const proxy = await listen();
+  proxy.on("connect", (_, socket) => socket.resume().on("end", () => socket.destroy()));
+  await expect(send({ url: new URL("https://a.invalid"), proxy, idleMs: 50 })).rejects.toMatchObject({
+    code: "ETIMEDOUT",
+  });
 });

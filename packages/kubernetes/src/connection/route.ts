@@ -23,8 +23,10 @@ export function proxyTo(
   try {
     url = cluster.proxyUrl ? parseProxy(cluster.proxyUrl, `${source}: proxy-url`) : proxyFor(server);
   } catch (error) {
-    const { message, hint } = toEnvelope(error);
-    throw invalidConfig(message, { hint });
+    const cause = toEnvelope(error, { stack: false });
+    if (cluster.proxyUrl) throw invalidConfig(cause.message, { hint: cause.hint });
+    // A wrong variable is the same cause here as wherever else it shows.
+    throw invalidConfig(`the proxy for ${server.origin} cannot be used`, { cause });
   }
   if (url?.protocol !== "https:") return url && { url };
   const secureContext = secureContextOf([...authorities, ...systemAuthorities()]);

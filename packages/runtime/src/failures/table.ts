@@ -12,6 +12,6 @@ export const failures = new FailureTable({
   ProxyRefused: {
     fault: "infrastructure",
     meaning:
-      "The proxy would not open a tunnel; `details.status` is its answer. Retryable if that is 5xx or 429",
+      "The proxy would not or could not open a tunnel; `details.status` is its HTTP answer. Retryable if the server may be down, or for 429",
   },
 });

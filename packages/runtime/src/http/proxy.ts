@@ -19,7 +19,9 @@ export function proxyFor(url: URL, environment = process.env): URL | undefined {
 export function parseProxy(text: string, setting: string): URL {
   const address = text.includes("://") ? text : `http://${text}`;
   const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (url?.hostname && SCHEMES.test(url.protocol)) return url;
+  // A bare # / or ? in a password ends the host early, and a part of the password would be shown as that host.
+  const isLoginCut = url && `${url.pathname}${url.search}${url.hash}`.includes("@");
+  if (url?.hostname && SCHEMES.test(url.protocol) && !isLoginCut) return url;
   throw failures.error("InvalidProxy", `${setting} is not an http, https or socks5 URL`, {
     hint: "write it as http://HOST:PORT, and percent-encode any # / ? or @ in its password",
   });

@@ -1,10 +1,9 @@
-import type { Agent, ClientRequest } from "node:http";
+import type { Agent } from "node:http";
 import type { RequestOptions } from "node:https";
 import { isIP } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
 import type { ConnectionOptions } from "node:tls";
 import { urlToHttpOptions } from "node:url";
-import { failures } from "../failures/table.js";
 
 export interface ProxySetting {
   url: URL;
@@ -48,34 +47,6 @@ export async function routeTo(
   };
 }
 
-/** Calls `fail` with what the proxy did wrong, which would otherwise read as the server's doing. */
-export function watchProxy(
-  request: ClientRequest,
-  { url }: ProxySetting,
-  fail: (error: unknown) => void,
-): void {
-  const where = `the proxy at ${url.host}`;
-  let isThrough = false;
-  request.on("proxyConnect", ({ statusCode: status }: { statusCode: number }) => {
-    isThrough = status === 200;
-    if (isThrough) return;
-    const hint = status === 407 ? "put its user and password in its URL" : BYPASS;
-    const facts = { retryable: status >= 500 || status === 429, hint, details: { status } };
-    fail(failures.error("ProxyRefused", `${where} answered ${status}`, facts));
-  });
-  request.on("socket", (socket) => {
-    if (socket.connecting) socket.once("connect", () => (isThrough = true));
-    else isThrough = true;
-  });
-  request.on("error", ({ code, message }: NodeJS.ErrnoException) => {
-    if (isThrough) return;
-    const facts = { retryable: true, hint: BYPASS, details: { reason: code } };
-    fail(failures.error("ProxyUnreachable", `${where} failed: ${message || code}`, facts));
-  });
-}
-
-const BYPASS = "if this server is to be reached directly, add it to NO_PROXY";
-
 function addressOf(url: URL): RequestOptions {
   const { protocol, hostname, port } = urlToHttpOptions(new URL(url.origin));
   return { protocol, hostname, port, path: url.pathname + url.search };
@@ -103,5 +74,9 @@ async function identityOf({
 async function socksAgent(proxy: URL): Promise<Agent> {
   const { SocksProxyAgent } = await import("socks-proxy-agent");
   // As kubectl has it, the proxy resolves the server's name, which is often known only on its side.
-  return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"));
+  const url = new URL(proxy.href.replace(/^socks5:/, "socks5h:"));
+  // The library refuses a bare `%`.
+  for (const part of ["username", "password"] as const)
+    url[part] = encodeURIComponent(percentDecode(url[part]));
+  return new SocksProxyAgent(url);
 }

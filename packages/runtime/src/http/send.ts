@@ -1,9 +1,10 @@
 import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import type { RequestOptions } from "node:https";
 import { pipeline } from "node:stream/promises";
+import { watchProxy } from "../failures/from-proxy.js";
 import { after, onAbort } from "../timers.js";
 import { proxyFor } from "./proxy.js";
-import { type ProxySetting, routeTo, watchProxy } from "./route.js";
+import { type ProxySetting, routeTo } from "./route.js";
 
 export interface HttpRequest {
   url: URL;
@@ -94,7 +95,13 @@ async function exchange(request: HttpRequest): Promise<IncomingMessage> {
       fail(Object.assign(new Error("it did not answer in time"), { code: "ETIMEDOUT" }));
     if (timeoutMs) cancels.push(after(timeoutMs, giveUp));
     if (idleMs) outgoing.setTimeout(idleMs, giveUp);
-    if (proxy) watchProxy(outgoing, proxy, fail);
+    if (idleMs && proxy) {
+      // Node's limit starts only with the socket, which a tunnel gives once it is open.
+      const cancel = after(idleMs, giveUp);
+      cancels.push(cancel);
+      outgoing.once("socket", cancel);
+    }
+    if (proxy) watchProxy(outgoing, proxy.url, url, fail);
 
     outgoing.on("response", (incoming) => {
       response = incoming;
