@@ -40,6 +40,11 @@ describe.each([
   });
 });
 
+it("takes a replacement character in UTF-16 as the text that it is", async () => {
+  const source = await readDocument(saved("a.yaml", utf16("\ufeffa: \ufffd\n")));
+  expect(source.value).toEqual({ a: "\ufffd" });
+});
+
 it("says so when a file may be UTF-16 with no byte order mark", async () => {
   await expect(readDocument(saved("a.yaml", utf16("a: 1\n")))).rejects.toMatchObject({
     message: expect.stringContaining("UTF-16 with no byte order mark"),

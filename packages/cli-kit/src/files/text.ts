@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { toEnvelope } from "@failform/error-envelope";
-import { toText } from "@failform/runtime/text";
+import { encodingOf, toText } from "@failform/runtime/text";
 import { InputError } from "../failures/input-error.js";
 
 const MAX_BYTES = 16 * 2 ** 20;
@@ -52,7 +52,7 @@ function refuseUnlessText(text: string, bytes: Buffer, file: string): void {
     throw new InputError(message, { hint, details: { file } });
   }
   const damaged = text.indexOf("\ufffd");
-  if (damaged === -1 || isUtf8(bytes)) return;
+  if (damaged === -1 || encodingOf(bytes) !== "utf-8" || isUtf8(bytes)) return;
   const line = text.slice(0, damaged).split("\n").length;
   throw new InputError(`${file}:${line}: the text is not valid UTF-8`, { hint, details: { file, line } });
 }
