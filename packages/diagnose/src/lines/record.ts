@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, parseJson, textOf, unescapeText } from "./json.js";
+import { parseJson } from "@failform/runtime/json";
+import { isObject, type JsonObject, textOf, unescapeText } from "./json.js";
 
 /** A structured log line: JSON, logfmt or klog's key-value form. */
 export interface LogRecord {

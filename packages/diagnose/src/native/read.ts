@@ -1,6 +1,7 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { parseJson } from "@failform/runtime/json";
 import type { Finding, ReadText } from "../finding/finding.js";
-import { isObject, type JsonObject, parseJson, textOf } from "../lines/json.js";
+import { isObject, type JsonObject, textOf } from "../lines/json.js";
 import type { Line } from "../lines/line.js";
 import { DEIS_EXCEPTION, readDeisException } from "./deis.js";
 import { CONNECTOR_ENTRY, readConnectorErrors } from "./device-connector.js";

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { Failure } from "@failform/error-envelope";
 import { type HttpRequest, keepsMethod, send } from "@failform/runtime/http/send";
+import { parseJson } from "@failform/runtime/json";
 import { after, onAbort } from "@failform/runtime/timers";
 import {
   isDenial,
@@ -144,12 +145,8 @@ function isAccepted(status: number): boolean {
 }
 
 export function parseAnswer<T>(text: string, server: string): T {
-  try {
-    const value = JSON.parse(text);
-    if (typeof value === "object" && value !== null) return value;
-  } catch {
-    // Reported below, with the text that shows it.
-  }
+  const value = parseJson(text);
+  if (typeof value === "object" && value !== null) return Object(value);
   throw failures.error("ApiError", `the answer from ${server} is not the Kubernetes API's JSON`, {
     excerpt: text.slice(0, 300),
     hint: "check that this address is the API server, and not a proxy or a login page",

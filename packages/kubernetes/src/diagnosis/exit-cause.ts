@@ -1,5 +1,6 @@
 import { explain } from "@failform/diagnose";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { parseJson } from "@failform/runtime/json";
 import { knowledgeOf } from "../failures/from-words.js";
 import { failures } from "../failures/table.js";
 
@@ -9,8 +10,8 @@ const EXCERPT_LINES = 10;
 export function causeInMessage(message: string | undefined, policy?: string): Envelope | null {
   const text = message?.trim();
   if (!text) return null;
-  const written = envelopeIn(text);
-  if (written) return written;
+  const fields: Record<string, unknown> = Object(parseJson(text));
+  if (typeof (fields.message ?? fields.Error) === "string") return toEnvelope(fields);
   // Under this policy the text may be the end of the log, and the whole log says more.
   if (policy === "FallbackToLogsOnError") return explained(text);
   const traceback = text.includes("\n") ? explained(text) : null;
@@ -28,15 +29,6 @@ export function evidenceInLog(log: string): Pick<Envelope, "cause" | "excerpt"> 
 function explained(text: string): Envelope | null {
   const found = explain(text);
   return found.name === "NoCauseFound" ? null : withoutLine(found);
-}
-
-function envelopeIn(text: string): Envelope | null {
-  try {
-    const fields: Record<string, unknown> = Object(JSON.parse(text));
-    return typeof (fields.message ?? fields.Error) === "string" ? toEnvelope(fields) : null;
-  } catch {
-    return null;
-  }
 }
 
 /** Line numbers count from the start of a piece of text that the reader never sees. */

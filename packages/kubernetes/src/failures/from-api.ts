@@ -1,6 +1,7 @@
 import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
 import { knownCause } from "@failform/diagnose";
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { parseJson } from "@failform/runtime/json";
 import { retryAfterMs } from "@failform/runtime/retry-after";
 import type { Status } from "../objects.js";
 import { failedCreate } from "./from-words.js";
@@ -135,10 +136,6 @@ export function isOutage(error: unknown): boolean {
 }
 
 function statusIn(body: string): Status | undefined {
-  try {
-    const value: Status | null = JSON.parse(body);
-    return value?.kind === "Status" ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value: Status = Object(parseJson(body));
+  return value.kind === "Status" ? value : undefined;
 }

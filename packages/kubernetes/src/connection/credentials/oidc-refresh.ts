@@ -2,6 +2,7 @@ import type { SecureContext } from "node:tls";
 import { type Failure, toEnvelope } from "@failform/error-envelope";
 import { readBody } from "@failform/runtime/http/read-body";
 import { keepsMethod, send } from "@failform/runtime/http/send";
+import { parseJson } from "@failform/runtime/json";
 import { failures } from "../../failures/table.js";
 import { mayCarryCredentials } from "../access.js";
 import { basic, unavailable } from "./source.js";
@@ -60,14 +61,6 @@ export async function refreshTokens(refresh: Refresh, title: string): Promise<Re
   }
 }
 
-export function jsonIn(text: string): Record<string, unknown> | undefined {
-  try {
-    return { ...JSON.parse(text) };
-  } catch {
-    return undefined;
-  }
-}
-
 async function ask(
   address: string,
   { secureContext, signal }: Refresh,
@@ -95,7 +88,7 @@ async function ask(
       keepsMethod(response, method) && (form ? to.origin === url.origin : mayCarryCredentials(to)) && {},
   });
   const body = await readBody(response, MAX_ANSWER);
-  return { status: response.statusCode ?? 0, fields: jsonIn(body.toString()) ?? {} };
+  return { status: response.statusCode ?? 0, fields: Object(parseJson(body.toString())) };
 }
 
 function isGranted({ status, fields }: Answer): boolean {

@@ -1,7 +1,8 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { parseJson } from "@failform/runtime/json";
 import { type AuthProviderSettings, invalidConfig, type ProviderConfig, readPem } from "../access.js";
 import { certificatesIn, secureContextOf, systemAuthorities } from "../trust.js";
-import { jsonIn, refreshTokens } from "./oidc-refresh.js";
+import { refreshTokens } from "./oidc-refresh.js";
 import { bearer, type CredentialSource, type Credentials, cached, unavailable } from "./source.js";
 
 // kubectl's allowance for clocks that differ.
@@ -59,10 +60,10 @@ function credentialsOf({
   "id-token": token = "",
 }: ProviderConfig): (Credentials & { expiresAt: number }) | null {
   const [, payload = ""] = token.split(".");
-  const claims = jsonIn(Buffer.from(payload, "base64url").toString());
+  const claims = parseJson(Buffer.from(payload, "base64url").toString());
   const authorization = bearer(token);
-  if (!claims || !authorization) return null;
-  return { authorization, expiresAt: Number(claims.exp ?? 0) * 1000 - EARLY_MS };
+  if (claims === undefined || !authorization) return null;
+  return { authorization, expiresAt: Number(Object(claims).exp ?? 0) * 1000 - EARLY_MS };
 }
 
 function authoritiesOf(config: ProviderConfig, source: string): string[] {
