@@ -1,7 +1,7 @@
 import type { DaemonSet, Pod } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusalInEvents } from "./refused.js";
-import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
+import { assessRollout, isLive, isObserved, UNOBSERVED } from "./rollout.js";
 
 export function assessDaemonSet(set: DaemonSet, around: Surroundings): Assessment {
   if (!isObserved(set)) return UNOBSERVED;
@@ -19,14 +19,14 @@ export function assessDaemonSet(set: DaemonSet, around: Surroundings): Assessmen
   const pods = newest ? all.filter((pod) => hashOf(pod) === hashOf(newest)) : isUniform ? all : [];
   const old = all.filter(isLive).length - pods.filter(isLive).length;
 
-  const unavailable = Math.min(numberAvailable, updatedNumberScheduled) < wanted;
   const onDelete = old > 0 && set.spec?.updateStrategy?.type === "OnDelete";
   return assessRollout(
     {
       pods,
       all,
       wanted,
-      outstanding: oldPodsLeft(old) ?? (unavailable ? "not all count as available yet" : undefined),
+      old,
+      available: Math.min(numberAvailable, updatedNumberScheduled),
       held: onDelete ? "its strategy is OnDelete, so old pods stay until they are deleted" : undefined,
       refused: pods.length < wanted ? refusalInEvents(set, around) : undefined,
     },

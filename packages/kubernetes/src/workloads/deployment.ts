@@ -11,7 +11,7 @@ import {
 } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusal } from "./refused.js";
-import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
+import { assessRollout, isLive, isObserved, UNOBSERVED } from "./rollout.js";
 
 export function assessDeployment(deployment: Deployment, around: Surroundings): Assessment {
   if (!isObserved(deployment)) return UNOBSERVED;
@@ -29,15 +29,14 @@ export function assessDeployment(deployment: Deployment, around: Surroundings): 
     : stalled?.reason === "ReplicaSetCreateError"
       ? stalled
       : undefined;
-  const unavailable =
-    Math.min(availableReplicas, updatedReplicas) < wanted ? "not all count as available yet" : undefined;
 
   const assessment = assessRollout(
     {
       pods: current ? around.podsOf(current) : [],
       all: around.replicaSetsOf(deployment).flatMap((set) => around.podsOf(set)),
       wanted,
-      outstanding: oldPodsLeft(replicas - updatedReplicas) ?? unavailable,
+      old: replicas - updatedReplicas,
+      available: Math.min(availableReplicas, updatedReplicas),
       held: paused ? "the deployment is paused" : undefined,
       refused: refused?.message
         ? refusal(refused.message, current ?? deployment, around, timeOf(refused.lastTransitionTime))

@@ -61,11 +61,8 @@ function standing(pod: Pod, problem: Problem | undefined, state: string): Assess
   if (problem || pod.status?.phase !== "Failed")
     return { state, problems: problem ? [problem] : [], pods: [pod] };
   const message = pod.status.message || "the pod failed, and its status gives no reason";
-  return standing(
-    pod,
-    aboutPod({ ends: "now", failure: failures.envelope("PodFailed", message) }, pod),
-    state,
-  );
+  const failure = failures.envelope("PodFailed", message);
+  return { state, problems: [aboutPod({ ends: "now", failure }, pod)], pods: [pod] };
 }
 
 function taskContainerOf({ metadata, spec }: Pod, chosen?: string): string {

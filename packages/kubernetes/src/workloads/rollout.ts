@@ -16,8 +16,10 @@ interface Rollout {
   /** Those of every revision. */
   all: Pod[];
   wanted: number;
-  /** What the controller still waits for, once the pods are ready. */
-  outstanding?: string;
+  /** How many pods of other revisions have yet to stop. */
+  old: number;
+  /** How many pods the controller counts as available. */
+  available: number;
   /** Why the rollout is not moving, where the workload's own settings say. */
   held?: string;
   refused?: Problem;
@@ -33,7 +35,7 @@ export const UNOBSERVED: Assessment = {
 };
 
 export function assessRollout(
-  { pods, all, wanted, outstanding, held, refused }: Rollout,
+  { pods, all, wanted, old, available, held, refused }: Rollout,
   around: Surroundings,
 ): Assessment {
   const live = pods.filter(isLive);
@@ -52,6 +54,7 @@ export function assessRollout(
   if (refused) problems.push(refused);
   const leaving = all.filter(isLeaving);
 
+  const outstanding = outstandingOf(old, wanted - available);
   const allReady = ready.length >= wanted && live.length === ready.length;
   const isUp = allReady && !outstanding;
   const count = `${ready.length} of ${wanted} new ${wanted === 1 ? "pod is" : "pods are"} ready`;
@@ -109,6 +112,8 @@ export function isLeaving({ metadata }: Pod): boolean {
   return Boolean(metadata?.deletionTimestamp);
 }
 
-export function oldPodsLeft(count: number): string | undefined {
-  return count > 0 ? `${count} old ${count === 1 ? "pod has" : "pods have"} yet to stop` : undefined;
+/** What the controller still waits for, once the pods are ready. */
+function outstandingOf(old: number, unavailable: number): string | undefined {
+  if (old > 0) return `${old} old ${old === 1 ? "pod has" : "pods have"} yet to stop`;
+  return unavailable > 0 ? "not all count as available yet" : undefined;
 }

@@ -1,7 +1,7 @@
 import { conditionOf, type Pod, type StatefulSet } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusalInEvents } from "./refused.js";
-import { assessRollout, isLive, isObserved, oldPodsLeft, UNOBSERVED } from "./rollout.js";
+import { assessRollout, isLive, isObserved, UNOBSERVED } from "./rollout.js";
 
 export function assessStatefulSet(set: StatefulSet, around: Surroundings): Assessment {
   if (!isObserved(set)) return UNOBSERVED;
@@ -28,9 +28,8 @@ export function assessStatefulSet(set: StatefulSet, around: Surroundings): Asses
       pods: all.filter(isCurrent),
       all,
       wanted,
-      outstanding:
-        oldPodsLeft(old.length) ??
-        (availableReplicas < wanted ? "not all count as available yet" : undefined),
+      old: old.length,
+      available: availableReplicas,
       held: onDelete
         ? "its strategy is OnDelete, so old pods stay until they are deleted"
         : blocker &&
