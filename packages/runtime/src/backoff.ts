@@ -1,4 +1,4 @@
-export interface Backoff {
+interface Backoff {
   /** The pause after the first failure. Each further one doubles it. */
   firstMs: number;
   longestMs: number;

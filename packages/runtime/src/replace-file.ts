@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { open, rename, rm, writeFile } from "node:fs/promises";
 
-export interface ReplaceOptions {
+interface ReplaceOptions {
   /** Where the text is written first, on the same file system. What a crash left there is overwritten. */
   draft?: string;
   /** Whether the text must be on disk before it has the name. True by default. */

@@ -3,5 +3,5 @@ export { hostOption, parseCount, parseDuration, parsePort, portOption, repeatabl
 export { splitAtNul } from "./inherited.js";
 export { badDestination, reportingSettings } from "./reporting.js";
 export { type Program, runCli } from "./run-cli.js";
-export { type ExitCodes, type Outcome, Session } from "./session.js";
+export { type Outcome, Session } from "./session.js";
 export { preferSmallHeap } from "./small-heap.js";

@@ -8,26 +8,17 @@ export interface ReportingFlags {
   reportTimeout?: number;
 }
 
-export interface Reporting {
-  report: Reporter["report"];
-  close: () => Promise<void>;
-}
-
 /** The reporter that `--report` or `FAILFORM_REPORT` asks for. Without either, nothing is loaded. */
 export async function openReporting(
   source: string,
   flags: ReportingFlags,
   warn: (message: string) => void,
-): Promise<Reporting | undefined> {
+): Promise<Reporter | undefined> {
   const settings = reportingSettings(flags);
   if (settings.to.length === 0) return undefined;
   const { createReporter } = await import("@failform/reporter");
   try {
-    const reporter = createReporter({ source, ...settings, onWarning: warn });
-    return {
-      report: (thrown, options) => reporter.report(thrown, options),
-      close: async () => void (await reporter.close({ timeoutMs: flags.reportTimeout })),
-    };
+    return createReporter({ source, ...settings, onWarning: warn });
   } catch (error) {
     throw badDestination(error);
   }

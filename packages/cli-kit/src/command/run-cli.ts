@@ -107,7 +107,7 @@ async function finishWith(error: unknown, session: Session): Promise<void> {
     0,
     process.argv.includes("--") ? process.argv.indexOf("--") : undefined,
   );
-  session.flags = { json: ownArguments.includes("--json") };
+  session.flags.json = ownArguments.includes("--json");
   const names: string[] = [];
   for (let command = session.command; command; command = command.parent ?? undefined)
     names.unshift(command.name());

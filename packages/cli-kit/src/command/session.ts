@@ -2,12 +2,14 @@ import { writeFileSync } from "node:fs";
 import type { CommandUnknownOpts } from "@commander-js/extra-typings";
 import { type Envelope, render, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import type { Reporter } from "@failform/reporter";
 import { InputError } from "../failures/input-error.js";
+import { failures } from "../failures/table.js";
 import type { Inherited } from "./inherited.js";
-import { openReporting, type Reporting, type ReportingFlags } from "./reporting.js";
+import { openReporting, type ReportingFlags } from "./reporting.js";
 import { abortOnSignals } from "./signals.js";
 
-export interface ExitCodes {
+interface ExitCodes {
   usage: number;
   input: number;
   failure: number;
@@ -52,7 +54,7 @@ export class Session {
   private readonly exitCodes = new Map<CommandUnknownOpts, Partial<ExitCodes>>();
   private readonly unreported = new Set<CommandUnknownOpts | undefined>();
   private stop?: AbortSignal;
-  private reporting?: Reporting;
+  private reporter?: Reporter;
   private failed = false;
 
   constructor(
@@ -106,7 +108,7 @@ export class Session {
     thrown: unknown,
     options?: { subject?: string; phase?: string; secrets?: string[]; crashed?: boolean },
   ): Promise<void> {
-    await this.reporting?.report(thrown, options);
+    await this.reporter?.report(thrown, options);
   }
 
   /** Ends one piece of work: prints it, reports a failure, and lets the first failure set the exit code. */
@@ -127,7 +129,7 @@ export class Session {
       this.failed = true;
       this.exitCode =
         exitCode ??
-        this.codeFor(isInput ? (envelope.name === "InvalidUsage" ? "usage" : "input") : "failure");
+        this.codeFor(isInput ? (failures.is(envelope, "InvalidUsage") ? "usage" : "input") : "failure");
       this.tellParent(envelope);
     }
     for (const report of reports ?? [{ error: envelope, subject }])
@@ -138,11 +140,11 @@ export class Session {
     this.flags = flags;
     if (this.unreported.has(this.command)) return;
     const source = this.name.replace(/^failform-/, "");
-    this.reporting = await openReporting(source, flags, (message) => this.log(`${this.name}: ${message}`));
+    this.reporter = await openReporting(source, flags, (message) => this.log(`${this.name}: ${message}`));
   }
 
   async close(): Promise<void> {
-    await this.reporting?.close();
+    await this.reporter?.close({ timeoutMs: this.flags.reportTimeout });
   }
 
   private codeFor(kind: keyof ExitCodes): number {

@@ -5,7 +5,7 @@ import { displayName, readText } from "./text.js";
 import { parseYaml } from "./yaml.js";
 import type { YamlDialect } from "./yaml-dialects.js";
 
-export interface ReadOptions {
+interface ReadOptions {
   yaml?: YamlDialect;
 }
 

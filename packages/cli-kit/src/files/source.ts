@@ -1,3 +1,4 @@
+import { LineCounter } from "yaml";
 import type { z } from "zod";
 import { InputError } from "../failures/input-error.js";
 import { type FieldPath, fieldName } from "./field-name.js";
@@ -97,15 +98,11 @@ export function problemAt(
 
 /** Turns offsets into positions. The lines are found once, as a large file may have thousands of problems. */
 export function positionsIn(text: string): (offset: number) => Position {
-  let starts: number[] | undefined;
+  const lines = new LineCounter();
   return (offset) => {
-    starts ??= [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
-    let [low, high] = [0, starts.length];
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      if ((starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle;
-    }
-    return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+    if (lines.lineStarts.length === 0)
+      lines.lineStarts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
+    const { line, col } = lines.linePos(offset);
+    return { line, column: col };
   };
 }

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { toEnvelope } from "@failform/error-envelope";
+import { readBody } from "@failform/runtime/http/read-body";
 import { encodingOf, toText } from "@failform/runtime/text";
 import { InputError } from "../failures/input-error.js";
 
@@ -9,21 +10,13 @@ const MAX_BYTES = 16 * 2 ** 20;
 
 /** A user's text file (`-` is standard input), whatever its encoding mark and line ends. */
 export async function readText(path: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
-      size += chunk.length;
-      if (size > MAX_BYTES) break;
-      chunks.push(chunk);
-    }
-  } catch (error) {
+  const stream = path === "-" ? process.stdin : createReadStream(path);
+  const bytes = await readBody(stream, MAX_BYTES).catch((error: unknown) => {
     throw cannotRead(path, error);
-  }
+  });
   const file = displayName(path);
-  if (size > MAX_BYTES)
+  if (bytes.length > MAX_BYTES)
     throw new InputError(`${file} is larger than the limit of 16 MiB`, { details: { file } });
-  const bytes = Buffer.concat(chunks);
   const text = toText(bytes);
   refuseUnlessText(text, bytes, file);
   // Joining files leaves byte order marks at the starts of lines, and DOS tools end with Ctrl-Z.

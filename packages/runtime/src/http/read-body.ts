@@ -1,4 +1,4 @@
-/** Reads an answer's body, and stops once it is past `maxBytes`: a result longer than that was cut. */
+/** Reads an answer's body or another stream, and stops once it is past `maxBytes`: a result longer than that was cut. */
 export async function readBody(
   body: AsyncIterable<Buffer>,
   maxBytes: number,
