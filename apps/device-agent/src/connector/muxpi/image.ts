@@ -48,6 +48,7 @@ export async function download(context: StageContext, url: string, file: string)
         ? outcome < 500 && outcome !== 408 && outcome !== 429
         : rootCause(outcome).code === "ENOTFOUND";
     if (isWrong) throw jobFailure(message, cause, "check provision_data.url");
+    if (typeof outcome !== "number" && outcome.retryable === false) break;
   }
   throw labFailure(message, cause);
 }
