@@ -164,6 +164,15 @@ describe("a connector's error file", () => {
     expect(bare.detail).toMatch(/^ProvisioningError; possible root cause: .*card is locked$/);
   });
 
+  test.each(["UTF-8", "UTF-16LE"])("in %s with a byte order mark is read", async (encoding) => {
+    const info = { exception_name: "ProvisioningError", exception_message: "No boot é" };
+    const entry = `\uFEFF${JSON.stringify({ provision_exception_info: info })}`;
+    const { error } = await provision(
+      `printf %s '${entry}' | iconv -f UTF-8 -t ${encoding} >> device-connector-error.json; exit 1`,
+    );
+    expect(error).toMatchObject({ name: "ProvisioningError", message: "No boot é" });
+  });
+
   test("that is half written gives what it has", async () => {
     const half =
       '{"provision_exception_info": {"exception_name": "ProvisioningError", "exception_message": "No bo';

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
 import { runCommand } from "@failform/exec";
 import { makeFolder } from "@failform/runtime/make-folder";
+import { toText } from "@failform/runtime/text";
 import { z } from "zod";
 import { failures } from "../failures/table.js";
 import type { Config } from "../input/config.js";
@@ -68,13 +69,13 @@ export function watchErrorFile(folder: string): () => string {
   const before = readJobFile(path);
   // Some connectors write the file afresh.
   const wasAppended = (): boolean => readJobFile(path).bytes.indexOf(before.bytes) === 0;
-  return () => readJobFile(path, wasAppended() ? before.size : 0).bytes.toString();
+  return () => toText(readJobFile(path, wasAppended() ? before.size : 0).bytes);
 }
 
 /** Only this one key is passed on, as the server refuses a result with any other. */
 export function readDeviceInfo(folder: string): Record<string, unknown> | undefined {
   try {
-    const text = readJobFile(join(folder, DEVICE_INFO_FILE)).bytes.toString();
+    const text = toText(readJobFile(join(folder, DEVICE_INFO_FILE)).bytes);
     return deviceInfoSchema.parse(JSON.parse(text)).device_info;
   } catch {
     return undefined;
