@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { field } from "./json.js";
+import { field } from "@failform/runtime/json";
 
 /** `SENTRY_RELEASE`, or else `SOURCE@VERSION` with the version of the package that the main script is in. */
 export function defaultRelease(source: string): string | undefined {

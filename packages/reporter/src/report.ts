@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { toEnvelope } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
 import { sanitize, shorten } from "@failform/error-envelope/text";
-import { field, parseJson } from "./json.js";
+import { field, parseJson } from "@failform/runtime/json";
 
 /** What the caller knows of one failure. */
 export interface ReportOptions {

@@ -1,4 +1,5 @@
 import { type Envelope, rootCause, toEnvelope } from "@failform/error-envelope";
+import { parseJson } from "@failform/runtime/json";
 import { z } from "zod";
 import { failures } from "./table.js";
 
@@ -31,11 +32,7 @@ export function fromMaasCall(output: string, error: Envelope): Envelope {
 function wordsOf(output: string): string {
   const text = output.trim();
   if (/^usage:|^Traceback/m.test(text)) return text.slice(text.lastIndexOf("\n") + 1);
-  try {
-    return Object.values(z.record(z.string(), z.array(z.string())).parse(JSON.parse(text)))
-      .flat()
-      .join(" ");
-  } catch {
-    return (text.startsWith("<") ? text.replace(/<[^<>]*>/g, " ") : text).replace(/\s+/g, " ").trim();
-  }
+  const byField = z.record(z.string(), z.array(z.string())).safeParse(parseJson(text)).data;
+  if (byField) return Object.values(byField).flat().join(" ");
+  return (text.startsWith("<") ? text.replace(/<[^<>]*>/g, " ") : text).replace(/\s+/g, " ").trim();
 }

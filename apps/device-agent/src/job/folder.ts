@@ -3,6 +3,7 @@ import { rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
 import { runCommand } from "@failform/exec";
+import { parseJson } from "@failform/runtime/json";
 import { makeFolder } from "@failform/runtime/make-folder";
 import { toText } from "@failform/runtime/text";
 import { z } from "zod";
@@ -74,12 +75,8 @@ export function watchErrorFile(folder: string): () => string {
 
 /** Only this one key is passed on, as the server refuses a result with any other. */
 export function readDeviceInfo(folder: string): Record<string, unknown> | undefined {
-  try {
-    const text = toText(readJobFile(join(folder, DEVICE_INFO_FILE)).bytes);
-    return deviceInfoSchema.parse(JSON.parse(text)).device_info;
-  } catch {
-    return undefined;
-  }
+  const text = toText(readJobFile(join(folder, DEVICE_INFO_FILE)).bytes);
+  return deviceInfoSchema.safeParse(parseJson(text)).data?.device_info;
 }
 
 /** The job controls its folder, so a link is not followed, a pipe not waited on and a huge file cut. */

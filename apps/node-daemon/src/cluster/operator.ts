@@ -2,6 +2,7 @@
 import { InputError } from "@failform/cli-kit";
 import { Source } from "@failform/cli-kit/files";
 import type { Cluster } from "@failform/kubernetes";
+import { parseJson } from "@failform/runtime/json";
 import { type Expectation, expectationOf } from "../config/expectation.js";
 import { mergeConfigs, OPERATOR } from "../config/merge.js";
 import { machineConfigSchema } from "../config/schema.js";
@@ -80,12 +81,9 @@ export class RenderedConfig {
   }
 
   private readFile(): unknown {
-    const text = this.tree.text(CURRENT_CONFIG) ?? "";
-    try {
-      return JSON.parse(text);
-    } catch {
-      throw new InputError(`${CURRENT_CONFIG} is not valid JSON`);
-    }
+    const value = parseJson(this.tree.text(CURRENT_CONFIG) ?? "");
+    if (value === undefined) throw new InputError(`${CURRENT_CONFIG} is not valid JSON`);
+    return value;
   }
 
   private async fetch(name: string): Promise<unknown> {

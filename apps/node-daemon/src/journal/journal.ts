@@ -1,3 +1,5 @@
+import { field, parseJson } from "@failform/runtime/json";
+
 /** A journal entry's fields, such as `MESSAGE` and `_PID`. */
 export type Entry = Partial<Record<string, string>>;
 
@@ -36,14 +38,9 @@ export function about(units: string[]): Match {
 
 /** One line of `journalctl -o json`, or undefined if it is not that. */
 export function parseEntry(line: string): Entry | undefined {
-  let record: unknown;
-  try {
-    record = JSON.parse(line);
-  } catch {
-    return undefined;
-  }
+  const record = parseJson(line);
   const entry = Object.fromEntries(
-    [...FIELDS, "__MONOTONIC_TIMESTAMP"].map((field) => [field, textOf(Reflect.get(Object(record), field))]),
+    [...FIELDS, "__MONOTONIC_TIMESTAMP"].map((name) => [name, textOf(field(record, name))]),
   );
   return entry._BOOT_ID ? entry : undefined;
 }

@@ -1,4 +1,4 @@
-import { field } from "../json.js";
+import { field } from "@failform/runtime/json";
 import type { Credentials, Outcome, Transport } from "./destination.js";
 import { type Answer, checkHeaderValue, classifyAnswer, post, refusal } from "./post.js";
 

@@ -2,9 +2,9 @@ import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
 import { type Envelope, Failure } from "@failform/error-envelope";
 import { readBody } from "@failform/runtime/http/read-body";
 import { send } from "@failform/runtime/http/send";
+import { field, parseJson } from "@failform/runtime/json";
 import { retryAfterMs } from "@failform/runtime/retry-after";
 import { failures } from "../failures/table.js";
-import { field, parseJson } from "../json.js";
 import { publicUrl } from "./address.js";
 import { invalidDestination, type Outcome } from "./destination.js";
 

@@ -1,7 +1,7 @@
 import { type Envelope, fingerprint, rootCause } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
 import { shorten } from "@failform/error-envelope/text";
-import { parseJson } from "../json.js";
+import { parseJson } from "@failform/runtime/json";
 import { traceOf } from "../report.js";
 
 const V8_FRAME = /^\s*at (?:async )?(?:(.+?) \()?(.+?):(\d+):(\d+)\)?$/;

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { field } from "../json.js";
+import { field } from "@failform/runtime/json";
 import { PROBLEM_TYPE, STALE_HEADERS, toProblem } from "./problem.js";
 import { reportRequest, type ServiceOptions, statusOf } from "./request.js";
 

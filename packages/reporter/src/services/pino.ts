@@ -1,5 +1,5 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { field } from "../json.js";
+import { field } from "@failform/runtime/json";
 
 /** `pino({ serializers: { err: pinoSerializer } })` logs errors as masked, bounded envelopes. */
 export function pinoSerializer(error: unknown): Envelope {

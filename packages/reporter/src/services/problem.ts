@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { field, parseJson } from "@failform/runtime/json";
 import { failures } from "../failures/table.js";
-import { field, parseJson } from "../json.js";
 import type { ServiceOptions } from "./request.js";
 
 export const PROBLEM_TYPE = "application/problem+json; charset=utf-8";

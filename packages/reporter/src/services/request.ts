@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { field } from "../json.js";
+import { field } from "@failform/runtime/json";
 import type { Reporter } from "../reporter.js";
 
 /** The options of `fastifyReporter` and `expressErrorHandler`. */

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { field, parseJson } from "@failform/runtime/json";
 import { makeFolder, makeFolderSync } from "@failform/runtime/make-folder";
 import { replaceFile, replaceFileSync, syncFolder } from "@failform/runtime/replace-file";
 import { publicUrl } from "../destinations/address.js";
 import type { Address } from "../destinations/destination.js";
-import { field, parseJson } from "../json.js";
 import { draftIn, folderOf, listFiles, listKeys } from "./folder.js";
 
 /** Version 0.1.0 stored a URL's whole path, so `url` is only for sending. */

@@ -1,11 +1,11 @@
 import { readdirSync, unlinkSync } from "node:fs";
 import { readFile, rename, unlink } from "node:fs/promises";
 import { join } from "node:path";
+import { field } from "@failform/runtime/json";
 import { replaceFile, replaceFileSync, syncFolder } from "@failform/runtime/replace-file";
 import { absolutePath } from "../absolute-path.js";
 import type { Address } from "../destinations/destination.js";
 import { jsonOf } from "../entry.js";
-import { field } from "../json.js";
 import { prepareFolder, prepareFolderSync } from "./address.js";
 import { joinReports, type SpoolFile, splitReports } from "./file.js";
 import { draftIn, filesAmong, folderOf, listFiles } from "./folder.js";

@@ -5,8 +5,8 @@
 //   v1-KEY/sending           the lock of the process that is delivering
 import { readdir, rm } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
+import { field } from "@failform/runtime/json";
 import { absolutePath } from "../absolute-path.js";
-import { field } from "../json.js";
 import { parseName, type SpoolFile, uniqueStem } from "./file.js";
 
 const PREFIX = "v1-";

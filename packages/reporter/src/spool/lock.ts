@@ -1,8 +1,8 @@
 import { lstat, readlink, rm, symlink } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { field } from "@failform/runtime/json";
 import { processExists } from "@failform/runtime/processes";
-import { field } from "../json.js";
 
 // Longer than any one delivery may take.
 const STALE_MS = 20_000;

@@ -1,5 +1,5 @@
 import { unescape as decode } from "node:querystring";
-import { field } from "../../json.js";
+import { field } from "@failform/runtime/json";
 import { type Credentials, invalidDestination, type Outcome, type Transport } from "../destination.js";
 import { type Answer, checkHeaderValue, classifyAnswer, post } from "../post.js";
 import { toResourceLogs } from "./logs.js";
