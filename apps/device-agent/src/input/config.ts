@@ -21,10 +21,7 @@ const folder = text.transform((path, context) => {
   try {
     return resolve(path);
   } catch {
-    context.addIssue({
-      code: "custom",
-      message: "is relative to the working folder, which has been deleted",
-    });
+    context.addIssue("is relative to the working folder, which has been deleted");
     return z.NEVER;
   }
 });

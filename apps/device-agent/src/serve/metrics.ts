@@ -5,13 +5,13 @@ import type { Phase, PhaseEnd } from "../phases.js";
 /** Named as Testflinger's agent names them, so that a lab's dashboards go on working. */
 export class Metrics {
   private readonly registry = new Registry();
-  private readonly jobs = this.counter("jobs_total", "Jobs taken");
+  readonly jobs = this.counter("jobs_total", "Jobs taken");
   private readonly recoveries = this.counter(
     "recovery_failures_total",
     "Devices that could not be recovered",
   );
   private readonly failures = this.counter("failures_total", "Failed phases", ["test_phase"]);
-  private readonly faults = this.counter("failed_jobs_total", "Failed jobs, by who has to act", ["fault"]);
+  readonly failedJobs = this.counter("failed_jobs_total", "Failed jobs, by who has to act", ["fault"]);
   private readonly durations = new Histogram({
     name: "phase_duration_seconds",
     help: "How long each phase's command ran",
@@ -30,18 +30,10 @@ export class Metrics {
     });
   }
 
-  jobStarted(): void {
-    this.jobs.inc();
-  }
-
   phaseEnded(phase: Phase, { seconds, error, unrecoverable }: PhaseEnd): void {
     if (seconds !== undefined) this.durations.observe({ test_phase: phase }, seconds);
     if (error) this.failures.inc({ test_phase: phase });
     if (unrecoverable) this.recoveries.inc();
-  }
-
-  jobFailed(fault = "unknown"): void {
-    this.faults.inc({ fault });
   }
 
   createServer(): Server {

@@ -5,7 +5,7 @@ import { pause } from "@failform/runtime/timers";
 import { z } from "zod";
 import { failures } from "../failures/table.js";
 import { statusOf } from "../server/connection.js";
-import { type Body, formBody } from "../server/http.js";
+import { formRequest, type Request } from "../server/http.js";
 import { readJobState } from "../server/job-state.js";
 import type { Message } from "../store/outbox.js";
 import type { Agent } from "./agent.js";
@@ -63,17 +63,11 @@ export class OutboxSender {
         return outbox.remove(message);
       } catch (error) {
         if (this.signal.aborted) return;
-        const answer = await this.classifyFailure(message, error);
-        if (
-          answer === "refused for good" ||
-          (answer === "refused" && ++refusals >= MAX_REFUSALS[message.kind])
-        ) {
-          return this.giveUp(message, error);
-        }
-        if (answer === "down") {
+        const limit = await this.maxRefusals(message, error);
+        if (limit === "down") {
           log.problem("delivery", error);
           this.events.emit("idle");
-        }
+        } else if (++refusals >= limit) return this.giveUp(message, error);
       }
       outbox.save();
       await pause(backoffMs(attempt, { firstMs: 100, longestMs: checkMs }), this.signal);
@@ -101,19 +95,17 @@ export class OutboxSender {
         return server.post(`/agents/provision_logs/${encodeURIComponent(config.agent_id)}`, body, signal);
       case "artifacts": {
         const form = archiveForm(outbox.archiveOf(message), String(body.base64));
-        const request = { body: form, signal, timeoutMs: UPLOAD_TIMEOUT_MS };
+        const request = { ...form, signal, timeoutMs: UPLOAD_TIMEOUT_MS };
         (await server.request(`/result/${jobId}/artifact`, request)).resume();
       }
     }
   }
 
-  private async classifyFailure(
-    { kind }: Message,
-    error: unknown,
-  ): Promise<"down" | "refused" | "refused for good"> {
+  /** How often the message may fail in this way. No failure counts while the server is down. */
+  private async maxRefusals({ kind }: Message, error: unknown): Promise<number | "down"> {
     const { server, config } = this.agent;
     const status = statusOf(error);
-    if (status === 400 || status === 413 || status === 422) return "refused for good";
+    if (status === 400 || status === 413 || status === 422) return 1;
     const isWebhook = kind === "events" || kind === "last_events";
     // A renewed token will mend these, unless they are the webhook's own answer, which the server relays.
     if ((status === 401 || status === 403) && !isWebhook) return "down";
@@ -123,7 +115,7 @@ export class OutboxSender {
     } catch {
       return "down";
     }
-    return isWebhook && status === 403 ? "refused for good" : "refused";
+    return isWebhook && status === 403 ? 1 : MAX_REFUSALS[kind];
   }
 
   private giveUp(message: Message, cause: unknown): void {
@@ -141,8 +133,8 @@ export class OutboxSender {
   }
 }
 
-function archiveForm(path: string | undefined, base64: string): Body {
-  if (path) return formBody(statSync(path).size, () => createReadStream(path));
+function archiveForm(path: string | undefined, base64: string): Request {
+  if (path) return formRequest(statSync(path).size, () => createReadStream(path));
   const bytes = Buffer.from(base64, "base64");
-  return formBody(bytes.length, () => [bytes]);
+  return formRequest(bytes.length, () => [bytes]);
 }

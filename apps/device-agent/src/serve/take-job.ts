@@ -27,7 +27,7 @@ export async function takeJob(agent: Agent, received: Record<string, unknown>): 
   const context = contextOf(agent, newRecord(id, received), job);
   context.link.save();
   log.write("INFO", `starting job ${id}`);
-  metrics.jobStarted();
+  metrics.jobs.inc();
   await availability.announce({ job_id: id }, session.signal);
   // A job can be submitted again under its old id.
   await clearFolder(agent, context);
@@ -114,6 +114,6 @@ async function reportJob({ session, log, metrics }: Agent, record: JobRecord): P
   }
   if (!error) return log.write("INFO", `job ${id} succeeded`);
   log.write("WARNING", `job ${id} failed${error.phase ? ` in ${error.phase}` : ""}: ${summarize(error)}`);
-  metrics.jobFailed(error.fault);
+  metrics.failedJobs.inc({ fault: error.fault ?? "unknown" });
   await session.report(error, { subject: id });
 }

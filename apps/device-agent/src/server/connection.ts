@@ -1,12 +1,14 @@
+import { existsSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { json, text } from "node:stream/consumers";
+import { readDocument } from "@failform/cli-kit/files";
 import { Failure } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import { z } from "zod";
 import { failures } from "../failures/table.js";
-import { readRefreshToken } from "./credentials.js";
-import { callServer, jsonBody, type Request, unreachable } from "./http.js";
+import { callServer, jsonRequest, type Request, unreachable } from "./http.js";
 
+const tokenFileSchema = z.looseObject({ refresh_token: z.string().min(1, "must not be empty") });
 const tokenSchema = z.object({ access_token: z.string() });
 
 /** Requests to a Testflinger server, with its token and cookies. Any status above 299 is a failure. */
@@ -23,6 +25,7 @@ export class Connection {
     const hadToken = this.token !== undefined;
     this.token ??= await this.refresh(request.signal);
     const headers = {
+      ...request.headers,
       ...(this.token && { authorization: `Bearer ${this.token}` }),
       ...(this.cookies.size > 0 && { cookie: [...this.cookies.values()].join("; ") }),
     };
@@ -37,7 +40,7 @@ export class Connection {
   }
 
   async post(path: string, value: unknown, signal?: AbortSignal): Promise<void> {
-    (await this.request(path, { body: jsonBody(value), signal })).resume();
+    (await this.request(path, jsonRequest(value, signal))).resume();
   }
 
   /** Undefined when the server has nothing. */
@@ -66,10 +69,7 @@ export class Connection {
     const refreshToken = await readRefreshToken(this.tokenFile);
     if (!refreshToken) return undefined;
     const path = "/oauth2/refresh";
-    const response = await callServer(this.urlOf(path), {
-      body: jsonBody({ refresh_token: refreshToken }),
-      signal,
-    });
+    const response = await callServer(this.urlOf(path), jsonRequest({ refresh_token: refreshToken }, signal));
     await this.accepted(path, response).catch((cause: unknown) => {
       const isRefusal = (response.statusCode ?? 0) < 500;
       throw failures.error("TokenRefreshFailed", "cannot get an access token", {
@@ -97,6 +97,11 @@ export class Connection {
   private urlOf(path: string): URL {
     return new URL(`/v1${path}`, this.url);
   }
+}
+
+/** Read for each refresh, since labs renew the file under a running agent. Without one it is anonymous. */
+export async function readRefreshToken(path: string): Promise<string | undefined> {
+  return existsSync(path) ? (await readDocument(path)).parse(tokenFileSchema).refresh_token : undefined;
 }
 
 /** The status that the server refused a request with. */

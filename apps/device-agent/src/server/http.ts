@@ -1,37 +1,19 @@
 import type { IncomingMessage } from "node:http";
 import type { Failure } from "@failform/error-envelope";
-import { send } from "@failform/runtime/http/send";
+import { type HttpRequest, send } from "@failform/runtime/http/send";
 import { failures } from "../failures/table.js";
 
-export interface Body {
-  type: string;
-  length: number;
-  /** A function is called for each attempt. */
-  content: string | (() => AsyncIterable<Uint8Array>);
-}
-
-export interface Request {
-  headers?: Record<string, string>;
-  /** Makes it a POST. */
-  body?: Body;
-  signal?: AbortSignal;
-  /** For the whole exchange, the reply's body included. */
-  timeoutMs?: number;
-}
+/** A body makes it a POST. */
+export type Request = Pick<HttpRequest, "headers" | "body" | "signal" | "timeoutMs">;
 
 const LONGEST_IDLE_MS = 600_000;
 
-export function callServer(
-  url: URL,
-  { headers, body, signal, timeoutMs = 30_000 }: Request,
-): Promise<IncomingMessage> {
+export function callServer(url: URL, { timeoutMs = 30_000, ...request }: Request): Promise<IncomingMessage> {
   let from = url;
   return send({
+    ...request,
     url,
-    method: body ? "POST" : "GET",
-    headers: { ...headers, ...(body && { "content-type": body.type, "content-length": body.length }) },
-    body: body?.content,
-    signal,
+    method: request.body ? "POST" : "GET",
     timeoutMs,
     idleMs: Math.min(timeoutMs, LONGEST_IDLE_MS),
     isRepeatable: true,
@@ -42,7 +24,7 @@ export function callServer(
       return isSafe && statusCode !== 303 && {};
     },
   }).catch((cause: unknown) => {
-    signal?.throwIfAborted();
+    request.signal?.throwIfAborted();
     throw unreachable(url, cause);
   });
 }
@@ -52,22 +34,21 @@ export function unreachable(url: URL, cause: unknown): Failure {
   return failures.error("ServerUnreachable", message, { cause });
 }
 
-export function jsonBody(value: unknown): Body {
+export function jsonRequest(value: unknown, signal?: AbortSignal): Request {
   // As text: a buffer for each fragment of a long log would be freed too late.
-  const text = JSON.stringify(value);
-  return { type: "application/json", length: Buffer.byteLength(text), content: text };
+  return { headers: { "content-type": "application/json" }, body: JSON.stringify(value), signal };
 }
 
 /** A form whose one field, `file`, is an archive of that length. */
-export function formBody(length: number, chunks: () => AsyncIterable<Uint8Array> | Uint8Array[]): Body {
+export function formRequest(length: number, chunks: () => AsyncIterable<Uint8Array> | Uint8Array[]): Request {
   const boundary = crypto.randomUUID();
   const disposition = 'Content-Disposition: form-data; name="file"; filename="file"';
   const head = Buffer.from(`--${boundary}\r\n${disposition}\r\nContent-Type: application/x-gzip\r\n\r\n`);
   const tail = Buffer.from(`\r\n--${boundary}--\r\n`);
+  const type = `multipart/form-data; boundary=${boundary}`;
   return {
-    type: `multipart/form-data; boundary=${boundary}`,
-    length: head.length + length + tail.length,
-    async *content() {
+    headers: { "content-type": type, "content-length": head.length + length + tail.length },
+    async *body() {
       yield head;
       yield* chunks();
       yield tail;

@@ -15,6 +15,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { syncFolderSync } from "@failform/runtime/replace-file";
 import { z } from "zod";
 import { failures } from "../failures/table.js";
 import { SELF } from "../host/accounts.js";
@@ -77,7 +78,7 @@ export function writeEntry(tree: Tree, path: string, entry: Entry): void {
     create(temporary, next, now !== null);
     renameSync(temporary, real);
   }
-  withFile(dirname(real), "r", fsyncSync);
+  syncFolderSync(dirname(real));
 }
 
 function create(path: string, entry: NonNullable<Entry>, isReplacement: boolean): void {
@@ -91,7 +92,8 @@ function create(path: string, entry: NonNullable<Entry>, isReplacement: boolean)
     writeXattrs(path, xattrs);
     chmodSync(path, entry.mode);
   } else {
-    withFile(path, "wx", (file) => {
+    const file = openSync(path, "wx", 0o600);
+    try {
       writeFileSync(file, entry.base64, "base64");
       // In this order: a change of owner clears capabilities and the setuid bit, and an ACL changes the mode.
       fchownSync(file, entry.uid, entry.gid);
@@ -100,15 +102,8 @@ function create(path: string, entry: NonNullable<Entry>, isReplacement: boolean)
       writeXattrs(path, xattrs);
       fchmodSync(file, entry.mode);
       fsyncSync(file);
-    });
-  }
-}
-
-function withFile(path: string, flags: string, use: (file: number) => void): void {
-  const file = openSync(path, flags, 0o600);
-  try {
-    use(file);
-  } finally {
-    closeSync(file);
+    } finally {
+      closeSync(file);
+    }
   }
 }

@@ -1,7 +1,7 @@
+import { hash } from "node:crypto";
 import { expectationOf } from "../config/expectation.js";
 import type { Config } from "../config/merge.js";
 import { isKeyFile, SHADOW, SSH_FOLDER } from "../host/accounts.js";
-import { sha256 } from "../host/sha256.js";
 import { isWithin, type Tree } from "../host/tree.js";
 import { FORCE_FILE, isFromFirstVersion, ORIGINALS, STATE_FOLDER, type State } from "../state/state.js";
 import { planLinks } from "../systemd/links.js";
@@ -122,5 +122,5 @@ function appliedSums(tree: Tree, { applied }: State): Map<string, string> {
 }
 
 function sumOf(entry: Entry | undefined): string | undefined {
-  return entry?.type === "file" ? sha256(Buffer.from(entry.base64, "base64")) : undefined;
+  return entry?.type === "file" ? hash("sha256", Buffer.from(entry.base64, "base64")) : undefined;
 }

@@ -1,10 +1,10 @@
+import { hash } from "node:crypto";
 import type { Stats } from "node:fs";
 import type { Envelope } from "@failform/error-envelope";
 import type { Expectation } from "../config/expectation.js";
 import { type FailureName, failures } from "../failures/table.js";
 import { type Ids, idsOf, type Owner, ROOT, SELF } from "../host/accounts.js";
 import { hasDrifted, kindOf, type Policy, readLabel } from "../host/selinux.js";
-import { sha256 } from "../host/sha256.js";
 import type { Tree } from "../host/tree.js";
 
 interface ExpectedFile {
@@ -29,7 +29,7 @@ export function checkPath(
   const content = mismatchAt(path, "FileContentMismatch", `content mismatch for file "${path}"`);
   if (expected.kind === "file") {
     return checkFile(tree, expected, ({ size }) =>
-      size === expected.size && sha256(tree.read(path) ?? "") === expected.sha256 ? [] : content,
+      size === expected.size && hash("sha256", tree.read(path) ?? "") === expected.sha256 ? [] : content,
     );
   }
   const stats = tree.lstat(path);

@@ -5,12 +5,13 @@ import { Announcer } from "../daemon/announcer.js";
 import { configLoader } from "../daemon/config-files.js";
 import { Inspector } from "../daemon/inspector.js";
 import { loop, type Turn } from "../daemon/loop.js";
-import { type ManageFlags, manager } from "../daemon/manage.js";
+import { manager } from "../daemon/manage.js";
 import { observer } from "../daemon/observe.js";
+import type { RolloutFlags } from "../daemon/rollout.js";
 import { Watcher } from "../daemon/watcher.js";
 import { type HostFlags, nameOf, openHost } from "../host/host.js";
 
-interface RunFlags extends HostFlags, ClusterFlags, ManageFlags {
+interface RunFlags extends HostFlags, ClusterFlags, RolloutFlags {
   role?: string;
   node?: string;
   cluster: boolean;

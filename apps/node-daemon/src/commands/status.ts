@@ -5,11 +5,7 @@ import { type ClusterFlags, openCluster } from "../cluster/open.js";
 import { isPaused, listSlots } from "../cluster/slots.js";
 import type { KubeNode } from "../node.js";
 
-interface StatusFlags extends ClusterFlags {
-  namespace: string;
-}
-
-export async function status(flags: StatusFlags, session: Session): Promise<void> {
+export async function status(flags: ClusterFlags & { namespace: string }, session: Session): Promise<void> {
   const cluster = await openCluster(flags);
   const [nodes, slots, paused] = await Promise.all([
     cluster.list<KubeNode>(nodeRef(), CALL),

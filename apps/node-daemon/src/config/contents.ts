@@ -1,16 +1,27 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
+import { z } from "zod";
 
-interface Contents {
-  source?: string | null;
-  compression?: string | null;
-  verification?: { hash?: string | null } | null;
-}
+const checksum = z.string().regex(/^sha(?:256|512)-[\da-f]+$/i, "must be sha256-HEX or sha512-HEX");
+const resource = z.object({
+  source: z.string().nullish(),
+  compression: z.enum(["", "gzip"]).nullish(),
+  verification: z.object({ hash: checksum.nullish() }).nullish(),
+});
+
+/** A file's `contents`, as bytes. */
+export const contents = resource.transform((given, context) => {
+  if (typeof given.source !== "string") return undefined;
+  const decoded = given.source === "" ? Buffer.alloc(0) : decodeContents(given);
+  if (typeof decoded !== "string") return decoded;
+  context.addIssue({ code: "custom", path: ["source"], message: decoded });
+  return z.NEVER;
+});
 
 const MAX_BYTES = 64 * 2 ** 20;
 
 /** The bytes of a `data:` URL, or what is wrong with it. A problem never quotes the contents. */
-export function decodeContents({ source, compression, verification }: Contents): Buffer | string {
+function decodeContents({ source, compression, verification }: z.infer<typeof resource>): Buffer | string {
   const [header, mediaType = ""] = /^data:([^,]*),/i.exec(source ?? "") ?? [];
   if (!source || !header) return 'must be a data: URL, such as "data:,hello%0A"';
   const data = source.slice(header.length);
@@ -33,7 +44,7 @@ export function decodeContents({ source, compression, verification }: Contents):
     }
   }
   const [algorithm, sum] = verification?.hash?.split("-") ?? [];
-  if (algorithm && createHash(algorithm).update(bytes).digest("hex") !== sum?.toLowerCase()) {
+  if (algorithm && hash(algorithm, bytes) !== sum?.toLowerCase()) {
     return "does not match verification.hash";
   }
   return bytes;

@@ -1,6 +1,6 @@
+import { hash } from "node:crypto";
 import { z } from "zod";
 import { credentialId, keysIn } from "../host/accounts.js";
-import { sha256 } from "../host/sha256.js";
 import { hasInstallSection } from "../systemd/install.js";
 import { UNIT_FOLDER } from "../systemd/unit-files.js";
 import type { Config, ConfigFile } from "./merge.js";
@@ -66,7 +66,7 @@ export function expectationOf(config: Config): Expectation {
     paths: checked.map((wanted) => {
       if (wanted.kind !== "file") return wanted;
       const { kind, path, mode, user, group, content } = wanted;
-      return { kind, path, mode, user, group, size: content.length, sha256: sha256(content) };
+      return { kind, path, mode, user, group, size: content.length, sha256: hash("sha256", content) };
     }),
     units: config.units.flatMap(({ name, enabled, mask }) =>
       typeof enabled === "boolean" && !mask ? [{ name, enabled }] : [],
@@ -94,7 +94,7 @@ export function givesKeys({ sshKeys, core }: Config): boolean {
 
 /** Of the lines with their options, in any order. */
 export function keysDigest(texts: string[]): string {
-  return sha256([...new Set(keysIn(texts.join("\n")))].sort().join("\n"));
+  return hash("sha256", [...new Set(keysIn(texts.join("\n")))].sort().join("\n"));
 }
 
 /** The config's files, then its drop-ins and units, which win over a file at the same path. */
@@ -117,6 +117,6 @@ export function configuredPaths({ files, units }: Config): ConfiguredPath[] {
 }
 
 export function digestOf({ core, ...config }: Config): string {
-  const files = config.files.map(({ content, ...rest }) => [rest, sha256(content)]);
-  return sha256(JSON.stringify({ ...config, files, emptiesKeys: core?.emptiesKeys || undefined }));
+  const files = config.files.map(({ content, ...rest }) => [rest, hash("sha256", content)]);
+  return hash("sha256", JSON.stringify({ ...config, files, emptiesKeys: core?.emptiesKeys || undefined }));
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { decodeContents } from "./contents.js";
+import { contents } from "./contents.js";
 
 export const text = z.string().nullish();
 export const flag = z.boolean().nullish();
@@ -18,20 +18,6 @@ const unitName = z
     /^[\w:.\\][\w:.@\\-]*\.(?:service|socket|device|mount|automount|swap|target|path|timer|snapshot|slice|scope)$|^-\.(?:mount|slice)$/,
     "must be a unit's name, such as chronyd.service",
   );
-const hash = z.string().regex(/^sha(?:256|512)-[\da-f]+$/i, "must be sha256-HEX or sha512-HEX");
-const contents = z
-  .object({
-    source: text,
-    compression: z.enum(["", "gzip"]).nullish(),
-    verification: z.object({ hash: hash.nullish() }).nullish(),
-  })
-  .transform((given, context) => {
-    if (typeof given.source !== "string") return undefined;
-    const decoded = given.source === "" ? Buffer.alloc(0) : decodeContents(given);
-    if (typeof decoded !== "string") return decoded;
-    context.addIssue({ code: "custom", path: ["source"], message: decoded });
-    return z.NEVER;
-  });
 const owner = z.object({ id: z.int().min(0).nullish(), name: text }).nullish();
 export const file = z.object({
   path,
@@ -85,7 +71,7 @@ export const ignition3 = z.object({
 export type Ignition = z.infer<typeof ignition3>;
 
 /** In `{source: data:text/plain,abc}` YAML reads the contents as a field, which an error must not name. */
-function withoutSpill(contents: unknown): unknown {
-  const source: unknown = Reflect.get(Object(contents), "source");
-  return typeof source === "string" && /^data:[^,]*$/i.test(source) ? { source } : contents;
+function withoutSpill(given: unknown): unknown {
+  const source: unknown = Reflect.get(Object(given), "source");
+  return typeof source === "string" && /^data:[^,]*$/i.test(source) ? { source } : given;
 }

@@ -15,10 +15,6 @@ import type { Daemon, Turn } from "./loop.js";
 import { Rollout, type RolloutFlags } from "./rollout.js";
 import { FORCE_HINT, validateBeforeUpdate } from "./validate.js";
 
-export interface ManageFlags extends RolloutFlags {
-  reboot?: boolean;
-}
-
 /** `soon` when there is a next step to take, or something in the cluster to wait for. */
 type Step = Status & { soon?: boolean };
 
@@ -26,7 +22,7 @@ type Step = Status & { soon?: boolean };
 const BOOT_MS = 120_000;
 
 /** Keeps the host at its configs. Each turn looks at the host afresh, and takes the next step. */
-export function manager(daemon: Daemon, cluster: Cluster, load: LoadConfig, flags: ManageFlags): Turn {
+export function manager(daemon: Daemon, cluster: Cluster, load: LoadConfig, flags: RolloutFlags): Turn {
   const { host, announcer, inspector, signal } = daemon;
   const rollout = new Rollout(cluster, host, announcer.name, flags);
   let isRebooting = false;

@@ -7,6 +7,7 @@ import type { Host } from "../host/host.js";
 import { conditionOf, isReady, type KubeNode } from "../node.js";
 
 export interface RolloutFlags extends Limits {
+  reboot?: boolean;
   drainSingleNode?: boolean;
 }
 

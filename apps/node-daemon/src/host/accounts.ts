@@ -1,5 +1,5 @@
+import { hash } from "node:crypto";
 import { osRelease } from "./os-release.js";
-import { sha256 } from "./sha256.js";
 import type { Tree } from "./tree.js";
 
 export const SSH_FOLDER = "/home/core/.ssh";
@@ -71,7 +71,7 @@ export function keysIn(text: string): string[] {
 /** Tells a key or a password hash from any other without holding it. A key's options and comment do not count. */
 export function credentialId(line: string): string {
   const key = /(?:^|\s)(?:ssh|ecdsa|sk)-\S+\s+(AAAA\S*)/.exec(line)?.[1] ?? line.trim();
-  return sha256(key);
+  return hash("sha256", key);
 }
 
 export function passwordOf(tree: Tree): string | undefined {

@@ -24,19 +24,16 @@ const PREFIX = new RegExp(`^(?:pivot://|${SIGNATURE}${TRANSPORT}|${REGISTRY})`);
 
 const optionalText = z.string().nullish();
 
-const rpmOstreeStatus = z.object({
-  deployments: z.array(
-    z.object({
-      booted: z.boolean().nullish(),
-      "container-image-reference": optionalText,
-      "container-image-reference-digest": optionalText,
-      "custom-origin": z.array(z.string()).nullish(),
-      origin: optionalText,
-      packages: z.array(z.string()).nullish(),
-      "requested-packages": z.array(z.string()).nullish(),
-    }),
-  ),
+const rpmOstreeEntry = z.object({
+  booted: z.boolean().nullish(),
+  "container-image-reference": optionalText,
+  "container-image-reference-digest": optionalText,
+  "custom-origin": z.array(z.string()).nullish(),
+  origin: optionalText,
+  packages: z.array(z.string()).nullish(),
+  "requested-packages": z.array(z.string()).nullish(),
 });
+const rpmOstreeStatus = z.object({ deployments: z.array(rpmOstreeEntry) });
 
 const bootcImage = z.object({ image: z.object({ image: z.string() }), imageDigest: optionalText });
 const bootcStatus = z.object({
@@ -72,9 +69,7 @@ export async function layeredPackages(programs: Programs): Promise<string[]> {
   return [...(booted?.packages ?? []), ...(booted?.["requested-packages"] ?? [])];
 }
 
-async function rpmOstreeDeployment(
-  programs: Programs,
-): Promise<z.infer<typeof rpmOstreeStatus>["deployments"][number] | undefined> {
+async function rpmOstreeDeployment(programs: Programs): Promise<z.infer<typeof rpmOstreeEntry> | undefined> {
   const status = rpmOstreeStatus.parse(JSON.parse(await programs.run("rpm-ostree", ["status", "--json"])));
   return status.deployments.find((deployment) => deployment.booted);
 }

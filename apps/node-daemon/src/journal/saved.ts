@@ -3,6 +3,7 @@ import { stat } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { InputError } from "@failform/cli-kit";
 import { readText } from "@failform/cli-kit/files";
+import { groupBy } from "@failform/runtime/group-by";
 import split from "split2";
 import { type Entry, type Journal, type Match, parseEntry } from "./journal.js";
 
@@ -16,7 +17,7 @@ export async function readSavedJournal(file: string, bootId: string | null): Pro
     () => false,
   );
   const lines = isLarge ? streamLines(file) : (await readText(file)).split("\n");
-  const boots = new Map<string | undefined, Entry[]>();
+  const entries: Entry[] = [];
   let line = 0;
   for await (const text of lines) {
     line++;
@@ -27,11 +28,10 @@ export async function readSavedJournal(file: string, bootId: string | null): Pro
       const hint = "save the journal with `journalctl -o json`, which writes one entry a line";
       throw new InputError(`${file}:${line}: not a journal entry`, { hint, details: { file, line } });
     }
-    const entries = boots.get(entry._BOOT_ID) ?? [];
-    boots.set(entry._BOOT_ID, entries);
     entries.push(entry);
   }
 
+  const boots = groupBy(entries, ({ _BOOT_ID }) => _BOOT_ID);
   const ids = [...boots.keys()];
   // `journalctl --reverse` writes the newest first.
   if ([...boots.values()].some(runsBackwards)) for (const list of [ids, ...boots.values()]) list.reverse();
