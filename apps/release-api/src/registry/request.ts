@@ -59,10 +59,11 @@ export async function request(url: URL, { headers, reach, signal }: RequestOptio
 
   const connection = { agent: false, auth: null, lookup: lookUpAs(allowed) };
   const response = await send({ url, headers, signal, connection });
-  const address = isProxied ? allowed[0]?.address : response.socket.remoteAddress;
+  const zone = isProxied
+    ? zoneBehindProxy(allowed)
+    : (zoneOf(response.socket.remoteAddress ?? "") ?? "public");
   const body = await readBody(response, MAX_BYTES);
   if (body.length > MAX_BYTES) throw new Error(`${url.host} sent more than 4 MiB`);
-  const zone = zoneOf(address ?? "") ?? "public";
   return { url, status: response.statusCode ?? 0, headers: response.headers, body: toText(body), zone };
 }
 
@@ -73,6 +74,12 @@ export function zoneOf(address: string): Zone | null {
   const range = parsed.range();
   if (NEVER.includes(range) || METADATA.includes(parsed.toString())) return null;
   return range === "loopback" ? "loopback" : range === "unicast" ? "public" : "private";
+}
+
+/** Which address the proxy chose is not known, so the outermost counts. It is never this machine's loopback. */
+function zoneBehindProxy(addresses: LookupAddress[]): Zone {
+  const isPrivate = addresses.length > 0 && addresses.every(({ address }) => zoneOf(address) === "private");
+  return isPrivate ? "private" : "public";
 }
 
 /** None for a name that only the proxy can look up. It then counts as public, and must still prove itself by TLS. */
