@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { client, login, PASSWORD } from "@failform/test-support/deis-client";
-import { run, scratch } from "@failform/test-support/executables";
+import { run, scratch, serve } from "@failform/test-support/executables";
 import { eventually } from "@failform/test-support/receiver";
 import { stall } from "@failform/test-support/stall";
 import { expect, test } from "vitest";
@@ -212,6 +212,18 @@ test("a cluster that is down is named, and no app is left half made", async () =
     body: detail(`shop could not be created:\nClusterUnreachable: cannot reach the API server at ${server}`),
   });
   expect((await admin.get("apps")).count).toBe(0);
+});
+
+test("the executable takes the flags that open it up, and exits with 0 when it is stopped", async () => {
+  const flags = ["--host", "0.0.0.0", "--allow-remote-commands", "--open-registration"];
+  const { url, child } = await serve("release-api", ["--port", "0", "--database", emptySqlite(), ...flags], {
+    env: { FAILFORM_BOOTSTRAP_SECRET: PASSWORD },
+  });
+  const anyone = client(url.replace("0.0.0.0", "127.0.0.1"));
+  for (const username of ["ann", "bob"])
+    await anyone.ok("POST", "auth/register", { username, password: PASSWORD });
+  child.kill();
+  expect((await child).exitCode).toBe(0);
 });
 
 test.each([

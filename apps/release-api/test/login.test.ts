@@ -3,6 +3,7 @@ import { request } from "node:http";
 import { PASSWORD } from "@failform/test-support/deis-client";
 import { expect, test } from "vitest";
 import { clientOf } from "../src/auth/client.js";
+import { startController } from "./support/controller.js";
 import { emptySqlite } from "./support/database.js";
 import { serveInProcess, startInProcess } from "./support/in-process.js";
 
@@ -29,7 +30,7 @@ test("a stranger locks out nobody else, not even behind a proxy that was never n
 });
 
 test("behind a trusted proxy, each client is the address that the proxy saw", async () => {
-  const { url } = await startInProcess(emptySqlite(), { trustProxy: "::1, 127.0.0.2/31" });
+  const { url } = await startController(emptySqlite(), { flags: ["--trust-proxy", "::1, 127.0.0.2/31"] });
   const guess = (n) =>
     post(url, "127.0.0.2", "guess", `192.0.2.${n}, [2001:db8::${n}]:${4000 + n}, 127.0.0.3`);
   expect(await twelve(guess)).toEqual(LOCKED_AFTER_TEN);

@@ -1,8 +1,8 @@
 import { login } from "@failform/test-support/deis-client";
 import { expect, test } from "vitest";
-import { eventually } from "../support/controller.js";
+import { eventually, runOn } from "../support/controller.js";
 import { fixture, loadFixture } from "../support/database.js";
-import { refusedStart, startInProcess } from "../support/in-process.js";
+import { startInProcess } from "../support/in-process.js";
 
 export function storedFormatTests(emptyDatabase) {
   test("a version 1 database opens whole, and what it left unfinished is ended", async () => {
@@ -24,11 +24,17 @@ export function storedFormatTests(emptyDatabase) {
   });
 
   test.each([
-    ["insert into failform_migrations values ('release-api', 99, '')", "has version 99", 1],
-    ["update release_apps set scheduler = 'kubernetes'", "belongs to the kubernetes scheduler", 2],
-  ])("after `%s` the server refuses to start", async (change, message, code) => {
-    const { exitCode, said } = await refusedStart(await loadFixture(await emptyDatabase(), "v1.sql", change));
-    expect(said).toContain(message);
+    ["insert into failform_migrations values ('release-api', 99, '')", "DatabaseTooNew", "has version 99", 1],
+    [
+      "update release_apps set scheduler = 'kubernetes'",
+      "InvalidUsage",
+      "belongs to the kubernetes scheduler",
+      2,
+    ],
+  ])("after `%s` the server refuses to start", async (change, name, message, code) => {
+    const database = await loadFixture(await emptyDatabase(), "v1.sql", change);
+    const { exitCode, stdout } = await runOn(database, ["--json"]);
+    expect(JSON.parse(stdout).error).toMatchObject({ name, message: expect.stringContaining(message) });
     expect(exitCode).toBe(code);
   });
 }
