@@ -1,5 +1,6 @@
 import { openDatabase } from "@failform/database";
 import { summarize, toEnvelope } from "@failform/error-envelope";
+import { repeat } from "@failform/runtime/repeat";
 import { limitUploads } from "@failform/runtime/uploads";
 import type { FastifyInstance } from "fastify";
 import { guard } from "./http/access.js";
@@ -10,7 +11,6 @@ import { serveReading } from "./http/reading.js";
 import { serveSending } from "./http/sending.js";
 import { Backlog } from "./ingest/backlog.js";
 import { checkOptions, type InboxOptions } from "./options.js";
-import { repeat } from "./repeat.js";
 import { migrations } from "./store/migrations.js";
 import { removeExpired } from "./store/retention.js";
 import { saveReports } from "./store/save.js";
@@ -43,20 +43,18 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
     (arrivals) => writes.watch(arrivals, saveReports(store, arrivals, webhook !== undefined)),
     maxBacklog,
   );
-  const stoppers = [
-    repeat(
-      (signal) => removeExpired(store, retentionMs, signal),
-      Math.min(Math.max(retentionMs / 10, 100), RETENTION_POLL_MS),
-      warnOf("cannot remove expired reports"),
-    ),
-  ];
+  const closing = new AbortController();
+  const { signal } = closing;
+  const expire = (): Promise<void> => removeExpired(store, retentionMs, signal);
+  const expireEveryMs = Math.min(Math.max(retentionMs / 10, 100), RETENTION_POLL_MS);
+  const loops = [repeat(expire, expireEveryMs, signal, warnOf("cannot remove expired reports"))];
   if (webhook !== undefined) {
-    const deliver = (signal: AbortSignal): Promise<void> =>
-      deliverNotices(store, new URL(webhook), warn, signal);
-    stoppers.push(repeat(deliver, WEBHOOK_POLL_MS, warnOf("cannot call the webhook")));
+    const deliver = (): Promise<void> => deliverNotices(store, new URL(webhook), warn, signal);
+    loops.push(repeat(deliver, WEBHOOK_POLL_MS, signal, warnOf("cannot call the webhook")));
   }
   app.addHook("onClose", async () => {
-    await Promise.all([backlog.drained(), ...stoppers.map((stop) => stop())]);
+    closing.abort();
+    await Promise.all([backlog.drained(), ...loops]);
     await store.close();
   });
 

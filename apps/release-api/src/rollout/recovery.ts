@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { databaseFailure } from "@failform/database";
-import { pause } from "@failform/runtime/timers";
+import { repeat } from "@failform/runtime/repeat";
 import { restoreFailure } from "../failures/from-scheduler.js";
 import type { App } from "../model/records.js";
 import { EMPTY_SECTIONS } from "../model/sections.js";
@@ -16,20 +16,17 @@ import { restore, rollOut } from "./roll-out.js";
 const SWEEP_MS = 1000;
 
 /** Takes over the operations of servers that died or stopped, until `signal` aborts. */
-export async function resumeAbandoned(controller: Controller, signal: AbortSignal): Promise<void> {
+export function resumeAbandoned(controller: Controller, signal: AbortSignal): Promise<void> {
   const { store, telemetry } = controller;
-  for (let wasFailing = false; !signal.aborted; await pause(SWEEP_MS, signal)) {
-    try {
-      for (const operation of await claimAbandoned(store)) {
-        telemetry.log(`${operation.app}: resuming an interrupted ${operation.intent.kind}`);
-        resume(controller, operation).catch((error: unknown) => telemetry.warn(error, operation.app));
-      }
-      wasFailing = false;
-    } catch (error) {
-      if (!wasFailing) telemetry.warn(databaseFailure(error) ?? error, store.label);
-      wasFailing = true;
+  async function sweep(): Promise<void> {
+    for (const operation of await claimAbandoned(store)) {
+      telemetry.log(`${operation.app}: resuming an interrupted ${operation.intent.kind}`);
+      resume(controller, operation).catch((error: unknown) => telemetry.warn(error, operation.app));
     }
   }
+  return repeat(sweep, SWEEP_MS, signal, (error) =>
+    telemetry.warn(databaseFailure(error) ?? error, store.label),
+  );
 }
 
 /** Starts each app's last good release. Resolves once all are under way, ahead of any later change. */
