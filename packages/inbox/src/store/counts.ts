@@ -1,7 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import { insertRows } from "./insert.js";
 import {
-  type Access,
   ALL_CAUSES,
   type CountTable,
   chunks,
@@ -9,6 +8,7 @@ import {
   type Facet,
   KEYS,
   type ReportRow,
+  type Store,
   type Tables,
 } from "./tables.js";
 
@@ -23,7 +23,7 @@ const WIDEN_TIMES = `,
   last_seen = case when excluded.last_seen > kept.last_seen then excluded.last_seen else kept.last_seen end`;
 
 /** Counts reports in (1) or out (-1) of every running total. */
-export async function adjustCounts(access: Access, reports: Counted[], sign: 1 | -1): Promise<void> {
+export async function adjustCounts(tx: Store, reports: Counted[], sign: 1 | -1): Promise<void> {
   const oldest = oldestHour(Date.now());
   const changes = reports.map(({ fingerprint, source, environment, phase, fault, count, time, span }) => ({
     fingerprint,
@@ -39,10 +39,10 @@ export async function adjustCounts(access: Access, reports: Counted[], sign: 1 |
   const totals = sumUp("inbox_facet_totals", changes);
   const recent = changes.filter(({ last_seen }) => last_seen >= oldest);
   const hours = sumUp("inbox_facet_hours", recent);
-  await add(access, "inbox_facet_totals", totals);
-  await add(access, "inbox_facet_hours", hours);
-  await add(access, "inbox_cause_totals", sumUp("inbox_cause_totals", totals));
-  await add(access, "inbox_cause_hours", sumUp("inbox_cause_hours", hours));
+  await add(tx, "inbox_facet_totals", totals);
+  await add(tx, "inbox_facet_hours", hours);
+  await add(tx, "inbox_cause_totals", sumUp("inbox_cause_totals", totals));
+  await add(tx, "inbox_cause_hours", sumUp("inbox_cause_hours", hours));
 
   const shares: Tables["inbox_shares"][] = [];
   for (const total of totals) {
@@ -55,9 +55,9 @@ export async function adjustCounts(access: Access, reports: Counted[], sign: 1 |
       );
     }
   }
-  const cameOrWent = await add(access, "inbox_shares", sumUp("inbox_shares", shares));
+  const cameOrWent = await add(tx, "inbox_shares", sumUp("inbox_shares", shares));
   const names = cameOrWent.map(({ fingerprint, dimension }) => ({ fingerprint, dimension, count: sign }));
-  await add(access, "inbox_names", sumUp("inbox_names", names));
+  await add(tx, "inbox_names", sumUp("inbox_names", names));
 }
 
 export function failuresIn(reports: { count: number }[]): number {
@@ -88,7 +88,7 @@ function sumUp<Row extends Change>(table: CountTable, changes: Row[]): Row[] {
 
 /** Applies the changes, and removes rows that fall to nothing. Resolves to the shares that came or went. */
 async function add<Table extends CountTable, Row extends Tables[Table] & Change>(
-  access: Access,
+  tx: Store,
   table: Table,
   changes: Row[],
 ): Promise<Row[]> {
@@ -100,7 +100,7 @@ async function add<Table extends CountTable, Row extends Tables[Table] & Change>
     ${hasTimes ? WIDEN_TIMES : ""} ${needsResult ? `returning ${key}, count` : ""}`;
   const cameOrWent: Row[] = [];
   for (const chunk of chunks(changes)) {
-    const { rows } = await insertRows(access, { table, columns, tail }, chunk);
+    const { rows } = await insertRows(tx, { table, columns, tail }, chunk);
     if (!needsResult) continue;
     const counts = new Map(rows.map((row) => [keyOf(table, row), row.count]));
     cameOrWent.push(
@@ -108,7 +108,7 @@ async function add<Table extends CountTable, Row extends Tables[Table] & Change>
     );
     const emptied = rows.filter(({ count }) => count <= 0).map((row) => isRow(table, row));
     if (emptied.length > 0)
-      await sql`delete from ${sql.table(table)} where ${sql.join(emptied, sql` or `)}`.execute(access.db);
+      await sql`delete from ${sql.table(table)} where ${sql.join(emptied, sql` or `)}`.execute(tx.db);
   }
   return cameOrWent;
 }

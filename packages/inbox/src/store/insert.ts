@@ -1,12 +1,12 @@
 import { CompiledQuery, type QueryResult } from "kysely";
-import type { Access, Tables } from "./tables.js";
+import type { Store, Tables } from "./tables.js";
 
 /**
  * Written out, as the query builder makes a node for each of a thousand values. `tail` is the SQL that
  * follows them, in which the stored row is `kept`.
  */
 export function insertRows<Row, Column extends keyof Row & string>(
-  { db, dialect }: Access,
+  { db, dialect }: Store,
   { table, columns, tail }: { table: keyof Tables; columns: readonly Column[]; tail: string },
   rows: Row[],
 ): Promise<QueryResult<Row>> {

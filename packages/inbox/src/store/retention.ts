@@ -1,14 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import { adjustCounts, oldestHour } from "./counts.js";
 import { slicesOf } from "./slices.js";
-import { type Access, FACET, type Store, write } from "./tables.js";
+import { FACET, type Store, write } from "./tables.js";
 
 const REPORTS_AT_A_TIME = 500;
 
 /** Removes reports that arrived more than `retentionMs` ago, and causes that have none left. */
 export async function removeExpired(store: Store, retentionMs: number, signal: AbortSignal): Promise<void> {
   // In small transactions, so that senders get their turn.
-  const removeSome = (access: Access): Promise<boolean> => removeOldest(access, Date.now() - retentionMs);
+  const removeSome = (tx: Store): Promise<boolean> => removeOldest(tx, Date.now() - retentionMs);
   while (!signal.aborted && (await write(store, removeSome))) await setImmediate();
   for (const table of ["inbox_facet_hours", "inbox_cause_hours"] as const) {
     for await (const slice of slicesOf(store, table)) {
@@ -21,8 +21,8 @@ export async function removeExpired(store: Store, retentionMs: number, signal: A
 }
 
 /** Resolves to whether there may be more. */
-async function removeOldest(access: Access, cutoff: number): Promise<boolean> {
-  const { db } = access;
+async function removeOldest(tx: Store, cutoff: number): Promise<boolean> {
+  const { db } = tx;
   const oldest = await db
     .selectFrom("inbox_reports")
     .select(["seq", "count", "time", "span", "received", ...FACET])
@@ -35,7 +35,7 @@ async function removeOldest(access: Access, cutoff: number): Promise<boolean> {
   const fingerprints = [...new Set(expired.map(({ fingerprint }) => fingerprint))];
   const seqs = expired.map(({ seq }) => seq);
   await db.deleteFrom("inbox_reports").where("seq", "in", seqs).execute();
-  await adjustCounts(access, expired, -1);
+  await adjustCounts(tx, expired, -1);
   const remaining = db
     .selectFrom("inbox_cause_totals")
     .select("fingerprint")

@@ -3,7 +3,7 @@ import { updateCauses } from "./causes.js";
 import { adjustCounts } from "./counts.js";
 import { insertRows } from "./insert.js";
 import { queueNotices } from "./notices.js";
-import { type Access, chunks, FACET, type Store, write } from "./tables.js";
+import { chunks, FACET, type Store, write } from "./tables.js";
 
 const COLUMNS = [
   ...FACET,
@@ -20,27 +20,27 @@ const COLUMNS = [
 
 /** Commits the reports with all that follows from them. Resolves to those that were not there already. */
 export function saveReports(store: Store, arrivals: Arrival[], hasWebhook: boolean): Promise<Set<Arrival>> {
-  return write(store, async (access) => {
+  return write(store, async (tx) => {
     const fresh: Arrival[] = [];
-    for (const chunk of chunks(arrivals)) fresh.push(...(await insertNew(access, chunk)));
+    for (const chunk of chunks(arrivals)) fresh.push(...(await insertNew(tx, chunk)));
     const rows = fresh.map(({ row }) => row);
-    await adjustCounts(access, rows, 1);
-    const openings = await updateCauses(access.db, fresh);
-    if (hasWebhook) await queueNotices(access.db, openings);
+    await adjustCounts(tx, rows, 1);
+    const openings = await updateCauses(tx.db, fresh);
+    if (hasWebhook) await queueNotices(tx.db, openings);
     return new Set(fresh);
   });
 }
 
-async function insertNew(access: Access, arrivals: Arrival[]): Promise<Arrival[]> {
+async function insertNew(tx: Store, arrivals: Arrival[]): Promise<Arrival[]> {
   const { numAffectedRows } = await insertRows(
-    access,
+    tx,
     { table: "inbox_reports", columns: COLUMNS, tail: "on conflict do nothing" },
     arrivals.map(({ row }) => row),
   );
   const count = Number(numAffectedRows);
   if (count === arrivals.length) return arrivals;
   // Repeats are rare, so only then is it worth asking which went in. No other writer can have come between.
-  const inserted = await access.db
+  const inserted = await tx.db
     .selectFrom("inbox_reports")
     .select(["source", "id"])
     .orderBy("seq", "desc")

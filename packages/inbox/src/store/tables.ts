@@ -1,18 +1,11 @@
 import type { Database } from "@failform/database";
 import { type Generated, type Kysely, sql } from "kysely";
 
-/** What reports are counted by. An absent value is "", so that these can form a key. */
-export interface Facet {
-  fingerprint: string;
-  source: string;
-  environment: string;
-  phase: string;
-  fault: string;
-}
-
 export const DIMENSIONS = ["source", "environment", "phase", "fault"] as const;
 export const FACET = ["fingerprint", ...DIMENSIONS] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
+/** What reports are counted by. An absent value is "", so that these can form a key. */
+export type Facet = Record<(typeof FACET)[number], string>;
 
 /** The fingerprint under which the shares of all causes together are kept. */
 export const ALL_CAUSES = "";
@@ -95,19 +88,18 @@ export const KEYS = {
 } as const;
 
 export type CountTable = keyof typeof KEYS;
+/** The database, or a transaction in it. */
 export type Store = Database<Tables>;
 export type Queries = Kysely<Tables>;
-/** The store, or a transaction in it. */
-export type Access = Pick<Store, "db" | "dialect">;
 
 // Any number would do, as long as every replica uses the same.
 const WRITE_LOCK = 0x69_6e_62_78;
 
 /** A transaction that runs alone, across replicas, as every one does in SQLite. So none can deadlock. */
-export function write<Result>(store: Store, work: (access: Access) => Promise<Result>): Promise<Result> {
+export function write<Result>(store: Store, work: (tx: Store) => Promise<Result>): Promise<Result> {
   return store.db.transaction().execute(async (db) => {
     if (store.dialect === "postgres") await sql`select pg_advisory_xact_lock(${WRITE_LOCK})`.execute(db);
-    return work({ db, dialect: store.dialect });
+    return work({ ...store, db });
   });
 }
 
