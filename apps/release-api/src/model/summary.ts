@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { own, type Structure } from "./records.js";
+import type { Structure } from "./records.js";
 import type { Sections } from "./sections.js";
 
 /** Deis's summary of a config change, which names keys and never values. Empty when nothing changed. */
@@ -32,7 +32,7 @@ function differences(before: Record<string, unknown>, after: Record<string, unkn
   const kept = Object.keys(after).filter((key) => Object.hasOwn(before, key));
   return Object.entries({
     added: Object.keys(after).filter((key) => !Object.hasOwn(before, key)),
-    changed: kept.filter((key) => !isDeepStrictEqual(own(before, key), own(after, key))),
+    changed: kept.filter((key) => !isDeepStrictEqual(before[key], after[key])),
     deleted: Object.keys(before).filter((key) => !Object.hasOwn(after, key)),
   })
     .filter(([, keys]) => keys.length > 0)

@@ -37,14 +37,9 @@ export async function eraseLeftovers(store: Store): Promise<boolean> {
   const { key_id, former_key_id, needs_scrub } = await encryptionOf(store);
   if (!needs_scrub || former_key_id) return false;
   await scrub(store, SEALED_TABLES).catch((error: unknown) => {
-    throw failures.error(
-      "ScrubFailed",
-      `the files of ${store.label} may still hold earlier copies of config`,
-      {
-        cause: toEnvelope(error, { stack: false }),
-        hint: "it needs room for a copy of the data, and no backup under way; the next start tries again",
-      },
-    );
+    const message = `the files of ${store.label} may still hold earlier copies of config`;
+    const hint = "it needs room for a copy of the data, and no backup under way; the next start tries again";
+    throw failures.error("ScrubFailed", message, { cause: toEnvelope(error, { stack: false }), hint });
   });
   await store.db
     .updateTable("release_encryption")

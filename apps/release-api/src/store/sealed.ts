@@ -14,13 +14,9 @@ export async function unsealValue<Value>(
 ): Promise<Value> {
   const text = unseal(await store.keys.get(row.key_id), row.app, row.sealed);
   if (text !== null) return JSON.parse(text);
-  throw failures.error(
-    "StoredDataDamaged",
-    `record ${row.uuid} of ${row.app} was changed outside the server`,
-    {
-      hint: "restore the database from a backup, or destroy the app",
-    },
-  );
+  const message = `record ${row.uuid} of ${row.app} was changed outside the server`;
+  const hint = "restore the database from a backup, or destroy the app";
+  throw failures.error("StoredDataDamaged", message, { hint });
 }
 
 /** Rejects unless this server can read every row. */

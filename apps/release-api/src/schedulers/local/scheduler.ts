@@ -17,15 +17,7 @@ import { launch } from "./launch.js";
 import { RecentOutput } from "./recent-output.js";
 import { Watchdog } from "./watchdog.js";
 
-const UNENFORCED = [
-  "memory",
-  "cpu",
-  "tags",
-  "registry",
-  "healthcheck",
-  "lifecycle_post_start",
-  "lifecycle_pre_stop",
-] as const;
+const ENFORCED = ["values", "termination_grace_period"];
 // What still runs after this is killed as the server exits.
 const CLOSE_MS = 5000;
 
@@ -50,7 +42,8 @@ export class LocalScheduler implements Scheduler {
   }
 
   unenforced(sections: Sections): string[] {
-    return UNENFORCED.filter((name) => Object.keys(sections[name]).length > 0);
+    const given = Object.entries(sections).filter(([, section]) => Object.keys(section).length > 0);
+    return given.map(([name]) => name).filter((name) => !ENFORCED.includes(name));
   }
 
   /** There is one machine, and `unenforced` names the tags. */
