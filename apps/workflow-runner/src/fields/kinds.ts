@@ -9,31 +9,11 @@ export interface Kind<T> {
 }
 
 export const ANY: Kind<Json> = { expected: "a value", read: (value) => value };
-
-export const STRING: Kind<string> = {
-  expected: "a string",
-  read: (value) => (typeof value === "string" ? value : undefined),
-};
-
-export const BOOLEAN: Kind<boolean> = {
-  expected: "true or false",
-  read: (value) => (typeof value === "boolean" ? value : undefined),
-};
-
-export const NUMBER: Kind<number> = {
-  expected: "a number",
-  read: (value) => (typeof value === "number" ? value : undefined),
-};
-
-export const ARRAY: Kind<Json[]> = {
-  expected: "an array",
-  read: (value) => (Array.isArray(value) ? value : undefined),
-};
-
-export const OBJECT: Kind<JsonObject> = {
-  expected: "an object",
-  read: (value) => (isObject(value) ? value : undefined),
-};
+export const STRING = kindOf("a string", (value) => typeof value === "string");
+export const BOOLEAN = kindOf("true or false", (value) => typeof value === "boolean");
+export const NUMBER = kindOf("a number", (value) => typeof value === "number");
+export const ARRAY = kindOf("an array", (value) => Array.isArray(value));
+export const OBJECT = kindOf<JsonObject>("an object", isObject);
 
 /** Read as milliseconds since 1970. */
 export const TIMESTAMP: Kind<number> = {
@@ -71,4 +51,8 @@ export function oneOf<const T extends string>(...words: T[]): Kind<T> {
 
 export function inAnyCase<T>({ expected, read }: Kind<T>): Kind<T> {
   return { expected, read: (value) => read(typeof value === "string" ? value.toUpperCase() : value) };
+}
+
+function kindOf<T extends Json>(expected: string, is: (value: Json) => value is T): Kind<T> {
+  return { expected, read: (value) => (is(value) ? value : undefined) };
 }

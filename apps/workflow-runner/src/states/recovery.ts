@@ -6,11 +6,9 @@ import { StateError } from "../failures/state-error.js";
 import { errorOutputOf } from "../failures/to-states-language.js";
 import type { Fields } from "../fields/fields.js";
 import { integerIn, numberIn, oneOf, orDigits } from "../fields/kinds.js";
-import { loadJsonataTemplate } from "../query/jsonata/template.js";
 import { loadResultPath } from "../query/path/write.js";
-import { unchanged } from "../query/query.js";
 import { loadErrorEquals } from "./error-names.js";
-import { loadExit, loadTarget } from "./flow.js";
+import { loadExit, loadOutput, loadTarget } from "./flow.js";
 import type { Site } from "./site.js";
 
 interface Retrier {
@@ -87,9 +85,7 @@ function loadRetrier(fields: Fields, isLast: boolean): Retrier {
 
 function loadCatcher(fields: Fields, site: Site, isLast: boolean): Catcher {
   const matches = loadErrorEquals(fields, isLast);
-  const output = site.jsonata
-    ? (loadJsonataTemplate(fields, "Output", "errorOutput") ?? unchanged)
-    : loadResultPath(fields);
+  const output = site.jsonata ? loadOutput(fields, site, "errorOutput") : loadResultPath(fields);
   const exit = loadExit(fields, site, output, loadTarget(fields, site, "Next", true), "errorOutput");
   return {
     matches,

@@ -17,24 +17,19 @@ export function loadSetting<T>(
   kind: Kind<T>,
 ): Query<T> | undefined {
   const twin = `${name}Path`;
-  if (site.jsonata && isExpression(fields.raw(name)))
-    return checked(loadJsonataTemplate(fields, name), site, name, kind);
+  const expression = site.jsonata && isExpression(fields.raw(name)) && loadJsonataTemplate(fields, name);
+  if (expression) return checked(expression, site, name, kind);
   if (!site.jsonata && fields.oneOf(name, twin) === twin) {
     const text = fields.optional(twin, STRING);
     const query = text === undefined ? undefined : loadExpression(fields, fields.value, [twin], text);
-    return checked(query, site, twin, kind);
+    return query && checked(query, site, twin, kind);
   }
   const constant = fields.optional(name, orDigits(kind));
   return constant === undefined ? undefined : () => constant;
 }
 
 /** Makes a query fail when it gives another kind of value. */
-export function checked<T>(
-  query: Query | undefined,
-  site: Site,
-  field: string,
-  kind: Kind<T>,
-): Query<T> | undefined {
+export function checked<T>(query: Query, site: Site, field: string, kind: Kind<T>): Query<T> {
   // On AWS, a path may give a number as a string.
   const taken = site.jsonata ? kind : orDigits(kind);
   const check = (value: Json): T => {
@@ -44,5 +39,5 @@ export function checked<T>(
     if (site.jsonata) throw StateError.of("States.QueryEvaluationError", message);
     throw StateError.mistake("States.Runtime", message);
   };
-  return query && ((data, scope) => chain(query(data, scope), check));
+  return (data, scope) => chain(query(data, scope), check);
 }

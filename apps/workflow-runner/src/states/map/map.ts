@@ -33,7 +33,7 @@ export function loadMap(fields: Fields, site: Site): State {
 
   return withRecovery(fields, site, async (raw, scope) => {
     const data = input(raw, scope);
-    const found = (await items?.(data, scope)) ?? [];
+    const found = await items(data, scope);
     const selected = selector ? await selectItems(found, selector, data, scope) : found;
     const batches = await batcher(selected, data, scope);
     const children = batches.map(({ input }) => ({ machine, input }));
@@ -42,7 +42,7 @@ export function loadMap(fields: Fields, site: Site): State {
   });
 }
 
-function loadItems(fields: Fields, site: Site): Query<Json[]> | undefined {
+function loadItems(fields: Fields, site: Site): Query<Json[]> {
   if (!site.jsonata) {
     const path = loadPath(fields, "ItemsPath");
     return checked(path ? readerOf(path, "ItemsPath") : unchanged, site, "ItemsPath", ARRAY);
