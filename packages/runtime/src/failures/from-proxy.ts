@@ -33,6 +33,8 @@ export function watchProxy(
     else if (status === 429) refuse("429", true, BYPASS, status);
     else refuseServer(String(status), status >= 500, status);
   });
+  // Without a tunnel, this is the one status that shows a refusal to be the proxy's.
+  request.on("response", ({ statusCode }) => statusCode === 407 && refuse("407", false, LOG_IN, statusCode));
   request.on("socket", (socket) => {
     const connected = proxy.protocol === "https:" ? "secureConnect" : "connect";
     if (socket.connecting) socket.once(connected, () => (isThrough = true));

@@ -4,7 +4,7 @@ import { failures as proxyFailures } from "@failform/runtime/failures/table";
 import { type HttpRequest, send } from "@failform/runtime/http/send";
 
 /** Gets a URL that a job names, wherever it redirects to. A user and password in it go to its own site alone. */
-export async function get(
+export function get(
   address: string,
   limits: Pick<HttpRequest, "signal" | "idleMs">,
 ): Promise<IncomingMessage> {
@@ -12,14 +12,9 @@ export async function get(
   const { origin, username, password } = url;
   const redirect = (to: URL): Partial<HttpRequest> =>
     to.origin === origin ? { url: Object.assign(to, { username, password }) } : {};
-  const response = await send({ url, redirect, ...limits }).catch((error: unknown) => {
+  return send({ url, redirect, ...limits }).catch((error: unknown) => {
     // Whoever set the variable is the lab, and not the job's owner.
     if (!proxyFailures.is(error, "InvalidProxy")) throw error;
     throw toError({ ...toEnvelope(error), fault: "infrastructure" });
   });
-  if (response.statusCode !== 407) return response;
-  // Without a tunnel, this is the one status that shows a refusal to be the proxy's.
-  response.destroy();
-  const facts = { retryable: false, hint: "put its user and password in its URL", details: { status: 407 } };
-  throw proxyFailures.error("ProxyRefused", "the proxy answered 407", facts);
 }
