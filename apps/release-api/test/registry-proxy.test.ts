@@ -48,7 +48,7 @@ async function startProxy(handle?) {
 test("a registry is asked of the proxy, and the user is told that the proxy refused", async () => {
   const { port, asked } = await startProxy();
   const failure = await failureOf("192.0.2.1/shop:1");
-  const message = `the proxy at 127.0.0.1:${port} answered 403`;
+  const message = `the proxy at 127.0.0.1:${port} answered 403 for 192.0.2.1`;
   expect(asked).toEqual(["192.0.2.1:443"]);
   expect(failure).toMatchObject({ name: "ImagePortUnknown", cause: { name: "ProxyRefused", message } });
   const { hint } = withPortAdvice({ name: "ProbeFailed" }, { port: 5000, sections: EMPTY_SECTIONS }, failure);
