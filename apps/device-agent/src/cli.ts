@@ -29,10 +29,7 @@ await runCli(about, (program, session) => {
     .description("take one job file through its phases, with no server")
     .argument("<job>", "the job, as YAML or JSON")
     .requiredOption("-c, --config <file>", "the agent's configuration")
-    .action(async (job, flags) => {
-      const { run } = await import("./run/run.js");
-      await run(job, flags.config, session);
-    });
+    .action(async (job, flags) => (await import("./run/run.js")).run(job, flags.config, session));
 
   const connector = program
     .command("connector")
@@ -41,9 +38,11 @@ await runCli(about, (program, session) => {
     .addArgument(new Argument("<stage>", "what to do").choices(STAGES))
     .argument("<job>", "the job's testflinger.json")
     .requiredOption("-c, --config <file>", "the device's configuration")
-    .action(async (type, stage, jobFile, flags) => {
-      const { connect } = await import("./connector/connect.js");
-      await connect({ type, stage, jobFile, deviceFile: flags.config }, session);
-    });
+    .action(async (type, stage, jobFile, flags) =>
+      (await import("./connector/connect.js")).connect(
+        { type, stage, jobFile, deviceFile: flags.config },
+        session,
+      ),
+    );
   session.useExitCodes(connector, { input: 1 });
 });

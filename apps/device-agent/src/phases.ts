@@ -1,4 +1,3 @@
-import { constants } from "node:os";
 import type { Envelope } from "@failform/error-envelope";
 import { type Config, DEFAULT_GLOBAL_TIMEOUT, DEFAULT_OUTPUT_TIMEOUT } from "./input/config.js";
 import type { Job } from "./input/job.js";
@@ -49,9 +48,8 @@ export function isSkipped(phase: Phase, job: Job, config: Config): boolean {
 }
 
 export function limitsOf(phase: Phase, job: Job, config: Config): Limits {
-  if (phase === "reserve") {
+  if (phase === "reserve")
     return { total: (job.reserve_data?.timeout ?? DEFAULT_RESERVATION) + RESERVATION_GRACE, setByJob: false };
-  }
   // A job's own short timeout must not leave the device dirty for the next one.
   if (phase === "cleanup") return readingZero({ total: config.global_timeout, setByJob: false });
   const silence = Math.min(job.output_timeout ?? DEFAULT_OUTPUT_TIMEOUT, config.output_timeout);
@@ -73,10 +71,4 @@ function readingZero(limits: Limits): Limits {
     silence: silence === 0 ? FIRST_LOOK : silence,
     hint: `${setting} of 0, in the job or the agent's configuration, is ${FIRST_LOOK} s and does not lift the limit: give a number of seconds`,
   };
-}
-
-export function signalNumber(name: string | null): number {
-  return (
-    Object.entries(constants.signals).find(([signal]) => signal === name)?.[1] ?? constants.signals.SIGKILL
-  );
 }

@@ -1,4 +1,5 @@
-import type { KubeObject } from "@failform/kubernetes";
+import type { Wire } from "@failform/kubernetes";
+import type { V1Node, V1NodeCondition } from "@kubernetes/client-node";
 
 export const ANNOTATIONS = {
   state: "failform/state",
@@ -8,24 +9,13 @@ export const ANNOTATIONS = {
   cordoned: "failform/cordoned",
 };
 
-interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  lastTransitionTime?: string;
-}
-
-export interface KubeNode extends KubeObject {
-  spec?: { unschedulable?: boolean };
-  status?: { conditions?: Condition[]; nodeInfo?: { machineID?: string; bootID?: string } };
-}
+export type KubeNode = Wire<V1Node>;
 
 export function annotationOf(node: KubeNode | undefined, key: string): string | undefined {
   return node?.metadata?.annotations?.[key] || undefined;
 }
 
-export function conditionOf(node: KubeNode | undefined, type: string): Condition | undefined {
+export function conditionOf(node: KubeNode | undefined, type: string): Wire<V1NodeCondition> | undefined {
   return node?.status?.conditions?.find((condition) => condition.type === type);
 }
 

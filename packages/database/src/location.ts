@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
-import { type Failure, toEnvelope } from "@failform/error-envelope";
+import { join } from "node:path";
+import type { Failure } from "@failform/error-envelope";
+import { absolutePath, stateFolder } from "@failform/runtime/paths";
 import { failures } from "./failures/table.js";
 
 export type Dialect = "sqlite" | "postgres";
@@ -15,7 +15,7 @@ export interface Location {
 }
 
 export function locate(url: string | undefined, app: string): Location {
-  if (url === undefined) return sqliteAt(join(stateHome(), "failform", `${app}.db`));
+  if (url === undefined) return sqliteAt(join(stateFolder(), `${app}.db`));
   if (/^sqlite:/i.test(url)) {
     const path = url.replace(/^sqlite:(?:\/\/)?/i, "");
     if (path === "") throw invalid("the database URL has no path after sqlite:");
@@ -34,28 +34,11 @@ export function locate(url: string | undefined, app: string): Location {
 }
 
 function sqliteAt(path: string): Location {
-  const target = path === ":memory:" ? path : absolute(path);
-  return { dialect: "sqlite", target, label: `sqlite:${target}`, secrets: [] };
-}
-
-function absolute(path: string): string {
-  try {
-    // A shell does not expand the ~ in sqlite:~/x.db.
-    return path.startsWith("~/") ? join(homedir(), path.slice(2)) : resolve(path);
-  } catch (error) {
-    const base = path.startsWith("~/") ? "home" : "working";
-    const message = `cannot open the database sqlite:${path} without a ${base} folder`;
-    const cause = toEnvelope(error, { stack: false });
-    throw failures.error("DatabaseOpenFailed", message, {
-      cause,
-      hint: "give the database an absolute path",
-    });
-  }
-}
-
-function stateHome(): string {
-  const configured = process.env.XDG_STATE_HOME ?? "";
-  return isAbsolute(configured) ? configured : "~/.local/state";
+  const target = path === ":memory:" ? path : absolutePath(path);
+  if (target) return { dialect: "sqlite", target, label: `sqlite:${target}`, secrets: [] };
+  const base = path.startsWith("~/") ? "home" : "working";
+  const message = `cannot open the database sqlite:${path} without a ${base} folder`;
+  throw failures.error("DatabaseOpenFailed", message, { hint: "give the database an absolute path" });
 }
 
 function invalid(message: string): Failure {

@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
-import { readErrorFile } from "./failures/error-file.js";
+import { readErrorFile } from "@failform/runtime/error-file";
 import { describeFailure, hasFailed } from "./failures/from-ending.js";
 import type { CommandOptions, CommandResult } from "./options.js";
 import { openPipes, type Pipe } from "./output/pipes.js";

@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import { readProcess } from "@failform/runtime/processes";
+import { after } from "@failform/runtime/timers";
 import type { CommandOptions } from "./options.js";
 import { Output } from "./output/output.js";
 import type { Pipe } from "./output/pipes.js";
@@ -84,8 +85,5 @@ async function watchExit({ pid, exited }: Child, streams: (Readable | null | und
 
 /** Waits at most a second, for what should be over already. */
 function briefly(work: Promise<void>): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, 1000);
-    void work.then(() => resolve(clearTimeout(timer)));
-  });
+  return new Promise((resolve) => void work.then(resolve).finally(after(1000, resolve)));
 }

@@ -1,15 +1,11 @@
 // The page reads this too.
+import { parseJson } from "@failform/runtime/json";
 
 const MAX_SAMPLES = 10;
 
 /** The sample subjects in a folded report's `subjects`, or undefined if that is not a JSON list of texts. */
 export function readSamples(text: string): string[] | undefined {
-  try {
-    const list: unknown = JSON.parse(text);
-    if (!Array.isArray(list)) return undefined;
-    const samples = list.slice(0, MAX_SAMPLES);
-    return samples.every((sample) => typeof sample === "string") ? samples : undefined;
-  } catch {
-    return undefined;
-  }
+  const list = parseJson(text);
+  const samples = Array.isArray(list) ? list.slice(0, MAX_SAMPLES) : undefined;
+  return samples?.every((sample) => typeof sample === "string") ? samples : undefined;
 }

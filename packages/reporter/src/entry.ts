@@ -48,9 +48,8 @@ export function fold(repeat: Occurrences, into: Occurrences): boolean {
   if (into.count + repeat.count > MAX_COUNT) return false;
   into.count += repeat.count;
   if (repeat.lastTime > into.lastTime) into.lastTime = repeat.lastTime;
-  if (into.subjects.length < MAX_SUBJECTS) {
+  if (into.subjects.length < MAX_SUBJECTS)
     into.subjects = [...new Set([...into.subjects, ...repeat.subjects])].slice(0, MAX_SUBJECTS);
-  }
   return true;
 }
 

@@ -1,5 +1,5 @@
 import { summarize, toEnvelope } from "@failform/error-envelope";
-import { atExit, cancelAtExit } from "./at-exit.js";
+import { atExit, cancelAtExit } from "@failform/runtime/at-exit";
 import type { DeliveryCounts } from "./delivery/counter.js";
 import { DeliveryLoop } from "./delivery/loop.js";
 import { warner } from "./delivery/warnings.js";

@@ -1,10 +1,8 @@
+import { ignoringErrors } from "./ignoring-errors.js";
+
 /** Nothing, rather than an exception, for text that is not JSON. */
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => JSON.parse(text));
 }
 
 /** A field of a value whose shape is not known. */

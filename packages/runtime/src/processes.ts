@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { ignoringErrors } from "./ignoring-errors.js";
 
 /** What Linux's /proc says of a process. */
 export interface ProcessEntry {
@@ -37,11 +38,7 @@ export function readProc(
   file: string,
   read: (path: string, encoding: "utf8") => string = readFileSync,
 ): string {
-  try {
-    return read(`/proc/${pid}/${file}`, "utf8");
-  } catch {
-    return "";
-  }
+  return ignoringErrors(() => read(`/proc/${pid}/${file}`, "utf8")) ?? "";
 }
 
 /** Whether there is such a process, even if it is another user's. */
@@ -55,9 +52,5 @@ export function processExists(pid: number): boolean {
 
 /** Returns whether the signal reached the process, or for a negative id its group. */
 export function kill(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
-  }
+  return ignoringErrors(() => process.kill(pid, signal)) ?? false;
 }

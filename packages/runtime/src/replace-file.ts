@@ -1,15 +1,9 @@
 // The libraries for this add signal handlers, which would change how the program that reports ends.
-import {
-  closeSync,
-  fchmodSync,
-  fchownSync,
-  fsyncSync,
-  openSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+
+import { fchmodSync, fchownSync, fsyncSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { open, rename, rm, writeFile } from "node:fs/promises";
+import { ignoringErrors } from "./ignoring-errors.js";
+import { withFile } from "./with-file.js";
 
 interface ReplaceOptions {
   /** Where the text is written first, on the same file system. What a crash left there is overwritten. */
@@ -47,22 +41,15 @@ export function replaceFileSync(
   try {
     rmSync(draft, { force: true });
     // By descriptor: whoever owns the folder could put a link in the draft's place.
-    const file = openSync(draft, "wx", 0o600);
-    try {
+    withFile(draft, "wx", (file) => {
       if (owner) fchownSync(file, owner.uid, owner.gid);
       if (mode !== undefined) fchmodSync(file, mode);
       writeFileSync(file, text);
       if (flush) fsyncSync(file);
-    } finally {
-      closeSync(file);
-    }
+    });
     renameSync(draft, path);
   } catch (error) {
-    try {
-      rmSync(draft, { force: true });
-    } catch {
-      // The first failure says more.
-    }
+    ignoringErrors(() => rmSync(draft, { force: true }));
     throw error;
   }
 }
@@ -74,10 +61,5 @@ export async function syncFolder(folder: string): Promise<void> {
 }
 
 export function syncFolderSync(folder: string): void {
-  const descriptor = openSync(folder, "r");
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
+  withFile(folder, "r", fsyncSync);
 }

@@ -30,11 +30,7 @@ export const failures = new FailureTable({
     meaning: "The lab's command failed and wrote no error entry, or no keys could be had or installed",
   },
   CleanupFailed: { phase: "cleanup", fault, meaning: exited },
-  RecoveryFailed: {
-    phase: { varies: "any but `test`" },
-    fault,
-    meaning: "Exit 46 with no error entry. The device goes offline",
-  },
+  RecoveryFailed: { phase: { varies: "any but `test`" }, fault, meaning: "Exit 46 with no error entry" },
   GlobalTimeout: {
     phase: anyPhase,
     fault: { varies: "user in `test` or under the job's own limit, else infrastructure" },
@@ -47,46 +43,18 @@ export const failures = new FailureTable({
     meaning:
       "The parent job stayed in one state for 30 days, or a job with none outlasted its global timeout",
   },
-  JobCancelled: {
-    phase: anyPhase,
-    fault: "user",
-    meaning: "Cancelled on the server, or `run` got a signal, before the device was allocated or reserved",
-  },
-  JobInterrupted: {
-    phase: anyPhase,
-    fault,
-    retryable: true,
-    meaning: "The agent was stopped or killed in mid-job",
-  },
-  InvalidJob: {
-    ...ofJob,
-    phase: { varies: "`setup`, or a connector's" },
-    meaning: "A field of the job is missing or wrong",
-  },
-  InvalidAttachments: {
-    phase: "setup",
-    fault: "user",
-    meaning: "The archive is damaged, or a member leads outside its folders",
-  },
-  AttachmentsUnavailable: {
-    phase: "setup",
-    fault,
-    meaning: "The attachments could not be downloaded, copied or stored",
-  },
+  JobCancelled: { phase: anyPhase, fault: "user", meaning: "Cancelled on the server, or `run` got a signal" },
+  JobInterrupted: { phase: anyPhase, fault, retryable: true, meaning: "The agent ended in mid-job" },
+  InvalidJob: { ...ofJob, phase: { varies: "`setup`, or a connector's" }, meaning: "A bad or absent field" },
+  InvalidAttachments: { phase: "setup", fault: "user", meaning: "The archive is damaged, or a path escapes" },
+  AttachmentsUnavailable: { phase: "setup", fault, meaning: "They could not be fetched, copied or stored" },
   JobFolderFailed: {
     phase: { varies: "any, or `serve`" },
     fault,
     meaning: "The job's folder could not be made or removed, or rid of its secrets",
   },
-  ArtifactsLost: {
-    phase: "results",
-    fault,
-    meaning: "The artifacts could not be packed; the outcome still goes",
-  },
-  DeliveryRefused: {
-    phase: "results",
-    meaning: "The server would not take a message, which is kept on disk",
-  },
+  ArtifactsLost: { phase: "results", fault, meaning: "They could not be packed; the outcome still goes" },
+  DeliveryRefused: { phase: "results", meaning: "The server would not take a message, which stays on disk" },
   ServerUnreachable: { ...ofServer, retryable: true, meaning: "The server did not answer" },
   ServerRefused: { ...ofServer, meaning: "The server answered with an error; `details` has the status" },
   ServerReplyInvalid: { ...ofServer, meaning: "The server's answer is not Testflinger's" },
@@ -96,16 +64,8 @@ export const failures = new FailureTable({
   StateNotSaved: { ...ofState, meaning: "A file of the agent's state cannot be written" },
   StateDamaged: { ...ofState, meaning: "A file of the agent's state cannot be read, and is set aside" },
   StateTooNew: { ...ofState, meaning: "A file of the agent's state is from a later version" },
-  ProvisioningError: {
-    phase: deviceStage,
-    fault: byChoice,
-    meaning: "A connector could not provision or release the device",
-  },
-  RecoveryError: {
-    phase: deviceStage,
-    fault,
-    meaning: "The device needs a person: its `reboot_script` timed out, or MAAS cannot release it. Exit 46",
-  },
+  ProvisioningError: { phase: deviceStage, fault: byChoice, meaning: "A connector could not do its work" },
+  RecoveryError: { phase: deviceStage, fault, meaning: "The device needs a person. The connector exits 46" },
   MaasStorageError: {
     phase: "provision",
     fault: { varies: "whoever wrote the layout, or infrastructure" },
@@ -114,17 +74,8 @@ export const failures = new FailureTable({
   MaasError: { fault: byChoice, meaning: "As a cause: MAAS's refusal" },
   MaasMachineState: { meaning: "As a cause: MAAS's account of a machine" },
   HttpError: { meaning: "As a cause: the status of a download or a boot check" },
-  UnsupportedOption: {
-    ...ofJob,
-    phase: stage,
-    meaning: "The connector does not implement an option of the job",
-  },
-  InvalidDeviceConfig: {
-    phase: stage,
-    fault,
-    retryable: false,
-    meaning: "A key of the device's file is missing or wrong",
-  },
+  UnsupportedOption: { ...ofJob, phase: stage, meaning: "The connector lacks an option that the job gives" },
+  InvalidDeviceConfig: { phase: stage, fault, retryable: false, meaning: "The device's file has a mistake" },
 });
 
 export type FailureName = keyof typeof failures.entries;

@@ -1,7 +1,8 @@
 // How a phase's end shows in Testflinger: as a status, as events, in the log and among the artifacts.
 import { type Envelope, rootCause, summarize } from "@failform/error-envelope";
 import type { CommandResult } from "@failform/exec";
-import { type Phase, type PhaseEnd, signalNumber } from "../phases.js";
+import { signalNumber } from "@failform/runtime/pipes-and-signals";
+import type { Phase, PhaseEnd } from "../phases.js";
 
 /** The statuses of a command that the agent ended, and of one that it could not run. */
 export const KILLED = 247;
@@ -15,7 +16,7 @@ export const JOBS_OWN_FAILURE_FILE = "failure.job.json";
 export function toStatus({ error, exitCode, signal }: CommandResult, { stop }: PhaseEnd): number {
   if (stop) return KILLED;
   if (error?.name === "CommandFailed") return exitCode ?? NOT_RUN;
-  if (error?.name === "CommandKilled") return 256 - signalNumber(signal);
+  if (error?.name === "CommandKilled" && signal) return 256 - signalNumber(signal);
   // A cancellation that is no stop gave a reservation back.
   return !error || error.name === "CommandCancelled" ? 0 : NOT_RUN;
 }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { readDocument } from "@failform/cli-kit/files";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { z } from "zod";
 
 export const DEFAULT_GLOBAL_TIMEOUT = 14_400;
@@ -18,12 +19,9 @@ export function serverUrl(address: string): string {
 const text = z.string().min(1, "must not be empty");
 // Absolute from the start: commands run in the job's folder, and get these as variables.
 const folder = text.transform((path, context) => {
-  try {
-    return resolve(path);
-  } catch {
-    context.addIssue("is relative to the working folder, which has been deleted");
-    return z.NEVER;
-  }
+  const absolute = ignoringErrors(() => resolve(path));
+  if (!absolute) context.addIssue("is relative to the working folder, which has been deleted");
+  return absolute ?? z.NEVER;
 });
 const command = z.string().default("");
 const seconds = z.number().nonnegative("must not be negative");

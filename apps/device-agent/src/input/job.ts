@@ -1,4 +1,5 @@
 import { parseDuration } from "@failform/cli-kit";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { z } from "zod";
 
 // The server takes a number in quotes too.
@@ -12,12 +13,9 @@ export const jobId = z.string().regex(/^\w[\w.-]{0,127}$/, "must be letters, dig
 export const duration = z.union([z.number().nonnegative(), z.string()]).transform((value, context) => {
   if (typeof value === "number") return value;
   const short = value.toLowerCase().replace(/\s|(?<=[dhms])(?:ay|our|in(?:ute)?|ec(?:ond)?)s?/g, "");
-  try {
-    return Math.ceil(parseDuration(short) / 1000);
-  } catch {
-    context.addIssue({ code: "custom", message: "must be seconds, or a duration such as 1h30m" });
-    return z.NEVER;
-  }
+  const ms = ignoringErrors(() => parseDuration(short));
+  if (ms === undefined) context.addIssue("must be seconds, or a duration such as 1h30m");
+  return ms === undefined ? z.NEVER : Math.ceil(ms / 1000);
 });
 
 // Secrets enter the environment of the lab's own command, where these would run a job's code.

@@ -1,11 +1,13 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { constants, fstatSync, readSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { toEnvelope } from "@failform/error-envelope";
 import { runCommand } from "@failform/exec";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { parseJson } from "@failform/runtime/json";
 import { makeFolder } from "@failform/runtime/make-folder";
 import { toText } from "@failform/runtime/text";
+import { withFile } from "@failform/runtime/with-file";
 import { z } from "zod";
 import { failures } from "../failures/table.js";
 import type { Config } from "../input/config.js";
@@ -81,15 +83,11 @@ export function readDeviceInfo(folder: string): Record<string, unknown> | undefi
 
 /** The job controls its folder, so a link is not followed, a pipe not waited on and a huge file cut. */
 function readJobFile(path: string, offset = 0): { bytes: Buffer; size: number } {
-  let file: number | undefined;
-  try {
-    file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  function read(file: number): { bytes: Buffer; size: number } {
     const { size } = fstatSync(file);
     const bytes = Buffer.alloc(Math.min(Math.max(size - offset, 0), MAX_READ_BYTES));
     return { bytes: bytes.subarray(0, readSync(file, bytes, { position: offset })), size };
-  } catch {
-    return { bytes: Buffer.alloc(0), size: 0 };
-  } finally {
-    if (file !== undefined) closeSync(file);
   }
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  return ignoringErrors(() => withFile(path, flags, read)) ?? { bytes: Buffer.alloc(0), size: 0 };
 }

@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
-import { closeSync, constants, lstatSync, openSync, writeFileSync } from "node:fs";
+import { constants, lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Envelope } from "@failform/error-envelope";
 import { runCommand } from "@failform/exec";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
+import { withFile } from "@failform/runtime/with-file";
 import { secretsOf } from "../input/job.js";
 import type { Phase } from "../phases.js";
 import type { JobContext } from "./context.js";
@@ -12,16 +14,10 @@ const APPEND = O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK;
 
 /** Adds to `<phase>.log` and to the live log. The file is opened each time, as a job may remove it. */
 export function appendToLog({ folder, link }: JobContext, phase: Phase, text: string): void | Promise<void> {
-  try {
-    const file = openSync(join(folder, `${phase}.log`), APPEND);
-    try {
-      writeFileSync(file, text);
-    } finally {
-      closeSync(file);
-    }
-  } catch {
-    // The file is a copy for the job's own use, and the live log still gets everything.
-  }
+  // The file is a copy for the job's own use, and the live log still gets everything.
+  ignoringErrors(() =>
+    withFile(join(folder, `${phase}.log`), APPEND, (file) => writeFileSync(file, text), 0o666),
+  );
   return link.log("output", phase, text);
 }
 

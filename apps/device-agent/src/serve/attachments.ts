@@ -30,13 +30,11 @@ export async function downloadAttachments(
 }
 
 async function download(server: Connection, id: string, archive: string, signal: AbortSignal): Promise<void> {
+  const limits = { signal, timeoutMs: DOWNLOAD_TIMEOUT_MS };
   let cause: unknown;
   for await (const _ of attempts({ clock: systemClock, signal }, RETRY_SECONDS)) {
     try {
-      const response = await server.request(`/job/${id}/attachments`, {
-        signal,
-        timeoutMs: DOWNLOAD_TIMEOUT_MS,
-      });
+      const response = await server.request(`/job/${id}/attachments`, limits);
       if (response.statusCode !== 204) return await pipeline(response, createWriteStream(archive));
       response.resume();
       cause = "the server has none for this job";

@@ -25,9 +25,8 @@ export async function serve(flags: ServeFlags, restart: AbortSignal, session: Se
   const hasToken = (await readRefreshToken(flags.tokenFile)) !== undefined;
   const agent = await inPhase("start", () => openAgent(config, flags.tokenFile, session));
   const { log, outbox, server, metrics } = agent;
-  if (flags.metrics_port !== undefined) {
+  if (flags.metrics_port !== undefined)
     await listen(metrics.createServer(), { host: flags.host, port: flags.metrics_port }, session);
-  }
   if (!hasToken) log.write("WARNING", `there is no ${flags.tokenFile}, so requests carry no token`);
   log.write("INFO", `serving ${config.job_queues.join(", ")} for ${new URL(server.url).origin}`);
 

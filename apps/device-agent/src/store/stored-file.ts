@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import type { Failure } from "@failform/error-envelope";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { replaceFileSync } from "@failform/runtime/replace-file";
 import { z } from "zod";
 import { failures } from "../failures/table.js";
@@ -45,7 +46,5 @@ export function writeStored(path: string, value: { version: 1 }, flush = false):
 
 /** A disk that has gone read-only must not stop the agent. At worst, something is sent twice. */
 export function removeStored(path: string): void {
-  try {
-    rmSync(path, { force: true });
-  } catch {}
+  ignoringErrors(() => rmSync(path, { force: true }));
 }

@@ -1,12 +1,10 @@
 import {
   chmodSync,
-  closeSync,
   fchmodSync,
   fchownSync,
   fsyncSync,
   lchownSync,
   mkdirSync,
-  openSync,
   renameSync,
   rmdirSync,
   symlinkSync,
@@ -16,6 +14,7 @@ import {
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { syncFolderSync } from "@failform/runtime/replace-file";
+import { withFile } from "@failform/runtime/with-file";
 import { z } from "zod";
 import { failures } from "../failures/table.js";
 import { SELF } from "../host/accounts.js";
@@ -92,8 +91,7 @@ function create(path: string, entry: NonNullable<Entry>, isReplacement: boolean)
     writeXattrs(path, xattrs);
     chmodSync(path, entry.mode);
   } else {
-    const file = openSync(path, "wx", 0o600);
-    try {
+    withFile(path, "wx", (file) => {
       writeFileSync(file, entry.base64, "base64");
       // In this order: a change of owner clears capabilities and the setuid bit, and an ACL changes the mode.
       fchownSync(file, entry.uid, entry.gid);
@@ -102,8 +100,6 @@ function create(path: string, entry: NonNullable<Entry>, isReplacement: boolean)
       writeXattrs(path, xattrs);
       fchmodSync(file, entry.mode);
       fsyncSync(file);
-    } finally {
-      closeSync(file);
-    }
+    });
   }
 }

@@ -62,9 +62,8 @@ function writeTargets(planning: Planning, applied: Map<string, string>): State["
   const originalXattrs: State["originalXattrs"] = {};
   for (const [path, entry] of targets) {
     const isReserved = path === tree.resolve(FORCE_FILE) || path.split("/").includes(TEMPORARY);
-    if (isReserved || isWithin(path, stateFolder) || isWithin(stateFolder, path)) {
+    if (isReserved || isWithin(path, stateFolder) || isWithin(stateFolder, path))
       refuse(`"${path}" is the daemon's own`);
-    }
     // A backup outlives a state file that was lost, and by then the host's copy is ours.
     const isBackedUp = state.paths.includes(path) || tree.lstat(ORIGINALS + path)?.isDirectory() === false;
     const found = readEntry(tree, isBackedUp ? ORIGINALS + path : path);

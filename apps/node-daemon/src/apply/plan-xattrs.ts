@@ -21,9 +21,8 @@ export function xattrsFor(
   const isSame = isSameKind && contentOf(from) === contentOf(to);
   const xattrs = isSame && hash !== undefined ? { ...kept, [IMA]: hash } : kept;
   const label = labelIn(xattrs);
-  if (isSameKind && earlier !== undefined && policy) {
+  if (isSameKind && earlier !== undefined && policy)
     return hasDrifted(label, earlier, () => policy(path, to.type)) ? withLabel(xattrs, earlier) : xattrs;
-  }
   return label || isSame ? xattrs : withLabel(xattrs, policy?.(path, to.type));
 }
 

@@ -23,9 +23,8 @@ export interface Plan extends FilePlan, OwnedArguments {
 export async function planUpdate(host: Host, config: Config, state: State): Promise<Plan> {
   const reasons = new Set(config.unsupported.map((field) => `${field} cannot be applied to a running host`));
   const refuse = (why: string): void => void reasons.add(why);
-  if (config.fips && host.tree.text("/proc/sys/crypto/fips_enabled")?.trim() !== "1") {
+  if (config.fips && host.tree.text("/proc/sys/crypto/fips_enabled")?.trim() !== "1")
     refuse("fips can only be turned on when the host is installed");
-  }
   const kernelType = config.kernelType && kernelTypeOf(host.tree);
   if (kernelType !== config.kernelType) {
     const found = kernelType ?? "unknown";

@@ -92,9 +92,8 @@ async function undo(host: Host, undoLog: UndoLog): Promise<Failure[]> {
   const errors: Failure[] = [];
   const restore = (path: string, entry: Entry): Promise<Failure[]> =>
     failuresOf(`restore ${path}`, () => writeEntry(host.tree, path, entry));
-  if (staging && bootId === host.bootId) {
+  if (staging && bootId === host.bootId)
     errors.push(...(await failuresOf("restore the staged deployment", () => stage(host, staging.before))));
-  }
   for (const { path, entry } of entries.toReversed()) {
     // A new folder that holds the log itself has to stay.
     if (entry || !isWithin(host.tree.resolve(STATE_FOLDER), path))

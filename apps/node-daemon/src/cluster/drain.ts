@@ -1,12 +1,9 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import type { Cluster, KubeObject } from "@failform/kubernetes";
+import type { Cluster, Wire } from "@failform/kubernetes";
+import type { V1Pod } from "@kubernetes/client-node";
 import { failures } from "../failures/table.js";
 import { ANNOTATIONS, annotationOf, type KubeNode } from "../node.js";
 import { CALL, nodeRef } from "./nodes.js";
-
-interface Pod extends KubeObject {
-  status?: { phase?: string };
-}
 
 /** Marks the cordon as ours, so that one which someone else set is left in place afterwards. */
 export async function cordon(cluster: Cluster, node: KubeNode): Promise<void> {
@@ -24,7 +21,7 @@ export async function isOnlyNode(cluster: Cluster): Promise<boolean> {
 
 /** Asks each pod once to leave, and gives those that were still there. Throws if any is refused. */
 export async function evictPods(cluster: Cluster, node: string): Promise<string[]> {
-  const all = await cluster.list<Pod>(
+  const all = await cluster.list<Wire<V1Pod>>(
     { apiVersion: "v1", kind: "Pod" },
     { ...CALL, fieldSelector: `spec.nodeName=${node}` },
   );
@@ -49,7 +46,7 @@ export async function evictPods(cluster: Cluster, node: string): Promise<string[
 }
 
 // DaemonSets and static pods would come straight back, and finished pods disturb nobody.
-function mustLeave({ metadata, status }: Pod): boolean {
+function mustLeave({ metadata, status }: Wire<V1Pod>): boolean {
   return (
     !metadata?.ownerReferences?.some(({ kind, controller }) => controller && kind === "DaemonSet") &&
     metadata?.annotations?.["kubernetes.io/config.mirror"] === undefined &&

@@ -1,5 +1,6 @@
 import { type Envelope, fingerprint, rootCause } from "@failform/error-envelope";
 import { groupBy } from "@failform/runtime/group-by";
+import { firstFew } from "@failform/runtime/words";
 import { failureOf } from "../failures/from-node.js";
 import { failures } from "../failures/table.js";
 import { membersOf } from "../failures/to-status.js";
@@ -106,8 +107,7 @@ function notesOn(nodes: NodeView[]): string[] {
   }
   return [...groupBy(notes, ({ note }) => note)].map(([note, members]) => {
     const names = members.map(({ name }) => name);
-    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-    const who = names.slice(0, MAX_NAMED).join(", ") + more;
+    const who = firstFew(names, MAX_NAMED);
     return names.length > 1 ? `Nodes ${who} are ${note}` : `Node ${who} is ${note}`;
   });
 }

@@ -44,8 +44,6 @@ function decodeContents({ source, compression, verification }: z.infer<typeof re
     }
   }
   const [algorithm, sum] = verification?.hash?.split("-") ?? [];
-  if (algorithm && hash(algorithm, bytes) !== sum?.toLowerCase()) {
-    return "does not match verification.hash";
-  }
+  if (algorithm && hash(algorithm, bytes) !== sum?.toLowerCase()) return "does not match verification.hash";
   return bytes;
 }

@@ -43,9 +43,8 @@ function aboutVersion2Files(files: z.infer<typeof file>[], version: string): War
     const warn = (field: string, message: string): void =>
       void warnings.push([["storage", "files", index, field], message]);
     if (filesystem !== "root") warn("filesystem", 'is read as "root"');
-    if (typeof mode !== "number") {
+    if (typeof mode !== "number")
       warn("mode", `is not set, and defaults to ${impliedMode(version) === 0 ? "0000" : "0644"}`);
-    }
     return warnings;
   });
 }

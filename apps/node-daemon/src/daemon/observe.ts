@@ -1,3 +1,4 @@
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { expectedOf, hasOperator, isOperatorUpdating, RenderedConfig } from "../cluster/operator.js";
 import type { Expectation } from "../config/expectation.js";
 import { type Status, statusOf, working } from "../failures/to-status.js";
@@ -57,10 +58,6 @@ export function observer({ host, announcer, inspector, load }: Daemon): Turn {
 }
 
 function isApplying(tree: Tree): boolean {
-  try {
-    return Math.abs(Date.now() - (tree.lstat(UNDO_LOG)?.mtimeMs ?? 0)) < APPLY_MS;
-  } catch {
-    // Only root may look there.
-    return false;
-  }
+  // Only root may look there.
+  return Math.abs(Date.now() - (ignoringErrors(() => tree.lstat(UNDO_LOG))?.mtimeMs ?? 0)) < APPLY_MS;
 }

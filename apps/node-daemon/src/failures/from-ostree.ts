@@ -1,6 +1,7 @@
 import { knownCause } from "@failform/diagnose";
 import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { about, type Entry, type Journal, SYSTEMD } from "../journal/journal.js";
 import { failures } from "./table.js";
 
@@ -115,13 +116,9 @@ function stampOf(host: HostFacts, current: Entry[]): { message: string; source: 
   );
   if (logged) return { message: logged, source: BOOT_COMPLETE };
   const source = "/boot/ostree/finalize-failure.stamp";
-  try {
-    const message = host.text(source)?.trim();
-    return message ? { message, source } : undefined;
-  } catch {
-    // On some hosts only root may look into /boot.
-    return undefined;
-  }
+  // On some hosts only root may look into /boot.
+  const message = ignoringErrors(() => host.text(source))?.trim();
+  return message ? { message, source } : undefined;
 }
 
 function failed(message: string, lines: string[], source: string): Finalization {

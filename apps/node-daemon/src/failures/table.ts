@@ -1,21 +1,15 @@
 import { FailureTable } from "@failform/runtime/failure-table";
 
 export const title = "Node daemon";
-
 export const about =
   "A failure about a file has its `details.path`, and one about a unit its `details.unit`.";
 
+const MISTAKE = { fault: "user", retryable: false } as const;
 const FINALIZE = { phase: "finalize", fault: "infrastructure" } as const;
 
 export const failures = new FailureTable({
-  UnexpectedOnDiskState: {
-    phase: "validate",
-    meaning: "The host differs from its config; `errors` says how",
-  },
-  NodeUnhealthy: {
-    phase: "validate",
-    meaning: "No mismatch, but a finalization, a unit or `/boot` is amiss",
-  },
+  UnexpectedOnDiskState: { phase: "validate", meaning: "The host differs from its config, as `errors` says" },
+  NodeUnhealthy: { phase: "validate", meaning: "No mismatch, but a finalization, unit or `/boot` is amiss" },
   OSImageMismatch: { phase: "validate", meaning: "Another image is booted" },
   OSImageUnknown: { phase: "validate", meaning: "The booted image cannot be told" },
   KernelArgumentsMissing: { phase: "validate", meaning: "Some are not in `/proc/cmdline`, or not as often" },
@@ -33,38 +27,20 @@ export const failures = new FailureTable({
   PasswordMismatch: { phase: "validate", meaning: "The password of `core` is not the config's" },
   SSHKeyNotRevoked: { phase: "validate", meaning: "`core` still has a key that a config has revoked" },
   PasswordNotRevoked: { phase: "validate", meaning: "`core` still has a password that a config has revoked" },
-  UnitMaskMismatch: {
-    phase: "validate",
-    meaning: "A unit is not masked as configured; it has `details.path`",
-  },
+  UnitMaskMismatch: { phase: "validate", meaning: "The unit at `details.path` is not masked as configured" },
   UnitEnablementMismatch: { phase: "validate", meaning: "A unit is not enabled as configured" },
   UnitFailed: { phase: "validate", meaning: "A systemd unit has failed; the cause is from its journal" },
   UnitsUnknown: { phase: "validate", meaning: "systemd could not be asked which units failed" },
-  BootNearlyFull: {
-    phase: "validate",
-    fault: "infrastructure",
-    meaning: "`/boot` is 90% full, with under 512 MiB free",
-  },
+  BootNearlyFull: { phase: "validate", fault: "infrastructure", meaning: "Under 10% and 512 MiB are free" },
 
-  FinalizationFailed: {
-    ...FINALIZE,
-    meaning: "Finalizing an update failed; the message is its `error:` line",
-  },
+  FinalizationFailed: { ...FINALIZE, meaning: "Finalizing an update failed, with this `error:` line" },
   FinalizationTimedOut: { ...FINALIZE, meaning: "systemd ended it for taking too long" },
   FinalizationInterrupted: { ...FINALIZE, meaning: "It was killed, or the host went down while it ran" },
-  FinalizationNotStarted: {
-    ...FINALIZE,
-    meaning: "An update was staged, and no shutdown began to finalize it",
-  },
+  FinalizationNotStarted: { ...FINALIZE, meaning: "No shutdown began to finalize the staged update" },
   FinalizationLocked: { phase: "finalize", fault: "user", meaning: "The staged deployment was locked" },
 
   OperatorPresent: { phase: "input", fault: "user", meaning: "The machine-config operator manages the node" },
-  Unreconcilable: {
-    phase: "plan",
-    fault: "user",
-    retryable: false,
-    meaning: "The config cannot be applied, and nothing was changed. `errors` has every reason",
-  },
+  Unreconcilable: { ...MISTAKE, phase: "plan", meaning: "Nothing was changed; `errors` has every reason" },
   Unsupported: { phase: "plan", meaning: "One such reason" },
   ApplyFailed: { phase: "apply", meaning: "A step failed. The message says whether all was undone" },
   NoBootedDeployment: { meaning: "ostree shows no booted deployment to stage from" },
@@ -72,22 +48,14 @@ export const failures = new FailureTable({
   PolicyUnreadable: { meaning: "A pattern in the host's SELinux `file_contexts` cannot be used" },
   UndoFailed: { phase: "undo", meaning: "One step could not be undone" },
   UndoIncomplete: { phase: "undo", meaning: "An earlier apply cannot be undone, so no new one starts" },
-  UpdateAbandoned: {
-    phase: "apply",
-    retryable: false,
-    meaning: "Three tries failed; the first is the cause",
-  },
+  UpdateAbandoned: { phase: "apply", retryable: false, meaning: "Three tries failed. The first says why" },
   HostBusy: { phase: "apply", retryable: true, meaning: "Another apply is running" },
   StateTooNew: { phase: "apply", fault: "user", meaning: "The stored state is from a later version" },
   StateUnreadable: { phase: "apply", meaning: "The stored state is damaged, or needs root" },
 
   RebootFailed: { phase: "reboot", meaning: "The reboot was refused" },
   RebootTimedOut: { phase: "reboot", meaning: "The host had not rebooted after `--update-timeout`" },
-  DrainBlocked: {
-    phase: "drain",
-    retryable: true,
-    meaning: "`errors` names each refused pod and its budget",
-  },
+  DrainBlocked: { phase: "drain", retryable: true, meaning: "`errors` has each refused pod and its budget" },
   DrainTimedOut: { phase: "drain", retryable: true, meaning: "Evicted pods outstayed `--update-timeout`" },
   NodeNotReady: { phase: "verify", retryable: true, meaning: "It was not Ready after `--update-timeout`" },
   NodeNotFound: { fault: "user", meaning: "The cluster has no Node of this name" },

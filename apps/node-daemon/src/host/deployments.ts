@@ -75,9 +75,8 @@ async function rpmOstreeDeployment(programs: Programs): Promise<z.infer<typeof r
 }
 
 export async function bootedDeployment({ programs, tree }: Host): Promise<Deployment | undefined> {
-  if (!programs?.has("ostree") || !tree.lstat("/run/ostree-booted")) {
+  if (!programs?.has("ostree") || !tree.lstat("/run/ostree-booted"))
     return deploymentNamedBy(bootedArguments(tree) ?? [], tree);
-  }
   // The link that the kernel's arguments name goes stale when the boot loader is updated.
   const [, stateroot, name] =
     /^\* (\S+) (\S+)/m.exec(await programs.run("ostree", ["admin", "status"])) ?? [];

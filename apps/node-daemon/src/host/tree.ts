@@ -1,14 +1,6 @@
-import {
-  closeSync,
-  constants,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  type Stats,
-} from "node:fs";
+import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
+import { withFile } from "@failform/runtime/with-file";
 
 // The kernel's own limit.
 export const MAX_LINKS = 40;
@@ -32,9 +24,8 @@ export class Tree {
         done.push(part);
         continue;
       }
-      if (++links > MAX_LINKS) {
+      if (++links > MAX_LINKS)
         throw Object.assign(new Error(`too many levels of symbolic links in "${path}"`), { code: "ELOOP" });
-      }
       const target = readlinkSync(here);
       if (target.startsWith("/")) done.length = 0;
       left.unshift(...partsOf(target));
@@ -63,12 +54,8 @@ export class Tree {
   read(path: string): Buffer | undefined {
     const real = this.locate(this.resolve(path));
     if (!lstatIfAny(real)?.isFile()) return undefined;
-    const file = openSync(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    try {
-      return readFileSync(file);
-    } finally {
-      closeSync(file);
-    }
+    const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+    return withFile(real, flags, (file) => readFileSync(file));
   }
 
   text(path: string): string | undefined {

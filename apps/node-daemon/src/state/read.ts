@@ -1,3 +1,4 @@
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import type { z } from "zod";
 import { failures } from "../failures/table.js";
 import type { Tree } from "../host/tree.js";
@@ -17,11 +18,7 @@ export function readState(tree: Tree): State {
 
 /** For a check, which does without it: only root may read the state. */
 export function peekState(tree: Tree): State | undefined {
-  try {
-    return readState(tree);
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => readState(tree));
 }
 
 /** One of our own JSON files. One that cannot be understood stops the work, and is left as it is. */

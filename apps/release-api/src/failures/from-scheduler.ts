@@ -1,5 +1,7 @@
 import { type Envelope, type Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
 import type { CommandResult } from "@failform/exec";
+import { lastLines } from "@failform/runtime/words";
 import type { Release } from "../model/records.js";
 import type { Workload } from "../model/workload.js";
 import { failures } from "./table.js";
@@ -45,7 +47,7 @@ export function processFailure(label: string, command: string, { error, output }
   return failures.envelope("ProcessExited", `${label} exited with code 0, but it must keep running`, {
     hint: "keep it in the foreground; for a command that ends, use `deis run`",
     details: { command, exitCode: 0 },
-    excerpt: output.trimEnd().split("\n").slice(-10).join("\n"),
+    excerpt: lastLines(sanitize(output)),
   });
 }
 

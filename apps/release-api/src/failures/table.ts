@@ -5,6 +5,9 @@ export const about =
   "The cause of the first nine is the scheduler's failure: a command's, or one of those under Kubernetes.";
 
 const USER = { fault: "user", retryable: false } as const;
+const LASTING = { fault: "infrastructure", retryable: false } as const;
+const BUSY = { fault: "user", retryable: true } as const;
+const SERVER_ENDED = { phase: "deploy", fault: "infrastructure" } as const;
 const BAD_KEY = { ...USER, phase: { varies: "`input` at the start, `store` later" } } as const;
 
 export const failures = new FailureTable({
@@ -21,73 +24,24 @@ export const failures = new FailureTable({
   RouteFailed: { phase: "route", meaning: "The app's domains could not be changed" },
   PruneFailed: { phase: "cleanup", meaning: "Old secrets or a run pod were not removed. The release stands" },
 
-  RolloutInProgress: {
-    phase: "schedule",
-    fault: "user",
-    retryable: true,
-    meaning: "Another change to the app had not ended",
-  },
-  RolloutInterrupted: {
-    phase: "deploy",
-    fault: "infrastructure",
-    retryable: true,
-    meaning: "Servers died four times during one rollout",
-  },
-  HandedOver: {
-    phase: "deploy",
-    fault: "infrastructure",
-    meaning: "The server stopped or lost its lease. Another resumes the change",
-  },
+  RolloutInProgress: { ...BUSY, phase: "schedule", meaning: "Another change to the app had not ended" },
+  RolloutInterrupted: { ...SERVER_ENDED, retryable: true, meaning: "Servers died four times in one rollout" },
+  HandedOver: { ...SERVER_ENDED, meaning: "The server stopped or lost its lease. Another resumes the work" },
   Interrupted: { meaning: "The server stopped during a one-off command. The cause of a `RunFailed`" },
 
-  NamespaceTaken: {
-    phase: "create",
-    fault: "user",
-    meaning: "The namespace exists, and the app did not create it",
-  },
-  NamespaceMissing: {
-    ...USER,
-    phase: "create",
-    meaning: "The app's namespace was deleted. The next deploy makes it anew",
-  },
-  ImagePortUnknown: {
-    phase: "deploy",
-    meaning: "The image's port could not be read, so 5000 was tried. The `possibleCause` of a failed probe",
-  },
+  NamespaceTaken: { phase: "create", fault: "user", meaning: "It exists, and the app did not create it" },
+  NamespaceMissing: { ...USER, phase: "create", meaning: "It was deleted. The next deploy makes it anew" },
+  ImagePortUnknown: { phase: "deploy", meaning: "5000 was tried. The `possibleCause` of a failed probe" },
   NoCommand: { ...USER, phase: "schedule", meaning: "The local scheduler has no Procfile line to run" },
-  TooManyProcesses: {
-    ...USER,
-    phase: "schedule",
-    meaning: "The local scheduler was asked for over 100 processes",
-  },
-  ProcessExited: {
-    phase: "run",
-    fault: "user",
-    meaning: "A local process that must keep running exited with code 0",
-  },
+  TooManyProcesses: { ...USER, phase: "schedule", meaning: "The local scheduler was asked for over 100" },
+  ProcessExited: { phase: "run", fault: "user", meaning: "A local process exited 0, but must keep running" },
 
   EncryptionKeyMissing: { ...BAD_KEY, meaning: "The server has no key. Nothing was changed" },
   EncryptionKeyWrong: { ...BAD_KEY, meaning: "The database needs another key. Nothing was changed" },
   EncryptionKeyInvalid: { ...BAD_KEY, meaning: "A key is not 32 bytes in hex or base64" },
-  EncryptionKeyNotSaved: {
-    phase: "store",
-    meaning: "The key file was not written, nor the database changed",
-  },
-  RotationInProgress: {
-    phase: "store",
-    fault: "user",
-    retryable: true,
-    meaning: "Another `--rotate-key` has not ended",
-  },
-  ScrubFailed: {
-    phase: "store",
-    meaning: "The database's files could not be rid of earlier copies of config. The next start tries again",
-  },
-  StoredDataDamaged: {
-    phase: "store",
-    fault: "infrastructure",
-    retryable: false,
-    meaning: "An encrypted row was changed outside the server",
-  },
+  EncryptionKeyNotSaved: { phase: "store", meaning: "The key file cannot be written. Nothing was changed" },
+  RotationInProgress: { ...BUSY, phase: "store", meaning: "Another `--rotate-key` has not ended" },
+  ScrubFailed: { phase: "store", meaning: "Earlier copies of config could not be erased from the database" },
+  StoredDataDamaged: { ...LASTING, phase: "store", meaning: "An encrypted row was changed from outside" },
   InternalError: { fault: "internal", meaning: "A request hit a bug" },
 });

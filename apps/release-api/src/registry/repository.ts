@@ -1,4 +1,5 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { parseJson } from "@failform/runtime/json";
 import { isLoopback } from "@failform/runtime/loopback";
 import { z } from "zod";
 import { DOCKER_HUB, isCovered, type Reference } from "./reference.js";
@@ -99,12 +100,10 @@ export class Repository {
 
   private parse<Value>({ status, body, url }: Answer, schema: z.ZodType<Value>): Value {
     if (status !== 200) throw new Error(`${url.host} answered ${status}${this.loginNote}`);
-    try {
-      return schema.parse(JSON.parse(body));
-    } catch {
-      // A parser's own words would quote the body.
-      throw new Error(`${url.host} did not answer as a registry does`);
-    }
+    const { success, data } = schema.safeParse(parseJson(body));
+    if (success) return data;
+    // A parser's own words would quote the body.
+    throw new Error(`${url.host} did not answer as a registry does`);
   }
 }
 

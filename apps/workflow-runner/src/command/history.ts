@@ -2,6 +2,7 @@ import { closeSync, createReadStream, lstatSync, openSync, statSync, writeFileSy
 import { createInterface } from "node:readline";
 import { InputError } from "@failform/cli-kit";
 import { toEnvelope } from "@failform/error-envelope";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { replaceFile } from "@failform/runtime/replace-file";
 import type { Secrets } from "../credentials/secrets.js";
 import type { WorkflowEvent } from "../engine/events.js";
@@ -72,10 +73,6 @@ async function* maskedLines(path: string, learned: Secrets[]): AsyncGenerator<st
 }
 
 function isSameFile(one: string, other: string): boolean {
-  try {
-    const [a, b] = [statSync(one), statSync(other)];
-    return a.isFile() && a.dev === b.dev && a.ino === b.ino;
-  } catch {
-    return false;
-  }
+  const [a, b] = [one, other].map((path) => ignoringErrors(() => statSync(path)));
+  return a?.isFile() === true && a.dev === b?.dev && a.ino === b.ino;
 }

@@ -1,3 +1,5 @@
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
+
 /** Any value that JSON can hold. */
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
@@ -22,11 +24,7 @@ export function toJson(value: unknown): Json {
 }
 
 export function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => JSON.parse(text));
 }
 
 /** The last line that is not empty, where a task prints its result or its error. */

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { Secrets } from "../credentials/secrets.js";
 import { fieldOf, isObject, type Json, type JsonObject } from "../data/json.js";
 import { roundingIn } from "../data/rounding.js";
@@ -109,10 +110,8 @@ export class Run {
   emit(describe: () => EventBody): void {
     const { onEvent } = this.settings;
     if (!onEvent) return;
-    try {
-      onEvent({ version: 1, time: formatTimestamp(Date.now()), executionId: this.id, ...describe() });
-    } catch {
-      // Watching the work must not harm it.
-    }
+    const time = formatTimestamp(Date.now());
+    // Watching the work must not harm it.
+    ignoringErrors(() => onEvent({ version: 1, time, executionId: this.id, ...describe() }));
   }
 }

@@ -1,7 +1,9 @@
 // How a container or a local program ended.
+
 import { explain } from "@failform/diagnose";
 import { type Envelope, rootCause } from "@failform/error-envelope";
-import { sanitize, shorten } from "@failform/error-envelope/text";
+import { sanitize } from "@failform/error-envelope/text";
+import { lastLines } from "@failform/runtime/words";
 import type { Secrets } from "../credentials/secrets.js";
 import { fieldOf, lastLineOf, parseJson } from "../data/json.js";
 import { type Evidence, StateError } from "./state-error.js";
@@ -54,7 +56,5 @@ function evidenceIn({ log, secrets }: Exit): { possibleCause?: Envelope; excerpt
   const text = sanitize(log, secrets.values).slice(-EXPLAINED_CHARACTERS).trimEnd();
   if (text === "") return {};
   const explained = explain(text);
-  if (explained.name !== "NoCauseFound") return { possibleCause: explained };
-  const lastLines = text.split("\n").slice(-10);
-  return { excerpt: lastLines.map((line) => shorten(line, 300)).join("\n") };
+  return explained.name === "NoCauseFound" ? { excerpt: lastLines(text) } : { possibleCause: explained };
 }

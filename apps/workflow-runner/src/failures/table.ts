@@ -9,11 +9,7 @@ const mistake = { phase, fault: "user", retryable: false } as const;
 const refusal = { phase: "validate", fault: "user", retryable: false } as const;
 
 export const failures = new FailureTable({
-  InvalidWorkflow: {
-    ...refusal,
-    meaning:
-      "The definition breaks the language's rules. With several problems, each is a member of `errors`",
-  },
+  InvalidWorkflow: { ...refusal, meaning: "It breaks the language's rules. Several problems are `errors`" },
   UnsupportedFeature: { ...refusal, meaning: "It needs AWS services, or a resource that is not registered" },
   ExecNotAllowed: { ...refusal, meaning: "It has an `exec://` Task, and `--allow-exec` was not given" },
   InvalidInput: { phase: "input", fault: "user", meaning: "An option, such as the input, cannot be used" },
@@ -34,11 +30,7 @@ export const failures = new FailureTable({
     meaning: "The container's command could not be started",
   },
   OOMKilled: { phase, meaning: "The container ran out of memory" },
-  ContainerEngineFailed: {
-    phase,
-    fault: "infrastructure",
-    meaning: "docker or podman is missing, out of reach, or refused",
-  },
+  ContainerEngineFailed: { phase, fault: "infrastructure", meaning: "docker or podman is absent or failed" },
   CleanupFailed: { phase: "cleanup", meaning: "A pod, container or secret could not be removed" },
   HistoryIncomplete: { phase: "history", fault: "infrastructure", meaning: "A write to `--history` failed" },
   "States.TaskFailed": {
@@ -58,10 +50,7 @@ export const failures = new FailureTable({
   "States.ResultPathMatchFailure": { ...mistake, meaning: "ResultPath meets a value that cannot hold it" },
   "States.NoChoiceMatched": { ...mistake, meaning: "No rule matched, and there is no Default" },
   "States.DataLimitExceeded": { ...mistake, meaning: "Data is over 256 KiB, or nested more than 1,000 deep" },
-  "States.ExceedToleratedFailureThreshold": {
-    phase,
-    meaning: "Too many of a Map's items failed. They are its `cause` or `errors`",
-  },
+  "States.ExceedToleratedFailureThreshold": { phase, meaning: "Too many of a Map's items failed" },
 });
 
 export type FailureName = keyof typeof failures.entries;

@@ -6,9 +6,8 @@ const PART = /(\d+(?:\.\d+)?|\.\d+)(ms|[smhd])/g;
 /** Seconds, or a duration such as `90s` or `1h30m`, as milliseconds. */
 export function parseDuration(text: string): number {
   const duration = /^[\d.]+$/.test(text) ? `${text}s` : text;
-  if (duration === "" || duration.replace(PART, "") !== "") {
+  if (duration === "" || duration.replace(PART, "") !== "")
     throw new InvalidArgumentError("Give seconds, or a duration such as 90s, 5m or 1h30m.");
-  }
   let total = 0;
   for (const [, amount, unit = "s"] of duration.matchAll(PART)) total += Number(amount) * (UNITS[unit] ?? 0);
   return Math.ceil(total);

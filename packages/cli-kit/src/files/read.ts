@@ -45,9 +45,8 @@ function parsePasted(text: string, file: string, options: ReadOptions): Source[]
 }
 
 function parse(text: string, file: string, { yaml = "standard" }: ReadOptions): Source[] {
-  if (/\.(?:jsonl|ndjson)$/i.test(file) || isJsonLines(text)) {
+  if (/\.(?:jsonl|ndjson)$/i.test(file) || isJsonLines(text))
     return text.split("\n").flatMap((line, index) => (line.trim() ? [parseJson(line, file, index)] : []));
-  }
   if (/\.jsonc?$/i.test(file)) return [parseJson(text, file)];
   if (!/^\s*[{[]/.test(text)) return parseYaml(text, file, yaml);
   try {

@@ -64,9 +64,8 @@ function checkNesting(text: string, file: string): void {
     else if (token === "]" || token === "}") depth--;
     else if (token === "-" || token === "?") dashes++;
     else if (token === "\n") dashes = 0;
-    if (depth + dashes > MAX_NESTING) {
+    if (depth + dashes > MAX_NESTING)
       throw problemAt(file, positionsIn(text)(offset), `nested more than ${MAX_NESTING} deep`);
-    }
     // The lexer also yields control characters of its own, which are not in the text.
     if (!/^[\x02\x18\x1f]$/.test(token)) offset += token.length;
   }

@@ -56,10 +56,7 @@ async function start(
     const { code, details } = toEnvelope(cause);
     if (details?.syscall !== "listen" && details?.syscall !== "getaddrinfo") throw cause;
     const hint = code === "EADDRINUSE" ? "stop what holds that port, or choose another" : undefined;
-    throw failures.error("ListenFailed", `cannot listen on ${host} port ${port}`, {
-      cause,
-      hint,
-    });
+    throw failures.error("ListenFailed", `cannot listen on ${host} port ${port}`, { cause, hint });
   }
   const bound = server.address();
   const url = `http://${host.includes(":") ? `[${host}]` : host}:${typeof bound === "object" ? bound?.port : port}`;

@@ -1,5 +1,6 @@
 import type { Envelope } from "@failform/error-envelope";
 import type { Flushed } from "@failform/reporter";
+import { counted } from "@failform/runtime/words";
 import { failures } from "./table.js";
 
 /** What a flush left undone for one destination. `named` is whether the caller chose where to send. */
@@ -9,7 +10,7 @@ export function failuresOf(flushed: Flushed, named: boolean): Envelope[] {
   const advice = adviceFor(error, named);
   const found: Envelope[] = [];
   if (pending > refused) {
-    const message = `${reports(pending - refused)} undelivered to ${destination}`;
+    const message = `${counted(pending - refused, "report")} undelivered to ${destination}`;
     const hint = advice ?? `${AGAIN}; if the URL was wrong, its reports are the files in that folder`;
     found.push(failures.envelope("ReportsUndelivered", message, { ...left, hint }));
   }
@@ -19,17 +20,15 @@ export function failuresOf(flushed: Flushed, named: boolean): Envelope[] {
     );
     const unlisted = refusedReports.reduce((rest, { count }) => rest - count, refused);
     if (unlisted > 0) lines.unshift(`… ${unlisted} more`);
-    const message = `${reports(refused)} refused by ${destination}, and set aside`;
+    const message = `${counted(refused, "report")} refused by ${destination}, and set aside`;
     const hint = `${advice ?? AGAIN}; to give them up, delete *.refused.json in that folder`;
     found.push(failures.envelope("ReportsRefused", message, { ...left, excerpt: lines.join("\n"), hint }));
   }
   if (dropped > 0)
-    found.push(failures.envelope("ReportsDropped", `dropped ${reports(dropped)} for ${destination}`));
+    found.push(
+      failures.envelope("ReportsDropped", `dropped ${counted(dropped, "report")} for ${destination}`),
+    );
   return found;
-}
-
-export function reports(count: number): string {
-  return `${count} ${count === 1 ? "report" : "reports"}`;
 }
 
 const AGAIN = "run `failform flush` again once that is mended";

@@ -3,28 +3,9 @@ import { FailureTable } from "@failform/runtime/failure-table";
 export const title = "The `failform` command";
 
 export const failures = new FailureTable({
-  InvalidEnvelope: {
-    phase: "validate",
-    fault: "user",
-    meaning: "A file given to `failform validate` breaks the schema",
-  },
-  InvalidInboxSetting: {
-    phase: "input",
-    fault: "user",
-    meaning: "`failform inbox` lacks a token that it needs",
-  },
-  ReportsUndelivered: {
-    phase: "report",
-    meaning: "`failform flush` left reports in the spool. Its cause says why",
-  },
-  ReportsRefused: {
-    phase: "report",
-    meaning:
-      "`failform flush` left reports that a destination refused set aside in the spool. Its excerpt lists the latest",
-  },
-  ReportsDropped: {
-    phase: "report",
-    meaning:
-      "`failform flush` gave up reports that were damaged, or that a collector discarded in a partial success",
-  },
+  InvalidEnvelope: { phase: "validate", fault: "user", meaning: "From `validate`: a file breaks the schema" },
+  InvalidInboxSetting: { phase: "input", fault: "user", meaning: "From `inbox`: a token is missing" },
+  ReportsUndelivered: { phase: "report", meaning: "From `flush`: some are still in the spool" },
+  ReportsRefused: { phase: "report", meaning: "From `flush`: some stay set aside, as its excerpt lists" },
+  ReportsDropped: { phase: "report", meaning: "From `flush`: some were damaged, or discarded on arrival" },
 });

@@ -1,6 +1,7 @@
 import { badDestination, reportingSettings, type Session } from "@failform/cli-kit";
 import { flushSpool } from "@failform/reporter";
-import { failuresOf, reports } from "../failures/from-flush.js";
+import { counted } from "@failform/runtime/words";
+import { failuresOf } from "../failures/from-flush.js";
 import { failures } from "../failures/table.js";
 import { checkSpool } from "./spool.js";
 
@@ -18,7 +19,7 @@ export async function flush(spoolDir: string | undefined, session: Session): Pro
   });
 
   for (const { destination, delivered } of destinations) {
-    if (delivered > 0) session.print(`delivered ${reports(delivered)} to ${destination}`);
+    if (delivered > 0) session.print(`delivered ${counted(delivered, "report")} to ${destination}`);
   }
   const errors = destinations.flatMap((flushed) => failuresOf(flushed, to.length > 0));
   const together = failures.envelope("ReportsUndelivered", "not every report was delivered", { errors });

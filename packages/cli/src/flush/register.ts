@@ -18,9 +18,6 @@ export function registerFlush(program: Program, session: Session): void {
       "give up on a destination that takes nothing for this long (default: 5s)",
       parseDuration,
     )
-    .action(async ({ spool }) => {
-      const { flush } = await import("./flush.js");
-      await flush(spool, session);
-    });
+    .action(async ({ spool }) => (await import("./flush.js")).flush(spool, session));
   session.skipReporting(command);
 }

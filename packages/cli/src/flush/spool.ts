@@ -11,9 +11,8 @@ export function checkSpool(path: string): void {
     });
   }
   const inner = join(path, "spool");
-  if (!holdsQueues(path) && isFolder(inner) && holdsQueues(inner)) {
+  if (!holdsQueues(path) && isFolder(inner) && holdsQueues(inner))
     throw new InputError(`${path} holds a spool, but is not one`, { hint: `give --spool ${inner}` });
-  }
 }
 
 function isFolder(path: string): boolean {

@@ -27,8 +27,5 @@ export function registerInbox(program: Program, session: Session): void {
       new Option("--webhook <url>", "tell it of each new or reopened cause").env("FAILFORM_INBOX_WEBHOOK"),
     )
     .addHelpText("after", TOKENS)
-    .action(async (flags) => {
-      const { serveInbox } = await import("./serve.js");
-      await serveInbox(flags, session);
-    });
+    .action(async (flags) => (await import("./serve.js")).serveInbox(flags, session));
 }

@@ -36,13 +36,11 @@ export function parseTarget(first: string, second?: string): Target {
 /** A kubeconfig that cannot be used is bad input, unlike a cluster that cannot be reached. */
 export async function openCluster({ kubeconfig, context, namespace }: ConnectOptions): Promise<Cluster> {
   if (namespace) checkName("namespace", namespace);
-  try {
-    return await connect({ kubeconfig, context, namespace });
-  } catch (error) {
+  return connect({ kubeconfig, context, namespace }).catch((error: unknown) => {
     if (!(error instanceof Failure)) throw error;
     const { name, message, hint, cause, phase, retryable } = error;
     throw InputError.from({ name, message, hint, cause, phase, retryable });
-  }
+  });
 }
 
 export function misuse(message: string, hint: string): InputError {

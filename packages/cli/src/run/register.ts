@@ -14,10 +14,7 @@ export function registerRun(program: Program, session: Session): void {
     .option("--secret-env <name>", "mask this variable's value in the output; repeatable", repeatable)
     .option("--subject <text>", "what the command works on, for the report")
     .passThroughOptions()
-    .action(async (name, args, flags) => {
-      const { run } = await import("./run.js");
-      await run(name, args, flags, session);
-    });
+    .action(async (name, args, flags) => (await import("./run.js")).run(name, args, flags, session));
   // As timeout(1), so that our own errors cannot be taken for the command's.
   session.useExitCodes(command, { usage: 125, input: 125, failure: 125 });
 }

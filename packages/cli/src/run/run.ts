@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
-import { constants } from "node:os";
 import { InputError, type Session, splitAtNul } from "@failform/cli-kit";
 import { Masker, secretsIn } from "@failform/error-envelope/text";
 import type { CommandResult } from "@failform/exec";
 import { runInForeground } from "@failform/exec/foreground";
+import { signalNumber } from "@failform/runtime/pipes-and-signals";
 
 export interface RunFlags {
   phase?: string;
@@ -42,11 +42,7 @@ export async function run(command: string, args: string[], flags: RunFlags, sess
   });
   const { error, exitCode, signal, durationMs } = result;
   session.waitsForReaders = !result.isReaderStalled;
-  await session.finish({
-    error,
-    subject: flags.subject,
-    fields: { exitCode, signal, durationMs },
-  });
+  await session.finish({ error, subject: flags.subject, fields: { exitCode, signal, durationMs } });
   session.exitCode = exitCodeOf(result);
   // After Ctrl-C, a shell goes on with its script unless the command died of that signal.
   if (signal === "SIGINT" && error?.cause?.details?.toGroup)
@@ -83,6 +79,5 @@ function exitCodeOf({ error, exitCode, signal }: CommandResult): number {
   // As most programs that cannot write exit, unless this one had a failure of its own.
   if (error?.name === "CommandOutputFailed" && !error.suppressed) return 1;
   const ended = error?.name === "CommandCancelled" ? error.cause?.details?.signal : signal;
-  if (typeof ended !== "string") return exitCode ?? 125;
-  return 128 + (Object(constants.signals)[ended] ?? Number(ended.replace("SIG", "")));
+  return typeof ended === "string" ? 128 + signalNumber(ended) : (exitCode ?? 125);
 }

@@ -5,8 +5,5 @@ export function registerValidate(program: Program, session: Session): void {
     .command("validate")
     .description("check envelopes and reports against the schema")
     .argument("<files...>", "JSON, JSON Lines or YAML; - is standard input")
-    .action(async (files) => {
-      const { validate } = await import("./validate.js");
-      await validate(files, session);
-    });
+    .action(async (files) => (await import("./validate.js")).validate(files, session));
 }

@@ -1,6 +1,7 @@
 import { statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { makeFolder } from "@failform/runtime/make-folder";
+import { withResolvers } from "@failform/runtime/with-resolvers";
 import { type Dialect, type Driver, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from "kysely";
 import { Connection } from "./connection.js";
 
@@ -30,10 +31,8 @@ function driverOf(connection: Connection): Driver {
   let release = (): void => {};
   const acquireConnection = async (): Promise<Connection> => {
     const turn = lastInLine;
-    let done = (): void => {};
-    lastInLine = new Promise((resolve) => {
-      done = resolve;
-    });
+    const { promise, resolve: done } = withResolvers<void>();
+    lastInLine = promise;
     await turn;
     release = done;
     return connection;

@@ -1,4 +1,5 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { parseJson } from "@failform/runtime/json";
 import type { Finding, ReadText } from "../finding/finding.js";
 import { isObject, type JsonObject, textOf } from "../lines/json.js";
@@ -85,11 +86,7 @@ function readStatesError(object: JsonObject, readText: ReadText): Finding {
 
 /** `JSON.parse` takes deeper nesting than `JSON.stringify` can give back. */
 function jsonOf(cause: JsonObject): string {
-  try {
-    return JSON.stringify(cause);
-  } catch {
-    return "its Cause is nested too deeply to read";
-  }
+  return ignoringErrors(() => JSON.stringify(cause)) ?? "its Cause is nested too deeply to read";
 }
 
 function readLambdaError(cause: string): Finding | undefined {

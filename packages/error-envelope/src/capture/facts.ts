@@ -20,9 +20,8 @@ const FIREFOX_OR_SAFARI_FRAME = /^\S*@\S+:\d/;
 
 export function factsOf(thrown: unknown): Facts {
   if (typeof thrown === "string") return { message: thrown };
-  if (!isObject(thrown)) {
+  if (!isObject(thrown))
     return { name: NON_ERROR, message: typeof thrown === "function" ? "a function" : String(thrown) };
-  }
   try {
     return read(thrown, thrown);
   } catch {

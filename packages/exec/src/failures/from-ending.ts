@@ -1,9 +1,10 @@
 import { explain } from "@failform/diagnose";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { sanitize, shorten } from "@failform/error-envelope/text";
+import type { ErrorFile } from "@failform/runtime/error-file";
+import { lastLines } from "@failform/runtime/words";
 import type { CommandOptions } from "../options.js";
 import type { Ending } from "../supervise.js";
-import type { ErrorFile } from "./error-file.js";
 import { describeStartFailure } from "./from-start-error.js";
 import { failures } from "./table.js";
 
@@ -15,8 +16,6 @@ interface FailedRun {
   output: string;
   written: ErrorFile;
 }
-
-const EXCERPT_LINES = 10;
 
 export function hasFailed(ending: Ending, output: string): boolean {
   return ending.output?.ownStreams.problem !== undefined || endedBadly(ending, output);
@@ -50,7 +49,8 @@ export function describeFailure(run: FailedRun): Envelope {
     ...(written.ignored && { errorFileIgnored: written.ignored }),
     ...failure.details,
   };
-  const excerpt = failure.cause || failure.possibleCause ? undefined : lastLines(output, options);
+  const excerpt =
+    failure.cause || failure.possibleCause ? undefined : lastLines(sanitize(output, options.secrets));
   return { ...failure, excerpt, details };
 }
 
@@ -113,11 +113,6 @@ function explained({ output, options, ending }: FailedRun): Envelope | undefined
     delete level.details?.line;
   }
   return found;
-}
-
-function lastLines(output: string, { secrets }: CommandOptions): string {
-  const lines = sanitize(output, secrets).trimEnd().split("\n").slice(-EXCERPT_LINES);
-  return lines.map((line) => shorten(line, 300)).join("\n");
 }
 
 function quote(word: string): string {

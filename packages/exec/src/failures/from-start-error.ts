@@ -1,5 +1,6 @@
 import { existsSync, type Stats, statSync } from "node:fs";
 import { type Envelope, rootCause, toEnvelope } from "@failform/error-envelope";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import type { CommandOptions } from "../options.js";
 import { programPaths } from "../start/program-paths.js";
 import { failures } from "./table.js";
@@ -50,9 +51,5 @@ export function describeStartFailure(
 }
 
 function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => statSync(path));
 }

@@ -3,6 +3,7 @@ import type { Envelope } from "@failform/error-envelope";
 import { REPEATED_SIGNAL_MS, STOP_SIGNALS } from "@failform/runtime/pipes-and-signals";
 import { kill, readProcess } from "@failform/runtime/processes";
 import { after } from "@failform/runtime/timers";
+import { withResolvers } from "@failform/runtime/with-resolvers";
 import { failures } from "../failures/table.js";
 import type { Child } from "../start/plan.js";
 import type { Exit } from "../terminate/exit.js";
@@ -25,10 +26,8 @@ export class SignalRelay {
   readonly lateRequest: AbortSignal = this.late.signal;
   /** The last of each signal: when it came, and whether to our whole process group. */
   private readonly received = new Map<NodeJS.Signals, { at: number; toGroup: boolean }>();
-  private openQueue?: (starting: Promise<unknown>) => void;
-  private queue = new Promise<unknown>((resolve) => {
-    this.openQueue = resolve;
-  });
+  private readonly started = withResolvers<unknown>();
+  private queue = this.started.promise;
   private listener?: GroupListener;
   private running?: Running;
   private cancelKill?: () => void;
@@ -53,7 +52,7 @@ export class SignalRelay {
       await listener.catchUp(child.pid);
       return { ...child, exited: child.exited.then((exit) => this.afterExit(exit, tree)) };
     });
-    this.openQueue?.(starting.catch(() => listener.close()));
+    this.started.resolve(starting.catch(() => listener.close()));
     return starting;
   }
 

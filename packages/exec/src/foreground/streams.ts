@@ -1,4 +1,5 @@
 import { fstatSync } from "node:fs";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 
 /** Node.js makes a pipe non-blocking, for all who share it, and most programs fail when it is then full. */
 export function setOutputBlocking(isBlocking: boolean): void {
@@ -9,12 +10,9 @@ export function setOutputBlocking(isBlocking: boolean): void {
 /** Node.js cannot exit while one of its threads is in a write that waits for a reader. */
 export function interruptWrites(): void {
   setOutputBlocking(false);
-  try {
-    // This changes nothing, but libc signals every thread for it, and the write starts again without blocking.
-    if (process.getegid) process.setegid?.(process.getegid());
-  } catch {
-    // Where it is refused, we exit when the reader reads or leaves.
-  }
+  // This changes nothing, but libc signals every thread for it, and the write starts again without blocking.
+  // Where it is refused, we exit when the reader reads or leaves.
+  ignoringErrors(() => process.getegid && process.setegid?.(process.getegid()));
 }
 
 /** A child's `stdio` from 3 upwards, with what `source` gives in the place of each of `descriptors`. */

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { toolEnvironment } from "../environment.js";
 import type { CommandOptions, StreamName } from "../options.js";
 import { DESCRIPTORS, destinationOf } from "./own-streams.js";
@@ -13,12 +14,8 @@ import type { Pipe } from "./pipes.js";
 export function handOver(pipe: Pipe, name: StreamName, options: CommandOptions): () => void {
   const destination = destinationOf(name, options);
   const secrets = destination ? (options.secrets ?? []) : [];
-  let descriptor: number;
-  try {
-    descriptor = openSync(pipe.path, constants.O_RDONLY | constants.O_NONBLOCK);
-  } catch {
-    return () => {};
-  }
+  const descriptor = ignoringErrors(() => openSync(pipe.path, constants.O_RDONLY | constants.O_NONBLOCK));
+  if (descriptor === undefined) return () => {};
   return () => {
     try {
       const [program, ...args] = relayCommand(secrets);

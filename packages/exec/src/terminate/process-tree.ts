@@ -1,18 +1,14 @@
 import { readlinkSync } from "node:fs";
+import { atExit, cancelAtExit } from "@failform/runtime/at-exit";
 import { backoffMs } from "@failform/runtime/backoff";
 import { kill, liveProcesses, type ProcessEntry, readProc, readProcess } from "@failform/runtime/processes";
 import { pause } from "@failform/runtime/timers";
-
-const running = new Set<ProcessTree>();
-
-function killAllOnExit(): void {
-  for (const tree of running) tree.send("SIGKILL");
-}
 
 /** A command and everything that it started. */
 export class ProcessTree {
   /** Start times by pid, which tell a member from a later process that was given its number. */
   private readonly known = new Map<number, number | undefined>();
+  private readonly killAll = (): void => void this.send("SIGKILL");
 
   /** `folder` holds the command's error file and pipes, and no other's. */
   constructor(
@@ -21,13 +17,11 @@ export class ProcessTree {
   ) {
     this.known.set(leader, readProcess(leader)?.startedAt);
     // It would otherwise outlive this process.
-    if (running.size === 0) process.on("exit", killAllOnExit);
-    running.add(this);
+    atExit(this.killAll);
   }
 
   release(): void {
-    running.delete(this);
-    if (running.size === 0) process.off("exit", killAllOnExit);
+    cancelAtExit(this.killAll);
   }
 
   /** SIGTERM, then SIGKILL for what is left. Gives up on a process that even SIGKILL cannot end. */

@@ -19,9 +19,8 @@ export function askToRetry(reply: FastifyReply, detail: string): FastifyReply {
 export function answerErrors(app: FastifyInstance, onError: (error: unknown) => void): void {
   let warnedAt = -Infinity;
   app.setErrorHandler((error: FastifyError, request, reply) => {
-    if (error.code === "FST_ERR_CTP_BODY_TOO_LARGE") {
+    if (error.code === "FST_ERR_CTP_BODY_TOO_LARGE")
       return refuse(reply, 413, `the body is over the limit of ${request.routeOptions.bodyLimit} bytes`);
-    }
     if (error.statusCode && error.statusCode < 500) return refuse(reply, error.statusCode, error.message);
     // Every sender retries during an outage of the database, and one line says it as well as a thousand.
     if (performance.now() - warnedAt > 5000) {

@@ -168,11 +168,6 @@ function podRef({ namespace, name }: PodName, subresource: string): Ref {
   return { apiVersion: "v1", kind: "Pod", namespace, name, subresource };
 }
 
-async function unlessMissing<T>(answer: Promise<T>): Promise<T | null> {
-  try {
-    return await answer;
-  } catch (error) {
-    if (statusOf(error) === 404) return null;
-    throw error;
-  }
+function unlessMissing<T>(answer: Promise<T>): Promise<T | null> {
+  return answer.catch((error: unknown) => (statusOf(error) === 404 ? null : Promise.reject(error)));
 }

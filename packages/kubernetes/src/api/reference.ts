@@ -35,9 +35,8 @@ export function pathOf({ apiVersion, kind, namespace, name, subresource }: Ref, 
   ];
   // The server decodes a path before it routes it, so escaping these would not keep them in place.
   const stray = segments.find((segment) => /^\.{0,2}$|[/%]/.test(segment));
-  if (stray !== undefined) {
+  if (stray !== undefined)
     throw failures.error("Invalid", `${JSON.stringify(stray)} cannot be the name of a Kubernetes object`);
-  }
   const search = new URLSearchParams();
   for (const [key, value] of Object.entries(query)) if (value !== undefined) search.set(key, String(value));
   return `/${segments.map(encodeURIComponent).join("/")}${search.size > 0 ? `?${search}` : ""}`;

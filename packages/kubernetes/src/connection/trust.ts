@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import tls, { type SecureContext } from "node:tls";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 
 // Where Go, and so kubectl, looks: the first bundle that exists, and every folder.
 const BUNDLES = [
@@ -47,23 +48,15 @@ function keychain(): string[] {
   return process.platform !== "linux" && typeof read === "function" ? read("system") : [];
 }
 
+/** Most of the places do not exist on any one system, and some hold files that only root may read. */
 function certificatesAt(file: string | undefined): string[] {
-  return file && isFile(file) ? unlessUnreadable(() => certificatesIn(readFileSync(file, "latin1")), []) : [];
+  return file && isFile(file) ? certificatesIn(ignoringErrors(() => readFileSync(file, "latin1")) ?? "") : [];
 }
 
 function filesIn(folder: string): string[] {
-  return unlessUnreadable(() => readdirSync(folder).map((name) => join(folder, name)), []);
+  return ignoringErrors(() => readdirSync(folder))?.map((name) => join(folder, name)) ?? [];
 }
 
 function isFile(path: string): boolean {
-  return unlessUnreadable(() => statSync(path).isFile(), false);
-}
-
-/** Most of the places do not exist on any one system, and some hold files that only root may read. */
-function unlessUnreadable<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
+  return ignoringErrors(() => statSync(path))?.isFile() === true;
 }

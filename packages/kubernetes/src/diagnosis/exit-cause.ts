@@ -1,10 +1,9 @@
 import { explain } from "@failform/diagnose";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { parseJson } from "@failform/runtime/json";
+import { lastLines } from "@failform/runtime/words";
 import { knowledgeOf } from "../failures/from-words.js";
 import { failures } from "../failures/table.js";
-
-const EXCERPT_LINES = 10;
 
 /** What a container said as it ended: an envelope, or text. */
 export function causeInMessage(message: string | undefined, policy?: string): Envelope | null {
@@ -21,9 +20,7 @@ export function causeInMessage(message: string | undefined, policy?: string): En
 /** The cause that a log shows, or else its last lines. */
 export function evidenceInLog(log: string): Pick<Envelope, "cause" | "excerpt"> {
   const cause = explained(log);
-  return cause
-    ? { cause }
-    : { cause, excerpt: log.trimEnd().split("\n").slice(-EXCERPT_LINES).join("\n") || undefined };
+  return cause ? { cause } : { cause, excerpt: lastLines(log) || undefined };
 }
 
 function explained(text: string): Envelope | null {

@@ -1,5 +1,6 @@
 import { type Envelope, fingerprint } from "@failform/error-envelope";
 import { groupBy } from "@failform/runtime/group-by";
+import { firstFew } from "@failform/runtime/words";
 import { failures } from "../failures/table.js";
 import { type Problem, withDetails } from "./problem.js";
 
@@ -31,9 +32,7 @@ export function causeKey(failure: Envelope): string {
 }
 
 function several(names: Set<string>): string | undefined {
-  if (names.size < 2) return undefined;
-  const rest = names.size > NAMES_SHOWN ? ` and ${names.size - NAMES_SHOWN} more` : "";
-  return [...names].slice(0, NAMES_SHOWN).join(", ") + rest;
+  return names.size < 2 ? undefined : firstFew([...names], NAMES_SHOWN);
 }
 
 /** The first cause, with the others beside it. What the controller said when it gave up is the last resort. */

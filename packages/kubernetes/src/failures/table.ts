@@ -1,12 +1,12 @@
 import { FailureTable } from "@failform/runtime/failure-table";
 
 export const title = "Kubernetes";
-
 export const about =
   "A call that the API server refuses is named for its reason. One that is not listed, such as `AlreadyExists`, " +
   "`BadRequest` or `ServiceUnavailable`, keeps its name too: its fault is infrastructure for a 5xx, and else user.";
 
 const fault = { varies: "its known cause's" };
+const overload = { fault: "infrastructure", retryable: true } as const;
 
 export const failures = new FailureTable({
   FailedCreate: {
@@ -15,38 +15,22 @@ export const failures = new FailureTable({
     meaning: "A quota or an admission policy refused the object",
   },
 
-  FailedScheduling: {
-    phase: "schedule",
-    fault,
-    meaning: "No node fits the pod, or its volume claim is unbound",
-  },
+  FailedScheduling: { phase: "schedule", fault, meaning: "No node fits the pod, or its claim is unbound" },
   NodeNotArrived: { phase: "schedule", fault: "infrastructure", meaning: "The pod's new node has not come" },
   NotTriggerScaleUp: {
     phase: "schedule",
     fault: { varies: "infrastructure, if it is at a limit" },
     meaning: "Why the cluster autoscaler or Karpenter adds no node",
   },
-  FailedScaleUp: {
-    phase: "schedule",
-    fault: "infrastructure",
-    meaning: "The autoscaler failed to add a node",
-  },
+  FailedScaleUp: { phase: "schedule", fault: "infrastructure", meaning: "The autoscaler could add no node" },
   StorageClassNotFound: { phase: "schedule", fault: "user", meaning: "The claim's class does not exist" },
   ProvisioningFailed: { phase: "schedule", fault: "infrastructure", meaning: "The volume could not be made" },
   FailedBinding: { phase: "schedule", fault: "user", meaning: "No volume fits the claim, and none is made" },
   VolumeNotProvisioned: { phase: "schedule", fault: "infrastructure", meaning: "The volume is not made yet" },
 
-  ErrImagePull: {
-    phase: "pull",
-    fault,
-    meaning: "The image could not be pulled; also for `ImagePullBackOff`",
-  },
+  ErrImagePull: { phase: "pull", fault, meaning: "The image could not be pulled; also `ImagePullBackOff`" },
   InvalidImageName: { phase: "pull", fault: "user", meaning: "The image reference is malformed" },
-  ErrImageNeverPull: {
-    phase: "pull",
-    fault: "user",
-    meaning: "The node lacks the image, and may not pull it",
-  },
+  ErrImageNeverPull: { phase: "pull", fault: "user", meaning: "The node lacks the image, and may not pull" },
   ImageInspectError: {
     phase: "pull",
     fault: { varies: "its known cause's, or else infrastructure" },
@@ -58,11 +42,7 @@ export const failures = new FailureTable({
     fault: { varies: "its known cause's; user if its source is missing" },
     meaning: "A volume could not be attached or mounted",
   },
-  FailedCreatePodSandBox: {
-    phase: "start",
-    fault,
-    meaning: "The pod's sandbox or network could not be set up",
-  },
+  FailedCreatePodSandBox: { phase: "start", fault, meaning: "The pod's sandbox or network was not set up" },
   CreateContainerConfigError: {
     phase: "start",
     fault: { varies: "its known cause's, or else user" },
@@ -75,15 +55,8 @@ export const failures = new FailureTable({
     meaning: "The container's process could not be started",
   },
   FailedPostStartHook: { phase: "start", fault: "user", meaning: "The container's postStart hook failed" },
-  ProbeFailed: {
-    phase: "ready",
-    fault: "user",
-    meaning: "A probe never passed, or had the container killed",
-  },
-  ReadinessGatesNotReady: {
-    phase: "ready",
-    meaning: "The containers are ready, and a readiness gate is not",
-  },
+  ProbeFailed: { phase: "ready", fault: "user", meaning: "A probe never passed, or caused a restart" },
+  ReadinessGatesNotReady: { phase: "ready", meaning: "The containers are ready, and a gate is not" },
 
   ContainerFailed: {
     phase: "run",
@@ -103,11 +76,7 @@ export const failures = new FailureTable({
     meaning: "A drain, a taint or the kubelet removed the pod",
   },
   Preempted: { phase: "run", fault: "infrastructure", meaning: "A more important pod took its place" },
-  NodeLost: {
-    phase: "run",
-    fault: "infrastructure",
-    meaning: "The pod's node is not ready, shut down or gone",
-  },
+  NodeLost: { phase: "run", fault: "infrastructure", meaning: "The pod's node is not ready, or is gone" },
   PodRejected: {
     phase: "run",
     fault: { varies: "infrastructure; user for a forbidden sysctl" },
@@ -115,11 +84,7 @@ export const failures = new FailureTable({
   },
   PodDeleted: { phase: "run", meaning: "The pod was deleted before it finished" },
   PodFailed: { phase: "run", meaning: "The pod failed, and its status gives no reason" },
-  DeadlineExceeded: {
-    phase: "run",
-    fault: "user",
-    meaning: "A pod or Job passed its `activeDeadlineSeconds`",
-  },
+  DeadlineExceeded: { phase: "run", fault: "user", meaning: "A pod or Job passed `activeDeadlineSeconds`" },
   JobFailed: { phase: "run", meaning: "The Job gave up, and no pod is left to say why" },
   NodeNotReady: { phase: "run", fault: "infrastructure", meaning: "From `kube why -A`: a node is not ready" },
 
@@ -138,18 +103,11 @@ export const failures = new FailureTable({
     meaning: "From `kube why`: a broken old pod holds a StatefulSet back, or the controller has not acted",
   },
   WorkloadDeleted: { phase: "wait", meaning: "The workload was deleted during the wait" },
-  ProgressDeadlineExceeded: {
-    phase: "wait",
-    meaning: "A Deployment's deadline passed, with no known problem",
-  },
+  ProgressDeadlineExceeded: { phase: "wait", meaning: "A Deployment ran out of time, with no known problem" },
   Timeout: { phase: "wait", meaning: "The wait's deadline passed, with no known problem" },
   ProblemsFound: { phase: "inspect", meaning: "From `kube why`: its `errors` are the causes" },
 
-  InvalidKubeconfig: {
-    phase: "connect",
-    fault: "user",
-    meaning: "No cluster, or settings that cannot be used",
-  },
+  InvalidKubeconfig: { phase: "connect", fault: "user", meaning: "No cluster, or settings that cannot work" },
   CredentialsUnavailable: {
     phase: "connect",
     fault: { varies: "user; infrastructure if the OIDC provider is away" },
@@ -166,12 +124,8 @@ export const failures = new FailureTable({
   Invalid: { fault: "user", retryable: false, meaning: "An object, a name or an option is not valid" },
   Conflict: { fault: "user", retryable: true, meaning: "The object has changed since it was read" },
   Expired: { fault: "user", meaning: "The version that a list began at is too old (410)" },
-  TooManyRequests: {
-    fault: "infrastructure",
-    retryable: true,
-    meaning: "The API server is throttling (429)",
-  },
-  ServerTimeout: { fault: "infrastructure", retryable: true, meaning: "The API server ran out of time" },
+  TooManyRequests: { ...overload, meaning: "The API server is throttling (429)" },
+  ServerTimeout: { ...overload, meaning: "The API server ran out of time" },
   ApiError: {
     fault: { varies: "infrastructure for a 5xx; user for another status" },
     meaning: "The server failed with no reason, redirected elsewhere, or is not the Kubernetes API",

@@ -1,4 +1,5 @@
 import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { counted } from "@failform/runtime/words";
 import type { Cluster } from "../api/cluster.js";
 import { groupByCause, leadingCause } from "../diagnosis/group.js";
 import { byUrgency, withDetails } from "../diagnosis/problem.js";
@@ -73,14 +74,10 @@ function overview(causes: Envelope[], namespace?: string): Envelope | null {
   if (causes.length === 0) return null;
   const count = causes.reduce((sum, cause) => sum + countOf(cause), 0);
   const where = namespace === undefined ? "the cluster" : `namespace "${namespace}"`;
-  const message = `${plural(count, "problem")} with ${plural(causes.length, "cause")} in ${where}`;
+  const message = `${counted(count, "problem")} with ${counted(causes.length, "cause")} in ${where}`;
   return failures.envelope("ProblemsFound", message, { errors: causes, details: { namespace } });
 }
 
 function countOf({ details }: Envelope): number {
   return Number(details?.count ?? 1);
-}
-
-function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -28,9 +28,8 @@ export function assessJob(job: Job, around: Surroundings): Assessment {
   const state = [`${succeeded} of ${completions} completed`, ...notes].join("; ");
   const leaving = pods.filter(isLeaving);
   const givingUp = conditionOf(job, "Failed") ?? conditionOf(job, "FailureTarget");
-  if (conditionOf(job, "Complete") || (!givingUp && heldOpen.length > 0 && succeeded >= completions)) {
+  if (conditionOf(job, "Complete") || (!givingUp && heldOpen.length > 0 && succeeded >= completions))
     return { state, problems: [], pods, leaving, finished: true };
-  }
 
   const problems = pods.flatMap((pod): Problem | [] => {
     const problem = problemOfPod({ ...around.snapshotOf(pod), taskContainers });

@@ -1,5 +1,6 @@
 import type { Envelope } from "@failform/error-envelope";
-import { reasonOf, reports } from "./warnings.js";
+import { counted } from "@failform/runtime/words";
+import { reasonOf } from "./warnings.js";
 
 /** Counts of failures, folded or not, one for each destination that a failure was meant for. */
 export interface DeliveryCounts {
@@ -44,14 +45,16 @@ export class DeliveryCounter {
     this.dropped += count;
     if (!this.mayWarn("drop")) return;
     const total = this.dropped > count ? ` (${this.dropped} so far)` : "";
-    this.warn(`dropped ${reports(count)} for ${this.url}${total}: ${why}`);
+    this.warn(`dropped ${counted(count, "report")} for ${this.url}${total}: ${why}`);
   }
 
   noteSetAside(count: number, why: string): void {
     this.setAside += count;
     if (!this.mayWarn("refusal")) return;
     const total = this.setAside > count ? ` (${this.setAside} so far)` : "";
-    this.warn(`${this.url} refused ${reports(count)}${total}, set aside for \`failform flush\`: ${why}`);
+    this.warn(
+      `${this.url} refused ${counted(count, "report")}${total}, set aside for \`failform flush\`: ${why}`,
+    );
   }
 
   /** Warns of what is left, and gives the totals. */
@@ -62,13 +65,17 @@ export class DeliveryCounter {
     const setAside = Math.min(this.setAside, refused);
     if (undelivered > 0) {
       warn(
-        `${reports(undelivered)} undelivered to ${url}${why}; kept for the next run or \`failform flush\``,
+        `${counted(undelivered, "report")} undelivered to ${url}${why}; kept for the next run or \`failform flush\``,
       );
     }
-    if (setAside > 1) warn(`${url} refused ${reports(setAside)} in all, set aside for \`failform flush\``);
+    if (setAside > 1)
+      warn(`${url} refused ${counted(setAside, "report")} in all, set aside for \`failform flush\``);
     if (lost > 0)
-      warn(`${reports(lost)} undelivered to ${url}${why}; lost, as the spool is full or unwritable`);
-    if (this.dropped > this.droppedAsSaid) warn(`dropped ${reports(this.dropped + lost)} for ${url} in all`);
+      warn(
+        `${counted(lost, "report")} undelivered to ${url}${why}; lost, as the spool is full or unwritable`,
+      );
+    if (this.dropped > this.droppedAsSaid)
+      warn(`dropped ${counted(this.dropped + lost, "report")} for ${url} in all`);
     this.dropped += lost;
     this.droppedAsSaid = this.dropped;
     return { delivered: this.delivered, pending: undelivered + setAside, dropped: this.dropped };

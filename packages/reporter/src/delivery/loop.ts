@@ -172,9 +172,8 @@ export class DeliveryLoop {
   }
 
   private noteDelivery(): void {
-    if (this.failuresInARow >= FAILURES_BEFORE_WARNING && !this.closing) {
+    if (this.failuresInARow >= FAILURES_BEFORE_WARNING && !this.closing)
       this.warn(`delivering to ${this.destination.url} again`);
-    }
     this.failuresInARow = 0;
     this.lastFailed = undefined;
     this.closing?.noteProgress();
@@ -183,9 +182,8 @@ export class DeliveryLoop {
   private noteFailure(outcome: Failed, keys: string[]): void {
     // A request that the deadline cut short must not hide the last real reason.
     if (!this.stop.signal.aborted || !this.lastFailed) this.lastFailed = outcome;
-    if (outcome.kind === "errored") {
+    if (outcome.kind === "errored")
       for (const key of keys) this.failedTries.set(key, (this.failedTries.get(key) ?? 0) + 1);
-    }
     if (++this.failuresInARow === FAILURES_BEFORE_WARNING && !this.closing) {
       this.warn(
         `cannot deliver to ${this.destination.url}, and will keep trying: ${reasonOf(outcome.error)}`,

@@ -1,5 +1,6 @@
 import { type Envelope, rootCause } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 
 /** Masks each warning, and survives a listener that throws. */
 export function warner(
@@ -8,19 +9,11 @@ export function warner(
 ): (message: string) => void {
   return (message) => {
     const text = sanitize(message, secrets).replace(/\s*\n\s*/g, " ");
-    try {
-      if (listener) listener(text);
-      else console.warn("failform: %s", text);
-    } catch {
-      // There is nobody left to tell.
-    }
+    // If that throws, there is nobody left to tell.
+    ignoringErrors(() => (listener ? listener(text) : console.warn("failform: %s", text)));
   };
 }
 
 export function reasonOf(error: Envelope): string {
   return rootCause(error).message;
-}
-
-export function reports(count: number): string {
-  return `${count} ${count === 1 ? "report" : "reports"}`;
 }

@@ -11,9 +11,8 @@ const APPEND = constants.O_RDWR | constants.O_APPEND | constants.O_CREAT | const
 
 /** JSON Lines. The file is opened for each batch, so it can be rotated. */
 export function file(url: URL): Transport {
-  if (url.host || url.pathname.endsWith("/") || /%2f/i.test(url.pathname)) {
+  if (url.host || url.pathname.endsWith("/") || /%2f/i.test(url.pathname))
     throw invalidDestination(`"${url.href}" does not name a local file`, "give file:PATH or file:///PATH");
-  }
   const path = fileURLToPath(url);
   return {
     batchSize: () => 100,

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { unescape as decode } from "node:querystring";
 import { pathToFileURL } from "node:url";
 import { isSecretKey } from "@failform/error-envelope/text";
-import { absolutePath } from "../absolute-path.js";
+import { absolutePath } from "@failform/runtime/paths";
 import { pathSecrets, privateParts, publicUrl } from "./address.js";
 import { cloudEvents } from "./cloudevents.js";
 import { type Credentials, type Destination, invalidDestination, type Transport } from "./destination.js";

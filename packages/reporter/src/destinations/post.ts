@@ -47,9 +47,8 @@ export async function post(
 export function classifyAnswer(answer: Answer): Outcome {
   const { status } = answer;
   if (status >= 200 && status < 300) return { kind: "delivered" };
-  if (status === 400 && typeof answer.body === "string" && WANTS_TLS.test(answer.body)) {
+  if (status === 400 && typeof answer.body === "string" && WANTS_TLS.test(answer.body))
     return { kind: "misconfigured", error: mismatch("https") };
-  }
   const error = describe(answer);
   const waitMs = retryAfterMs(answer.headers["retry-after"]);
   if (status === 400 || status === 413 || status === 422) return { kind: "refused", error };

@@ -1,5 +1,6 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { withResolvers } from "@failform/runtime/with-resolvers";
 import { type Entry, entryOf, occurrenceOf } from "../entry.js";
 import type { Capture } from "../report.js";
 import { FoldingBuffer } from "./folding-buffer.js";
@@ -11,11 +12,6 @@ interface Receipt {
   stored: boolean;
 }
 
-interface Promised {
-  promise: Promise<Receipt>;
-  resolve: (receipt: Receipt) => void;
-}
-
 const LIMITS = { foldAtBytes: 4 * 2 ** 20, maxBytes: 8 * 2 ** 20 };
 // Between writes that would otherwise follow each other at once, for fewer and fuller files.
 const PAUSE_MS = 10;
@@ -24,7 +20,7 @@ const PAUSE_MS = 10;
 export class Intake {
   private readonly repeats = new Repeats();
   private waiting = new FoldingBuffer(LIMITS);
-  private promised = new Map<Entry, Promised>();
+  private promised = new Map<Entry, ReturnType<typeof withResolvers<Receipt>>>();
   private latest?: Promise<Receipt>;
   private isWriting = false;
   private firstWaiting = { at: 0, idleMs: 0 };
@@ -80,10 +76,7 @@ export class Intake {
     this.repeats.note(entry);
     const known = this.promised.get(entry);
     if (known) return known.promise;
-    let resolve: Promised["resolve"] = () => undefined;
-    const promise = new Promise<Receipt>((settle) => {
-      resolve = settle;
-    });
+    const { promise, resolve } = withResolvers<Receipt>();
     this.promised.set(entry, { promise, resolve });
     if (this.promised.size === 1) this.firstWaiting = { at: performance.now(), idleMs: idleMs() };
     if (!this.isWriting) void this.writeWaiting();

@@ -1,4 +1,5 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { syncFolder, syncFolderSync } from "@failform/runtime/replace-file";
 import type { Address } from "../destinations/destination.js";
 import { type Entry, RANK } from "../entry.js";
@@ -120,11 +121,8 @@ export class Queue {
     } catch (error) {
       this.noteFailed(batches, error);
     }
-    try {
-      if (onDisk.size > 0) syncFolderSync(this.disk.folder);
-    } catch {
-      // The files themselves are synced, and are still to be sent.
-    }
+    // Whatever comes of it, the files themselves are synced, and are still to be sent.
+    if (onDisk.size > 0) ignoringErrors(() => syncFolderSync(this.disk.folder));
     return onDisk;
   }
 

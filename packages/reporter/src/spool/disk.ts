@@ -1,9 +1,10 @@
 import { readdirSync, unlinkSync } from "node:fs";
 import { readFile, rename, unlink } from "node:fs/promises";
 import { join } from "node:path";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { field } from "@failform/runtime/json";
+import { absolutePath } from "@failform/runtime/paths";
 import { replaceFile, replaceFileSync, syncFolder } from "@failform/runtime/replace-file";
-import { absolutePath } from "../absolute-path.js";
 import type { Address } from "../destinations/destination.js";
 import { jsonOf } from "../entry.js";
 import { prepareFolder, prepareFolderSync } from "./address.js";
@@ -47,11 +48,8 @@ export class Disk {
   }
 
   measureSync(): void {
-    try {
-      this.space.reset(filesAmong(readdirSync(this.folder)));
-    } catch {
-      // Nothing was written there yet, or nothing can be.
-    }
+    // It fails if nothing was written there yet, or nothing can be.
+    ignoringErrors(() => this.space.reset(filesAmong(readdirSync(this.folder))));
   }
 
   async list(): Promise<SpoolFile[]> {

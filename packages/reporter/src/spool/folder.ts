@@ -4,9 +4,9 @@
 //   v1-KEY/TIME-ORDER.tmp    a file that is being written
 //   v1-KEY/sending           the lock of the process that is delivering
 import { readdir, rm } from "node:fs/promises";
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { field } from "@failform/runtime/json";
-import { absolutePath } from "../absolute-path.js";
+import { absolutePath, stateFolder } from "@failform/runtime/paths";
 import { parseName, type SpoolFile, uniqueStem } from "./file.js";
 
 const PREFIX = "v1-";
@@ -14,10 +14,8 @@ const DRAFT_FILE = /^(\d{13})-\w+\.tmp$/;
 const ABANDONED_MS = 3_600_000;
 
 export function defaultSpoolDir(): string {
-  const state = process.env.XDG_STATE_HOME;
   // A container's user may have no home. Writing will then fail, and fall back to memory with a warning.
-  const base = state && isAbsolute(state) ? state : absolutePath("~/.local/state");
-  return join(base ?? "/nonexistent/.local/state", "failform", "spool");
+  return join(absolutePath(stateFolder()) ?? "/nonexistent/.local/state/failform", "spool");
 }
 
 export function folderOf(spoolDir: string, key: string): string {

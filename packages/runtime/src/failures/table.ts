@@ -5,13 +5,6 @@ export const about = "These are the cause of whatever could not be sent [through
 
 export const failures = new FailureTable({
   InvalidProxy: { fault: "user", retryable: false, meaning: "A proxy's variable or setting is not its URL" },
-  ProxyUnreachable: {
-    fault: "infrastructure",
-    meaning: "The connection to the proxy failed; `details.reason` is the system's code",
-  },
-  ProxyRefused: {
-    fault: "infrastructure",
-    meaning:
-      "The proxy would not or could not open a tunnel; `details.status` is its HTTP answer. Retryable if the server may be down, or for 429",
-  },
+  ProxyUnreachable: { fault: "infrastructure", meaning: "Connecting to it failed, for `details.reason`" },
+  ProxyRefused: { fault: "infrastructure", meaning: "It would not or could not pass the request on" },
 });

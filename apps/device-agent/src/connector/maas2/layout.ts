@@ -86,9 +86,8 @@ export function planLayout(layout: Layout, devices: BlockDevice[], fault: string
         .filter((entry) => entry.type === "partition")
         .filter(({ device }) => device === disk.id);
       const needed = parts.reduce((sum, part) => sum + (part.size ?? 0), 0);
-      if (parts.reduce((sum, part) => sum + (part.alloc_pct ?? 0), 0) > 100) {
+      if (parts.reduce((sum, part) => sum + (part.alloc_pct ?? 0), 0) > 100)
         refuse(`the partitions of disk "${disk.id}" take more than 100%`);
-      }
       const { parent_disk_blkid: named } = disk;
       const block = free.find((device) => (named ? device.id === named : device.size >= needed));
       if (!block)

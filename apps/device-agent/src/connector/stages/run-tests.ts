@@ -1,11 +1,11 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Envelope } from "@failform/error-envelope";
+import { signalNumber } from "@failform/runtime/pipes-and-signals";
 import { z } from "zod";
 import { renamed } from "../../failures/rename.js";
 import { failures } from "../../failures/table.js";
 import { maskSecret } from "../../job/log.js";
-import { signalNumber } from "../../phases.js";
 import { attempt } from "../commands.js";
 import type { StageContext } from "../context.js";
 import { readDevice, readOptions, script, testDataSchema } from "../settings.js";

@@ -1,4 +1,5 @@
-import type { CallOptions, Cluster, KubeObject, Ref } from "@failform/kubernetes";
+import type { CallOptions, Cluster, KubeObject, Ref, Wire } from "@failform/kubernetes";
+import type { V1Node } from "@kubernetes/client-node";
 import type { AppRef } from "../../model/workload.js";
 
 export interface Manifest extends KubeObject {
@@ -47,15 +48,11 @@ export async function apply(cluster: Cluster, manifest: Manifest, options: CallO
   await cluster.patch(ref, manifest, { ...options, type: "apply" });
 }
 
-interface KubeNode extends KubeObject {
-  status?: { nodeInfo?: { architecture?: string } };
-}
-
 export function listNodes(
   cluster: Cluster,
   tags: Record<string, string>,
   options?: CallOptions,
-): Promise<KubeNode[]> {
+): Promise<Wire<V1Node>[]> {
   const labelSelector = selectorOf(tags) || undefined;
-  return cluster.list<KubeNode>({ apiVersion: "v1", kind: "Node" }, { ...options, labelSelector });
+  return cluster.list({ apiVersion: "v1", kind: "Node" }, { ...options, labelSelector });
 }

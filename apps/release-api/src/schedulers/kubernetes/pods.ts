@@ -1,4 +1,5 @@
-import type { Cluster, KubeObject } from "@failform/kubernetes";
+import type { Cluster, Wire } from "@failform/kubernetes";
+import type { V1ContainerStatus, V1Pod } from "@kubernetes/client-node";
 import type { AppRef } from "../../model/workload.js";
 import type { Pod } from "../scheduler.js";
 import { labelsOf, refIn, selectorOf } from "./objects.js";
@@ -6,16 +7,7 @@ import { labelsOf, refIn, selectorOf } from "./objects.js";
 // Not `type=run`, which is also a valid process type.
 export const RUN_LABEL = "failform/run";
 
-interface ContainerStatus {
-  ready: boolean;
-  state?: { waiting?: { reason?: string }; running?: object; terminated?: { reason?: string } };
-  lastState?: { terminated?: object };
-  name: string;
-}
-
-interface KubePod extends KubeObject {
-  status?: { phase?: string; startTime?: string; containerStatuses?: ContainerStatus[] };
-}
+type KubePod = Wire<V1Pod>;
 
 const LOGS_AT_ONCE = 8;
 const LOG_BYTES = 2 ** 22;
@@ -74,7 +66,7 @@ function processPods(cluster: Cluster, app: AppRef): Promise<KubePod[]> {
 }
 
 /** Of the app's own container: an admission webhook may have added others. */
-function statusOf({ metadata, status }: KubePod): ContainerStatus | undefined {
+function statusOf({ metadata, status }: KubePod): Wire<V1ContainerStatus> | undefined {
   const own = `${metadata?.labels?.app}-${metadata?.labels?.type}`;
   return status?.containerStatuses?.find(({ name }) => own.startsWith(name));
 }

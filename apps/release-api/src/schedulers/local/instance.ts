@@ -3,6 +3,7 @@ import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { backoffMs } from "@failform/runtime/backoff";
 import { processExists } from "@failform/runtime/processes";
 import { after, pause } from "@failform/runtime/timers";
+import { withResolvers } from "@failform/runtime/with-resolvers";
 import { processFailure } from "../../failures/from-scheduler.js";
 import type { Process, Workload } from "../../model/workload.js";
 import { randomSuffix } from "../naming.js";
@@ -32,7 +33,7 @@ export class Instance {
   private readonly stopping = new AbortController();
   private readonly ended: Promise<void>;
   private readonly firstEnding: Promise<Envelope>;
-  private readonly firstPid: Promise<number>;
+  private readonly firstPid = withResolvers<number>();
   private isKept = false;
 
   constructor(
@@ -44,18 +45,14 @@ export class Instance {
     const { type } = slot.process;
     const name = `${app.id}-${type}-v${version}-${randomSuffix()}`;
     this.pod = { name, type, version, started: new Date().toISOString(), state: "starting", port };
-    let onSpawn: ((pid: number) => void) | undefined;
-    this.firstPid = new Promise((resolve) => {
-      onSpawn = resolve;
-    });
-    this.firstEnding = this.runOnce(onSpawn);
+    this.firstEnding = this.runOnce(this.firstPid.resolve);
     this.ended = this.supervise();
   }
 
   /** Rejects with the reason if it ends within the settling time. */
   async settled(signal: AbortSignal): Promise<void> {
     const outlives = async (): Promise<Envelope | null> => {
-      const pid = await this.firstPid;
+      const pid = await this.firstPid.promise;
       await setTimeout(this.context.settleMs, null, { signal });
       // Its ending is known only once what it left behind has gone too, which can take longer.
       return processExists(pid) ? null : this.firstEnding;

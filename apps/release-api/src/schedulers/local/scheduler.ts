@@ -1,6 +1,5 @@
-import { constants } from "node:os";
+import { signalNumber } from "@failform/runtime/pipes-and-signals";
 import { pause } from "@failform/runtime/timers";
-import { own } from "../../model/records.js";
 import type { Sections } from "../../model/sections.js";
 import type { AppRef, Workload } from "../../model/workload.js";
 import {
@@ -85,7 +84,7 @@ export class LocalScheduler implements Scheduler {
     const result = await launch(command, this.watchdog, { ...options, capture: "tail" });
     const { error } = result;
     if (error && error.name !== "CommandFailed" && error.name !== "CommandKilled") throw error;
-    const exitCode = result.exitCode ?? 128 + (own({ ...constants.signals }, result.signal ?? "") ?? 0);
+    const exitCode = result.exitCode ?? 128 + signalNumber(result.signal ?? "SIGKILL");
     return { exitCode, output: result.stdout.slice(-MAX_OUTPUT_CHARACTERS) };
   }
 

@@ -1,4 +1,5 @@
 // Paths and filters are one grammar: each may hold the other.
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import type { Json } from "../../data/json.js";
 import { Pattern } from "../pattern.js";
 import type { Scanner } from "../scanner.js";
@@ -134,11 +135,10 @@ function parseLiteral(scanner: Scanner): Json {
 
 function parsePattern(scanner: Scanner): RegExp {
   const source = scanner.expect(/\/(?:[^/\\]|\\.)*\//y, "a pattern such as /web.*/").slice(1, -1);
-  try {
-    return new Pattern(`^(?:${source})$`, scanner.take(/[imsu]*/y));
-  } catch {
-    return scanner.fail("the pattern is not valid");
-  }
+  const flags = scanner.take(/[imsu]*/y);
+  return (
+    ignoringErrors(() => new Pattern(`^(?:${source})$`, flags)) ?? scanner.fail("the pattern is not valid")
+  );
 }
 
 function matching(select: Selector, pattern: RegExp): Filter {

@@ -1,10 +1,10 @@
 // Docker and podman, through their command lines.
+
 import { randomUUID } from "node:crypto";
-import { chmod, open } from "node:fs/promises";
-import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { chmod } from "node:fs/promises";
 import { type CommandOptions, type CommandResult, runCommand } from "@failform/exec";
-import { toText } from "@failform/runtime/text";
-import { fieldOf, type Json, parseJson } from "../../data/json.js";
+import { readErrorFile } from "@failform/runtime/error-file";
+import { type Json, parseJson } from "../../data/json.js";
 import type { Task } from "../../engine/task.js";
 import { fromCreation, fromEngine, fromStart } from "../../failures/from-engine.js";
 import { fromStop } from "../../failures/from-exit.js";
@@ -97,7 +97,7 @@ async function runContainer(image: string, flags: string[], engine: Engine): Pro
   if (!ran.error) return resultOf(ran.stdout);
   const inspection = ["inspect", "--format", "{{json .State}}", container];
   const state = parseJson((await call(inspection, { capture: true, timeoutMs: QUERY_MS })).stdout);
-  const reported = await readReport(errorFile, task);
+  const { envelope: reported } = await readErrorFile(errorFile, secrets.values);
   throw fromStart({ error: ran.error, output: ran.output }, state, { ...exit, reported });
 }
 
@@ -117,15 +117,6 @@ async function passCredentials(engine: Engine, write: WriteFile): Promise<string
   if (error) throw fromEngine({ error, output });
   removeLater(engine, `secret ${secret}`, ["secret", "rm", secret]);
   return ["--secret", `${secret},target=${id}`, "--env", `_CREDENTIALS=/run/secrets/${id}`];
-}
-
-async function readReport(path: string, { secrets }: Task): Promise<Envelope | undefined> {
-  const file = await open(path).catch(() => undefined);
-  // One read, as the container decides how large it is.
-  const read = await file?.read({ buffer: Buffer.alloc(2 ** 16) }).finally(() => file.close());
-  const report = read && parseJson(toText(read.buffer.subarray(0, read.bytesRead)));
-  const isReport = typeof (fieldOf(report, "message") ?? fieldOf(report, "Error")) === "string";
-  return isReport ? toEnvelope(report, { secrets: secrets.values }) : undefined;
 }
 
 function removeLater({ task, call }: Engine, what: string, args: string[]): void {

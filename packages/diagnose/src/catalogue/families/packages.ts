@@ -27,10 +27,7 @@ export const packages = [
     match: / : (?:Pre)?Depends: .* but |you have held broken packages|^E: Unmet dependencies/,
     hint: "Look for pinned or held packages, and for sources that belong to another release.",
   }),
-  rule("DpkgInterrupted", {
-    match: /dpkg was interrupted/,
-    hint: "Run `dpkg --configure -a`.",
-  }),
+  rule("DpkgInterrupted", { match: /dpkg was interrupted/, hint: "Run `dpkg --configure -a`." }),
   rule("PackageNotFound", {
     match: /No matching distribution found for|Could not find a version that satisfies/,
     hint: "Check the name and version, that it supports this Python, and that pip can reach its index.",

@@ -1,4 +1,5 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { parseJson } from "@failform/runtime/json";
 import { type AuthProviderSettings, invalidConfig, type ProviderConfig, readPem } from "../access.js";
 import { certificatesIn, secureContextOf, systemAuthorities } from "../trust.js";
@@ -16,13 +17,10 @@ export function oidcCredentials(provider: AuthProviderSettings, source: string):
 
   /** kubectl, or a new login, may have replaced the tokens, and spent our refresh token. */
   function adoptChanges(): void {
-    try {
-      const latest = provider.reload();
-      if (["id-token", "refresh-token"].some((key) => latest[key] !== onDisk[key])) config = latest;
-      onDisk = latest;
-    } catch {
-      // The file has gone, or is being written: what we hold may still be good.
-    }
+    // If the file has gone, or is being written, what we hold may still be good.
+    const latest = ignoringErrors(() => provider.reload()) ?? onDisk;
+    if (["id-token", "refresh-token"].some((key) => latest[key] !== onDisk[key])) config = latest;
+    onDisk = latest;
   }
 
   async function refresh(signal: AbortSignal): Promise<Credentials> {
@@ -56,9 +54,8 @@ export function oidcCredentials(provider: AuthProviderSettings, source: string):
   });
 }
 
-function credentialsOf({
-  "id-token": token = "",
-}: ProviderConfig): (Credentials & { expiresAt: number }) | null {
+function credentialsOf(config: ProviderConfig): (Credentials & { expiresAt: number }) | null {
+  const token = config["id-token"] ?? "";
   const [, payload = ""] = token.split(".");
   const claims = parseJson(Buffer.from(payload, "base64url").toString());
   const authorization = bearer(token);

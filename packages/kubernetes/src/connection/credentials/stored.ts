@@ -1,4 +1,5 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { type Access, invalidConfig, readPem, readSetting } from "../access.js";
 import { basic, bearer, type CredentialSource, type Credentials, checkKeyPair } from "./source.js";
 
@@ -20,11 +21,8 @@ export function storedCredentials(access: Access): CredentialSource {
 function lastGood<T>(read: (last?: T) => T, initial?: T): () => T {
   let last = initial ?? read();
   return () => {
-    try {
-      last = read(last);
-    } catch {
-      // If the last one is no good either, the server says so.
-    }
+    // If the last one is no good either, the server says so.
+    last = ignoringErrors(() => read(last)) ?? last;
     return last;
   };
 }

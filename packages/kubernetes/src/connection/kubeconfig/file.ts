@@ -23,9 +23,8 @@ export function readKubeconfigFile(file: string): Fields {
   } catch (error) {
     throw invalidConfig(`${source} is not valid YAML: ${toEnvelope(error).message}`);
   }
-  if (typeof content !== "object" || Array.isArray(content)) {
+  if (typeof content !== "object" || Array.isArray(content))
     throw invalidConfig(`${source} must be a mapping with clusters, users and contexts`);
-  }
   return new Fields(content, `${source}: `, dirname(resolve(file)));
 }
 

@@ -85,9 +85,8 @@ function reasonIn(events: Event[]): Reason | undefined {
     [MISSING_CLASS, NO_CLASS].some((pattern) => pattern.test(refusal.message ?? "")) &&
     [asked, deferred].some((event) => event && lastSeen(event) >= lastSeen(refusal));
 
-  if (!refusal || isMended || STILL_WORKING.test(refusal.message ?? "")) {
+  if (!refusal || isMended || STILL_WORKING.test(refusal.message ?? ""))
     return asked && provisioning(asked, events, withReason("Provisioning") !== undefined);
-  }
   return { ends: "grace", cause: refusalOfClaim(refusal) };
 }
 

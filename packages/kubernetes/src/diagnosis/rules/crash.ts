@@ -22,9 +22,8 @@ export function crashed(container: ContainerSnapshot): Problem | undefined {
   const { pod, spec, status, isInit, now } = container;
   const { state, lastState, restartCount } = status;
   const run = state?.terminated ?? lastState?.terminated;
-  if (!run) {
+  if (!run)
     return state?.waiting?.reason === "RunContainerError" ? startError(state.waiting.message) : undefined;
-  }
   const isMeantToRun = restartPolicyOf(pod, spec) === "Always";
   const restarts = restartsAfter(run.exitCode, pod, spec);
   if (pod.status?.phase === "Succeeded" || (isInit && isMeantToRun && isWindingDown(pod))) return undefined;

@@ -1,4 +1,4 @@
-// One listener for every reporter, as Node.js warns of a leak at the eleventh.
+// One listener for them all, as Node.js warns of a leak at the eleventh.
 const tasks = new Set<() => void>();
 
 export function atExit(task: () => void): void {

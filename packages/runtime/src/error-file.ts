@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
 import { open } from "node:fs/promises";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { toText } from "@failform/runtime/text";
+import { toText } from "./text.js";
 
 export interface ErrorFile {
   envelope?: Envelope;
