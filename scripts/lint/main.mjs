@@ -1,4 +1,4 @@
-// The rules of docs/architecture.md that Biome cannot check. Usage: node scripts/lint/main.mjs [ROOT]
+// The rules of CONTRIBUTING.md that Biome cannot check. Usage: node scripts/lint/main.mjs [ROOT]
 import { workspaces } from "../workspaces.mjs";
 import { checkCircles } from "./circles.mjs";
 import { checkComments } from "./comments.mjs";
