@@ -1,3 +1,2 @@
-export type { Cause, Page, StoredReport } from "./answers.js";
 export type { InboxOptions } from "./options.js";
 export { inbox } from "./plugin.js";

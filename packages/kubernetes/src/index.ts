@@ -1,5 +1,5 @@
 export type { CallOptions, Cluster } from "./api/cluster.js";
-export type { Ref, Selectors } from "./api/reference.js";
+export type { Ref } from "./api/reference.js";
 export type { Watch, WatchOptions } from "./api/watch.js";
 export { type ConnectOptions, connect } from "./connection/connect.js";
 export { diagnosePod } from "./diagnosis/diagnose-pod.js";
@@ -7,5 +7,5 @@ export type { KubeObject, Wire } from "./objects.js";
 export type { Progress } from "./wait/progress.js";
 export type { WaitResult } from "./wait/wait.js";
 export { type WaitOptions, waitFor } from "./wait/wait-for.js";
-export { type WhyOptions, type WhyResult, type WhyScope, why } from "./why/why.js";
+export { type WhyOptions, type WhyResult, why } from "./why/why.js";
 export type { Target, WorkloadKind } from "./workloads/target.js";

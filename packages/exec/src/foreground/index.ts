@@ -9,10 +9,8 @@ import { type Inheritance, notStarted, throughShell } from "./shell.js";
 import { SignalRelay } from "./signals.js";
 import { interruptWrites, isSameFile, layOut, setOutputBlocking } from "./streams.js";
 
-export type { Inheritance };
-
 /** The options of `runCommand`, without those that this process's own place decides. */
-export interface ForegroundOptions
+interface ForegroundOptions
   extends Omit<CommandOptions, "cwd" | "input" | "onSpawn" | "mergeOutput" | "passThrough" | "signal"> {
   /** Sends all of its output to our stderr. */
   toStderr?: boolean;
@@ -21,7 +19,7 @@ export interface ForegroundOptions
 }
 
 /** How a command in the foreground ended. */
-export interface ForegroundResult extends CommandResult {
+interface ForegroundResult extends CommandResult {
   /** A deadline or signal ended the wait for a reader of our output, so no later write should wait either. */
   isReaderStalled: boolean;
 }
