@@ -1,2 +1,3 @@
+export type { Cause, Page, StoredReport } from "./answers.js";
 export type { InboxOptions } from "./options.js";
 export { inbox } from "./plugin.js";
