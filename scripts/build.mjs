@@ -16,7 +16,13 @@ if (major < 20 || (major === 20 && minor < 19)) {
 }
 
 if (needsInstall()) {
-  run("Installing dependencies", "npm", ["ci", "--include=dev", "--global=false", "--ignore-scripts"]);
+  run("Installing dependencies", "npm", [
+    "ci",
+    "--include=dev",
+    "--global=false",
+    "--ignore-scripts",
+    "--no-audit",
+  ]);
 }
 const flags = ["--output-logs=errors-only", "--concurrency=100%"];
 const { values, positionals } = parseArgs({

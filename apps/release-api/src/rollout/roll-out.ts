@@ -55,7 +55,7 @@ export function restore(controller: Controller, operation: Operation<"restore">)
       release.error = toEnvelope({ ...release.error, suppressed: [second] }, { secrets, stack: false });
       telemetry.warn(second, `${app.id}/v${workload.version}`, secrets);
     }
-    await finish((tx) => updateRelease(tx, release));
+    await finish(async (tx) => release.error?.suppressed && updateRelease(tx, release));
     return release;
   });
 }
