@@ -27,6 +27,17 @@ test("a command still runs, and 2>&1 keeps its order, when nowhere can be writte
   expect((await withSmallDisk(script, scratch())).stdout).toBe("o1\ne1\no2\ne2\n[]");
 });
 
+test("there, a quick command's output is whole however slow the shell that listens for signals is", async () => {
+  const slowShell = `#!/bin/bash
+case $2 in
+  trap*) ./dash "$@" | while read -r line; do sleep 0.3; echo "$line"; done ;;
+  *) exec ./dash "$@" ;;
+esac`;
+  const script = `mount -t tmpfs -o ro tmpfs /dev/shm; cp /bin/sh dash; chmod +x slow; mount --bind slow /bin/sh
+    TMPDIR=/nonexistent "${process.execPath}" "$0" run -- echo whole`;
+  expect((await withSmallDisk(script, scratch({ slow: slowShell }))).stdout).toBe("whole");
+});
+
 test("where the shell is BusyBox, the command is not replaced by BusyBox's of that name", async () => {
   const script = 'mount --bind /bin/busybox /bin/sh && nohup "$0" run -- ls --version';
   expect((await withSmallDisk(script, scratch())).stdout).toContain("coreutils");

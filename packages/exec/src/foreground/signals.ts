@@ -49,10 +49,11 @@ export class SignalRelay {
       const child = await spawn();
       const tree = new ProcessTree(child.pid, folder);
       this.running = { pid: child.pid, tree };
-      await listener.catchUp(child.pid);
       return { ...child, exited: child.exited.then((exit) => this.afterExit(exit, tree)) };
     });
-    this.started.resolve(starting.catch(() => listener.close()));
+    // Only signals wait for the listener. Output that nobody reads at once is thrown away.
+    const listening = starting.then(({ pid }) => listener.catchUp(pid));
+    this.started.resolve(listening.catch(() => listener.close()));
     return starting;
   }
 
