@@ -38,11 +38,9 @@ await runCli(about, (program, session) => {
     .addArgument(new Argument("<stage>", "what to do").choices(STAGES))
     .argument("<job>", "the job's testflinger.json")
     .requiredOption("-c, --config <file>", "the device's configuration")
-    .action(async (type, stage, jobFile, flags) =>
-      (await import("./connector/connect.js")).connect(
-        { type, stage, jobFile, deviceFile: flags.config },
-        session,
-      ),
-    );
+    .action(async (type, stage, jobFile, flags) => {
+      const { connect } = await import("./connector/connect.js");
+      await connect({ type, stage, jobFile, deviceFile: flags.config }, session);
+    });
   session.useExitCodes(connector, { input: 1 });
 });

@@ -1,3 +1,4 @@
+import { field } from "@failform/runtime/json";
 import { z } from "zod";
 import { contents } from "./contents.js";
 
@@ -72,6 +73,6 @@ export type Ignition = z.infer<typeof ignition3>;
 
 /** In `{source: data:text/plain,abc}` YAML reads the contents as a field, which an error must not name. */
 function withoutSpill(given: unknown): unknown {
-  const source: unknown = Reflect.get(Object(given), "source");
+  const source = field(given, "source");
   return typeof source === "string" && /^data:[^,]*$/i.test(source) ? { source } : given;
 }

@@ -55,6 +55,7 @@ export function restore(controller: Controller, operation: Operation<"restore">)
       release.error = toEnvelope({ ...release.error, suppressed: [second] }, { secrets, stack: false });
       telemetry.warn(second, `${app.id}/v${workload.version}`, secrets);
     }
+    // A restore that worked has nothing to add to the release, whose failure has been answered already.
     await finish(async (tx) => release.error?.suppressed && updateRelease(tx, release));
     return release;
   });
