@@ -63,6 +63,15 @@ export function timeOf(time: string | null | undefined): number {
   return Date.parse(time ?? "") || 0;
 }
 
+const COMBINED = "(combined from similar events): ";
+
+/** The event as its component wrote it. The recorder marks one that follows several like it. */
+export function asWritten(event: Event): Event {
+  return event.message?.startsWith(COMBINED)
+    ? { ...event, message: event.message.slice(COMBINED.length) }
+    : event;
+}
+
 export function lastSeen(event: Event): number {
   return timeOf(event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime);
 }

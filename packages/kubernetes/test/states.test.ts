@@ -219,6 +219,32 @@ describe("an unbound claim", () => {
   });
 });
 
+// The recorder marks an event so once an object has had ten like it in ten minutes.
+test.for([
+  "policy-daemonset",
+  "policy-job",
+  "policy-statefulset",
+  "job-over-quota",
+  "failed-hook",
+  "never-live",
+  "never-ready",
+  "missing-volume",
+  "no-class",
+  "no-sandbox",
+])("events that were combined say the same as single ones: %s", async (name) => {
+  const combine = ({ events }) => {
+    for (const event of events) event.message = `(combined from similar events): ${event.message}`;
+  };
+  const [single, combined] = [await replay(name, 20 * MINUTE), await replay(name, 20 * MINUTE, combine)];
+  const messages = (failure) => (failure ? [failure.message, ...messages(failure.cause)] : []);
+  const expected = messages((await single.why()).error);
+  expect(expected).not.toEqual([]);
+  expect(messages((await combined.why()).error)).toEqual(expected);
+  expect(messages(diagnosePod(combined.pod ?? {}, combined.events))).toEqual(
+    messages(diagnosePod(single.pod ?? {}, single.events)),
+  );
+});
+
 describe("a failure from before the wait", () => {
   test.for([
     "missing-image",

@@ -1,5 +1,5 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import type { Event, Pod } from "../objects.js";
+import { asWritten, type Event, type Pod } from "../objects.js";
 import { problemOfPod } from "./pod.js";
 import { isPending } from "./problem.js";
 import { CLAIM_KIND, claimsOf } from "./rules/claim.js";
@@ -23,11 +23,13 @@ export function diagnosePod(
   const given: { pod: Pod; events: Event[]; claims: Event[] } = JSON.parse(
     JSON.stringify({ pod, events: own, claims }),
   );
-  const claimEvents = given.claims.filter(
-    ({ involvedObject: { name = "", namespace } }) =>
-      namespace === given.pod.metadata?.namespace && claimsOf(given.pod).includes(name),
-  );
-  const snapshot = { ...given, claimEvents, now: Date.now() };
+  const claimEvents = given.claims
+    .map(asWritten)
+    .filter(
+      ({ involvedObject: { name = "", namespace } }) =>
+        namespace === given.pod.metadata?.namespace && claimsOf(given.pod).includes(name),
+    );
+  const snapshot = { pod: given.pod, events: given.events.map(asWritten), claimEvents, now: Date.now() };
   const problem = [podTerminating(snapshot), problemOfPod(snapshot)].find(
     (found) => found && !isPending(found, snapshot.now),
   );

@@ -31,9 +31,9 @@ export function knowledgeOf(words: string): Pick<Envelope, "cause" | "code" | "h
   };
 }
 
-/** A component's words, without what the event recorder and gRPC wrap them in. */
+/** A component's words, without what gRPC wraps them in. */
 export function plainWords(message = ""): string {
-  return message.replace(/^\(combined from similar events\): |rpc error: code = \w+ desc = /g, "");
+  return message.replace(/rpc error: code = \w+ desc = /g, "");
 }
 
 /** The API's refusal to create an object, whether a controller or the caller asked. */

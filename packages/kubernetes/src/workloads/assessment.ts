@@ -4,7 +4,14 @@ import { type ScaleUp, scaleUpIn } from "../diagnosis/autoscalers.js";
 import type { Problem } from "../diagnosis/problem.js";
 import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
 import type { PodSnapshot } from "../diagnosis/snapshot.js";
-import { controllerOf, type Event, type KubeObject, type Pod, type ReplicaSet } from "../objects.js";
+import {
+  asWritten,
+  controllerOf,
+  type Event,
+  type KubeObject,
+  type Pod,
+  type ReplicaSet,
+} from "../objects.js";
 
 /** How a workload stands at one moment. */
 export interface Assessment {
@@ -44,7 +51,8 @@ export class Surroundings {
     objects: { pods?: Pod[]; replicaSets?: ReplicaSet[]; events?: Event[] },
     readonly now: number,
   ) {
-    const { pods = [], replicaSets = [], events = [] } = objects;
+    const { pods = [], replicaSets = [] } = objects;
+    const events = (objects.events ?? []).map(asWritten);
     this.pods = groupBy(pods, (pod) => controllerOf(pod)?.uid);
     this.replicaSets = groupBy(replicaSets, (set) => controllerOf(set)?.uid);
     this.events = groupBy(events, (event) => event.involvedObject.uid);

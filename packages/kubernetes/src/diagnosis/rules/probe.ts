@@ -57,7 +57,6 @@ function probeFailure(words = "a probe failed", { pod }: ContainerSnapshot): Env
   // Without its own address, every replica says the same.
   const address = pod.status?.podIP;
   const message = (address ? words.replaceAll(address, "POD_IP") : words)
-    .replace("(combined from similar events): ", "")
     .replace(/:\s*$/, ", with no output")
     .trim();
   return failures.envelope("ProbeFailed", message, { hint: HINT });
