@@ -15,12 +15,11 @@ export function imagePull(container: ContainerSnapshot): Problem | undefined {
   const { reason = "", message = "" } = container.status.state?.waiting ?? {};
   if (reason !== "ImagePullBackOff" && !FAILURES.includes(reason)) return undefined;
   const prefix = `Failed to pull image "${container.spec.image}": `;
-  const failed = latest(container.events, (event) => plainWords(event.message).startsWith(prefix));
+  const failed = latest(container.events, (event) => event.message?.startsWith(prefix) === true);
   // Recent kubelets repeat the last error after their back-off notice. With older ones, only an event has it.
   const said = plainWords(
     reason === "ImagePullBackOff"
-      ? (/^Back-off pulling image "[^"]*": (.+)/s.exec(message)?.[1] ??
-          plainWords(failed?.message).slice(prefix.length))
+      ? (/^Back-off pulling image "[^"]*": (.+)/s.exec(message)?.[1] ?? failed?.message?.slice(prefix.length))
       : message,
   );
   const kind = NAMED.exec(said)?.[1] ?? reason;
