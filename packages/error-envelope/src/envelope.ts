@@ -18,6 +18,10 @@ export interface Envelope {
   fault?: string;
   /** What to try next. */
   hint?: string;
+  /** On a root cause, the one thing at fault, such as `db:5432`. It then groups by that and its kind. */
+  culprit?: string;
+  /** Failures with the same key are one cause, whatever they say. The outermost counts. */
+  groupKey?: string;
   /** Flat facts, such as an exit code or a port. */
   details?: Details;
   /** The log lines that show it. */
@@ -34,7 +38,7 @@ export interface Envelope {
   omitted?: Record<string, number>;
 }
 
-export type TextField = "message" | "code" | "hint" | "excerpt" | "stack";
+export type TextField = "message" | "code" | "hint" | "culprit" | "groupKey" | "excerpt" | "stack";
 
 export const MAX_DEPTH = 32;
 
@@ -45,6 +49,8 @@ export const FACT_FIELDS = [
   "retryable",
   "fault",
   "hint",
+  "culprit",
+  "groupKey",
   "details",
   "excerpt",
   "omitted",

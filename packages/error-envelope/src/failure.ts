@@ -5,7 +5,12 @@ import { toEnvelope } from "./to-envelope.js";
 
 /** The envelope's fields, for a `Failure`. Whatever links to another failure takes anything that was thrown. */
 export interface FailureOptions
-  extends Partial<Pick<Envelope, "phase" | "code" | "retryable" | "fault" | "hint" | "excerpt" | "omitted">> {
+  extends Partial<
+    Pick<
+      Envelope,
+      "phase" | "code" | "retryable" | "fault" | "hint" | "culprit" | "groupKey" | "excerpt" | "omitted"
+    >
+  > {
   /** What is known to have caused it. */
   cause?: unknown;
   /** Flat facts. Those that are `undefined` are left out of the envelope. */
@@ -34,6 +39,8 @@ export class Failure extends Error implements FailureOptions {
   declare retryable?: boolean;
   declare fault?: string;
   declare hint?: string;
+  declare culprit?: string;
+  declare groupKey?: string;
   declare details?: Details;
   declare excerpt?: string;
   declare errors?: unknown[];

@@ -52,6 +52,11 @@ const level: z.ZodType<Envelope> = z
       .describe("Whether the same attempt may work later. Absent when unknown."),
     fault: z.string().optional().describe("Who has to act: user, infrastructure or internal."),
     hint: z.string().optional().describe("What to try next."),
+    culprit: z.string().optional().describe("On a root cause, the one thing at fault, such as db:5432."),
+    groupKey: z
+      .string()
+      .optional()
+      .describe("Failures with the same key are one cause. The outermost counts."),
     details: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).optional(),
     excerpt: z.string().optional().describe("The log lines that show it."),
     stack: z.string().optional().describe("Frames only."),

@@ -1,3 +1,4 @@
+export { canonicalHost } from "./group/outages.js";
 export { Masker } from "./mask/masker.js";
 export { isSecretKey } from "./mask/names.js";
 export { sanitize } from "./mask/sanitize.js";

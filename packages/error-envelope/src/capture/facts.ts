@@ -48,6 +48,8 @@ function read(error: Bag, source: Bag): Facts {
     retryable: error.retryable,
     fault: error.fault,
     hint: error.hint,
+    culprit: error.culprit,
+    groupKey: error.groupKey,
     details: error.details,
     excerpt: error.excerpt,
     errors: error.errors,

@@ -54,6 +54,8 @@ export class LevelWriter {
     const fault = this.label(facts.fault);
     if (fault) envelope.fault = fault;
     this.setText(envelope, "hint", facts.hint);
+    this.setText(envelope, "culprit", facts.culprit);
+    this.setText(envelope, "groupKey", facts.groupKey);
     if (facts.isEnvelope) this.copyDetailsAndUnknownFields(envelope, facts);
     else this.setDetails(envelope, this.ownProperties(envelope, facts.own), facts.details);
     this.setText(envelope, "excerpt", facts.excerpt);

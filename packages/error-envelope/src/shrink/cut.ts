@@ -7,7 +7,7 @@ const AMOUNTS = {
   rootMessageLength: Infinity,
   stackLength: Infinity,
   excerptLength: Infinity,
-  /** Of a name, phase, code or fault. */
+  /** Of a name, phase, code, fault, culprit or group key. */
   labelLength: Infinity,
   members: Infinity,
   levels: Infinity,
@@ -55,8 +55,8 @@ function cutFields(level: Envelope, limits: Limits, isRoot: boolean): Envelope {
   cutText(copy, "hint", limits.details > 0 ? textLength : 0);
   cutText(copy, "excerpt", Math.min(textLength, limits.excerptLength));
   cutText(copy, "stack", Math.min(textLength, limits.stackLength));
-  cutText(copy, "code", labelLength > SHORTEST_LABEL ? labelLength : 0);
-  cutText(copy, "fault", labelLength > SHORTEST_LABEL ? labelLength : 0);
+  for (const label of ["code", "fault", "culprit", "groupKey"] as const)
+    cutText(copy, label, labelLength > SHORTEST_LABEL ? labelLength : 0);
   cutDetails(copy, limits);
   return copy;
 }

@@ -1,0 +1,82 @@
+import { anyOf, pattern } from "../text/pattern.js";
+import { POD_SUFFIX, UUID, withoutIds } from "./ids.js";
+
+// What tells faults apart, though it looks like a value.
+
+const CODE = /-?(?:\d{1,5}|0x[\da-f]+|[a-z]{1,3}\d{3,5}|\d\d[a-z]\d\d)(?![.:/-]?\w)/;
+const CODE_LABEL = /status|code|errno|signal|exit(?:ed)?(?: with)?|hresult|\brc|\bhttp(?:\/[\d.]+)?/;
+// These may also be followed by a count, as in `returned 5 rows`.
+const OUTCOME = /err(?:or)?|(?:answered|returned|responded)(?: with)?|failed with/;
+const LABELLED_CODE = pattern`(?<=${CODE_LABEL}[ :=("']{1,4})${CODE}`;
+const OUTCOME_CODE = pattern`(?<=${OUTCOME}[ :=(]{1,3})${CODE}(?! (?:of|[a-z]+s)\b)`;
+const HTTP_STATUS =
+  /^[45]\d\d\b|\b[45]\d\d(?=:? \(?(?:bad|un|forb|not|method|conf|gone|too|int|serv|gate|cli))/;
+const VENDOR_CODE = /\bORA-\d+|\b(?:TS|CS|E)\d{4,5}\b(?! \d\d:)|^\(\d+(?=,)|(?<=curl: \()\d+/;
+const URL_HOST = /:\/\/[\w.[\]:-]+/;
+const HOST_AND_PORT = /[\w.-]+(?::|'?,? port |', )\d+/;
+const FAR_END = pattern`(?<=(?:connect\w* (?:to|call failed)|dial tcp)(?: host| server)?:? \(?'?)${HOST_AND_PORT}`;
+const EXACT = [LABELLED_CODE, OUTCOME_CODE, HTTP_STATUS, VENDOR_CODE, URL_HOST, FAR_END];
+
+// A name after one of these is a part of the system, and not the data that passes through it.
+const PART = anyOf([
+  /image|container|pod|node|deployment|set|namespace|secret|configmap|volume|claim|class|webhook|apps/,
+  /service|unit|host|device|interface|queue|topic|bucket|state|resource|command|program|plugin|driver/,
+  /module|package|function|variable|option|setting|field|table|relation|column|constraint|index|schema/,
+  /error|err|reason|status|code|type|kind|op|operation|action|method|msg|message|cause|result/,
+]);
+const QUOTE = /\\?["'`‘’“”]/;
+const QUOTED_PART = pattern`(?=${QUOTE})(?<=\b${PART}s?"?[:= ]{1,2})${QUOTE}[\w./:@-]+${QUOTE}`;
+const FIELD_NAME = /(?<=[{,] ?)["'][a-z_]+["'](?=:)/;
+const ROUTE = /(?<=\b(?:GET|POST|PUT|PATCH|DELETE) )\/[\w/:.-]*/;
+const SYSTEM_PATH =
+  /\/(?:etc|boot|dev|usr|s?bin)\/[\w./@-]+|\/[\w./-]+\.(?:conf|ya?ml|toml|ini|env|pem|sock)\b/;
+const NAMES = [QUOTED_PART, FIELD_NAME, ROUTE, pattern`${QUOTE}?(?<![\w./-])${SYSTEM_PATH}${QUOTE}?`];
+
+// What differs between two occurrences of one fault.
+
+// Quotes may also hold a URL, or another program's whole message.
+const IS_PROSE =
+  /[^"'`’”]*(?::\/\/|\b(?:not?|is|was|to|for|failed|error|denied|invalid|cannot)\b(?<= \w+|(?= )))/;
+const QUOTED = pattern`(?<![\w.)])${QUOTE}(?!${IS_PROSE})(?:[^"'\x60’”\n]|\w'\w){0,200}${QUOTE}(?!\w)`;
+const ASSIGNED = pattern`(?<=[\w)]=)(?<!\b${PART}=)(?:\([^()]*\)|[^\s,;)\]}"'=]+)`;
+const MONTH = /Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec/;
+const DATE_IN_WORDS = pattern`\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?=\d|${MONTH})|${MONTH}(?=[ /-]+\d))`;
+const PATH = /(?:[~.]*\/|[a-z]:\\|[\w.@-]+\/(?=[\w.@-]+(?:\/|\.\w)))[^\s"'`,;:()<>[\]{}]+/;
+const DATA_FILE = /[\w-]+\.(?:jpe?g|png|gif|mp[34]|pdf|csv|xlsx?|docx?|txt|zip|gz|log|tmp)\b/;
+const EMAIL_OR_ARN = /[\w.+-]+@[\w-]+\.[\w.]+|arn:\S+/;
+const HEX_GROUPS = /(?:[\da-f]{0,4}:){2,7}[\da-f]{1,4}\b/;
+const CLIENT = /(?<=\bfrom )[\w-]+(?:\.[\w-]+){2,}/;
+const USER =
+  /(?<=(?:unknown|invalid|illegal|no such|for) user )[\w.-]+(?= from| by| \[|(?<!id|name|input|data)$)/;
+const LOGIN = /(?<=\bfor )[\w.-]+(?= from \d+\.\d)|(?<=[ _-]id[:=] ?)[\w-]+/;
+const WHOLE_TOKEN = pattern`(?<![\w.@/-])${anyOf([PATH, DATA_FILE, EMAIL_OR_ARN, HEX_GROUPS, CLIENT, USER, LOGIN])}`;
+// `backup1` keeps its word.
+const WITH_DIGITS = /(?<![a-z\d])(?![a-z]{4,}\d+(?![a-z\d]))(?:[a-z]*\d[a-z\d]*|[a-f]{8,}\b)|\d+/;
+const VARYING = [QUOTED, ASSIGNED, DATE_IN_WORDS, UUID, POD_SUFFIX, WHOLE_TOKEN, WITH_DIGITS];
+
+const TOKEN = anyOf([pattern`(${anyOf(EXACT)})`, pattern`(${anyOf(NAMES)})`, ...VARYING], "gi");
+
+// What a tool or a driver puts around a message, and what a URL has beside its host.
+const LEVEL = /^(?:(?:error|fatal|pq): +)+/;
+const AROUND = anyOf([LEVEL, / \(SQLSTATE \w+\)/, /[\s.]$/], "gi");
+const URL = /(?<=\w:\/\/)(?:[^\s/@]*@)?([\w.[\]:-]*[\w\]])(?:[/?#][^\s"'`)]*)?/g;
+
+// A value may be made of several: `A-#`, `-#.# MB`, `#, #, #`, `#-ab-#`.
+const UNIT =
+  / ?(?:%|(?:[kmgt]i?b|b|bytes?|[mnµ]?s|sec|(?:milli)?seconds?|minutes?|hours?|days?|[ap]m|UTC|GMT)\b)/;
+const JOINT = /[-_.:,/+ ]{0,3}|[-_.](?:[a-z]+[-_.]){1,3}/;
+const VALUE = anyOf([pattern`(?:\b[a-z]{1,2}[-_]|[-+](?<![a-z].))?-?#${UNIT}?(?:${JOINT}#${UNIT}?)*`], "gi");
+// `1 file` is as `2 files`, and an empty value as any other.
+const ENDING = /(?<=# [a-z]{2,30})(?<![isua])s\b|(?<==)#/g;
+
+/** The message with `#` for what varies: numbers, ids, addresses, paths and quoted values. Words stay. */
+export function shapeOf(message: string): string {
+  return message
+    .replace(/\s+/g, " ")
+    .replace(AROUND, "")
+    .replace(URL, "$1")
+    .replace(TOKEN, (_, exact, name) => exact ?? (name ? withoutIds(name) : "#"))
+    .replace(VALUE, "#")
+    .replace(ENDING, "")
+    .trim();
+}

@@ -1,0 +1,44 @@
+import type { Envelope } from "../envelope.js";
+import { anyOf, pattern } from "../text/pattern.js";
+
+// What languages raise for a mistake in code, in words that are the same wherever it is.
+const MISTAKE = anyOf([
+  /Type|Reference|Range|Syntax|Key|Index|Attribute|Value|Name|UnboundLocal|ZeroDivision|Assertion|Recursion/,
+  /Null\w+|\w*OutOf(?:Bounds|Range)|ClassCast|NumberFormat|Illegal\w+|Arithmetic|NoSuchElement|StackOverflow/,
+  /ConcurrentModification|UnsupportedOperation|InvalidOperation|KeyNotFound|Argument\w*|NoMethod|JSONDecode/,
+]);
+const BUG = pattern`(?:^|\.)(?:${MISTAKE}(?:Error|Exception)|Panic)$`;
+
+// Words that any failure might have.
+const COMMON = new Set(
+  `a an the is was be been has have had did does do could can cannot can't not no of to for from with within in on
+  at by after and or it its this that there error err exception fail failed failure unable unknown unexpected
+  invalid bad wrong something went occurred internal exit exited code status signal killed non zero command process
+  container script task job phase operation request requested response returned answered responded get post http
+  https url server client service gateway found forbidden unauthorized denied unavailable many too connection
+  connect closed open read write timeout timed out exceeded deadline context aborted canceled cancelled due fetch
+  end eof null undefined none nil true false`.split(/\s+/),
+);
+// The system's errors name no more than the call that failed, unless a known cause has found their culprit.
+const ERRNO = /^E[A-Z]+$/;
+
+export function isBug(name: string): boolean {
+  return BUG.test(name);
+}
+
+/** Whether unrelated faults might well have this root cause. `shape` is that of its message. */
+export function isTerse({ code = "", details, fault }: Envelope, shape: string): boolean {
+  // A root that is itself a command's or a workload's failure is about that one, unless it is only a victim.
+  const isAboutOne = details?.command && details.exitCode !== undefined ? true : details?.workload;
+  if (isAboutOne && fault !== "infrastructure") return true;
+  return ERRNO.test(code) || wordsOf(shape).length < 2 || saysNothing(shape);
+}
+
+export function saysNothing(shape: string): boolean {
+  return wordsOf(shape).every((word) => COMMON.has(word));
+}
+
+function wordsOf(shape: string): string[] {
+  // A script that writes no spaces counts in pairs of characters.
+  return shape.toLowerCase().match(/[a-z][a-z']*|\p{L}{2}/gu) ?? [];
+}
