@@ -2,7 +2,8 @@ import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { envelopeOf } from "./answer/envelope.js";
 import { excerptAt } from "./answer/excerpt.js";
 import { OverBudget, withinBudget, withinHardBudget } from "./budget.js";
-import { type CompiledRule, compileRule, type Rule } from "./catalogue/rule.js";
+import type { CompiledRule, Rule } from "./catalogue/rule.js";
+import { withSharedRules } from "./catalogue/shared-rules.js";
 import { failures } from "./failures/table.js";
 import { find } from "./find.js";
 import { BINARY, type Chunks, decode, type NotText, toUtf8 } from "./input/decode.js";
@@ -62,14 +63,16 @@ class Diagnosis {
   private readonly rules: CompiledRule[];
   private readonly budgetMs: number;
 
-  constructor({ rules = [], budgetMs = BUDGET_MS }: ExplainOptions) {
+  constructor({ rules, budgetMs = BUDGET_MS }: ExplainOptions) {
     if (!(budgetMs > 0)) throw new RangeError(`budgetMs must be above 0, not ${budgetMs}`);
-    this.rules = rules.map(compileRule);
-    this.budgetMs = budgetMs + rules.length * RULE_BUDGET_MS;
+    this.rules = withSharedRules(rules);
+    this.budgetMs = budgetMs + this.rules.length * RULE_BUDGET_MS;
     const weigh = blockWeigher(this.rules);
     // Without rules only a few lines of a block meet a pattern, which takes less time than setting a limit.
     this.window = new Window(
-      rules.length > 0 ? (bytes, marks) => withinHardBudget(this.budgetMs, () => weigh(bytes, marks)) : weigh,
+      this.rules.length > 0
+        ? (bytes, marks) => withinHardBudget(this.budgetMs, () => weigh(bytes, marks))
+        : weigh,
     );
   }
 

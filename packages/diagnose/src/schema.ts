@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PLACEHOLDER, type Rule } from "./catalogue/rule.js";
+import { placeholdersIn, type Rule } from "./catalogue/rule.js";
 
 const text = z.string().min(1);
 
@@ -18,7 +18,7 @@ const ruleSchema = z
       context.addIssue({ code: "custom", path: [field], message: why });
     const problem = problemWith(match);
     if (problem) return refuse("match", problem);
-    for (const [, group] of message.matchAll(PLACEHOLDER)) {
+    for (const group of placeholdersIn(message)) {
       if (!match.includes(`(?<${group}>`)) refuse("message", `match has no group named "${group}"`);
     }
   });

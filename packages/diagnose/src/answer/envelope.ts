@@ -1,7 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
-import { recognise } from "../catalogue/recognise.js";
+import { lookUp, lookUpNamed } from "../catalogue/look-up.js";
 import type { CompiledRule } from "../catalogue/rule.js";
+import type { Clue } from "../culprit/clue.js";
 import { type FailureName, failures } from "../failures/table.js";
 import { chain, type Finding } from "../finding/finding.js";
 import { prune } from "../finding/prune.js";
@@ -25,8 +26,8 @@ interface Context {
   rules: CompiledRule[];
   /** The line that the answer was found at, for levels that do not know their own. */
   index: number;
-  /** The messages of the levels above, nearest first. */
-  above: string[];
+  /** The levels above, nearest first. */
+  above: Clue[];
   /** Only the root cause gets an excerpt. */
   isRootPath: boolean;
 }
@@ -40,7 +41,7 @@ function convert(finding: Finding, outer: Context): Envelope {
   if (finding.envelope) return finding.envelope;
   const message = oneLine(finding.message);
   const context = { ...outer, index: finding.index ?? outer.index };
-  const below = { ...context, above: [focus(message), ...outer.above] };
+  const below = { ...context, above: [{ text: focus(message), details: finding.details }, ...outer.above] };
   const aside = (other: Finding): Envelope => convert(other, { ...context, above: [], isRootPath: false });
   const { cause, errors, suppressed, possibleCause } = finding;
   const envelope =
@@ -63,12 +64,14 @@ function leaf(finding: Finding, context: Context): Envelope {
   const { message } = finding;
   // That name says nothing, and gives way to the catalogue's.
   const name = failures.is(finding, UNNAMED) ? undefined : finding.name;
-  const text = focus(message);
-  const found =
-    recognise(message, context.rules) ?? (name ? recognise(`${name}: ${text}`, context.rules) : undefined);
-  const known =
-    found &&
-    knownFacts(found, [name ? `${name}: ${text}` : text, ...context.above, ...linesNamingTarget(context)]);
+  const texts = name ? [message, `${name}: ${focus(message)}`] : [message];
+  const clues = (): Clue[] => [
+    { text: focus(texts.at(-1) ?? ""), details: finding.details },
+    ...context.above,
+    ...linesNamingTarget(context).map((text) => ({ text })),
+  ];
+  const found = lookUp(texts, context.rules) ?? lookUpNamed(texts, clues);
+  const known = found && knownFacts(found, clues());
   const words = found?.match[0];
   const causeAt = words === undefined ? undefined : message.indexOf(words);
   const isPull = found?.from === "pulls" || found?.attempt !== undefined;

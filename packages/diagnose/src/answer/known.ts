@@ -1,47 +1,63 @@
 import type { Envelope } from "@failform/error-envelope";
-import { addressIn, hostIn } from "../catalogue/address.js";
-import { imageFacts } from "../catalogue/image.js";
-import type { Recognition } from "../catalogue/recognise.js";
-import { PLACEHOLDER } from "../catalogue/rule.js";
+import { shorten } from "@failform/error-envelope/text";
+import type { Recognition } from "../catalogue/look-up.js";
+import { type CompiledRule, codeOf, PLACEHOLDER, placeholdersIn } from "../catalogue/rule.js";
+import type { Clue, Facts } from "../culprit/clue.js";
+import { asCulprits, generalFacts, pullFacts } from "./facts.js";
 
-export interface Known extends Pick<Envelope, "name" | "code" | "retryable" | "fault" | "hint" | "details"> {
+export interface Known
+  extends Pick<Envelope, "name" | "code" | "retryable" | "fault" | "hint" | "culprit" | "details"> {
   /** The root, where it is not the whole text: our wording if its target is named, or the attempt that counts. */
   message?: string;
 }
 
-type Facts = Partial<Record<string, string>>;
+// The message and the culprit say these already.
+const NOT_DETAILS = ["repository", "name"];
+const MAX_CULPRIT_LENGTH = 300;
 
-/** What a rule says about a failure. `near` may name its image or address: the message first, then what is around it. */
-export function knownFacts({ rule, match, from, attempt, others = [] }: Recognition, near: string[]): Known {
+/** What a rule says about a failure. `near` may name its culprit: the message first, then what is around it. */
+export function knownFacts(found: Recognition, near: Clue[]): Known {
+  const { rule, from, attempt, others = [] } = found;
   const { name, retryable, fault } = rule;
-  const code = rule.code ?? name.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_").toUpperCase();
-  const texts = attempt ? [attempt, ...near] : near;
-  let facts: Facts = { ...match.groups };
-  if (from !== "user" && rule.message)
-    facts = from === "pulls" ? pullFacts(texts) : networkFacts(texts, rule.message);
-  const fill = (template: string): string =>
-    template.replace(PLACEHOLDER, (whole, key) => facts[key] ?? whole);
-  const isComplete = [...(rule.message ?? "").matchAll(PLACEHOLDER)].every(([, key = ""]) => facts[key]);
-  const message = rule.message && isComplete ? fill(rule.message) : attempt;
+  const facts = factsOf(found, attempt ? [{ text: attempt }, ...near] : near);
+  const message = filled(rule.message, facts) ?? attempt;
+  const culprit = from === "user" ? usersCulprit(rule, facts) : filled(rule.culprit, asCulprits(facts));
   const alsoTried = [...new Set(others.map((other) => knownFacts(other, near).message))]
     .filter((other) => other !== message)
     .join("; ");
   const details = Object.fromEntries(
-    Object.entries({ ...(alsoTried && { alsoTried }), ...facts }).flatMap(([key, value]) =>
-      value && key !== "repository" ? [[key, value]] : [],
+    Object.entries({ alsoTried, product: rule.server?.product, ...facts }).flatMap(([key, value]) =>
+      value && (from === "user" || !NOT_DETAILS.includes(key)) ? [[key, value]] : [],
     ),
   );
-  return { name, code, retryable, fault, hint: rule.hint && fill(rule.hint), details, message };
+  const hint = rule.hint?.replace(PLACEHOLDER, (whole, key) => facts[key] ?? whole);
+  return {
+    ...{ name, code: codeOf(rule), retryable, fault, hint, details, message },
+    culprit: culprit && shorten(culprit, MAX_CULPRIT_LENGTH),
+  };
 }
 
-function pullFacts(texts: string[]): Facts {
-  const all = texts.map(imageFacts);
-  const registry = all.find((facts) => facts.registry)?.registry;
-  // An earlier line may be about another pull.
-  return { ...all.find((facts) => facts.image && facts.registry === registry), registry };
+function factsOf({ rule, match, from }: Recognition, clues: Clue[]): Facts {
+  const given = { ...match.groups };
+  if (from === "user") return given;
+  if (from === "pulls") return match.groups ?? (rule.message ? pullFacts(clues) : {});
+  // Our own wording of a server may lack the name or the port that a level above it has.
+  const isServer = given.address ?? given.host;
+  return match.groups && !isServer
+    ? given
+    : generalFacts(rule, isServer ? [{ text: "", details: given }, ...clues] : clues);
 }
 
-function networkFacts(texts: string[], template: string): Facts {
-  if (template.includes("{address}")) return { address: texts.map(addressIn).find(Boolean) };
-  return { host: texts.map(hostIn).find(Boolean) };
+/** Nothing, unless each of its placeholders has a value. */
+function filled(template: string | undefined, facts: Facts): string | undefined {
+  if (!placeholdersIn(template).every((key) => facts[key])) return undefined;
+  return template?.replace(PLACEHOLDER, (_, key) => facts[key] ?? "");
+}
+
+/** The groups that its message shows, or else all that are not numbers. With none, all that it matches is one cause. */
+function usersCulprit({ name, message }: CompiledRule, groups: Facts): string {
+  const values = message
+    ? placeholdersIn(message).map((key) => groups[key])
+    : Object.values(groups).filter((value) => Number.isNaN(Number(value)));
+  return values.filter(Boolean).join(" ") || name;
 }

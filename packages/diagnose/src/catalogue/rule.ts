@@ -1,3 +1,5 @@
+import type { ServerKind } from "../culprit/server.js";
+
 /**
  * A known cause of your own.
  *
@@ -23,11 +25,24 @@ export interface Rule {
 
 export interface CompiledRule extends Rule {
   match: RegExp;
+  /** Of the catalogue's: the one thing at fault, with placeholders as in `message`. */
+  culprit?: string;
+  /** Its groups, as found in the root's words, are `{name}`. */
+  names?: RegExp;
+  server?: ServerKind;
   /** Stays set when the diagnosis is stopped inside this rule. */
   isBeingTried?: boolean;
 }
 
 export const PLACEHOLDER = /\{(\w+)\}/g;
+
+export function placeholdersIn(template = ""): string[] {
+  return (template.match(PLACEHOLDER) ?? []).map((placeholder) => placeholder.slice(1, -1));
+}
+
+export function codeOf({ name, code }: Rule): string {
+  return code ?? name.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_").toUpperCase();
+}
 
 export function compileRule(rule: Rule): CompiledRule {
   const { match } = rule;

@@ -12,19 +12,23 @@ export const NO_SUCH_HOST = anyOf({
   curlAndApt: /(?:Could not|Couldn't|unable to) resolve (?:host(?:name)?|proxy|')/i,
   libpq: /could not translate host name/i,
   java: /UnknownHostException/i,
+  mysql: /Unknown (?:MySQL )?server host/i,
   busybox: /wget: bad address/i,
 });
 export const REFUSED = anyOf({
   system: /connection ?refused(?:Error|Exception)?|(?:WSA|UV_)?ECONNREFUSED|actively refused/i,
   kubectlAndJdbc: /connection to (?:the server )?\S+ (?:was )?refused/i,
   curl: /Failed to connect to .*(?:Couldn't|Could not) connect to server/i,
+  python: /Errno 111\] Connect call failed/i,
+  socket:
+    /(?:on socket \S+ failed|dial unix \S+ connect): no such file|connect ENOENT|server through socket/i,
 });
 export const NO_ROUTE = /no route to host|(?:network|host) is unreachable|(?:WSA|UV_)?E(?:HOST|NET)UNREACH/i;
 export const TIMEOUT = anyOf({
   system: /connect(?:ion)?(?: to \S+)? timed out|(?:WSA|UV_)?ETIMEDOUT/i,
   go: /i\/o timeout|TLS handshake timeout|Client\.Timeout exceeded/i,
   node: /Connect Timeout Error/i,
-  javaAndPython: /Read timed out/i,
+  javaAndPython: /Read timed out|Http(?:Connect)?TimeoutException/i,
   curlAndLibpq: /curl: \(28\)|port \d+(?: failed)?: (?:Operation timed out|timeout expired)/i,
 });
 export const RESET = anyOf({

@@ -102,11 +102,27 @@ export const failures = new FailureTable({
   HostUnreachable: { ...passingOutage, meaning: "There is no route to the address" },
   ConnectionTimeout: { ...passingOutage, meaning: "The address did not answer in time" },
   ConnectionReset: { ...passingOutage, meaning: "The other end closed the connection" },
+  ConnectionFailed: {
+    ...passingOutage,
+    meaning: "No connection could be made, and the client gives no reason",
+  },
   CertificateExpired: { ...lastingOutage, meaning: "The server's certificate is out of date" },
   CertificateUntrusted: { ...lastingOutage, meaning: "The server's certificate was refused" },
   ServerUnavailable: { ...passingOutage, meaning: "An HTTP server answered 5xx" },
   RateLimited: { ...passingOutage, meaning: "An HTTP server answered 429" },
+  RequestDenied: { ...mistake, meaning: "An HTTP server answered 401 or 403" },
   AddressInUse: { fault: "user", meaning: "Another process holds the port" },
+
+  // Databases
+  ServerShuttingDown: { ...passingOutage, meaning: "The database server is stopping, or ended the session" },
+  ServerStarting: { ...passingOutage, meaning: "The database server is starting, or recovering" },
+  ServerConnectionLost: { ...passingOutage, meaning: "The database server closed an open connection" },
+  TooManyConnections: { ...passingOutage, meaning: "The database server is at its limit of connections" },
+  ServerReadOnly: { fault: "infrastructure", meaning: "The database server takes no writes" },
+  PasswordRejected: { ...mistake, meaning: "The database server refused the password" },
+  DatabaseNotFound: { ...mistake, meaning: "The server has no such database" },
+  TableNotFound: { ...mistake, meaning: "The database has no such table" },
+  ColumnNotFound: { ...mistake, meaning: "The table has no such column" },
 
   // Hosts
   BootPartitionFull: { ...lastingOutage, meaning: "`/boot` is full" },

@@ -1,4 +1,4 @@
-import { recognise } from "../catalogue/recognise.js";
+import { lookUp } from "../catalogue/look-up.js";
 import { type CompiledRule, tryRule } from "../catalogue/rule.js";
 import { failures } from "../failures/table.js";
 import { focus, type Line, type Severity } from "../lines/line.js";
@@ -41,7 +41,7 @@ export function rateLine(line: Line, rules: CompiledRule[]): Rating | undefined 
   const isStated = line.record && line.severity && BY_SEVERITY[line.severity];
   if (body === "" || (!isStated && HARMLESS.test(body))) return undefined;
 
-  const known = recognise(line.body, []);
+  const known = lookUp([line.body], []);
   // That a unit kept failing is known, but it is not why.
   if (known ? failures.is(known.rule, "UnitStartLimit") : ANNOUNCEMENT.test(body))
     return TELLING_EXIT.test(body) ? TELLING : ANNOUNCED;

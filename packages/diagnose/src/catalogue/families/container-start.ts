@@ -9,6 +9,13 @@ export const containerStart = [
       node: /\bspawn \S+ ENOENT/,
       windows: /is not recognized as an internal or external command/,
     },
+    names: [
+      /exec: \\*"([^"\\]+)/,
+      /\bspawn (\S+)/,
+      /executable file [`"'](\S+)[`"']/,
+      /([^\s:]+): (?:command )?not found/,
+      /'(\S+)' is not recog/,
+    ],
     hint: "Check the command's spelling, that it is installed in the image or on the machine, and that PATH includes it.",
   }),
   rule("InterpreterNotFound", {
@@ -28,6 +35,7 @@ export const containerStart = [
   rule("SharedLibraryMissing", {
     match:
       /error while loading shared libraries|cannot open shared object file|Error loading shared library|version `GLIBC\w*_[\d.]+' not found/,
+    names: /(?<![\w.+-])([\w+-]+\.so[\d.]*)(?=: cannot open|: No such)|`(GLIBC[\w.]+)'/,
     hint: "Install the library, or build the program on the same base system that runs it.",
   }),
   rule("RunsAsRoot", {

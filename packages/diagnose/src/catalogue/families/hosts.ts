@@ -8,16 +8,19 @@ export const hosts = [
   rule("BootPartitionFull", {
     code: "ENOSPC",
     match: new RegExp(`(?:Installing kernel|${BOOT}).*No space left on device`),
+    culprit: "/boot",
     hint: "Free /boot: remove the rollback deployment with `ostree admin undeploy` or `rpm-ostree cleanup -r`, and unpin old ones.",
   }),
   rule("BootNotWritable", {
     code: "EPERM",
     match: /\bboot\/loader\S*: Operation not permitted/,
+    culprit: "/boot",
     hint: "Something protects /boot. Look for the immutable flag with `lsattr -d /boot`, clear it with `chattr -i`, and deploy again.",
   }),
   rule("BootNotWritable", {
     code: "EROFS",
     match: new RegExp(`${BOOT}.*Read-only file system|Remounting /boot read-write: `),
+    culprit: "/boot",
     hint: "/boot cannot be written. Check its mount options, and `dmesg` for disk errors, then deploy again.",
   }),
   rule("BootloaderUpdateFailed", {
@@ -34,6 +37,7 @@ export const hosts = [
   }),
   rule("KernelArgumentNotFound", {
     match: /\bNo (?:key|karg) '[^']*' found/,
+    names: /No (?:key|karg) '([^']*)'/,
     hint: "The argument to delete is not there. Delete only those that are, or use --delete-if-present.",
   }),
   rule("KernelArgumentsMissing", {
@@ -51,6 +55,7 @@ export const hosts = [
   }),
   rule("OstreeRefNotFound", {
     match: /Refspec '[^']+' not found|No such branch '[^']+' in repository summary/,
+    names: /(?:Refspec|branch) '([^']+)'/,
     hint: "Check the name against `ostree refs` or `ostree remote refs`.",
   }),
   rule("OstreeObjectCorrupt", {
@@ -72,10 +77,12 @@ export const hosts = [
   }),
   rule("UnitNotFound", {
     match: /Unit (?:file )?\S+\.[a-z]+ (?:not found|does not exist|could not be found|not loaded)/,
+    names: /Unit (?:file )?(\S+)/,
     hint: "Check the unit's name, and run `systemctl daemon-reload` after adding its file.",
   }),
   rule("UnitMasked", {
     match: /Unit (?:file )?\S+ is masked/,
+    names: /Unit (?:file )?(\S+)/,
     hint: "If it should run, use `systemctl unmask`.",
   }),
   rule("UnitInvalid", {

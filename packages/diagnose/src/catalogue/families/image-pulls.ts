@@ -64,6 +64,7 @@ export const imagePulls = [
   rule("RegistryNotResolved", {
     match: [DNS_FAILURE, NO_SUCH_HOST],
     message: "the name of registry {registry} could not be resolved",
+    culprit: "{host}",
     hint: "Check the registry's spelling in the image name, then the DNS of the machine that pulls.",
   }),
   rule("RegistryUnreachable", {

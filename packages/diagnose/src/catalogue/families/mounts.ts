@@ -8,18 +8,22 @@ export const mounts = [
   }),
   rule("MissingSecret", {
     match: /\bsecrets? "[^"]+" not found/,
+    names: /\bsecrets? "([^"]+)" not found/,
     hint: "Create the secret in the pod's namespace, correct its name, or mark the reference optional.",
   }),
   rule("MissingConfigMap", {
     match: /\bconfigmaps? "[^"]+" not found/,
+    names: /\bconfigmaps? "([^"]+)" not found/,
     hint: "Create the config map in the pod's namespace, correct its name, or mark the reference optional.",
   }),
   rule("MissingConfigKey", {
     match: /couldn't find key \S+ in (?:Secret|ConfigMap)|references non-existent (?:secret|config) key/,
+    names: /find key (\S+) in \w+ (\S+)|non-existent \w+ key: (\S+)/,
     hint: "Add the key, or correct its name in the pod.",
   }),
   rule("HostPathMismatch", {
     match: /hostPath type check failed|bind source path does not exist/,
+    names: /(?:check failed|does not exist): (\S+)/,
     hint: "Create the path on the machine, or correct the volume's path or type.",
   }),
   rule("VolumeInUse", {
@@ -33,6 +37,7 @@ export const mounts = [
   rule("MountFailed", {
     match:
       /wrong fs type, bad option|mount\.nfs4?: access denied|unknown filesystem type|special device \S+ does not exist/,
+    names: /(?:while mounting|superblock on|special device) ([^\s,]+)|filesystem type '(\w+)/,
     hint: "Check the device or export, its file system type, and that the machine has its mount helper. `dmesg` may say more.",
   }),
   rule("VolumeAttachFailed", {

@@ -21,6 +21,7 @@ export const packages = [
   }),
   rule("PackageNotFound", {
     match: /Unable to locate package|has no installation candidate|Version '[^']+' for '[^']+' was not found/,
+    names: /locate package (\S+)|Package '([^']+)' has no|' for '([^']+)' was/,
     hint: "Run `apt-get update`, and check the package's name and version for this release.",
   }),
   rule("DependencyConflict", {
@@ -30,6 +31,7 @@ export const packages = [
   rule("DpkgInterrupted", { match: /dpkg was interrupted/, hint: "Run `dpkg --configure -a`." }),
   rule("PackageNotFound", {
     match: /No matching distribution found for|Could not find a version that satisfies/,
+    names: /(?:found for|the requirement) (\S+)/,
     hint: "Check the name and version, that it supports this Python, and that pip can reach its index.",
   }),
   rule("DependencyConflict", {
@@ -50,10 +52,12 @@ export const packages = [
   }),
   rule("ModuleNotFound", {
     match: /No module named |Cannot find (?:module|package) '/,
+    names: /(?:No module named|Cannot find (?:module|package)) '?([^\s']+)/,
     hint: "Install the dependency in the environment that runs this, or correct the import.",
   }),
   rule("PackageNotFound", {
     match: /is not in (?:this|the npm) registry|No matching version found for|404 Not Found - GET/,
+    names: /'(\S+)' is not in|version found for (\S*[^\s.])|GET (\S+)/,
     hint: "Check the name and version with `npm view`. A private package also needs a login.",
   }),
   rule("DependencyConflict", {
@@ -72,6 +76,7 @@ export const packages = [
   }),
   rule("ScriptMissing", {
     match: /Missing script: /i,
+    names: /Missing script: "?([^\s"]+)/i,
     hint: "`npm run` lists the scripts. Check that this is the right folder.",
   }),
   rule("NodeVersionMismatch", {

@@ -40,6 +40,7 @@ export const provisioning = [
   rule("SshAuthenticationFailed", {
     match:
       /Permission denied \((?:publickey|password|keyboard|gssapi)[\w,-]*\)|Too many authentication failures/,
+    names: /(?<!\S)(\S+@\S+): Permission denied/,
     hint: "Check the user name, and that this key is in its authorized_keys. `ssh -v` shows the keys that were offered.",
   }),
   rule("SshHostKeyRejected", {
@@ -48,11 +49,14 @@ export const provisioning = [
   }),
   rule("SshKeyUnusable", {
     match: /UNPROTECTED PRIVATE KEY FILE|Load key "[^"]+": /,
+    names: /Load key "([^"]+)"/,
     hint: "The key file must have mode 600, and be whole, with its last newline.",
   }),
   rule("SshConnectionClosed", {
     match:
       /(?:kex|ssh)_exchange_identification: |Connection (?:to \S+ )?closed by (?:remote host|\S+ port \d+)|client_loop: send disconnect/,
+    culprit: "{address}",
+    server: { port: "22" },
     hint: "The host dropped the session. It may be booting or rebooting, or at its MaxStartups limit.",
   }),
   rule("SshNoCommonAlgorithm", {
@@ -61,10 +65,12 @@ export const provisioning = [
   }),
   rule("DownloadNotFound", {
     match: /returned error: 4(?:04|10)\b|ERROR 404: Not Found|HTTP Error 404/,
+    culprit: "{url}",
     hint: "Check the URL: the file may have moved or expired.",
   }),
   rule("DownloadDenied", {
     match: /returned error: 40[13]\b|ERROR 403: Forbidden|HTTP Error 40[13]/,
+    culprit: "{address}",
     hint: "Check the credentials, and whether a signed URL has expired.",
   }),
   rule("DownloadInterrupted", {

@@ -28,16 +28,19 @@ export const resources = [
     code: "ENOSPC",
     match:
       /no space left on device|(?:ERR_PNPM_)?ENOSPC|not enough (?:free )?(?:disk )?space|don't have enough free space|disk is full/i,
+    message: "the disk that holds {folder} is full",
     hint: "Free some space. `df -h` shows full disks, and `df -i` those that are out of inodes.",
   }),
   rule("DiskQuotaExceeded", {
     code: "EDQUOT",
     match: /disk quota exceeded|EDQUOT/i,
+    culprit: "{folder}",
     hint: "Remove files, or raise the user's quota.",
   }),
   rule("ReadOnlyFilesystem", {
     code: "EROFS",
     match: /read-only file ?system|EROFS/i,
+    culprit: "{folder}",
     hint: "Write to a writable volume instead. If this one should be writable, look in `dmesg` for disk errors.",
   }),
   rule("InputOutputError", {
@@ -57,12 +60,14 @@ export const resources = [
   }),
   rule("PermissionDenied", {
     code: "EACCES",
-    match: /permission denied(?! for |, please)|EACCES/i,
+    match: /permission denied(?! for |, please)|EACCES|nio\.file\.AccessDeniedException/i,
+    culprit: "{file}",
     hint: "Check which user runs this, and the owner and mode of the file and its folders. SELinux or AppArmor may also deny it.",
   }),
   rule("OperationNotPermitted", {
     code: "EPERM",
     match: /operation not permitted|EPERM/i,
+    culprit: "{file}",
     hint: "This needs root or a capability, or the file is immutable (`lsattr`), or a seccomp profile blocks the call.",
   }),
 ];

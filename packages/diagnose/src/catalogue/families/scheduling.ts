@@ -5,6 +5,7 @@ export const scheduling = [
   rule("InsufficientResources", {
     match:
       /\d+ (?:Insufficient (?:cpu|memory|pods|(?:ephemeral|hugepages|attachable)-[\w-]+|[\w.-]+\/[\w.-]*\w)|Too many pods)/,
+    names: /\d (?:Insufficient|Too many) ([\w./-]*\w)/,
     hint: "No node has room. Lower the pod's requests, free some capacity, or add a node.",
   }),
   rule("UnboundVolumeClaim", {
@@ -13,6 +14,7 @@ export const scheduling = [
   }),
   rule("MissingVolumeClaim", {
     match: /persistentvolumeclaim "[^"]+" not found/,
+    names: /persistentvolumeclaim "([^"]+)"/,
     hint: "Create the claim in the pod's namespace, or correct claimName.",
   }),
   rule("VolumeClaimNotCreated", {
@@ -33,10 +35,12 @@ export const scheduling = [
   }),
   rule("AdmissionWebhookUnavailable", {
     match: /failed calling webhook/,
+    names: /calling webhook \\?"([^"\\]+)/,
     hint: "The API server cannot reach an admission webhook. Check the pods behind its service.",
   }),
   rule("QuotaExceeded", {
     match: /exceeded quota: /,
+    names: /exceeded quota: ([\w.-]+)/,
     hint: "Free resources in the namespace, lower the requests, or raise the quota: see `kubectl describe quota`.",
   }),
   rule("QuotaNeedsLimits", {
@@ -58,10 +62,12 @@ export const scheduling = [
   }),
   rule("MissingServiceAccount", {
     match: /serviceaccount "[^"]+" not found/,
+    names: /serviceaccount "([^"]+)" not found/,
     hint: "Create the service account, or correct serviceAccountName. A new namespace gets its default one within seconds.",
   }),
   rule("Forbidden", {
     match: /User "[^"]+" cannot \w+ (?:resource|path)/,
+    names: /User "([^"]+)" cannot (\w+) \w+ "([^"]+)"/,
     hint: "Bind a role that allows this to the user. `kubectl auth can-i --list` shows what it has.",
   }),
   rule("Unauthorized", {
@@ -70,6 +76,7 @@ export const scheduling = [
   }),
   rule("NodePressure", {
     match: /The node (?:was low on resource|had condition): /,
+    names: /(?:low on resource|had condition): \[?([\w-]+)/,
     hint: "The node ran short and evicted the pod. Set requests that match its real use, or free the node's memory or disk.",
   }),
   rule("EphemeralStorageExceeded", {

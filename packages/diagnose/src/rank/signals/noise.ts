@@ -20,6 +20,8 @@ export const ANNOUNCEMENT = anyOf({
   command: /\bCommand failed(?:\.|: .*| with (?:status|exit code).*)?$|\bgiving up\b[^:]*$/i,
   heading:
     /^\W*(?:FAIL(?:ED|URES?)?|ERRORS?|Failed (?:tests|examples)|Tests in error|Aborted|Aborting|Failing tests)\W*$/i,
+  // curl has said which file, and why, in a warning.
+  curl: /^curl: \(23\) Fail/i,
   // The complaint comes before the usage text.
   usage: /^(?:usage|synopsis):(?: |$)/i,
   travis: /^The command .* (?:exited with|failed)|^Done\. Your build exited|^Your build has been stopped/i,

@@ -1,6 +1,9 @@
+import type { Clue } from "../culprit/clue.js";
+import { serverFacts } from "../culprit/server.js";
 import { failures } from "../failures/table.js";
 import { focus } from "../lines/line.js";
 import { containerStart } from "./families/container-start.js";
+import { databases } from "./families/databases.js";
 import { hosts } from "./families/hosts.js";
 import { imagePulls, NOT_THE_REGISTRY, PULL_LIMITED, PULLING } from "./families/image-pulls.js";
 import { mounts } from "./families/mounts.js";
@@ -9,6 +12,7 @@ import { packages } from "./families/packages.js";
 import { provisioning } from "./families/provisioning.js";
 import { resources } from "./families/resources.js";
 import { scheduling } from "./families/scheduling.js";
+import { unclear } from "./families/unclear.js";
 import { pullAttempts } from "./pull-attempts.js";
 import { type CompiledRule, tryRule } from "./rule.js";
 import { matchWholeWords } from "./whole-words.js";
@@ -21,6 +25,7 @@ export const GENERAL_RULES = [
   mounts,
   containerStart,
   network,
+  databases,
   hosts,
   provisioning,
   packages,
@@ -37,13 +42,31 @@ export interface Recognition {
   others?: Recognition[];
 }
 
-/** The first of the user's rules, or else of the catalogue's, that knows `text`. */
-export function recognise(text: string, userRules: CompiledRule[]): Recognition | undefined {
-  const focused = focus(text);
-  for (const rule of userRules) {
-    const match = tryRule(rule, focused);
+/** The first of the user's rules, or else of the catalogue's, that knows one of these ways to say a failure. */
+export function lookUp(texts: string[], userRules: CompiledRule[]): Recognition | undefined {
+  for (const text of texts) {
+    const focused = focus(text);
+    const found = usersRuleFor(focused, userRules) ?? builtInRuleFor(text, focused);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** The same for words that count only if the clues name a server. */
+export function lookUpNamed(texts: string[], clues: () => Clue[]): Recognition | undefined {
+  const found = texts.map((text) => firstOf(unclear, focus(text), "general")).find(Boolean);
+  return found && serverFacts(clues(), {}).address ? found : undefined;
+}
+
+export function usersRuleFor(text: string, rules: CompiledRule[]): Recognition | undefined {
+  for (const rule of rules) {
+    const match = tryRule(rule, text);
     if (match) return { rule, match, from: "user" };
   }
+  return undefined;
+}
+
+function builtInRuleFor(text: string, focused: string): Recognition | undefined {
   const attempts = pullAttempts(text);
   return attempts.length > 0 ? decisiveAttempt(attempts) : inCatalogue(focused);
 }

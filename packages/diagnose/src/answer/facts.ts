@@ -1,0 +1,52 @@
+// What fills the placeholders of the catalogue's rules.
+import type { CompiledRule } from "../catalogue/rule.js";
+import type { Clue, Facts } from "../culprit/clue.js";
+import { fileIn, folderIn } from "../culprit/files.js";
+import { imageFacts } from "../culprit/image.js";
+import { lookedUpIn, serverFacts } from "../culprit/server.js";
+import { addressOf, serverAt } from "../culprit/servers.js";
+
+const URL_WITHOUT_QUERY = /\bhttps?:\/\/(?:[^\s/@]{0,200}@)?([^\s/"']+)([^\s"'?#]*?)[:.,]?(?=$|[\s"'?#])/;
+const ID_IN_URL = /(?<=\/)(?:\d+|[\da-f-]{16,})(?=\/|$)/g;
+// Where Docker Hub's images are really asked for.
+const DOCKER_HUB = "registry-1.docker.io";
+
+export function generalFacts(rule: CompiledRule, clues: Clue[]): Facts {
+  const wants = (key: string): boolean => `${rule.message}${rule.culprit}`.includes(`{${key}}`);
+  if (wants("address")) {
+    const { host, ...facts } = serverFacts(clues, rule.server ?? {});
+    return { ...facts, host: wants("host") ? host : undefined };
+  }
+  if (wants("host")) return { host: lookedUpIn(clues) };
+  if (wants("file")) return { file: fileIn(clues) };
+  if (wants("folder")) return { folder: folderIn(clues) };
+  if (wants("url")) return { url: urlIn(clues) };
+  const names = rule.names?.exec(clues[0]?.text ?? "");
+  return { name: names?.slice(1).filter(Boolean).join(" ") };
+}
+
+export function pullFacts(clues: Clue[]): Facts {
+  const all = clues.map(({ text }) => imageFacts(text));
+  const registry = all.find((facts) => facts.registry)?.registry;
+  // An earlier line may be about another pull.
+  const image = all.find((facts) => facts.image && facts.registry === registry);
+  const { address, dialled } = registry ? serverFacts(clues.slice(0, 1), {}) : {};
+  const isSame = registry && address === asCulprits({ registry }).registry;
+  return { ...image, registry, dialled: isSame ? dialled : undefined };
+}
+
+/** A registry is the same culprit to a runtime as to curl, however each spells it. */
+export function asCulprits({ registry, image, repository, ...others }: Facts): Facts {
+  const server = registry ? serverAt(registry === "docker.io" ? DOCKER_HUB : registry, "443") : undefined;
+  const local = (name?: string): string | undefined =>
+    name?.replace(/^(?:127\.0\.0\.1|\[::1\])(?=[:/])/, "localhost");
+  const pulled = server && { registry: addressOf(server), host: server.host };
+  return { ...others, ...pulled, image: local(image), repository: local(repository) };
+}
+
+function urlIn(clues: Clue[]): string | undefined {
+  const texts = clues.flatMap(({ text, details }) => [text, `${details?.url ?? details?.command ?? ""}`]);
+  const [, server, path = ""] =
+    texts.map((text) => URL_WITHOUT_QUERY.exec(text.slice(0, 1200))).find(Boolean) ?? [];
+  return server && addressOf(serverAt(server)) + path.replace(ID_IN_URL, "#");
+}

@@ -1,0 +1,57 @@
+import { rule } from "../built-in-rule.js";
+import type { CompiledRule } from "../rule.js";
+import {
+  connectionReset,
+  connectionTimeout,
+  rateLimited,
+  serverError,
+  serverUnavailable,
+} from "./network.js";
+
+const STATUS = String.raw`(?:(?:status|response) ?(?:code)?|HTTP(?: error|/[\d.]+)?|answered|returned|responded(?: with)?|^|: )[:= ]{0,2}`;
+const REASON = String.raw`(?=$|[:,.)]| [A-Z(]| (?:for|from|on|while)\b)`;
+const CANNOT_CONNECT =
+  /(?:failed|unable|could not|cannot|can't) (?:to )?connect to (?:(?:\w+ ){0,2}(?:on|at) )?/;
+// With no reason after it, or only the number of one that means as much.
+const NO_REASON = /[^\s:]{1,253}(?::\d+'?| port \d+)?(?: \((?:61|11[135])\))?\.?$/;
+
+function status(codes: string): RegExp {
+  return new RegExp(`${STATUS}(?:${codes})${REASON}`, "i");
+}
+
+function also(known: CompiledRule, match: RegExp): CompiledRule {
+  return { ...known, match };
+}
+
+/** Words that are a known cause only where the failure also names a server. They do not rank a log's lines. */
+export const unclear = [
+  also(
+    connectionTimeout,
+    /^(?:\w+: )?(?:timed out|execution expired|request timed? ?out)\b|timeout of \d+ms exceeded|aborted due to timeout/i,
+  ),
+  also(
+    connectionTimeout,
+    /Operation (?:timed out|too slow)|context deadline exceeded|(?:Headers|Body) Timeout Error|(?:Read|Open)Timeout/,
+  ),
+  also(
+    connectionTimeout,
+    /timeout exceeded when trying to connect|due to connection timeout|timeout expired/,
+  ),
+  also(
+    connectionReset,
+    /other side closed|[Bb]roken pipe|EPIPE|^(?:unexpected )?EOF$|EOFException|Connection is closed/,
+  ),
+  also(serverUnavailable, status("50[234]")),
+  also(serverError, status("5\\d\\d")),
+  also(rateLimited, status("429")),
+  rule("RequestDenied", {
+    match: [status("40[13]"), /Authentication failed for 'http/i],
+    message: "the server at {address} denied the request",
+    hint: "Check the credentials, and that they have not expired.",
+  }),
+  rule("ConnectionFailed", {
+    match: new RegExp(CANNOT_CONNECT.source + NO_REASON.source, "i"),
+    message: "no connection to {address} could be made",
+    hint: "Check that the service is running, and that the host and port are right.",
+  }),
+];

@@ -1,0 +1,64 @@
+import { isIP } from "node:net";
+import { canonicalHost } from "@failform/error-envelope/text";
+import type { Clue, Facts } from "./clue.js";
+import { addressOf, type Server, serversIn } from "./servers.js";
+
+/** What a wording shows of the server that says it. */
+export interface ServerKind {
+  /** Such as `PostgreSQL`. Its address is then in no HTTP URL. */
+  product?: string;
+  /** Its usual port. */
+  port?: string;
+}
+
+const NAME = String.raw`(?<host>[\w.-]{1,253})`;
+const LOOKED_UP = [
+  `\\b(?:(?:ns)?lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:) ${NAME}(?=$|[: ](?!address))`,
+  `\\b(?:resolve|resolving|translate)(?: host(?: ?name| address)?| proxy)?:? ["'‘]?${NAME}`,
+  `(?:host=|bad address |server host )'${NAME}`,
+  `getaddrinfo for ${NAME}`,
+].map((source) => new RegExp(source, "i"));
+// pgx names the host without its port, and then the address that it dialled.
+const CONNECTION_STRING = /\bhost=([\w.-]+) user=/;
+// A hostile text may name hundreds.
+const MAX_SERVERS = 20;
+
+/** The `address` that failed, and its `host`. Where there is both a name and an IP address, that is `dialled`. */
+export function serverFacts(clues: Clue[], { product, port: usualPort }: ServerKind): Facts {
+  const servers = listed(clues).filter(({ isWeb }) => !(product && isWeb));
+  const [first] = servers;
+  if (!first) return {};
+  const isSocket = first.host.startsWith("/");
+  const port = isSocket
+    ? undefined
+    : (servers.find((each) => each.host === first.host && each.port)?.port ?? first.usualPort ?? usualPort);
+  // At another port is another server, such as the one behind a proxy.
+  const hosts = [first, ...servers.filter((each) => port && each.port === port)].map(({ host }) => host);
+  const configured = CONNECTION_STRING.exec(clues.map(({ text }) => text).join("\n"))?.[1];
+  const host =
+    [...hosts, canonicalHost(configured ?? first.host)].find((each) => !isAddress(each)) ?? first.host;
+  const ip = isAddress(host) ? undefined : hosts.find(isAddress);
+  return { address: addressOf({ host, port }), host, dialled: ip && addressOf({ host: ip, port }) };
+}
+
+/** The name that was looked up, or else the host that was dialled. */
+export function lookedUpIn(clues: Clue[]): string | undefined {
+  for (const clue of clues) {
+    const host = LOOKED_UP.map((pattern) => pattern.exec(clue.text)?.groups?.host).find(Boolean);
+    const named = host ? canonicalHost(host) : listed([clue]).find((server) => !isAddress(server.host))?.host;
+    if (named) return named;
+  }
+  return undefined;
+}
+
+export function listed(clues: Clue[]): Server[] {
+  const servers: Server[] = [];
+  for (const clue of clues) {
+    for (const server of serversIn(clue)) if (servers.push(server) === MAX_SERVERS) return servers;
+  }
+  return servers;
+}
+
+function isAddress(host: string): boolean {
+  return host === "localhost" || host.startsWith("[") || isIP(host) !== 0;
+}

@@ -1,0 +1,127 @@
+import { type Envelope, type EnvelopeOptions, toEnvelope } from "@failform/error-envelope";
+import { shorten } from "@failform/error-envelope/text";
+import { pathOf } from "@failform/runtime/facets";
+import { type Known, knownFacts } from "./answer/known.js";
+import { OverBudget, withinHardBudget } from "./budget.js";
+import { lookUp, lookUpNamed, usersRuleFor } from "./catalogue/look-up.js";
+import { readOwnWording } from "./catalogue/own-wording.js";
+import { type CompiledRule, codeOf, type Rule } from "./catalogue/rule.js";
+import { withSharedRules } from "./catalogue/shared-rules.js";
+import type { Clue } from "./culprit/clue.js";
+import { explain } from "./explain.js";
+import { failures } from "./failures/table.js";
+import { focus } from "./lines/line.js";
+
+/** Options of `recognise`. */
+export interface RecogniseOptions extends EnvelopeOptions {
+  /** Known causes of your own. They are tried on every level, before the catalogue's. */
+  rules?: readonly Rule[];
+}
+
+// Counted from the root cause.
+const MAX_LEVELS = 8;
+const MAX_LOG_LENGTH = 8192;
+const BUDGET_MS = 50;
+
+/**
+ * `toEnvelope`, with the root cause named if that is a known one. Every level stays as it was said, and a second
+ * pass changes nothing. The reporter and the inbox do this to all that they are given.
+ *
+ * @example
+ * const { name, culprit } = rootCause(recognise(error)); // "ConnectionRefused", "db:5432"
+ */
+export function recognise(thrown: unknown, options: RecogniseOptions = {}): Envelope {
+  const envelope = toEnvelope(thrown, options);
+  const path = pathOf(envelope);
+  const levels = path.slice(-MAX_LEVELS).reverse();
+  const [root = envelope] = levels;
+  const known = byUsersRules(levels, withSharedRules(options.rules)) ?? byCatalogue(levels, options);
+  return known ? toEnvelope(withRoot(path, underneath(root, known)), options) : envelope;
+}
+
+function byUsersRules(levels: Envelope[], rules: CompiledRule[]): Known | undefined {
+  const [root] = levels;
+  if (rules.length === 0 || (root?.culprit && rules.some((rule) => codeOf(rule) === root.code)))
+    return undefined;
+  const texts = levels.flatMap(({ name, message }) => [focus(message), focus(`${name}: ${message}`)]);
+  try {
+    const found = withinHardBudget(BUDGET_MS, () =>
+      texts.map((text) => usersRuleFor(text, rules)).find(Boolean),
+    );
+    return found && knownFacts(found, []);
+  } catch (error) {
+    if (error instanceof OverBudget) return undefined;
+    throw error;
+  }
+}
+
+function byCatalogue(levels: Envelope[], options: RecogniseOptions): Known | undefined {
+  const [root] = levels;
+  if (!root || root.culprit) return undefined;
+  const logged = levelsInLog(root, options);
+  const [inner] = logged;
+  if (inner?.culprit) return inner;
+  return (inner && knownIn([...logged, ...levels])) ?? knownIn(levels);
+}
+
+/** A message of several lines is a log, and so is the output that a command's failure quotes. */
+function levelsInLog({ message, excerpt, details }: Envelope, { rules }: RecogniseOptions): Envelope[] {
+  const log = excerpt && details?.exitCode !== undefined ? excerpt : message.includes("\n") && message;
+  if (!log) return [];
+  const found = explain(shorten(log, MAX_LOG_LENGTH), { rules, budgetMs: BUDGET_MS });
+  if (failures.is(found, "NoCauseFound")) return [];
+  return pathOf(found)
+    .slice(-MAX_LEVELS)
+    .reverse()
+    .map(({ excerpt: _, stack: __, details: { line: ___, ...facts } = {}, ...level }) => ({
+      ...level,
+      details: facts,
+    }));
+}
+
+function knownIn([root, ...above]: Envelope[]): Known | undefined {
+  if (!root) return undefined;
+  const { name, message, code, details } = root;
+  const clues = (): Clue[] => [
+    { text: focus(`${name}: ${message}`), details },
+    ...above.map((level) => ({ text: focus(level.message), details: level.details })),
+  ];
+  const status = details?.status ?? details?.statusCode;
+  // An error object may say it in its type, its code or its status alone.
+  const labels = [failures.is(root, "Error") ? "" : name, code, status && `status code ${status}`];
+  const texts = [message, labels.filter(Boolean).join(", ")].filter(Boolean);
+  const found = readOwnWording(root) ?? lookUp(texts, []) ?? lookUpNamed(texts, clues);
+  return found && knownFacts(found, clues());
+}
+
+function underneath(root: Envelope, known: Known): Envelope {
+  const { name, message, code, culprit, hint, fault, retryable, details } = known;
+  const isSame = message
+    ? readOwnWording(root)?.rule.name === name
+    : root.code === code || (!root.code && (root.name === name || !culprit));
+  // With no culprit to add, a level that has advice of its own knows better.
+  if (!culprit && root.hint) return root;
+  const named = {
+    name,
+    message: message ?? root.message,
+    cause: null,
+    phase: null,
+    code,
+    culprit,
+    hint,
+    fault,
+    retryable,
+  };
+  if (!isSame) return { ...root, cause: { ...named, details } };
+  return { ...named, ...root, message: named.message, details: { ...root.details, ...details } };
+}
+
+function withRoot(path: Envelope[], root: Envelope): Envelope {
+  return path
+    .slice(0, -1)
+    .reduceRight(
+      (below, level) =>
+        level.cause ? { ...level, cause: below } : { ...level, errors: level.errors?.with(0, below) },
+      root,
+    );
+}
