@@ -1,4 +1,5 @@
 // What the API answers. The page reads these types too.
+import type { Grouping } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
 
 /** One page of `GET /v1/reports` or `GET /v1/causes`. */
@@ -17,7 +18,7 @@ export interface StoredReport extends Report {
   received: string;
 }
 
-/** The reports that share a fingerprint. Counts, times and the trend cover those that match the filter. */
+/** The reports that share a fingerprint, or were merged. Counts, times and the trend cover those that match the filter. */
 export interface Cause {
   /** Names it in `/v1/causes/FINGERPRINT`. */
   fingerprint: string;
@@ -27,6 +28,10 @@ export interface Cause {
   message: string;
   /** The latest advice that a report gave. */
   hint: string | null;
+  /** Why its reports are together. Null if it was resolved before an upgrade, and new reports go elsewhere. */
+  grouping: Grouping | null;
+  /** The causes that people merged into it. Its figures cover them too. */
+  merged: Pick<Cause, "fingerprint" | "name" | "message" | "grouping">[];
   /** A resolved cause reopens for a failure that happened after `resolvedAt`. */
   status: "open" | "resolved";
   /** An ISO time, as all of these are. Null while it is open. */
@@ -55,6 +60,20 @@ export interface Cause {
   subjects: string[];
   /** Failures in equal steps of time, oldest first. */
   trend: { start: string; stepSeconds: number; counts: number[] };
+}
+
+/** What the routes of one cause answer. */
+export interface CauseInFull extends Cause {
+  /** At most 20 that may be the same outage. */
+  related: RelatedCause[];
+}
+
+/** A guess, for a person to merge or not. */
+export interface RelatedCause extends Pick<Cause, "fingerprint" | "name" | "message" | "status"> {
+  /** `host` if they began together and name the same host or service. `address` if one is the other's. */
+  by: "host" | "address";
+  /** That host, service or address. */
+  shared: string;
 }
 
 /** How much of a cause one source, environment, phase or fault has. */

@@ -1,3 +1,4 @@
+import type { Rule } from "@failform/diagnose";
 import { failures } from "./failures/table.js";
 
 /** The options of the `inbox` plugin. */
@@ -5,18 +6,22 @@ export interface InboxOptions {
   /** `sqlite:PATH` or `postgres://…`. By default `inbox.db` under `$XDG_STATE_HOME/failform`. */
   database?: string;
   /**
-   * Bearer tokens: `send` to post reports, `read` to see and resolve them. Without any, only loopback is
+   * Bearer tokens: `send` to post reports, `read` to see, resolve and merge them. Without any, only loopback is
    * served. `"none"` leaves access wholly to the hooks of the app that registers the plugin.
    */
   tokens?: { send: string[]; read: string[] } | "none";
   /** A URL that is told of each new or reopened cause. */
   webhook?: string;
+  /** Known causes of your own, which are looked for in every report as it arrives. */
+  rules?: readonly Rule[];
   /** How long a report is kept after it arrives: 30 days by default. `Infinity` keeps all. */
   retentionMs?: number;
   /** How many reports may wait for the database before senders are asked to retry: 10,000 by default. */
   maxBacklog?: number;
   /** Told of trouble in the background. By default it goes to the app's logger. */
   onWarning?: (message: string) => void;
+  /** Called once it takes requests, which after an upgrade may be minutes after the registration. */
+  onOpen?: () => void;
 }
 
 const MIN_TOKEN_LENGTH = 8;

@@ -1,12 +1,14 @@
 import { openDatabase } from "@failform/database";
 import { summarize, toEnvelope } from "@failform/error-envelope";
 import { repeat } from "@failform/runtime/repeat";
+import { pause } from "@failform/runtime/timers";
 import { limitUploads } from "@failform/runtime/uploads";
 import type { FastifyInstance } from "fastify";
-import { guard } from "./http/access.js";
+import { type Guard, guard } from "./http/access.js";
+import { serveCauses } from "./http/causes.js";
 import { serveHealth } from "./http/health.js";
 import { servePage } from "./http/page.js";
-import { answerErrors } from "./http/problem.js";
+import { answerErrors, askToRetry } from "./http/problem.js";
 import { serveReading } from "./http/reading.js";
 import { serveSending } from "./http/sending.js";
 import { Backlog } from "./ingest/backlog.js";
@@ -16,9 +18,12 @@ import { removeExpired } from "./store/retention.js";
 import { saveReports } from "./store/save.js";
 import type { Tables } from "./store/tables.js";
 import { WriteHealth } from "./store/write-health.js";
+import { Upgrade } from "./upgrade/upgrade.js";
 import { deliverNotices } from "./webhook.js";
 
 const DAY_MS = 86_400_000;
+// Well within the time that Fastify allows a plugin.
+const UPGRADE_WAIT_MS = 3000;
 const WEBHOOK_POLL_MS = 1000;
 const RETENTION_POLL_MS = 60_000;
 
@@ -30,7 +35,7 @@ const RETENTION_POLL_MS = 60_000;
  */
 export async function inbox(app: FastifyInstance, options: InboxOptions): Promise<void> {
   checkOptions(options);
-  const { tokens, webhook, retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
+  const { tokens, webhook, rules, retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
   const warn = options.onWarning ?? ((message: string): void => app.log.warn("%s", message));
   const warnOf =
     (what: string) =>
@@ -45,7 +50,9 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   );
   const closing = new AbortController();
   const { signal } = closing;
-  const expire = (): Promise<void> => removeExpired(store, retentionMs, signal);
+  const upgrade = new Upgrade(store, rules, signal, warn);
+  const opened = upgrade.ended.then(() => (signal.aborted ? undefined : options.onOpen?.()));
+  const expire = (): Promise<void> => upgrade.ended.then(() => removeExpired(store, retentionMs, signal));
   const expireEveryMs = Math.min(Math.max(retentionMs / 10, 100), RETENTION_POLL_MS);
   const loops = [repeat(expire, expireEveryMs, signal, warnOf("cannot remove expired reports"))];
   if (webhook !== undefined) {
@@ -54,7 +61,7 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   }
   app.addHook("onClose", async () => {
     closing.abort();
-    await Promise.all([backlog.drained(), ...loops]);
+    await Promise.all([backlog.drained(), opened, ...loops]);
     await store.close();
   });
 
@@ -69,8 +76,18 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   answerErrors(app, warnOf("cannot answer a request"));
 
   const secrets = typeof tokens === "object" ? [...tokens.send, ...tokens.read] : [];
-  const count = serveHealth(app, store, backlog, writes);
-  serveSending(app, { backlog, secrets, count, onRequest: guard(tokens, "send") });
-  serveReading(app, store, guard(tokens, "read"));
+  const guardOpen = (role: "send" | "read"): Guard => {
+    const isAllowed = guard(tokens, role);
+    return async (request, reply) =>
+      (await isAllowed(request, reply)) ?? (upgrade.status ? askToRetry(reply, upgrade.status) : undefined);
+  };
+  const count = serveHealth(app, store, backlog, writes, upgrade);
+  serveSending(app, { backlog, secrets, rules, count, onRequest: guardOpen("send") });
+  serveReading(app, store, guardOpen("read"));
+  serveCauses(app, store, guardOpen("read"));
   servePage(app);
+
+  // All but a large database are done by then, and take requests from the start.
+  const waiting = new AbortController();
+  await Promise.race([opened, pause(UPGRADE_WAIT_MS, waiting.signal)]).finally(() => waiting.abort());
 }

@@ -3,6 +3,7 @@ import { Counter, Gauge, Registry } from "prom-client";
 import type { Backlog } from "../ingest/backlog.js";
 import type { Store } from "../store/tables.js";
 import type { WriteHealth } from "../store/write-health.js";
+import type { Upgrade } from "../upgrade/upgrade.js";
 import { askToRetry } from "./problem.js";
 
 export type Count = (outcomes: Record<"accepted" | "duplicate" | "rejected", number>) => void;
@@ -13,6 +14,7 @@ export function serveHealth(
   { db }: Store,
   backlog: Backlog,
   writes: WriteHealth,
+  upgrade: Upgrade,
 ): Count {
   const registry = new Registry();
   const registers = [registry];
@@ -35,7 +37,11 @@ export function serveHealth(
   const rows = db.fn.countAll<number>().as("rows");
   gauge("backlog", "Reports that wait for the database.", async () => backlog.size);
   gauge("open_causes", "Causes that are not resolved.", async () => {
-    const open = db.selectFrom("inbox_causes").select(rows).where("resolved_at", "is", null);
+    const open = db
+      .selectFrom("inbox_causes")
+      .select(rows)
+      .where("resolved_at", "is", null)
+      .where("head", "is", null);
     return (await open.executeTakeFirstOrThrow()).rows;
   });
   gauge("pending_webhooks", "Webhook calls that are still to be made.", async () => {
@@ -43,7 +49,7 @@ export function serveHealth(
   });
 
   const read = (): Promise<unknown> => db.selectFrom("inbox_causes").select("fingerprint").limit(1).execute();
-  const trouble = (): Promise<string | undefined> => read().then(() => writes.trouble());
+  const trouble = (): Promise<string | undefined> => read().then(() => upgrade.status ?? writes.trouble());
   gauge("writable", "1 if reports can be stored, and 0 if not.", () =>
     trouble()
       .then((why) => (why ? 0 : 1))

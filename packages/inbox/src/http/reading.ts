@@ -1,10 +1,8 @@
 import type { FastifyInstance, FastifyReply } from "fastify";
 import type { z } from "zod";
-import type { Cause } from "../answers.js";
 import { listCauses, listChoices } from "../query/causes.js";
 import { causesQuery, reportsQuery } from "../query/filter.js";
 import { listReports } from "../query/reports.js";
-import { setResolved } from "../store/causes.js";
 import type { Store } from "../store/tables.js";
 import type { Guard } from "./access.js";
 import { refuse } from "./problem.js";
@@ -28,29 +26,8 @@ export function serveReading(app: FastifyInstance, store: Store, onRequest: Guar
     });
   }
 
-  function serveCause(
-    method: "GET" | "POST",
-    suffix: string,
-    change?: (fingerprint: string) => Promise<void>,
-  ): void {
-    app.route<{ Params: { fingerprint: string } }>({
-      method,
-      url: `/v1/causes/:fingerprint${suffix}`,
-      onRequest,
-      async handler({ params: { fingerprint } }, reply): Promise<Cause | FastifyReply> {
-        if (!/^\d+:\w+$/.test(fingerprint)) return refuse(reply, 404, "that is not a fingerprint");
-        await change?.(fingerprint);
-        const { results } = await listCauses(store, causesQuery.parse({ fingerprint }));
-        return results[0] ?? refuse(reply, 404, `no cause has the fingerprint ${fingerprint}`);
-      },
-    });
-  }
-
   serveList("/v1/reports", reportsQuery, (query, signal) => listReports(store, query, signal));
   serveList("/v1/causes", causesQuery, (query, signal) => listCauses(store, query, signal));
-  serveCause("GET", "");
-  serveCause("POST", "/resolve", (fingerprint) => setResolved(store, fingerprint, true));
-  serveCause("POST", "/reopen", (fingerprint) => setResolved(store, fingerprint, false));
   app.get("/v1/filters", { onRequest }, () => listChoices(store));
 }
 

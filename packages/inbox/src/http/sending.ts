@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { unescape as decode } from "node:querystring";
+import type { Rule } from "@failform/diagnose";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import type { Backlog } from "../ingest/backlog.js";
 import { NOT_OTLP } from "../ingest/body.js";
@@ -13,14 +14,18 @@ interface Sending {
   backlog: Backlog;
   /** Masked wherever a report holds them. */
   secrets: string[];
+  rules: readonly Rule[] | undefined;
   count: Count;
   onRequest: Guard;
 }
 
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 
-export function serveSending(app: FastifyInstance, { backlog, secrets, count, onRequest }: Sending): void {
-  const reader = new RequestReader(secrets);
+export function serveSending(
+  app: FastifyInstance,
+  { backlog, secrets, rules, count, onRequest }: Sending,
+): void {
+  const reader = new RequestReader(secrets, rules);
   const whenRoom: Guard = async (_request, reply) =>
     backlog.isFull
       ? askToRetry(reply, `the backlog is full: ${backlog.size} reports wait to be stored`)

@@ -1,11 +1,11 @@
-import { type Envelope, fingerprint, rootCause, toEnvelope } from "@failform/error-envelope";
+import type { Rule } from "@failform/diagnose";
+import type { Envelope } from "@failform/error-envelope";
 import { isSecretKey, sanitize, shorten } from "@failform/error-envelope/text";
-import { facetsOf } from "@failform/runtime/facets";
 import type { Arrival } from "../store/arrival.js";
 import { sampleKey } from "../store/tables.js";
+import { file } from "./file.js";
 import type { Incoming } from "./incoming.js";
 
-const MAX_ENVELOPE_BYTES = 64 * 1024;
 const READ_APART = new Set([
   "specversion",
   "id",
@@ -21,14 +21,16 @@ const READ_APART = new Set([
 /** Prepares the reports of one request. In an outage they are much alike, so what repeats is worked out once. */
 export class Preparer {
   private readonly received = Date.now();
-  private readonly fingerprints = new Map<string, string>();
   private readonly labels = new Map<string, string>();
 
-  constructor(private readonly secrets: string[] | undefined) {}
+  constructor(
+    private readonly secrets: string[] | undefined,
+    private readonly rules: readonly Rule[] | undefined,
+  ) {}
 
   /** Masks a report again, whatever its sender did, and works out what it is filed under. */
   prepare(incoming: Incoming): Arrival {
-    const { received, secrets } = this;
+    const { received, secrets, rules } = this;
     const { specversion, id, type } = incoming;
     const source = this.label(incoming.source) || "unknown";
     const time = incoming.time ?? new Date(received).toISOString();
@@ -40,18 +42,24 @@ export class Preparer {
     if (incoming.count) report.count = incoming.count;
     if (incoming.lasttime) report.lasttime = incoming.lasttime;
     if (incoming.subjects) report.subjects = JSON.stringify(samples);
-    const data = toEnvelope(incoming.data, { secrets, maxBytes: MAX_ENVELOPE_BYTES });
+    const {
+      data,
+      root,
+      grouping,
+      hint,
+      fingerprint,
+      phase = "",
+      fault = "",
+    } = file(incoming.data, { secrets, rules });
     report.data = data;
 
-    const root = rootCause(data);
-    const { phase = "", fault = "", hint } = facetsOf(data);
     const subject = String(report.subject ?? "");
     const subjects = [...samples.toReversed(), subject].filter(Boolean);
     const first = Math.min(Date.parse(time), received);
     const last = incoming.lasttime ? Math.min(Date.parse(incoming.lasttime), received) : first;
     const row = {
       id,
-      fingerprint: remember(this.fingerprints, `${root.name}\0${root.message}`, () => fingerprint(root)),
+      fingerprint,
       source,
       environment: String(report.environment ?? ""),
       phase: shorten(phase, 100),
@@ -66,7 +74,7 @@ export class Preparer {
         `${id}\n${subjects.join("\n")}\n${report.instance ?? ""}\n${report.traceparent ?? ""}${wordsOf(data)}`.toLowerCase(),
       report: JSON.stringify(report),
     };
-    return { row, root, hint, subjects };
+    return { row, data, root, grouping, hint, subjects };
   }
 
   /** CloudEvents attributes are flat. */
@@ -76,17 +84,10 @@ export class Preparer {
   }
 
   private label(text: string): string {
-    return remember(this.labels, text, () => shorten(sanitize(text, this.secrets), 256));
+    const label = this.labels.get(text) ?? shorten(sanitize(text, this.secrets), 256);
+    this.labels.set(text, label);
+    return label;
   }
-}
-
-function remember(known: Map<string, string>, key: string, compute: () => string): string {
-  let value = known.get(key);
-  if (value === undefined) {
-    value = compute();
-    known.set(key, value);
-  }
-  return value;
 }
 
 function wordsOf(level: Envelope): string {

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import type { Rule } from "@failform/diagnose";
 import { Masker, sanitize } from "@failform/error-envelope/text";
 import type { Arrival } from "../store/arrival.js";
 import { type Refusal, readBody } from "./body.js";
@@ -23,7 +24,10 @@ export class RequestReader {
   private readonly masker: Masker;
 
   /** `secrets` are masked wherever a report holds them. */
-  constructor(private readonly secrets: string[]) {
+  constructor(
+    private readonly secrets: string[],
+    private readonly rules: readonly Rule[] | undefined,
+  ) {
     this.masker = new Masker(secrets);
   }
 
@@ -56,7 +60,7 @@ export class RequestReader {
     const { text, items } = body;
     // One search of the body spares nearly every request one for each field.
     const secrets = this.masker.find(text).length > 0 ? this.secrets : undefined;
-    const preparer = new Preparer(secrets);
+    const preparer = new Preparer(secrets, this.rules);
     const { arrivals, rejected }: Items = { arrivals: [], rejected: [] };
     for (const [index, item] of items.entries()) {
       if (performance.now() > turnEnds) await giveWay();

@@ -1,9 +1,12 @@
+import { groupBy } from "@failform/runtime/group-by";
 import type { Cause, Choices, Page } from "../answers.js";
-import { readCauses, subjectsOf } from "../store/causes.js";
+import { KEPT_SUBJECTS, readCauses, subjectsOf } from "../store/causes.js";
+import { headOf, mergedInto } from "../store/decisions.js";
 import { ALL_CAUSES, type CauseRow, type Store } from "../store/tables.js";
 import { type Figures, figuresOf } from "./figures.js";
 import type { CausesQuery } from "./filter.js";
 import { findCauses } from "./find-causes.js";
+import { withMembers } from "./members.js";
 import { byDimension, storedRankings } from "./shares.js";
 
 const MAX_CHOICES = 200;
@@ -14,18 +17,22 @@ export async function listCauses(
   query: CausesQuery,
   signal?: AbortSignal,
 ): Promise<Page<Cause>> {
-  const found = await findCauses(store, query, signal);
+  const found = await findCauses(store, await withMembers(store, query), signal);
   const shown = found.slice(0, query.limit);
   const last = shown.at(-1);
   if (!last) return { results: [], next: null };
   const fingerprints = shown.map(({ fingerprint }) => fingerprint);
   const rows = await readCauses(store.db, fingerprints);
-  const figures = await figuresOf(store, query, fingerprints, signal);
+  const merged = await mergedInto(store.db, fingerprints);
+  const heads = new Map([...rows.values(), ...merged].map((row) => [row.fingerprint, headOf(row)]));
+  if (heads.size === 0) return { results: [], next: null };
+  const figures = await figuresOf(store, query, heads, signal);
+  const members = groupBy(merged, headOf);
   return {
     results: fingerprints.flatMap((fingerprint) => {
       // Retention may have removed it between the queries.
       const [row, own] = [rows.get(fingerprint), figures.get(fingerprint)];
-      return row && own ? [describe(row, own)] : [];
+      return row && own ? [describe(row, members.get(fingerprint) ?? [], own)] : [];
     }),
     next: found.length > shown.length ? `${last.seen}_${last.fingerprint}` : null,
   };
@@ -39,17 +46,21 @@ export async function listChoices(store: Store): Promise<Choices> {
   };
 }
 
+function identityOf({ fingerprint, name, message, grouping }: CauseRow): Cause["merged"][number] {
+  return { fingerprint, name, message, grouping: JSON.parse(grouping ?? "null") };
+}
+
 function describe(
   row: CauseRow,
+  merged: CauseRow[],
   { count, first_seen, last_seen, rankings, isPartial, trend }: Figures,
 ): Cause {
   const { source, environment, phase, fault } = rankings;
   const iso = (time: number): string => new Date(time).toISOString();
   return {
-    fingerprint: row.fingerprint,
-    name: row.name,
-    message: row.message,
+    ...identityOf(row),
     hint: row.hint,
+    merged: merged.map(identityOf),
     status: row.resolved_at === null ? "open" : "resolved",
     resolvedAt: row.resolved_at === null ? null : iso(row.resolved_at),
     reopenedAt: row.reopened_at === null ? null : iso(row.reopened_at),
@@ -67,7 +78,7 @@ function describe(
       faults: fault.total,
     },
     partial: isPartial,
-    subjects: subjectsOf(row),
+    subjects: [...new Set([row, ...merged].flatMap(subjectsOf))].slice(0, KEPT_SUBJECTS),
     trend,
   };
 }

@@ -4,7 +4,7 @@ import { HOUR_MS, TREND_HOURS } from "../store/counts.js";
 import { slicesOf } from "../store/slices.js";
 import type { Facet, Store, Total } from "../store/tables.js";
 import { type Filter, isNarrowed, matching, needsReports } from "./filter.js";
-import { type Rankings, ShareCounter, storedRankings } from "./shares.js";
+import { mergedRankings, type Rankings, ShareCounter, storedRankings } from "./shares.js";
 import { stretchesOf } from "./stretches.js";
 
 export interface Figures extends Total {
@@ -24,15 +24,17 @@ const STEP_MINUTES = [1, 2, 5, 15, 30, 60, 180, 360, 720, 1440];
 const MAX_STEPS = 32;
 const MAX_SHARES = 50;
 
-/** The figures of each of these causes that has any, over the reports that match the filter. */
+/** The figures of each head that has any, over the reports that match the filter. `heads` is by member. */
 export async function figuresOf(
   store: Store,
   filter: Filter,
-  fingerprints: string[],
+  heads: Map<string, string>,
   signal?: AbortSignal,
 ): Promise<Map<string, Figures>> {
   const { db } = store;
-  const sums = new Sums(axisOf(filter, Date.now()));
+  const fingerprints = [...heads.keys()];
+  const headOf = (fingerprint: string): string => heads.get(fingerprint) ?? fingerprint;
+  const sums = new Sums(axisOf(filter, Date.now()), headOf);
   const { start, step } = sums.axis;
   const addHours = async (
     table: "inbox_cause_hours" | "inbox_facet_hours",
@@ -56,7 +58,8 @@ export async function figuresOf(
       sums.add(row);
     await addHours("inbox_cause_hours", where);
     const rankingsOf = await storedRankings(store, fingerprints, MAX_SHARES);
-    return sums.toFigures(rankingsOf);
+    const merged = await mergedRankings(store, heads, MAX_SHARES);
+    return sums.toFigures((fingerprint) => merged.get(fingerprint) ?? rankingsOf(fingerprint));
   }
 
   const shares = new ShareCounter();
@@ -68,7 +71,7 @@ export async function figuresOf(
           sum(count) as count, min(time - span) as first_seen, max(time) as last_seen
         from inbox_reports where ${matching(stretch)} group by 1, 2, 3, 4, 5, 6`.execute(db);
       for (const row of rows) {
-        shares.add(row);
+        shares.add(headOf(row.fingerprint), row);
         sums.add(row);
         sums.addToTrend(row.fingerprint, row.step, row.count);
       }
@@ -78,7 +81,7 @@ export async function figuresOf(
     const totals = db.selectFrom("inbox_facet_totals").selectAll();
     for await (const slice of slicesOf(store, "inbox_facet_totals", fingerprints, signal)) {
       for (const row of await totals.where(slice).where(where).execute()) {
-        shares.add(row);
+        shares.add(headOf(row.fingerprint), row);
         sums.add(row);
       }
     }
@@ -92,9 +95,13 @@ export async function figuresOf(
 class Sums {
   private readonly sums = new Map<string, Total & Pick<Figures, "trend">>();
 
-  constructor(readonly axis: Axis) {}
+  constructor(
+    readonly axis: Axis,
+    private readonly headOf: (fingerprint: string) => string,
+  ) {}
 
-  add({ fingerprint, count, first_seen, last_seen }: Total): void {
+  add({ fingerprint: member, count, first_seen, last_seen }: Total): void {
+    const fingerprint = this.headOf(member);
     const sum = this.sums.get(fingerprint);
     if (sum) {
       sum.count += count;
@@ -112,7 +119,7 @@ class Sums {
   }
 
   addToTrend(fingerprint: string, step: number, count: number): void {
-    const counts = this.sums.get(fingerprint)?.trend.counts;
+    const counts = this.sums.get(this.headOf(fingerprint))?.trend.counts;
     if (counts?.[step] !== undefined) counts[step] += count;
   }
 

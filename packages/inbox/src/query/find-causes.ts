@@ -11,8 +11,8 @@ interface Found {
 }
 
 const HAS_STATUS = {
-  open: sql`resolved_at is null`,
-  resolved: sql`resolved_at is not null`,
+  open: sql`cause.resolved_at is null`,
+  resolved: sql`cause.resolved_at is not null`,
   any: sql`1 = 1`,
 };
 
@@ -23,7 +23,8 @@ export async function findCauses(store: Store, query: CausesQuery, signal?: Abor
   const where = matching(query);
   const causes = isNarrowed(query)
     ? matchingCauses(query, where)
-    : sql`select fingerprint, last_seen as seen from inbox_causes where ${where} and ${HAS_STATUS[status]}`;
+    : sql`select fingerprint, last_seen as seen from inbox_causes as cause
+      where ${where} and head is null and ${HAS_STATUS[status]}`;
   const { rows } = await sql<Found>`select * from (${causes}) as causes
     where ${cursor ? sql`(seen, fingerprint) < (${cursor.time}, ${cursor.tiebreak})` : sql`1 = 1`}
     order by seen desc, fingerprint desc limit ${limit + 1}`.execute(store.db);
@@ -61,10 +62,12 @@ async function findInSteps(store: Store, query: CausesQuery, signal?: AbortSigna
 function matchingCauses(query: CausesQuery, where: RawBuilder<SqlBool>): RawBuilder<Found> {
   const [table, time] = needsReports(query) ? ["inbox_reports", "time"] : ["inbox_facet_totals", "last_seen"];
   // The empty suffix keeps SQLite from walking every report in fingerprint order, to spare itself a sort.
-  return sql`select fingerprint, seen from inbox_causes join (
+  return sql`select cause.fingerprint, max(seen) as seen from (
     select fingerprint || '' as hit, max(${sql.ref(time)}) as seen
     from ${sql.table(table)} where ${where} group by 1
-  ) as hits on hit = fingerprint where ${HAS_STATUS[query.status ?? "any"]}`;
+  ) as hits join inbox_causes as member on member.fingerprint = hit
+  join inbox_causes as cause on cause.fingerprint = coalesce(member.head, member.fingerprint)
+  where ${HAS_STATUS[query.status ?? "any"]} group by 1`;
 }
 
 function latestFirst(a: Found, b: Found): number {

@@ -4,16 +4,21 @@ import type { z } from "zod";
 import type { Page, StoredReport } from "../answers.js";
 import { chunks, type Store } from "../store/tables.js";
 import { matching, type reportsQuery } from "./filter.js";
+import { withMembers } from "./members.js";
 import { stretchesOf } from "./stretches.js";
 
 const MAX_PAGE_CHARACTERS = 8 * 2 ** 20;
+const CAUSE = sql<string>`coalesce((
+  select head from inbox_causes where inbox_causes.fingerprint = inbox_reports.fingerprint
+), fingerprint)`.as("fingerprint");
 
 /** Latest first. A page of large reports ends before its limit. */
 export async function listReports(
   store: Store,
-  query: z.infer<typeof reportsQuery>,
+  asked: z.infer<typeof reportsQuery>,
   signal: AbortSignal,
 ): Promise<Page<StoredReport>> {
+  const query = await withMembers(store, asked);
   const { cursor, limit } = query;
   const latestFirst = store.db.selectFrom("inbox_reports").orderBy("time", "desc").orderBy("seq", "desc");
   let select = latestFirst.select(["seq", "time"]);
@@ -34,7 +39,7 @@ export async function listReports(
   let last: (typeof rows)[number] | undefined;
   for (const chunk of chunks(rows.slice(0, limit), 25)) {
     const seqs = chunk.map(({ seq }) => seq);
-    const whole = latestFirst.select(["received", "fingerprint", "report"]).where("seq", "in", seqs);
+    const whole = latestFirst.select(["received", "report", CAUSE]).where("seq", "in", seqs);
     for (const { report, fingerprint, received } of await whole.execute()) {
       characters += report.length;
       results.push({ ...JSON.parse(report), fingerprint, received: new Date(received).toISOString() });

@@ -1,3 +1,4 @@
+import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
 import type { Share } from "../answers.js";
 import { DIMENSIONS, type Dimension, type Facet, type Store } from "../store/tables.js";
@@ -29,16 +30,40 @@ export async function storedRankings(
     select fingerprint, dimension, count, (
       select ${AS_JSON[dialect]} from (
         select name, count from inbox_shares
-        where fingerprint = inbox_names.fingerprint and dimension = inbox_names.dimension
+        where fingerprint = inbox_share_counts.fingerprint and dimension = inbox_share_counts.dimension
         order by count desc, name limit ${limit}
       ) as top
-    ) as shares from inbox_names where fingerprint in (${sql.join(fingerprints)})`.execute(db);
+    ) as shares from inbox_share_counts where fingerprint in (${sql.join(fingerprints)})`.execute(db);
   const lists = new Map(rows.map((row) => [`${row.dimension} ${row.fingerprint}`, row]));
   return (fingerprint) =>
     byDimension((dimension) => {
       const { count = 0, shares = "[]" } = lists.get(`${dimension} ${fingerprint}`) ?? {};
       return { shares: mostFrequent(JSON.parse(shares), limit), total: count };
     });
+}
+
+/** The same for the heads that others were merged into, whose names have to be added up. `heads` is by member. */
+export async function mergedRankings(
+  { db }: Store,
+  heads: Map<string, string>,
+  limit: number,
+): Promise<Map<string, Rankings>> {
+  const rankings = new Map<string, Rankings>();
+  for (const [head = "", members] of groupBy([...heads.keys()], (member) => heads.get(member))) {
+    if (members.length === 1) continue;
+    const { rows } = await sql<Share & { dimension: Dimension; total: number }>`select * from (
+      select dimension, name, sum(count) as count, count(*) over (partition by dimension) as total,
+        row_number() over (partition by dimension order by sum(count) desc, name) as place
+      from inbox_shares where fingerprint in (${sql.join(members)}) group by dimension, name
+    ) as ranked where place <= ${limit} order by place`.execute(db);
+    const lists = groupBy(rows, ({ dimension }) => dimension);
+    const ranking = (dimension: Dimension): Ranking => ({
+      shares: lists.get(dimension)?.map(({ name, count }) => ({ name, count })) ?? [],
+      total: lists.get(dimension)?.[0].total ?? 0,
+    });
+    rankings.set(head, byDimension(ranking));
+  }
+  return rankings;
 }
 
 /** Adds up the names that a search meets. */
@@ -49,9 +74,9 @@ export class ShareCounter {
 
   constructor(private room = MAX_NAMES) {}
 
-  add(row: Facet & { count: number }): void {
-    const lists = this.causes.get(row.fingerprint) ?? byDimension(() => new Map<string, Share>());
-    this.causes.set(row.fingerprint, lists);
+  add(cause: string, row: Facet & { count: number }): void {
+    const lists = this.causes.get(cause) ?? byDimension(() => new Map<string, Share>());
+    this.causes.set(cause, lists);
     for (const dimension of DIMENSIONS) {
       const name = row[dimension];
       if (!name) continue;
@@ -59,7 +84,7 @@ export class ShareCounter {
       const share = list.get(name);
       if (share) share.count += row.count;
       else if (this.room-- > 0 || list.size < SHORT_LIST) list.set(name, { name, count: row.count });
-      else this.overflowed.add(row.fingerprint);
+      else this.overflowed.add(cause);
     }
   }
 

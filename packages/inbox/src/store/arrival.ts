@@ -1,12 +1,19 @@
-import type { Envelope } from "@failform/error-envelope";
+import type { Envelope, Grouping } from "@failform/error-envelope";
 import type { ReportRow } from "./tables.js";
 
-/** A report that is ready to be stored. */
-export interface Arrival {
-  row: ReportRow;
+/** What an envelope is filed under, and how its cause is worded. */
+export interface Filing {
+  /** With its known cause named. */
+  data: Envelope;
   root: Envelope;
+  grouping: Grouping;
   /** The advice nearest to the root cause. */
   hint: string | undefined;
+}
+
+/** A report that is ready to be stored. */
+export interface Arrival extends Filing {
+  row: ReportRow;
   /** Its own subject, after the samples of a folded report. */
   subjects: string[];
 }

@@ -1,8 +1,9 @@
 import { shorten } from "@failform/error-envelope/text";
 import { groupBy } from "@failform/runtime/group-by";
-import { sql } from "kysely";
 import type { Arrival } from "./arrival.js";
-import { type CauseRow, chunks, type Queries, type ReportRow, type Store, write } from "./tables.js";
+import { insertRows } from "./insert.js";
+import { forgetMentions, noteMentions } from "./mentions.js";
+import { type CauseRow, chunks, type Queries, type ReportRow, type Store } from "./tables.js";
 
 /** A cause that is new or has come back, and the report that showed it. */
 export interface Opening {
@@ -13,81 +14,103 @@ export interface Opening {
   rows: ReportRow[];
 }
 
-type Change = Omit<Opening, "event"> & Partial<Opening>;
+type Group = [Arrival, ...Arrival[]];
+type Wording = Pick<CauseRow, "name" | "message" | "hint" | "subjects" | "grouping" | "last_seen">;
 
-const KEPT_SUBJECTS = 10;
+export const KEPT_SUBJECTS = 10;
 // Enough for a list. The report has the whole text.
 const KEPT_CHARACTERS = 1000;
+const CHANGING = [
+  ...["name", "message", "hint", "subjects", "grouping"],
+  ...["last_seen", "began", "resolved_at", "reopened_at"],
+] as const;
 
 /** Brings causes up to date with reports that were just inserted. */
-export async function updateCauses(db: Queries, arrivals: Arrival[]): Promise<Opening[]> {
+export async function updateCauses(tx: Store, arrivals: Arrival[]): Promise<Opening[]> {
   const groups = groupBy(arrivals, ({ row }) => row.fingerprint);
+  const own = await readCauses(tx.db, [...groups.keys()]);
+  const heads = [...own.values()].flatMap(({ head }) => head ?? []);
+  const causes = new Map([...own, ...(await readCauses(tx.db, heads))]);
   const openings: Opening[] = [];
-  for (const chunk of chunks([...groups])) {
-    const fingerprints = chunk.map(([fingerprint]) => fingerprint);
-    const known = await readCauses(db, fingerprints);
-    const changes = chunk.map(([fingerprint, group]) => applyReports(known.get(fingerprint), group));
-    for (const { event, ...change } of changes) if (event) openings.push({ event, ...change });
-    await db
-      .insertInto("inbox_causes")
-      .values(changes.map(({ cause }) => cause))
-      .onConflict((conflict) =>
-        conflict.column("fingerprint").doUpdateSet({
-          message: sql`excluded.message`,
-          hint: sql`excluded.hint`,
-          subjects: sql`excluded.subjects`,
-          last_seen: sql`excluded.last_seen`,
-          resolved_at: sql`excluded.resolved_at`,
-          reopened_at: sql`excluded.reopened_at`,
-        }),
-      )
-      .execute();
+  for (const [fingerprint, group] of groups) {
+    const before = causes.get(fingerprint);
+    const cause = { ...(before ?? newCause(fingerprint, group)), ...wordingOf(group, before) };
+    causes.set(fingerprint, cause);
+    // A merged cause keeps its own words, in case it is taken out again. Its status is its head's.
+    const head = causes.get(cause.head ?? fingerprint) ?? cause;
+    head.last_seen = Math.max(head.last_seen, cause.last_seen);
+    const opening = before ? reopen(head, group) : openingOf("cause.opened", cause, group);
+    if (opening) openings.push(opening);
   }
+  await saveCauses(tx, [...causes.values()]);
+  const reopened = openings.filter(({ event }) => event === "cause.reopened");
+  await forgetMentions(
+    tx.db,
+    reopened.map(({ cause }) => cause.fingerprint),
+  );
+  await noteMentions(tx, openings, arrivals);
   return openings;
+}
+
+export function newCause(fingerprint: string, group: Group): CauseRow {
+  const status = { began: beginningOf(group), resolved_at: null, reopened_at: null };
+  return { fingerprint, ...wordingOf(group), ...status, merged_into: null, head: null };
+}
+
+/** A cause is worded by its latest report. */
+export function wordingOf(group: Group, before?: CauseRow): Wording {
+  const latestFirst = group.toReversed().sort((a, b) => b.row.time - a.row.time);
+  const [{ row, root, hint, grouping } = group[0]] = latestFirst;
+  const hit = latestFirst.flatMap((one) => one.subjects);
+  const few = (subjects: string[]): string => JSON.stringify([...new Set(subjects)].slice(0, KEPT_SUBJECTS));
+  if (before && row.time < before.last_seen)
+    return { ...before, subjects: few([...subjectsOf(before), ...hit]) };
+  return {
+    name: shorten(root.name, KEPT_CHARACTERS),
+    message: shorten(root.message, KEPT_CHARACTERS),
+    hint: hint ? shorten(hint, KEPT_CHARACTERS) : (before?.hint ?? null),
+    subjects: few([...hit, ...subjectsOf(before)]),
+    grouping: JSON.stringify(grouping, (_, part) =>
+      typeof part === "string" ? shorten(part, KEPT_CHARACTERS) : part,
+    ),
+    last_seen: row.time,
+  };
+}
+
+export async function saveCauses(tx: Store, causes: CauseRow[]): Promise<void> {
+  const tail = `on conflict (fingerprint) do update set ${CHANGING.map((name) => `${name} = excluded.${name}`)}`;
+  for (const chunk of chunks(causes))
+    await insertRows(tx, { table: "inbox_causes", columns: ["fingerprint", ...CHANGING], tail }, chunk);
 }
 
 /** By fingerprint. */
 export async function readCauses(db: Queries, fingerprints: string[]): Promise<Map<string, CauseRow>> {
-  const query = db.selectFrom("inbox_causes").selectAll().where("fingerprint", "in", fingerprints);
-  return new Map((await query.execute()).map((row) => [row.fingerprint, row]));
-}
-
-/** Resolving twice keeps the first time, which is what later failures are held against. */
-export async function setResolved(store: Store, fingerprint: string, isResolved: boolean): Promise<void> {
-  await write(store, ({ db }) =>
-    db
-      .updateTable("inbox_causes")
-      .set({ resolved_at: isResolved ? Date.now() : null })
-      .where("fingerprint", "=", fingerprint)
-      .where("resolved_at", isResolved ? "is" : "is not", null)
-      .execute(),
-  );
+  const causes = new Map<string, CauseRow>();
+  for (const chunk of chunks(fingerprints, 1000)) {
+    const query = db.selectFrom("inbox_causes").selectAll().where("fingerprint", "in", chunk);
+    for (const row of await query.execute()) causes.set(row.fingerprint, row);
+  }
+  return causes;
 }
 
 export function subjectsOf(cause: CauseRow | undefined): string[] {
   return cause ? JSON.parse(cause.subjects) : [];
 }
 
-function applyReports(before: CauseRow | undefined, group: [Arrival, ...Arrival[]]): Change {
-  const latestFirst = group.toReversed().sort((a, b) => b.row.time - a.row.time);
-  const [arrival = group[0]] = latestFirst;
-  const { row, root } = arrival;
-  const isLatest = !before || row.time >= before.last_seen;
+function reopen(cause: CauseRow, group: Group): Opening | undefined {
   // A report that spent the outage in a spool arrives late, and says nothing about the fix.
-  const reopens = row.time > (before?.resolved_at ?? Infinity);
-  const rows = group.map((one) => one.row).filter(({ time }) => time > (before?.resolved_at ?? -Infinity));
-  const hit = latestFirst.flatMap((one) => one.subjects);
-  const subjects = isLatest ? [...hit, ...subjectsOf(before)] : [...subjectsOf(before), ...hit];
-  const cause = {
-    fingerprint: row.fingerprint,
-    name: shorten(root.name, KEPT_CHARACTERS),
-    message: isLatest ? shorten(root.message, KEPT_CHARACTERS) : before.message,
-    hint: isLatest && arrival.hint ? shorten(arrival.hint, KEPT_CHARACTERS) : (before?.hint ?? null),
-    subjects: JSON.stringify([...new Set(subjects)].slice(0, KEPT_SUBJECTS)),
-    last_seen: isLatest ? row.time : before.last_seen,
-    resolved_at: reopens ? null : (before?.resolved_at ?? null),
-    reopened_at: reopens ? row.received : (before?.reopened_at ?? null),
-  };
-  if (!before) return { cause, arrival, rows, event: "cause.opened" };
-  return { cause, arrival, rows, event: reopens ? "cause.reopened" : undefined };
+  const [first, ...others] = group.filter(({ row }) => row.time > (cause.resolved_at ?? Infinity));
+  if (!first) return undefined;
+  const later: Group = [first, ...others];
+  Object.assign(cause, { began: beginningOf(later), resolved_at: null, reopened_at: first.row.received });
+  return openingOf("cause.reopened", cause, later);
+}
+
+function openingOf(event: Opening["event"], cause: CauseRow, group: Group): Opening {
+  const arrival = group.reduce((latest, one) => (one.row.time >= latest.row.time ? one : latest));
+  return { event, cause, arrival, rows: group.map(({ row }) => row) };
+}
+
+function beginningOf(group: Group): number {
+  return group.reduce((first, { row }) => Math.min(first, row.time - row.span), Infinity);
 }

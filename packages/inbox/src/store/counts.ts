@@ -57,7 +57,7 @@ export async function adjustCounts(tx: Store, reports: Counted[], sign: 1 | -1):
   }
   const cameOrWent = await add(tx, "inbox_shares", sumUp("inbox_shares", shares));
   const names = cameOrWent.map(({ fingerprint, dimension }) => ({ fingerprint, dimension, count: sign }));
-  await add(tx, "inbox_names", sumUp("inbox_names", names));
+  await add(tx, "inbox_share_counts", sumUp("inbox_share_counts", names));
 }
 
 export function failuresIn(reports: { count: number }[]): number {

@@ -76,4 +76,31 @@ export const migrations: Migration[] = [
       "create table inbox_probe (filler text not null)",
     ];
   },
+  (dialect) => {
+    const clustered = dialect === "sqlite" ? "without rowid" : "";
+    return [
+      // The new name stops a replica of version 2, which would go on filing under the old fingerprints.
+      "alter table inbox_names rename to inbox_share_counts",
+      "alter table inbox_causes add column grouping text",
+      "alter table inbox_causes add column began bigint not null default 0",
+      "alter table inbox_causes add column merged_into text",
+      "alter table inbox_causes add column head text",
+      "create index inbox_causes_head on inbox_causes (head) where head is not null",
+      `update inbox_causes set began = coalesce(reopened_at, (
+        select first_seen from inbox_cause_totals as totals where totals.fingerprint = inbox_causes.fingerprint
+      ), last_seen)`,
+      `create table inbox_aliases (fingerprint text primary key, cause text not null) ${clustered}`,
+      "create index inbox_aliases_cause on inbox_aliases (cause)",
+      `create table inbox_mentions (
+        fingerprint text not null, name text not null, began bigint not null, primary key (fingerprint, name)
+      ) ${clustered}`,
+      "create index inbox_mentions_name on inbox_mentions (name, began)",
+      // The reports themselves are read after the start, in steps that outlast it: see upgrade/regroup.ts.
+      `create table inbox_regrouping (
+        step integer not null, below bigint not null, done bigint not null, total bigint not null
+      )`,
+      `insert into inbox_regrouping select 0, last + 1, 0, total
+        from (select max(seq) as last, count(*) as total from inbox_reports) as reports where total > 0`,
+    ];
+  },
 ];

@@ -1,7 +1,9 @@
 import { setImmediate } from "node:timers/promises";
+import { sql } from "kysely";
 import { adjustCounts, oldestHour } from "./counts.js";
+import { forgetMentions } from "./mentions.js";
 import { slicesOf } from "./slices.js";
-import { FACET, type Store, write } from "./tables.js";
+import { FACET, type Queries, type Store, write } from "./tables.js";
 
 const REPORTS_AT_A_TIME = 500;
 
@@ -36,14 +38,26 @@ async function removeOldest(tx: Store, cutoff: number): Promise<boolean> {
   const seqs = expired.map(({ seq }) => seq);
   await db.deleteFrom("inbox_reports").where("seq", "in", seqs).execute();
   await adjustCounts(tx, expired, -1);
-  const remaining = db
-    .selectFrom("inbox_cause_totals")
-    .select("fingerprint")
-    .where("fingerprint", "in", fingerprints);
-  await db
-    .deleteFrom("inbox_causes")
-    .where("fingerprint", "in", fingerprints)
-    .where("fingerprint", "not in", remaining)
-    .execute();
+  await removeEmptyCauses(db, fingerprints);
   return true;
+}
+
+/** Removes those of these causes that have no report left. Merged ones stay, resolved, for the next outage. */
+export async function removeEmptyCauses(db: Queries, fingerprints: string[]): Promise<void> {
+  if (fingerprints.length === 0) return;
+  const these = sql.join(fingerprints);
+  const hasReports = sql`exists (select 1 from inbox_cause_totals where fingerprint = inbox_causes.fingerprint)`;
+  const members = sql`select 1 from inbox_causes as member where member.head = inbox_causes.fingerprint`;
+  const { rows } = await sql<{ fingerprint: string }>`delete from inbox_causes
+    where fingerprint in (${these}) and head is null and not ${hasReports} and not exists (${members})
+    returning fingerprint`.execute(db);
+  const removed = rows.map(({ fingerprint }) => fingerprint);
+  await forgetMentions(db, removed);
+  if (removed.length > 0) await db.deleteFrom("inbox_aliases").where("cause", "in", removed).execute();
+  await sql`update inbox_causes set resolved_at = last_seen
+    where fingerprint in (select coalesce(head, fingerprint) from inbox_causes where fingerprint in (${these}))
+      and resolved_at is null and not ${hasReports}
+      and not exists (${members} and member.fingerprint in (select fingerprint from inbox_cause_totals))`.execute(
+    db,
+  );
 }

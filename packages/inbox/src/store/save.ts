@@ -1,3 +1,4 @@
+import { readAliases } from "./aliases.js";
 import type { Arrival } from "./arrival.js";
 import { updateCauses } from "./causes.js";
 import { adjustCounts } from "./counts.js";
@@ -21,11 +22,16 @@ const COLUMNS = [
 /** Commits the reports with all that follows from them. Resolves to those that were not there already. */
 export function saveReports(store: Store, arrivals: Arrival[], hasWebhook: boolean): Promise<Set<Arrival>> {
   return write(store, async (tx) => {
+    const aliases = await readAliases(
+      tx.db,
+      arrivals.map(({ row }) => row.fingerprint),
+    );
+    for (const { row } of arrivals) row.fingerprint = aliases.get(row.fingerprint) ?? row.fingerprint;
     const fresh: Arrival[] = [];
     for (const chunk of chunks(arrivals)) fresh.push(...(await insertNew(tx, chunk)));
     const rows = fresh.map(({ row }) => row);
     await adjustCounts(tx, rows, 1);
-    const openings = await updateCauses(tx.db, fresh);
+    const openings = await updateCauses(tx, fresh);
     if (hasWebhook) await queueNotices(tx.db, openings);
     return new Set(fresh);
   });

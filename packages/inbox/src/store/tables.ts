@@ -40,9 +40,24 @@ export interface CauseRow {
   hint: string | null;
   /** A JSON list, latest first. */
   subjects: string;
+  /** As JSON. Null for a cause that only fingerprint version 1 holds together. */
+  grouping: string | null;
   last_seen: number;
+  /** When it was first seen, or seen again after being resolved. */
+  began: number;
   resolved_at: number | null;
   reopened_at: number | null;
+  /** The cause that a person merged it into. */
+  merged_into: string | null;
+  /** The end of that chain of merges, which stands for them all and has their status. */
+  head: string | null;
+}
+
+/** A host that a cause names, or an address with the trouble that it has. */
+export interface Mention {
+  fingerprint: string;
+  name: string;
+  began: number;
 }
 
 export interface Total {
@@ -62,6 +77,11 @@ interface Hour {
 export interface Tables {
   inbox_reports: ReportRow & { seq: Generated<number> };
   inbox_causes: CauseRow;
+  /** Fingerprints that stand for a cause with another one. */
+  inbox_aliases: { fingerprint: string; cause: string };
+  inbox_mentions: Mention;
+  /** Holds a row until the reports of an earlier release are regrouped: those from `below` up are, in this step. */
+  inbox_regrouping: { step: number; below: number; done: number; total: number };
   /** These six are kept up as reports come and go, so that listing causes reads no report. */
   inbox_cause_totals: Total;
   inbox_cause_hours: Hour;
@@ -70,7 +90,7 @@ export interface Tables {
   /** How often a cause had each source, environment, phase and fault. */
   inbox_shares: { fingerprint: string; dimension: Dimension; name: string; count: number };
   /** How many such shares it has. */
-  inbox_names: { fingerprint: string; dimension: Dimension; count: number };
+  inbox_share_counts: { fingerprint: string; dimension: Dimension; count: number };
   /** Holds a row only while the inbox tries whether it can write again. */
   inbox_probe: { filler: string };
   /** Webhook calls that are still to be made. */
@@ -84,7 +104,7 @@ export const KEYS = {
   inbox_facet_totals: FACET,
   inbox_facet_hours: ["fingerprint", "hour", ...DIMENSIONS],
   inbox_shares: ["fingerprint", "dimension", "name"],
-  inbox_names: ["fingerprint", "dimension"],
+  inbox_share_counts: ["fingerprint", "dimension"],
 } as const;
 
 export type CountTable = keyof typeof KEYS;
