@@ -38,7 +38,7 @@ export interface Cause {
   resolvedAt: string | null;
   /** When it last came back after being resolved. */
   reopenedAt: string | null;
-  /** Failures: a folded report counts as all that it stands for. */
+  /** Failures: a folded report counts as all that it stands for. 0 if only a merge is left of it. */
   count: number;
   /** Unfiltered, this may be the time of a report that has since expired. */
   firstSeen: string;
@@ -70,9 +70,12 @@ export interface CauseInFull extends Cause {
 
 /** A guess, for a person to merge or not. */
 export interface RelatedCause extends Pick<Cause, "fingerprint" | "name" | "message" | "status"> {
-  /** `host` if they began together and name the same host or service. `address` if one is the other's. */
-  by: "host" | "address";
-  /** That host, service or address. */
+  /**
+   * `host`: they began together, and name the same host or service. `address`: they have the same trouble at one
+   * address. `upgrade`: they would be one, had not only one of them been resolved before the upgrade.
+   */
+  by: "host" | "address" | "upgrade";
+  /** That host, service or address. For `upgrade`, the fingerprint of the one that new reports go to. */
   shared: string;
 }
 

@@ -1,3 +1,3 @@
-export type { Cause, CauseInFull, Page, StoredReport } from "./answers.js";
+export type { Cause, CauseInFull, Page, RelatedCause, StoredReport } from "./answers.js";
 export type { InboxOptions } from "./options.js";
 export { inbox } from "./plugin.js";

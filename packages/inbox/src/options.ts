@@ -1,4 +1,5 @@
 import type { Rule } from "@failform/diagnose";
+import { rulesSchema } from "@failform/diagnose/schema";
 import { failures } from "./failures/table.js";
 
 /** The options of the `inbox` plugin. */
@@ -28,7 +29,7 @@ const MIN_TOKEN_LENGTH = 8;
 
 /** Throws for the first setting that cannot work. It never repeats a value, which may be a secret. */
 export function checkOptions(options: InboxOptions): void {
-  const problem = findProblem(options);
+  const problem = findProblem(options) ?? findRuleProblem(options);
   if (problem) throw failures.error("InvalidInboxSetting", problem);
 }
 
@@ -48,6 +49,15 @@ function findProblem({ tokens, webhook, retentionMs = 1, maxBacklog = 1 }: Inbox
   return isShared
     ? "the send and read tokens must differ, or every sender could read every report"
     : undefined;
+}
+
+function findRuleProblem({ rules = [] }: InboxOptions): string | undefined {
+  if (!Array.isArray(rules)) return "the rules must be a list";
+  const asInFile = rules.map((rule) =>
+    rule?.match instanceof RegExp ? { ...rule, match: rule.match.source } : rule,
+  );
+  const [issue] = rulesSchema.safeParse(asInFile).error?.issues ?? [];
+  return issue && `rules.${issue.path.join(".")}: ${issue.message}`;
 }
 
 function isToken(token: unknown): boolean {

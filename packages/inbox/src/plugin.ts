@@ -76,11 +76,9 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   answerErrors(app, warnOf("cannot answer a request"));
 
   const secrets = typeof tokens === "object" ? [...tokens.send, ...tokens.read] : [];
-  const guardOpen = (role: "send" | "read"): Guard => {
-    const isAllowed = guard(tokens, role);
-    return async (request, reply) =>
-      (await isAllowed(request, reply)) ?? (upgrade.status ? askToRetry(reply, upgrade.status) : undefined);
-  };
+  const whenOpen: Guard = async (_request, reply) =>
+    upgrade.status ? askToRetry(reply, upgrade.status, { progress: upgrade.share }) : undefined;
+  const guardOpen = (role: "send" | "read"): Guard[] => [guard(tokens, role), whenOpen];
   const count = serveHealth(app, store, backlog, writes, upgrade);
   serveSending(app, { backlog, secrets, rules, count, onRequest: guardOpen("send") });
   serveReading(app, store, guardOpen("read"));

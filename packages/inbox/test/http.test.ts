@@ -284,8 +284,8 @@ test("a page of large reports ends early, and the next goes on", async () => {
 test("a search that meets more names than it may hold says so, and spares short lists", () => {
   const counter = new ShareCounter(150);
   const facet = { fingerprint: "wide", environment: "", phase: "", fault: "", count: 1 };
-  for (let n = 0; n < 500; n++) counter.add({ ...facet, source: n % 2 ? "common" : `app-${n}` });
-  counter.add({ ...facet, fingerprint: "narrow", source: "late" });
+  for (let n = 0; n < 500; n++) counter.add("wide", { ...facet, source: n % 2 ? "common" : `app-${n}` });
+  counter.add("narrow", { ...facet, source: "late" });
   expect([...counter.overflowed]).toEqual(["wide"]);
   expect(counter.rankings("wide", 1).source).toEqual({
     shares: [{ name: "common", count: 250 }],

@@ -6,7 +6,7 @@ import type { CauseInFull } from "../answers.js";
 import { listCauses } from "../query/causes.js";
 import { causesQuery } from "../query/filter.js";
 import { relatedTo } from "../query/related.js";
-import { merge, type Objection, setResolved, unmerge } from "../store/decisions.js";
+import { merge, noSuchCause, type Objection, setResolved, unmerge } from "../store/decisions.js";
 import type { Store } from "../store/tables.js";
 import type { Guard } from "./access.js";
 import { refuse } from "./problem.js";
@@ -17,7 +17,7 @@ const FINGERPRINT = /^\d+:\w+$/;
 const mergeBody = z.object({ into: z.string().trim().max(100).regex(FINGERPRINT) });
 
 /** One cause, and what people do to it. Each route answers with the cause as it then is. */
-export function serveCauses(app: FastifyInstance, store: Store, onRequest: Guard): void {
+export function serveCauses(app: FastifyInstance, store: Store, onRequest: Guard[]): void {
   function serve(method: "GET" | "POST", suffix: string, change?: Change): void {
     app.route<{ Params: { fingerprint: string }; Body: Buffer | undefined }>({
       method,
@@ -28,7 +28,9 @@ export function serveCauses(app: FastifyInstance, store: Store, onRequest: Guard
         const objection = await change?.(fingerprint, body);
         if (objection) return refuse(reply, objection.status, objection.detail);
         const [cause] = (await listCauses(store, causesQuery.parse({ fingerprint }))).results;
-        if (!cause) return refuse(reply, 404, `no cause has the fingerprint ${fingerprint}`);
+        // A cause with no report left ends when it is unmerged.
+        if (!cause)
+          return change ? reply.code(204).send() : refuse(reply, 404, noSuchCause(fingerprint).detail);
         const members = [cause, ...cause.merged].map((member) => member.fingerprint);
         return { ...cause, related: await relatedTo(store, members) };
       },

@@ -12,8 +12,8 @@ export function refuse(reply: FastifyReply, status: number, detail: string, more
 }
 
 /** An answer that makes a sender keep its reports, and try again. */
-export function askToRetry(reply: FastifyReply, detail: string): FastifyReply {
-  return refuse(reply.header("retry-after", "1"), 503, detail);
+export function askToRetry(reply: FastifyReply, detail: string, more?: object): FastifyReply {
+  return refuse(reply.header("retry-after", "1"), 503, detail, more);
 }
 
 export function answerErrors(app: FastifyInstance, onError: (error: unknown) => void): void {

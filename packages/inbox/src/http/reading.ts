@@ -7,7 +7,7 @@ import type { Store } from "../store/tables.js";
 import type { Guard } from "./access.js";
 import { refuse } from "./problem.js";
 
-export function serveReading(app: FastifyInstance, store: Store, onRequest: Guard): void {
+export function serveReading(app: FastifyInstance, store: Store, onRequest: Guard[]): void {
   function serveList<Query>(
     path: string,
     schema: z.ZodType<Query>,

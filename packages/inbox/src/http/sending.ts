@@ -16,7 +16,7 @@ interface Sending {
   secrets: string[];
   rules: readonly Rule[] | undefined;
   count: Count;
-  onRequest: Guard;
+  onRequest: Guard[];
 }
 
 const MAX_BODY_BYTES = 4 * 2 ** 20;
@@ -37,7 +37,7 @@ export function serveSending(
   app.post<{ Body: Buffer | undefined; Querystring: Record<string, unknown> }>(
     "/v1/reports",
     // The backlog is checked before the body is read, to refuse quickly, and after, as it may have filled.
-    { bodyLimit: MAX_BODY_BYTES, onRequest: [onRequest, whenReadable, whenRoom], preHandler: whenRoom },
+    { bodyLimit: MAX_BODY_BYTES, onRequest: [...onRequest, whenReadable, whenRoom], preHandler: whenRoom },
     async (request, reply): Promise<FastifyReply | object> => {
       const bytes = request.body ?? Buffer.alloc(0);
       if (!reader.hasRoomFor(bytes)) return askToRetry(reply, "the inbox is busy with other large requests");

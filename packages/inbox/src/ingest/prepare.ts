@@ -42,15 +42,8 @@ export class Preparer {
     if (incoming.count) report.count = incoming.count;
     if (incoming.lasttime) report.lasttime = incoming.lasttime;
     if (incoming.subjects) report.subjects = JSON.stringify(samples);
-    const {
-      data,
-      root,
-      grouping,
-      hint,
-      fingerprint,
-      phase = "",
-      fault = "",
-    } = file(incoming.data, { secrets, rules });
+    const filing = file(incoming.data, { secrets, rules });
+    const { data, root, grouping, hint, fingerprint, phase = "", fault = "" } = filing;
     report.data = data;
 
     const subject = String(report.subject ?? "");

@@ -1,10 +1,10 @@
 import { groupBy } from "@failform/runtime/group-by";
 import type { Cause, Choices, Page } from "../answers.js";
 import { KEPT_SUBJECTS, readCauses, subjectsOf } from "../store/causes.js";
-import { headOf, mergedInto } from "../store/decisions.js";
+import { headOf, mergedInto } from "../store/members.js";
 import { ALL_CAUSES, type CauseRow, type Store } from "../store/tables.js";
-import { type Figures, figuresOf } from "./figures.js";
-import type { CausesQuery } from "./filter.js";
+import { type Figures, figuresOf, noFigures } from "./figures.js";
+import { type CausesQuery, isNarrowed } from "./filter.js";
 import { findCauses } from "./find-causes.js";
 import { withMembers } from "./members.js";
 import { byDimension, storedRankings } from "./shares.js";
@@ -23,16 +23,21 @@ export async function listCauses(
   if (!last) return { results: [], next: null };
   const fingerprints = shown.map(({ fingerprint }) => fingerprint);
   const rows = await readCauses(store.db, fingerprints);
-  const merged = await mergedInto(store.db, fingerprints);
-  const heads = new Map([...rows.values(), ...merged].map((row) => [row.fingerprint, headOf(row)]));
+  const allMerged = await mergedInto(store.db, fingerprints);
+  const heads = new Map([...rows.values(), ...allMerged].map((row) => [row.fingerprint, headOf(row)]));
   if (heads.size === 0) return { results: [], next: null };
   const figures = await figuresOf(store, query, heads, signal);
-  const members = groupBy(merged, headOf);
+  const members = groupBy(allMerged, headOf);
   return {
     results: fingerprints.flatMap((fingerprint) => {
       // Retention may have removed it between the queries.
-      const [row, own] = [rows.get(fingerprint), figures.get(fingerprint)];
-      return row && own ? [describe(row, members.get(fingerprint) ?? [], own)] : [];
+      const row = rows.get(fingerprint);
+      if (!row) return [];
+      const merged = members.get(fingerprint) ?? [];
+      // A merge outlasts its reports, and must stay in sight to be undone.
+      const staysEmpty = merged.length > 0 && !isNarrowed(query);
+      const own = figures.get(fingerprint) ?? (staysEmpty && noFigures(row));
+      return own ? [describe(row, merged, own)] : [];
     }),
     next: found.length > shown.length ? `${last.seen}_${last.fingerprint}` : null,
   };
@@ -59,7 +64,7 @@ function describe(
   const iso = (time: number): string => new Date(time).toISOString();
   return {
     ...identityOf(row),
-    hint: row.hint,
+    hint: [row, ...merged].find(({ hint }) => hint)?.hint ?? null,
     merged: merged.map(identityOf),
     status: row.resolved_at === null ? "open" : "resolved",
     resolvedAt: row.resolved_at === null ? null : iso(row.resolved_at),

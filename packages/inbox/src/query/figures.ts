@@ -2,9 +2,9 @@ import { type RawBuilder, sql } from "kysely";
 import type { Cause } from "../answers.js";
 import { HOUR_MS, TREND_HOURS } from "../store/counts.js";
 import { slicesOf } from "../store/slices.js";
-import type { Facet, Store, Total } from "../store/tables.js";
+import type { CauseRow, Facet, Store, Total } from "../store/tables.js";
 import { type Filter, isNarrowed, matching, needsReports } from "./filter.js";
-import { mergedRankings, type Rankings, ShareCounter, storedRankings } from "./shares.js";
+import { byDimension, mergedRankings, type Rankings, ShareCounter, storedRankings } from "./shares.js";
 import { stretchesOf } from "./stretches.js";
 
 export interface Figures extends Total {
@@ -91,6 +91,13 @@ export async function figuresOf(
   return sums.toFigures((fingerprint) => shares.rankings(fingerprint, MAX_SHARES), shares.overflowed);
 }
 
+/** The figures of a cause that has no report left. */
+export function noFigures({ fingerprint, last_seen }: CauseRow): Figures {
+  const rankings = byDimension(() => ({ shares: [], total: 0 }));
+  const trend = emptyTrend(axisOf({}, Date.now()));
+  return { fingerprint, count: 0, first_seen: last_seen, last_seen, trend, rankings, isPartial: false };
+}
+
 /** Each cause's count, times and trend. */
 class Sums {
   private readonly sums = new Map<string, Total & Pick<Figures, "trend">>();
@@ -109,13 +116,7 @@ class Sums {
       sum.last_seen = Math.max(sum.last_seen, last_seen);
       return;
     }
-    const { start, step, length } = this.axis;
-    const trend = {
-      start: new Date(start).toISOString(),
-      stepSeconds: step / 1000,
-      counts: new Array<number>(length).fill(0),
-    };
-    this.sums.set(fingerprint, { fingerprint, count, first_seen, last_seen, trend });
+    this.sums.set(fingerprint, { fingerprint, count, first_seen, last_seen, trend: emptyTrend(this.axis) });
   }
 
   addToTrend(fingerprint: string, step: number, count: number): void {
@@ -136,6 +137,11 @@ class Sums {
       });
     return figures;
   }
+}
+
+function emptyTrend({ start, step, length }: Axis): Cause["trend"] {
+  const counts = new Array<number>(length).fill(0);
+  return { start: new Date(start).toISOString(), stepSeconds: step / 1000, counts };
 }
 
 /** Round steps that cover the filter's time, or else the last 24 hours. */

@@ -1,39 +1,47 @@
+import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
 import type { RelatedCause } from "../answers.js";
-import { readCauses } from "../store/causes.js";
-import { AT_ANY_TIME } from "../store/mentions.js";
-import type { Store } from "../store/tables.js";
+import type { CauseRow, Mention, Queries, Store } from "../store/tables.js";
 
+type Found = CauseRow & { kind: Mention["kind"]; shared: string };
+
+// The surest first.
+const KINDS = ["upgrade", "address", "host"] as const;
 const TOGETHER_MS = 600_000;
 const MAX_RELATED = 20;
+// In a wide outage, thousands of causes may name one host.
+const MAX_CANDIDATES = 500;
 
 /** The causes that may be the same outage as these, which are one cause. It is a guess, so they are only shown. */
 export async function relatedTo({ db }: Store, fingerprints: string[]): Promise<RelatedCause[]> {
-  const own = sql.join(fingerprints);
-  const { rows } = await sql<{ head: string; name: string; began: number }>`
-    select coalesce(cause.head, cause.fingerprint) as head, other.name, other.began
-    from inbox_mentions as own
-    join inbox_mentions as other on other.name = own.name
-      and other.began between own.began - ${TOGETHER_MS} and own.began + ${TOGETHER_MS}
-    join inbox_causes as cause on cause.fingerprint = other.fingerprint
-    where own.fingerprint in (${own}) and other.fingerprint not in (${own})
-    limit ${10 * MAX_RELATED}`.execute(db);
-  // Where there are two reasons, the one that comes last is kept, and an address is the better.
-  const reasons = new Map(rows.sort((a, b) => b.began - a.began).map((row) => [row.head, row]));
-  const causes = await readCauses(db, [...reasons.keys()]);
-  const related = [...reasons.values()].flatMap(({ head, name, began }): RelatedCause[] => {
-    const cause = causes.get(head);
-    if (!cause) return [];
-    return [
-      {
-        fingerprint: head,
-        name: cause.name,
-        message: cause.message,
-        status: cause.resolved_at === null ? "open" : "resolved",
-        by: began === AT_ANY_TIME ? "address" : "host",
-        shared: name.split(" ")[0] ?? name,
-      },
-    ];
-  });
-  return related.sort((a, b) => a.by.localeCompare(b.by)).slice(0, MAX_RELATED);
+  const found: Found[] = [];
+  for (const kind of KINDS) found.push(...(await sharing(db, kind, fingerprints)));
+  const causes = [...groupBy(found, ({ fingerprint }) => fingerprint).values()];
+  return causes.slice(0, MAX_RELATED).map(([{ fingerprint, name, message, resolved_at, kind, shared }]) => ({
+    fingerprint,
+    name,
+    message,
+    status: resolved_at === null ? "open" : "resolved",
+    by: kind,
+    shared,
+  }));
+}
+
+/** Open ones first, and then the last seen. */
+async function sharing(db: Queries, kind: Mention["kind"], fingerprints: string[]): Promise<Found[]> {
+  const these = sql.join(fingerprints);
+  // A cross join makes SQLite start from the few mentions of these causes.
+  const { rows } = await sql<Found>`select cause.*, kind, shared from (
+      select other.fingerprint, other.kind, other.name as shared
+      from inbox_mentions as own cross join inbox_mentions as other
+      where own.fingerprint in (${these}) and own.kind = ${kind} and other.fingerprint not in (${these})
+        and other.kind = own.kind and other.name = own.name and other.trouble = own.trouble
+        and other.began between own.began - ${TOGETHER_MS} and own.began + ${TOGETHER_MS}
+        and (own.kind != 'upgrade' or own.name in (own.fingerprint, other.fingerprint))
+      limit ${MAX_CANDIDATES}
+    ) as others
+    join inbox_causes as member on member.fingerprint = others.fingerprint
+    join inbox_causes as cause on cause.fingerprint = coalesce(member.head, member.fingerprint)
+    order by cause.resolved_at is not null, cause.last_seen desc, cause.fingerprint, shared`.execute(db);
+  return rows;
 }

@@ -29,7 +29,7 @@ export async function storedRankings(
   const { rows } = await sql<{ fingerprint: string; dimension: Dimension; count: number; shares: string }>`
     select fingerprint, dimension, count, (
       select ${AS_JSON[dialect]} from (
-        select name, count from inbox_shares
+        select name, count from inbox_cause_shares
         where fingerprint = inbox_share_counts.fingerprint and dimension = inbox_share_counts.dimension
         order by count desc, name limit ${limit}
       ) as top
@@ -54,7 +54,7 @@ export async function mergedRankings(
     const { rows } = await sql<Share & { dimension: Dimension; total: number }>`select * from (
       select dimension, name, sum(count) as count, count(*) over (partition by dimension) as total,
         row_number() over (partition by dimension order by sum(count) desc, name) as place
-      from inbox_shares where fingerprint in (${sql.join(members)}) group by dimension, name
+      from inbox_cause_shares where fingerprint in (${sql.join(members)}) group by dimension, name
     ) as ranked where place <= ${limit} order by place`.execute(db);
     const lists = groupBy(rows, ({ dimension }) => dimension);
     const ranking = (dimension: Dimension): Ranking => ({

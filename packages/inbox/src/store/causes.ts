@@ -2,8 +2,8 @@ import { shorten } from "@failform/error-envelope/text";
 import { groupBy } from "@failform/runtime/group-by";
 import type { Arrival } from "./arrival.js";
 import { insertRows } from "./insert.js";
-import { forgetMentions, noteMentions } from "./mentions.js";
-import { type CauseRow, chunks, type Queries, type ReportRow, type Store } from "./tables.js";
+import { addMentions, dialledMention, firstMentions, forgetHosts } from "./mentions.js";
+import { type CauseRow, chunks, type Mention, type Queries, type ReportRow, type Store } from "./tables.js";
 
 /** A cause that is new or has come back, and the report that showed it. */
 export interface Opening {
@@ -22,7 +22,7 @@ export const KEPT_SUBJECTS = 10;
 const KEPT_CHARACTERS = 1000;
 const CHANGING = [
   ...["name", "message", "hint", "subjects", "grouping"],
-  ...["last_seen", "began", "resolved_at", "reopened_at"],
+  ...["last_seen", "resolved_at", "reopened_at"],
 ] as const;
 
 /** Brings causes up to date with reports that were just inserted. */
@@ -44,16 +44,14 @@ export async function updateCauses(tx: Store, arrivals: Arrival[]): Promise<Open
   }
   await saveCauses(tx, [...causes.values()]);
   const reopened = openings.filter(({ event }) => event === "cause.reopened");
-  await forgetMentions(
-    tx.db,
-    reopened.map(({ cause }) => cause.fingerprint),
-  );
-  await noteMentions(tx, openings, arrivals);
+  const begunAgain = reopened.map(({ arrival }) => arrival.row.fingerprint);
+  await forgetHosts(tx.db, begunAgain);
+  await addMentions(tx, [...openings.flatMap(mentionsOf), ...arrivals.flatMap(dialledMention)]);
   return openings;
 }
 
 export function newCause(fingerprint: string, group: Group): CauseRow {
-  const status = { began: beginningOf(group), resolved_at: null, reopened_at: null };
+  const status = { resolved_at: null, own_resolved_at: null, reopened_at: null };
   return { fingerprint, ...wordingOf(group), ...status, merged_into: null, head: null };
 }
 
@@ -101,9 +99,8 @@ function reopen(cause: CauseRow, group: Group): Opening | undefined {
   // A report that spent the outage in a spool arrives late, and says nothing about the fix.
   const [first, ...others] = group.filter(({ row }) => row.time > (cause.resolved_at ?? Infinity));
   if (!first) return undefined;
-  const later: Group = [first, ...others];
-  Object.assign(cause, { began: beginningOf(later), resolved_at: null, reopened_at: first.row.received });
-  return openingOf("cause.reopened", cause, later);
+  Object.assign(cause, { resolved_at: null, reopened_at: first.row.received });
+  return openingOf("cause.reopened", cause, [first, ...others]);
 }
 
 function openingOf(event: Opening["event"], cause: CauseRow, group: Group): Opening {
@@ -111,6 +108,7 @@ function openingOf(event: Opening["event"], cause: CauseRow, group: Group): Open
   return { event, cause, arrival, rows: group.map(({ row }) => row) };
 }
 
-function beginningOf(group: Group): number {
-  return group.reduce((first, { row }) => Math.min(first, row.time - row.span), Infinity);
+function mentionsOf({ arrival, rows }: Opening): Mention[] {
+  const began = rows.reduce((first, { time, span }) => Math.min(first, time - span), Infinity);
+  return firstMentions(arrival.row.fingerprint, arrival, began);
 }

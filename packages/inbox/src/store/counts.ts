@@ -44,7 +44,7 @@ export async function adjustCounts(tx: Store, reports: Counted[], sign: 1 | -1):
   await add(tx, "inbox_cause_totals", sumUp("inbox_cause_totals", totals));
   await add(tx, "inbox_cause_hours", sumUp("inbox_cause_hours", hours));
 
-  const shares: Tables["inbox_shares"][] = [];
+  const shares: Tables["inbox_cause_shares"][] = [];
   for (const total of totals) {
     for (const dimension of DIMENSIONS) {
       const { fingerprint, count, [dimension]: name } = total;
@@ -55,7 +55,7 @@ export async function adjustCounts(tx: Store, reports: Counted[], sign: 1 | -1):
       );
     }
   }
-  const cameOrWent = await add(tx, "inbox_shares", sumUp("inbox_shares", shares));
+  const cameOrWent = await add(tx, "inbox_cause_shares", sumUp("inbox_cause_shares", shares));
   const names = cameOrWent.map(({ fingerprint, dimension }) => ({ fingerprint, dimension, count: sign }));
   await add(tx, "inbox_share_counts", sumUp("inbox_share_counts", names));
 }
@@ -95,7 +95,7 @@ async function add<Table extends CountTable, Row extends Tables[Table] & Change>
   const key: readonly string[] = KEYS[table];
   const hasTimes = table.endsWith("_totals");
   const columns = [...key, "count", ...(hasTimes ? ["first_seen", "last_seen"] : [])];
-  const needsResult = table === "inbox_shares" || failuresIn(changes) < 0;
+  const needsResult = table === "inbox_cause_shares" || failuresIn(changes) < 0;
   const tail = `on conflict (${key}) do update set count = kept.count + excluded.count
     ${hasTimes ? WIDEN_TIMES : ""} ${needsResult ? `returning ${key}, count` : ""}`;
   const cameOrWent: Row[] = [];

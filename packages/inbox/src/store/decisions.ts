@@ -1,6 +1,6 @@
-// What people decide about causes. A merge moves no report, so it is as quick to make as to undo.
-import { readAliases } from "./aliases.js";
-import { readCauses } from "./causes.js";
+// What people decide about causes.
+import { causesNamed, headOf, membersOf, mergedInto } from "./members.js";
+import { removeEmptyCauses } from "./retention.js";
 import { type CauseRow, type Queries, type Store, write } from "./tables.js";
 
 /** Why nothing was changed. */
@@ -11,102 +11,106 @@ export interface Objection {
 
 const MAX_MERGED = 200;
 
-/** The cause that each fingerprint names, be it merged or not. */
-export async function causesNamed(db: Queries, fingerprints: string[]): Promise<CauseRow[]> {
-  const aliases = await readAliases(db, fingerprints);
-  const causes = await readCauses(db, [...fingerprints, ...aliases.values()]);
-  return fingerprints.flatMap((name) => causes.get(name) ?? causes.get(aliases.get(name) ?? name) ?? []);
-}
-
-/** The causes that were merged into these, directly or not. */
-export async function mergedInto(db: Queries, heads: string[]): Promise<CauseRow[]> {
-  if (heads.length === 0) return [];
-  const merged = db.selectFrom("inbox_causes").selectAll().where("head", "in", heads);
-  return merged.orderBy("last_seen", "desc").orderBy("fingerprint").execute();
-}
-
-export function headOf({ head, fingerprint }: CauseRow): string {
-  return head ?? fingerprint;
-}
-
 /** Resolving twice keeps the first time, which is what later failures are held against. */
-export function setResolved(store: Store, fingerprint: string, isResolved: boolean): Promise<undefined> {
-  return write(store, async ({ db }) => {
-    for (const cause of await causesNamed(db, [fingerprint])) {
-      await db
-        .updateTable("inbox_causes")
-        .set({ resolved_at: isResolved ? Date.now() : null })
-        .where("fingerprint", "=", headOf(cause))
-        .where("resolved_at", isResolved ? "is" : "is not", null)
-        .execute();
-    }
+export function setResolved(
+  store: Store,
+  fingerprint: string,
+  isResolved: boolean,
+): Promise<Objection | undefined> {
+  return decide(store, fingerprint, async (db, cause) => {
+    const head = await readHead(db, cause);
+    if (isResolved === (head.resolved_at !== null)) return undefined;
+    const time = isResolved ? Date.now() : null;
+    await change(db, [head.fingerprint], { resolved_at: time });
+    await change(db, await membersOf(db, [head.fingerprint]), { own_resolved_at: time });
     return undefined;
   });
 }
 
 /** Together they are open if either was. */
 export function merge(store: Store, fingerprint: string, into: string): Promise<Objection | undefined> {
-  return write(store, async ({ db }) => {
-    const [[cause], [target]] = [await causesNamed(db, [fingerprint]), await causesNamed(db, [into])];
-    if (!cause || !target)
-      return { status: 404, detail: `no cause has the fingerprint ${cause ? into : fingerprint}` };
+  return decide(store, fingerprint, async (db, cause) => {
+    const [target] = await causesNamed(db, [into]);
+    if (!target) return noSuchCause(into);
     if (cause.fingerprint === target.fingerprint)
       return { status: 400, detail: "a cause cannot be merged into itself" };
-    const [head = target] = await causesNamed(db, [headOf(target)]);
+    const head = await readHead(db, target);
     if (cause.head === head.fingerprint) return undefined;
     if (cause.head || head.fingerprint === cause.fingerprint) {
       const [one, other] = cause.head ? [fingerprint, cause.head] : [into, fingerprint];
       return { status: 409, detail: `${one} is merged into ${other}: unmerge it first` };
     }
-    if ((await mergedInto(db, [cause.fingerprint, head.fingerprint])).length >= MAX_MERGED) {
+    const joining = await membersOf(db, [cause.fingerprint]);
+    const present = await membersOf(db, [head.fingerprint]);
+    if (joining.length + present.length - 1 > MAX_MERGED) {
       const detail = `at most ${MAX_MERGED} causes can be merged into one: group more with a rule or a groupKey`;
       return { status: 409, detail };
     }
-    const isResolved = cause.resolved_at !== null && head.resolved_at !== null;
-    await change(db, [cause.fingerprint], { merged_into: target.fingerprint, head: head.fingerprint });
-    await change(db, namesOf(await mergedInto(db, [cause.fingerprint])), { head: head.fingerprint });
-    await change(db, [head.fingerprint], {
-      last_seen: Math.max(head.last_seen, cause.last_seen),
-      resolved_at: isResolved ? Math.max(Number(cause.resolved_at), Number(head.resolved_at)) : null,
-    });
+    if (cause.resolved_at !== null) await change(db, joining, { own_resolved_at: cause.resolved_at });
+    if (head.resolved_at !== null) await change(db, present, { own_resolved_at: head.resolved_at });
+    await change(db, joining, { head: head.fingerprint });
+    await change(db, [cause.fingerprint], { merged_into: target.fingerprint });
+    await takeStock(db, head.fingerprint);
     return undefined;
   });
 }
 
-/** It takes back its reports, and the causes that were merged into it. Its status is the one that they shared. */
-export function unmerge(store: Store, fingerprint: string): Promise<undefined> {
+/** It takes back its reports, its status, and the causes that were merged into it. */
+export function unmerge(store: Store, fingerprint: string): Promise<Objection | undefined> {
+  return decide(store, fingerprint, async (db, cause) => {
+    if (!cause.head) return undefined;
+    const members = await mergedInto(db, [cause.head]);
+    const under = (parent: string): string[] =>
+      members
+        .filter(({ merged_into }) => merged_into === parent)
+        .flatMap((member) => [member.fingerprint, ...under(member.fingerprint)]);
+    await change(db, under(cause.fingerprint), { head: cause.fingerprint });
+    await change(db, [cause.fingerprint], { merged_into: null, head: null });
+    const both = [cause.head, cause.fingerprint];
+    for (const head of both) await takeStock(db, head);
+    await removeEmptyCauses(db, both);
+    return undefined;
+  });
+}
+
+export function noSuchCause(fingerprint: string): Objection {
+  return { status: 404, detail: `no cause has the fingerprint ${fingerprint}` };
+}
+
+function decide(
+  store: Store,
+  fingerprint: string,
+  decision: (db: Queries, cause: CauseRow) => Promise<Objection | undefined>,
+): Promise<Objection | undefined> {
   return write(store, async ({ db }) => {
     const [cause] = await causesNamed(db, [fingerprint]);
-    const [head] = cause?.head ? await causesNamed(db, [cause.head]) : [];
-    if (!cause || !head) return undefined;
-    const members = await mergedInto(db, [head.fingerprint]);
-    const under = (parent: string): string[] =>
-      namesOf(members.filter(({ merged_into }) => merged_into === parent)).flatMap((one) => [
-        one,
-        ...under(one),
-      ]);
-    await change(db, under(cause.fingerprint), { head: cause.fingerprint });
-    await change(db, [cause.fingerprint], { merged_into: null, head: null, resolved_at: head.resolved_at });
-    for (const one of [head, cause]) await restoreLastSeen(db, one.fingerprint);
-    return undefined;
+    return cause ? decision(db, cause) : noSuchCause(fingerprint);
   });
 }
 
-async function restoreLastSeen(db: Queries, head: string): Promise<void> {
-  const { last_seen } = await db
-    .selectFrom("inbox_cause_totals")
-    .select(db.fn.max<number | null>("last_seen").as("last_seen"))
-    .where("fingerprint", "in", [head, ...namesOf(await mergedInto(db, [head]))])
-    .executeTakeFirstOrThrow();
+/** Gives a head the status and the last sighting of its members. It is resolved if none of them needs a look. */
+async function takeStock(db: Queries, head: string): Promise<void> {
+  const members = await db
+    .selectFrom("inbox_causes as cause")
+    .innerJoin("inbox_cause_totals as totals", "totals.fingerprint", "cause.fingerprint")
+    .select(["own_resolved_at", "totals.last_seen"])
+    .where("cause.fingerprint", "in", await membersOf(db, [head]))
+    .execute();
   // With no report left, its next one is news.
-  await change(db, [head], last_seen === null ? { resolved_at: Date.now() } : { last_seen });
+  if (members.length === 0) return change(db, [head], { resolved_at: Date.now() });
+  const isResolved = members.every((one) => one.last_seen <= (one.own_resolved_at ?? -Infinity));
+  await change(db, [head], {
+    last_seen: Math.max(...members.map((one) => one.last_seen)),
+    resolved_at: isResolved ? Math.max(...members.map((one) => Number(one.own_resolved_at))) : null,
+  });
+}
+
+async function readHead(db: Queries, cause: CauseRow): Promise<CauseRow> {
+  const [head = cause] = await causesNamed(db, [headOf(cause)]);
+  return head;
 }
 
 async function change(db: Queries, fingerprints: string[], values: Partial<CauseRow>): Promise<void> {
   if (fingerprints.length > 0)
     await db.updateTable("inbox_causes").set(values).where("fingerprint", "in", fingerprints).execute();
-}
-
-export function namesOf(causes: CauseRow[]): string[] {
-  return causes.map(({ fingerprint }) => fingerprint);
 }

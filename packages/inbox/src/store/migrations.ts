@@ -79,22 +79,21 @@ export const migrations: Migration[] = [
   (dialect) => {
     const clustered = dialect === "sqlite" ? "without rowid" : "";
     return [
-      // The new name stops a replica of version 2, which would go on filing under the old fingerprints.
+      // Every commit writes to the first, so its new name stops a replica that files under the old fingerprints.
+      "alter table inbox_shares rename to inbox_cause_shares",
       "alter table inbox_names rename to inbox_share_counts",
       "alter table inbox_causes add column grouping text",
-      "alter table inbox_causes add column began bigint not null default 0",
+      "alter table inbox_causes add column own_resolved_at bigint",
       "alter table inbox_causes add column merged_into text",
       "alter table inbox_causes add column head text",
       "create index inbox_causes_head on inbox_causes (head) where head is not null",
-      `update inbox_causes set began = coalesce(reopened_at, (
-        select first_seen from inbox_cause_totals as totals where totals.fingerprint = inbox_causes.fingerprint
-      ), last_seen)`,
       `create table inbox_aliases (fingerprint text primary key, cause text not null) ${clustered}`,
       "create index inbox_aliases_cause on inbox_aliases (cause)",
       `create table inbox_mentions (
-        fingerprint text not null, name text not null, began bigint not null, primary key (fingerprint, name)
+        fingerprint text not null, kind text not null, name text not null, trouble text not null,
+        began bigint not null, primary key (fingerprint, kind, name)
       ) ${clustered}`,
-      "create index inbox_mentions_name on inbox_mentions (name, began)",
+      "create index inbox_mentions_name on inbox_mentions (kind, name, trouble, began)",
       // The reports themselves are read after the start, in steps that outlast it: see upgrade/regroup.ts.
       `create table inbox_regrouping (
         step integer not null, below bigint not null, done bigint not null, total bigint not null

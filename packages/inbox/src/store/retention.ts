@@ -1,7 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import { adjustCounts, oldestHour } from "./counts.js";
-import { forgetMentions } from "./mentions.js";
 import { slicesOf } from "./slices.js";
 import { FACET, type Queries, type Store, write } from "./tables.js";
 
@@ -52,8 +51,10 @@ export async function removeEmptyCauses(db: Queries, fingerprints: string[]): Pr
     where fingerprint in (${these}) and head is null and not ${hasReports} and not exists (${members})
     returning fingerprint`.execute(db);
   const removed = rows.map(({ fingerprint }) => fingerprint);
-  await forgetMentions(db, removed);
-  if (removed.length > 0) await db.deleteFrom("inbox_aliases").where("cause", "in", removed).execute();
+  if (removed.length > 0) {
+    await db.deleteFrom("inbox_mentions").where("fingerprint", "in", removed).execute();
+    await db.deleteFrom("inbox_aliases").where("cause", "in", removed).execute();
+  }
   await sql`update inbox_causes set resolved_at = last_seen
     where fingerprint in (select coalesce(head, fingerprint) from inbox_causes where fingerprint in (${these}))
       and resolved_at is null and not ${hasReports}

@@ -1,5 +1,6 @@
 import type { Database } from "@failform/database";
 import { type Generated, type Kysely, sql } from "kysely";
+import type { RelatedCause } from "../answers.js";
 
 export const DIMENSIONS = ["source", "environment", "phase", "fault"] as const;
 export const FACET = ["fingerprint", ...DIMENSIONS] as const;
@@ -43,9 +44,9 @@ export interface CauseRow {
   /** As JSON. Null for a cause that only fingerprint version 1 holds together. */
   grouping: string | null;
   last_seen: number;
-  /** When it was first seen, or seen again after being resolved. */
-  began: number;
   resolved_at: number | null;
+  /** When it was last resolved, alone or with others. From this, undoing a merge gives each its status back. */
+  own_resolved_at: number | null;
   reopened_at: number | null;
   /** The cause that a person merged it into. */
   merged_into: string | null;
@@ -53,10 +54,15 @@ export interface CauseRow {
   head: string | null;
 }
 
-/** A host that a cause names, or an address with the trouble that it has. */
+/** Something that a cause names. Causes that have one in common are related. */
 export interface Mention {
   fingerprint: string;
+  kind: RelatedCause["by"];
+  /** A host, an address, or the cause that the upgrade sends new reports to. */
   name: string;
+  /** What is wrong at an address. */
+  trouble: string;
+  /** Of a host: when the cause was first seen, or seen again after being resolved. Otherwise 0. */
   began: number;
 }
 
@@ -88,7 +94,7 @@ export interface Tables {
   inbox_facet_totals: Total & Facet;
   inbox_facet_hours: Hour & Facet;
   /** How often a cause had each source, environment, phase and fault. */
-  inbox_shares: { fingerprint: string; dimension: Dimension; name: string; count: number };
+  inbox_cause_shares: { fingerprint: string; dimension: Dimension; name: string; count: number };
   /** How many such shares it has. */
   inbox_share_counts: { fingerprint: string; dimension: Dimension; count: number };
   /** Holds a row only while the inbox tries whether it can write again. */
@@ -103,7 +109,7 @@ export const KEYS = {
   inbox_cause_hours: ["fingerprint", "hour"],
   inbox_facet_totals: FACET,
   inbox_facet_hours: ["fingerprint", "hour", ...DIMENSIONS],
-  inbox_shares: ["fingerprint", "dimension", "name"],
+  inbox_cause_shares: ["fingerprint", "dimension", "name"],
   inbox_share_counts: ["fingerprint", "dimension"],
 } as const;
 

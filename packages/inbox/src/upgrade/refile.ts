@@ -1,84 +1,53 @@
 import type { Rule } from "@failform/diagnose";
-import { groupBy } from "@failform/runtime/group-by";
 import { addAliases, readAliases } from "../store/aliases.js";
-import { newCause, readCauses, saveCauses, wordingOf } from "../store/causes.js";
+import { readCauses, saveCauses } from "../store/causes.js";
 import { adjustCounts } from "../store/counts.js";
-import { noteMentions } from "../store/mentions.js";
+import { addMentions, dialledMention, firstMentions } from "../store/mentions.js";
 import { removeEmptyCauses } from "../store/retention.js";
-import type { CauseRow, Store } from "../store/tables.js";
+import type { Mention, Queries, Store } from "../store/tables.js";
+import { Plan } from "./plan.js";
 import { readStored, type Stored, type StoredRow } from "./stored.js";
 
 /** Gives each report the cause of its new fingerprint. The report's own text is not changed, and nobody is called. */
 export async function refile(tx: Store, rows: StoredRow[], rules?: readonly Rule[]): Promise<void> {
+  const { db } = tx;
   const reports = rows.map((row) => readStored(row, rules));
   const fingerprints = reports.map(({ fingerprint }) => fingerprint);
-  const aliases = await readAliases(tx.db, fingerprints);
-  const names = [...rows.map((row) => row.fingerprint), ...fingerprints, ...aliases.values()];
-  const plan = new Plan(await readCauses(tx.db, [...new Set(names)]), aliases);
-  const moves = groupBy(reports, (report) => plan.causeFor(report));
+  const aliases = await readAliases(db, fingerprints);
+  const names = new Set([...rows.map((row) => row.fingerprint), ...fingerprints, ...aliases.values()]);
+  const plan = new Plan(await readCauses(db, [...names]), aliases, reports);
+  const first = await mentionsOfFounders(db, plan);
 
-  const moved: Stored[] = [];
-  const arrived: Stored[] = [];
-  for (const [cause, group] of moves) {
-    const [first, ...others] = group.filter(({ row }) => row.fingerprint !== cause.fingerprint);
-    if (!first) continue;
-    const incoming = [first, ...others];
-    plan.changed.add(Object.assign(cause, wordingOf([first, ...others], cause)));
-    const { fingerprint } = cause;
-    const seqs = incoming.map(({ seq }) => seq);
-    await tx.db.updateTable("inbox_reports").set({ fingerprint }).where("seq", "in", seqs).execute();
-    moved.push(...incoming);
-    arrived.push(...incoming.map((report) => ({ ...report, row: { ...report.row, fingerprint } })));
+  const left: Stored["row"][] = [];
+  for (const [{ fingerprint }, group] of plan.moves) {
+    const seqs = group.map(({ seq }) => seq);
+    await db.updateTable("inbox_reports").set({ fingerprint }).where("seq", "in", seqs).execute();
+    for (const report of group) {
+      left.push(report.row);
+      report.row = { ...report.row, fingerprint };
+    }
   }
+  const joined = [...plan.moves.values()].flat().map(({ row }) => row);
   await saveCauses(tx, [...plan.changed]);
   await addAliases(tx, plan.newAliases);
-  await noteMentions(tx, plan.founded, arrived);
-  await adjustCounts(
-    tx,
-    arrived.map(({ row }) => row),
-    1,
-  );
-  await adjustCounts(
-    tx,
-    moved.map(({ row }) => row),
-    -1,
-  );
-  await removeEmptyCauses(tx.db, [...new Set(moved.map(({ row }) => row.fingerprint))]);
+  await addMentions(tx, [...first, ...plan.mentions, ...reports.flatMap(dialledMention)]);
+  await adjustCounts(tx, joined, 1);
+  await adjustCounts(tx, left, -1);
+  await removeEmptyCauses(db, [...new Set(left.map(({ fingerprint }) => fingerprint))]);
 }
 
-/** Decides where reports go. An old cause has a `grouping` once a new fingerprint has taken it over. */
-class Plan {
-  readonly changed = new Set<CauseRow>();
-  readonly newAliases = new Map<string, string>();
-  readonly founded: { cause: CauseRow; arrival: Stored }[] = [];
-
-  constructor(
-    private readonly causes: Map<string, CauseRow>,
-    private readonly aliases: Map<string, string>,
-  ) {}
-
-  causeFor(report: Stored): CauseRow {
-    const { fingerprint, row } = report;
-    const old = this.causes.get(row.fingerprint) ?? newCause(row.fingerprint, [report]);
-    const name = this.aliases.get(fingerprint) ?? this.newAliases.get(fingerprint) ?? fingerprint;
-    const cause = this.causes.get(name) ?? this.found(old, report);
-    // What was resolved stays resolved, and what was open stays open.
-    if (cause === old || (old.resolved_at !== null && cause.resolved_at === null)) return old;
-    if (cause.resolved_at !== null) cause.resolved_at = Math.max(cause.resolved_at, Number(old.resolved_at));
-    cause.began = Math.min(cause.began, row.time - row.span);
-    if (!this.newAliases.has(old.fingerprint)) this.newAliases.set(old.fingerprint, cause.fingerprint);
-    return cause;
-  }
-
-  /** The first new fingerprint among an old cause's reports takes it over. Any other splits off. */
-  private found(old: CauseRow, report: Stored): CauseRow {
-    const { resolved_at, reopened_at } = old;
-    const fresh = { ...newCause(report.fingerprint, [report]), resolved_at, reopened_at };
-    const cause = old.grouping === null ? Object.assign(old, { grouping: fresh.grouping }) : fresh;
-    if (cause === old) this.newAliases.set(report.fingerprint, old.fingerprint);
-    this.causes.set(cause.fingerprint, cause);
-    this.changed.add(cause);
-    this.founded.push({ cause, arrival: report });
-    return cause;
-  }
+/** Each cause began when the old one that it comes from did. */
+async function mentionsOfFounders(db: Queries, { founders }: Plan): Promise<Mention[]> {
+  if (founders.size === 0) return [];
+  const old = [...founders.values()].map(({ row }) => row.fingerprint);
+  const totals = await db
+    .selectFrom("inbox_cause_totals")
+    .selectAll()
+    .where("fingerprint", "in", old)
+    .execute();
+  const firstSeen = new Map(totals.map((total) => [total.fingerprint, total.first_seen]));
+  return [...founders].flatMap(([{ fingerprint, reopened_at }, report]) => {
+    const began = reopened_at ?? firstSeen.get(report.row.fingerprint) ?? report.row.time;
+    return firstMentions(fingerprint, report, began);
+  });
 }

@@ -5,14 +5,16 @@ import type { Store } from "../store/tables.js";
 import { regroup } from "./regroup.js";
 
 const RETRY_MS = 5000;
+const FIRST_TELL_MS = 1000;
 const TELL_EVERY_MS = 10_000;
 
 /** The work on stored reports that must be done before the inbox takes requests. It outlasts an outage. */
 export class Upgrade {
   /** Settles when it is done, or given up for the inbox's closing. */
   readonly ended: Promise<void>;
-  private share: number | undefined = 0;
-  private tellAt = performance.now() + TELL_EVERY_MS / 10;
+  /** How much of it is done, from 0 to 1. Undefined once it has ended well. */
+  share: number | undefined = 0;
+  private tellAt = performance.now() + FIRST_TELL_MS;
 
   constructor(
     store: Store,
