@@ -1,17 +1,24 @@
 import { useEffect, useState } from "preact/hooks";
 
-type Connection = "live" | "offline" | "unauthorized";
+type Connection = "live" | "offline" | "unauthorized" | "upgrading";
 
 export interface Live<Data> {
   data?: Data;
   /** Why `data` is missing or old. */
   problem?: string;
+  /** How much of an upgrade is done, from 0 to 1, if that is the problem. */
+  progress?: number;
   /** When `data` was fetched. */
   at?: number;
   /** What `data` is the answer to. */
   path?: string;
   /** Whether that is an earlier path than the one asked for. */
   isSuperseded?: boolean;
+}
+
+interface Problem {
+  detail?: string;
+  progress?: number;
 }
 
 export const HEALTH = "healthz";
@@ -38,12 +45,12 @@ export function useLive<Data>(path: string, everyMs = POLL_MS): Live<Data> {
       clearTimeout(timer);
       const turn = ++latest;
       const started = Date.now();
-      const { data, problem, isGone } = await call<Data>(path, "GET", left.signal);
+      const { data, problem, progress, isGone } = await call<Data>(path, {}, left.signal);
       if (turn !== latest) return;
       setLive((old) =>
         problem && !isGone && old.path === path
-          ? { ...old, problem }
-          : { data, problem, path, at: Date.now() },
+          ? { ...old, problem, progress }
+          : { data, problem, progress, path, at: Date.now() },
       );
       // A slow search is repeated less often, so that watching an outage adds little to it.
       timer = setTimeout(
@@ -70,8 +77,8 @@ export function useConnection(): Connection {
 }
 
 /** Resolves to what went wrong, if anything did. */
-export async function change(path: string): Promise<string | undefined> {
-  const { problem } = await call(path, "POST");
+export async function change(path: string, body?: object): Promise<string | undefined> {
+  const { problem } = await call(path, { method: "POST", body: JSON.stringify(body) });
   refreshAll();
   return problem;
 }
@@ -89,25 +96,29 @@ export function hasToken(): boolean {
 
 async function call<Data>(
   path: string,
-  method = "GET",
+  request: RequestInit = {},
   left = new AbortController().signal,
-): Promise<{ data?: Data; problem?: string; isGone?: boolean }> {
+): Promise<{ data?: Data; problem?: string; progress?: number; isGone?: boolean }> {
   const token = sessionStorage.getItem(TOKEN_KEY);
   try {
     const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
     const signal = AbortSignal.any([left, AbortSignal.timeout(TIMEOUT_MS)]);
-    const response = await fetch(path, { method, headers, signal });
+    const response = await fetch(path, { ...request, headers, signal });
     const { ok, status } = response;
-    const isLocked = status === 401 || (status === 403 && token !== null);
+    const { detail, progress }: Problem = ok ? {} : await response.json().catch(() => ({}));
     // The health check needs no token, and fails on a full disk while the page still works.
-    if (path !== HEALTH) onConnection?.(isLocked ? "unauthorized" : status >= 500 ? "offline" : "live");
-    if (ok) return { data: await response.json() };
-    const body: { detail?: string } = await response.json().catch(() => ({}));
-    return { problem: body.detail ?? `the inbox answered ${status}`, isGone: status === 404 };
+    if (path !== HEALTH) onConnection?.(progress === undefined ? connectionOf(status) : "upgrading");
+    if (ok) return status === 204 ? {} : { data: await response.json() };
+    return { problem: detail ?? `the inbox answered ${status}`, progress, isGone: status === 404 };
   } catch {
     if (!left.aborted) onConnection?.("offline");
     return { problem: "the inbox cannot be reached" };
   }
+}
+
+function connectionOf(status: number): Connection {
+  if (status === 401 || (status === 403 && hasToken())) return "unauthorized";
+  return status >= 500 ? "offline" : "live";
 }
 
 function refreshAll(): void {

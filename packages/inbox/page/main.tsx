@@ -9,6 +9,7 @@ import { CausesView } from "./views/causes.js";
 import { FailureView } from "./views/failure.js";
 import { ReportsView } from "./views/reports.js";
 import { SignIn } from "./views/sign-in.js";
+import { Upgrading } from "./views/upgrading.js";
 
 function App(): JSX.Element {
   const query = useQuery();
@@ -23,6 +24,7 @@ function App(): JSX.Element {
 
   let content = isReports ? <ReportsView query={query} /> : <CausesView query={query} />;
   if (connection === "unauthorized") content = <SignIn />;
+  else if (connection === "upgrading") content = <Upgrading />;
   else if (report) content = <FailureView key={report} id={report} source={from} />;
   else if (cause) content = <CauseView key={cause} fingerprint={cause} query={query} />;
 
@@ -42,7 +44,11 @@ function App(): JSX.Element {
           </a>
         </nav>
         <span class={`connection ${connection}`} role="status">
-          {{ live: "Live", offline: "Reconnecting", unauthorized: "Locked" }[connection]}
+          {
+            { live: "Live", offline: "Reconnecting", unauthorized: "Locked", upgrading: "Upgrading" }[
+              connection
+            ]
+          }
         </span>
       </header>
       <main ref={main} tabIndex={-1}>

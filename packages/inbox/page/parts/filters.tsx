@@ -17,7 +17,7 @@ const AGES = new Map([
   ["24h", "Last 24 hours"],
   ["7d", "Last 7 days"],
 ]);
-const TYPING_MS = 250;
+export const TYPING_MS = 250;
 // No stored name holds a control character.
 const UNLISTED = "\u0001";
 

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { Cause, Page, StoredReport } from "../../src/answers.js";
-import { change, useLive } from "../api.js";
+import { useLive } from "../api.js";
 import { duration, shortTime } from "../format.js";
 import { FILTERS, linkTo, pick, type Query, useTitle } from "../location.js";
+import { Action } from "../parts/action.js";
 import { FilterBar } from "../parts/filters.js";
+import { Merging } from "../parts/merging.js";
+import { briefly } from "../parts/other-cause.js";
 import { ReportList } from "../parts/report-list.js";
 import { LoadStatus, More, Pager, When } from "../parts/status.js";
 import { Hint, LongText, Name } from "../parts/text.js";
@@ -37,6 +39,7 @@ export function CauseView({ fingerprint, query }: { fingerprint: string; query: 
       )}
       {cause && (
         <>
+          <Redirection from={fingerprint} to={cause} />
           <section class={`card hero ${cause.status}`} aria-label="Root cause">
             <div class="heading">
               <h1 class="level-head">
@@ -53,6 +56,7 @@ export function CauseView({ fingerprint, query }: { fingerprint: string; query: 
             <History cause={cause} />
             <Hits cause={cause} query={query} />
           </div>
+          <Merging cause={cause} />
           <h2>Reports</h2>
           {!live.problem && !live.isSuperseded && <LoadStatus live={reports} />}
           {reports.data && <ReportList key={reports.path} reports={reports.data.results} />}
@@ -64,25 +68,30 @@ export function CauseView({ fingerprint, query }: { fingerprint: string; query: 
 }
 
 function Resolver({ cause }: { cause: Cause }): JSX.Element {
-  const [problem, setProblem] = useState<string>();
   const isOpen = cause.status === "open";
-  const path = `v1/causes/${cause.fingerprint}/${isOpen ? "resolve" : "reopen"}`;
   return (
     <div class="actions">
-      {problem && (
-        <span class="alert" role="alert">
-          Not changed: {problem}.
-        </span>
-      )}
-      <button
-        type="button"
-        class={isOpen ? "button primary" : "button"}
+      <Action
+        path={`v1/causes/${cause.fingerprint}/${isOpen ? "resolve" : "reopen"}`}
+        isPrimary={isOpen}
         title={isOpen ? "It reopens by itself if it happens again" : undefined}
-        onClick={async () => setProblem(await change(path))}
       >
         {isOpen ? "Resolve" : "Reopen"}
-      </button>
+      </Action>
     </div>
+  );
+}
+
+/** A link may name a cause that has since become part of another. */
+function Redirection({ from, to }: { from: string; to: Cause }): JSX.Element | null {
+  if (from === to.fingerprint) return null;
+  const merged = to.merged.find(({ fingerprint }) => fingerprint === from);
+  return (
+    <p class="redirection">
+      {merged
+        ? `“${briefly(merged)}” is merged into this cause.`
+        : "The cause that this link names is now part of this one."}
+    </p>
   );
 }
 

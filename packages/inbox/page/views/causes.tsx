@@ -117,6 +117,7 @@ function CauseRow({ cause, query }: { cause: Cause; query: Query }): JSX.Element
         <div class="level-head">
           <Name text={name} />
           <Badge cause={cause} isFiltered={isFiltered} />
+          {cause.merged.length > 0 && <span class="badge plain">+{cause.merged.length} merged</span>}
           <span class="quiet small line">
             {tags.join(" · ")}{" "}
             <More
