@@ -362,6 +362,9 @@ describe("access", () => {
     [{ tokens: "a-single-token" }, "no send token"],
     [{ webhook: "localhost/hook" }, "must be an http"],
     [{ retentionMs: 0 }, "longer than 0"],
+    [{ rules: [{ name: "Broken", match: "(" }] }, "rules.0.match: is not a regular expression"],
+    [{ rules: [{ match: /seats/ }] }, "rules.0.name"],
+    [{ rules: "rules.yaml" }, "must be a list"],
   ])("%j is refused at the start", async (options, message) => {
     await expect(startInbox(options)).rejects.toThrow(message);
   });

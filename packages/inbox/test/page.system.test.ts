@@ -6,8 +6,9 @@ import { execa } from "execa";
 import Libsql from "libsql";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { loadMany, stallUpgrade } from "./old-database.js";
 import { nodeFailure, sampleReports } from "./sample.mjs";
-import { report, startInbox } from "./start.js";
+import { minutesAgo, report, startInbox } from "./start.js";
 
 let browser: Browser;
 beforeAll(async () => {
@@ -196,6 +197,116 @@ test("the keyboard alone finds and resolves a cause, and rows hold still under i
   expect(await causes("status=resolved")).toMatchObject([{ message: "older" }]);
 });
 
+test("a cause's page says why its reports are together", async () => {
+  const { url, send, causes } = await startInbox();
+  const stack = "    at totalOf (/srv/app/orders.js:3:9)";
+  const reasons = [
+    [{ message: "connect ECONNREFUSED 127.0.0.1:5432" }, /same culprit.*Culprit\s*localhost:5432/s],
+    [{ message: "user 31 has no billing profile" }, /apart from the numbers.*user # has no billing profile/s],
+    [{ name: "TypeError", message: "x is null", cause: null, phase: null, stack }, /same place.*totalOf/s],
+    [{ message: "it failed" }, /may be several faults/],
+    [{ message: "off by one", groupKey: "ledger" }, /same group key.*ledger/s],
+  ];
+  const page = await visit(url);
+  for (const [index, [failure, reason]] of reasons.entries()) {
+    await send(failure, `?source=app-${index}`);
+    const [{ fingerprint }] = await causes(`source=app-${index}`);
+    await page.goto(`${url}/?cause=${fingerprint}`);
+    expect(await page.getByRole("region", { name: "Why these reports are together" }).innerText()).toMatch(
+      reason,
+    );
+  }
+});
+
+test("the keyboard alone merges a related cause in, and takes it out again", async () => {
+  const { url, send, causes } = await startInbox();
+  await send([5432, 6379].map((port) => report(`dial tcp db:${port}: connect: connection refused`)));
+  const [{ fingerprint }] = await causes("q=db:5432");
+  const page = await visit(`${url}/?cause=${fingerprint}`);
+  const press = async (name) => {
+    await page.getByRole("button", { name }).waitFor();
+    await eventually(async () => {
+      await page.keyboard.press("Tab");
+      expect(await page.evaluate(() => document.activeElement.ariaLabel)).toMatch(name);
+    });
+    await page.keyboard.press("Enter");
+  };
+  expect(await page.getByRole("list", { name: "Related causes" }).innerText()).toMatch(
+    /db:6379.*also names db/s,
+  );
+  await press(/^Merge here: .*db:6379/);
+  await page.getByText("No other cause began with this one").waitFor();
+  await page.locator("li.report").nth(1).waitFor();
+  expect(await page.evaluate(() => document.activeElement.textContent)).toMatch(/^Why these reports/);
+  expect(await causes()).toMatchObject([{ fingerprint, count: 2 }]);
+
+  await press(/^Unmerge: .*db:6379/);
+  await page.getByRole("list", { name: "Related causes" }).waitFor();
+  expect(await causes()).toHaveLength(2);
+});
+
+test.each(["words", "fingerprint", "link"])(
+  "a cause is merged into one that is picked by its %s",
+  async (how) => {
+    const { url, send, causes } = await startInbox();
+    await send([
+      report("ripe pears", { time: minutesAgo(60) }),
+      ...[..."abcdefg"].map((name) => report(`cause ${name}`)),
+    ]);
+    const [[pears], [own]] = [await causes("q=pears"), await causes()];
+    const page = await visit(`${url}/?cause=${own.fingerprint}`);
+    await page.getByRole("button", { name: "Merge this cause into another" }).click();
+    await page.getByText("There are more").waitFor();
+    expect(await page.getByRole("list", { name: "Causes to merge into" }).innerText()).not.toContain(
+      own.message,
+    );
+    const link = `${url}/?${new URLSearchParams({ cause: pears.fingerprint, since: "1h" })}`;
+    await page
+      .getByLabel("The cause to merge into")
+      .fill({ words: "Pears", fingerprint: pears.fingerprint, link }[how]);
+    await page.getByRole("button", { name: "Merge into it: ripe pears" }).click();
+
+    await page.getByText(`“${own.message}” is merged into this cause`).waitFor();
+    await page.reload();
+    expect(await page.locator(".hero .message").innerText()).toBe("ripe pears");
+    await page.locator("li.report").nth(1).waitFor();
+    await page.getByRole("link", { name: "All causes" }).click();
+    await page.getByText("+1 merged").waitFor();
+  },
+);
+
+test("a merge that the inbox refuses says why", async () => {
+  const { url, send, causes, merge } = await startInbox();
+  await send(["a", "b", "c"].map((name) => report(name)));
+  const [own, picked, third] = await causes();
+  const page = await visit(`${url}/?cause=${own.fingerprint}`);
+  await page.getByRole("button", { name: "Merge this cause into another" }).click();
+  // Someone else is quicker, and the page has not yet heard.
+  await new Promise((held) => page.route(/causes\?fingerprint=/, () => void held()));
+  await merge(own.fingerprint, third.fingerprint);
+  await page.getByRole("button", { name: `Merge into it: ${picked.message}` }).click();
+  expect(await page.getByText("Not changed").innerText()).toContain("unmerge it first");
+});
+
+test("during an upgrade the page says how far it is, and then an old link opens", async () => {
+  const database = `sqlite:${join(scratch(), "inbox.db")}`;
+  const old = await loadMany(database, 200);
+  const release = await stallUpgrade(database);
+  const { url } = await startInbox({ database });
+  const linkOf = (id) => `${url}/?cause=${old.reports.find((one) => one.id === id).fingerprint}`;
+  const page = await visit(linkOf("user-1"));
+  await page.getByRole("progressbar", { name: /regrouping its stored reports: [1-9]\d% done/ }).waitFor();
+  expect(await page.getByRole("status").innerText()).toBe("Upgrading");
+
+  await release();
+  await page.getByText("is now part of this one").waitFor();
+  expect(await page.getByRole("region", { name: "History" }).innerText()).toMatch(/Reports\s*600/);
+  await page.locator("li.report").first().waitFor();
+  await page.goto(linkOf("user-4"));
+  await page.getByText("An earlier release grouped them").waitFor();
+  await page.getByText("New reports like these go there").waitFor();
+});
+
 test.each(["pointer", "keyboard"])("reports hold still under the %s, which is said", async (device) => {
   const { url, send } = await startInbox();
   await send(report("down", { subject: "first" }));
@@ -245,7 +356,7 @@ test("a search whose words change is dropped, which does not pass for an outage"
 });
 
 test.each([320, 1280])("reported text stays text, and 16 KiB of it fits %i pixels", async (width) => {
-  const { url, send, causes } = await startInbox();
+  const { url, send, causes, merge } = await startInbox();
   const markup = '<img src=x onerror="document.title=1"><b id="made">';
   const long = markup + "W".repeat(16_384);
   const wide = long.slice(0, 250);
@@ -270,8 +381,10 @@ test.each([320, 1280])("reported text stays text, and 16 KiB of it fits %i pixel
       data: { message: long, phase: wide, cause },
     }),
   );
-  const page = await visit(url, { viewport: { width, height: 800 } });
   const [{ fingerprint }] = await causes();
+  await send({ name: wide, message: long, groupKey: wide }, "?source=keyed&time=2020-01-01T00:00:00Z");
+  await merge((await causes("source=keyed"))[0].fingerprint, fingerprint);
+  const page = await visit(url, { viewport: { width, height: 800 } });
 
   for (const query of [{}, { view: "reports", subject: wide }, { cause: fingerprint }, { report: markup }]) {
     await page.goto(`${url}/?${new URLSearchParams(query)}`);
@@ -294,11 +407,14 @@ test.each([320, 1280])("reported text stays text, and 16 KiB of it fits %i pixel
 });
 
 test.each(["light", "dark"])("in %s, all text has a contrast of 4.5 or more", async (colorScheme) => {
-  const { url, send } = await startInbox();
+  const { url, send, causes, merge } = await startInbox();
   await send(sampleReports());
+  const [one, other] = await causes();
+  await merge(other.fingerprint, one.fingerprint);
   const page = await visit(url, { colorScheme });
   for (const [query, ready] of [
     ["", ".headline"],
+    [`?cause=${other.fingerprint}`, ".other"],
     ["?report=sample-4-0", ".possible"],
   ]) {
     await page.goto(`${url}/${query}`);

@@ -1,14 +1,15 @@
-import { readFileSync } from "node:fs";
 import { startPostgres } from "@failform/test-support/postgres";
 import { eventually } from "@failform/test-support/receiver";
-import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
+import { testMerging } from "./merging.js";
+import { testRecognising } from "./recognising.js";
+import { testRelating } from "./relating.js";
 import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
-import { expectVersion1 } from "./stored-format.js";
 import { testStoring } from "./storing.js";
+import { testUpgrading } from "./upgrading.js";
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
 beforeAll(async () => {
@@ -19,17 +20,11 @@ afterAll(() => postgres?.stop());
 testStoring(() => postgres.createDatabase());
 testSearching(() => postgres.createDatabase());
 testFolding(() => postgres.createDatabase());
+testRecognising(() => postgres.createDatabase());
+testMerging(() => postgres.createDatabase());
+testRelating(() => postgres.createDatabase());
+testUpgrading(() => postgres.createDatabase());
 testCrowding(() => postgres.createDatabase(), 20_500);
-
-test("a database that version 1 wrote opens whole", async () => {
-  const database = await postgres.createDatabase();
-  const client = new pg.Client(database);
-  await client.connect();
-  await client
-    .query(readFileSync(new URL("fixtures/v1.postgres.sql", import.meta.url), "utf8"))
-    .finally(() => client.end());
-  await expectVersion1(database);
-});
 
 test("while the database is down senders are told to retry, and afterwards it goes on", async () => {
   const { send, call, url, warnings } = await startInbox({ database: await postgres.createDatabase() });

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratch } from "@failform/test-support/executables";
 import { eventually } from "@failform/test-support/receiver";
@@ -6,15 +5,22 @@ import Libsql from "libsql";
 import { expect, test } from "vitest";
 import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
+import { testMerging } from "./merging.js";
+import { testRecognising } from "./recognising.js";
+import { testRelating } from "./relating.js";
 import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
-import { expectVersion1 } from "./stored-format.js";
 import { testStoring } from "./storing.js";
+import { testUpgrading } from "./upgrading.js";
 
 const newDatabase = () => `sqlite:${join(scratch(), "inbox.db")}`;
 testStoring(newDatabase);
 testSearching(newDatabase);
 testFolding(newDatabase);
+testRecognising(newDatabase);
+testMerging(newDatabase);
+testRelating(newDatabase);
+testUpgrading(newDatabase);
 testCrowding(newDatabase, 5500);
 
 test("nothing is answered before the commit, and a full backlog is refused at once", async () => {
@@ -37,10 +43,4 @@ test("nothing is answered before the commit, and a full backlog is refused at on
   expect(await (await fetch(`${url}/metrics`)).text()).toMatch(
     /outcome="accepted"} 2\n.*backlog 0\n.*open_causes 2\n/s,
   );
-});
-
-test("a database that version 1 wrote opens whole", async () => {
-  const path = join(scratch(), "inbox.db");
-  new Libsql(path).exec(readFileSync(new URL("fixtures/v1.sqlite.sql", import.meta.url), "utf8"));
-  await expectVersion1(`sqlite:${path}`);
 });

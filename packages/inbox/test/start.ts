@@ -1,12 +1,21 @@
 import { randomUUID } from "node:crypto";
 // The built package, as the page exists only there.
 import { inbox } from "@failform/inbox";
+import { withResolvers } from "@failform/runtime/with-resolvers";
 import Fastify from "fastify";
-import { afterAll, onTestFinished } from "vitest";
+import { afterAll, expect, onTestFinished } from "vitest";
 
 export async function startInbox(options = {}, plugin = inbox) {
   const started = await listen(options, plugin);
   onTestFinished(() => started.app.close());
+  return started;
+}
+
+/** Also waits for the upgrade of its database. */
+export async function startOpenInbox(options) {
+  const { promise, resolve } = withResolvers();
+  const started = await startInbox({ ...options, onOpen: resolve });
+  await promise;
   return started;
 }
 
@@ -29,7 +38,8 @@ async function listen(options, plugin) {
 
   async function call(path, init) {
     const response = await fetch(url + path, init);
-    return { headers: response.headers, ...(await response.json()), http: response.status };
+    const body = response.status === 204 ? {} : await response.json();
+    return { headers: response.headers, ...body, http: response.status };
   }
   return {
     app,
@@ -41,7 +51,23 @@ async function listen(options, plugin) {
     reports: async (query = "") => (await call(`/v1/reports?${query}`)).results,
     causes: async (query = "") => (await call(`/v1/causes?${query}`)).results,
     resolve: (fingerprint) => call(`/v1/causes/${fingerprint}/resolve`, { method: "POST" }),
+    merge: (fingerprint, into) =>
+      call(`/v1/causes/${fingerprint}/merge`, { method: "POST", body: JSON.stringify({ into }) }),
+    unmerge: (fingerprint) => call(`/v1/causes/${fingerprint}/unmerge`, { method: "POST" }),
   };
+}
+
+/** Both kinds of running total must say what the reports themselves do. */
+export async function expectTrueTotals({ causes, call }) {
+  const { source } = await call("/v1/filters");
+  const queries = ["until=2999-01-01", "", source.map((name) => `source=${name}`).join("&")];
+  const [fromReports, ...fromTotals] = await Promise.all(queries.map(causes));
+  // The hour may turn between two answers, so trends are compared by their bars.
+  const steady = (list) => list.map((cause) => ({ ...cause, trend: cause.trend.counts.filter(Boolean) }));
+  for (const list of fromTotals) expect(steady(list)).toEqual(steady(fromReports));
+  expect(new Set(source)).toEqual(
+    new Set(fromReports.flatMap(({ sources }) => sources.map(({ name }) => name))),
+  );
 }
 
 /** A report whose root cause has this message. */

@@ -27,9 +27,10 @@ export async function relatedTo({ db }: Store, fingerprints: string[]): Promise<
   }));
 }
 
-/** Open ones first, and then the last seen. */
+/** Open ones first, in an order that new reports do not change: the page has a button on each. */
 async function sharing(db: Queries, kind: Mention["kind"], fingerprints: string[]): Promise<Found[]> {
   const these = sql.join(fingerprints);
+  // Digits sort first, so `shared desc` prefers a host's name to its address.
   // A cross join makes SQLite start from the few mentions of these causes.
   const { rows } = await sql<Found>`select cause.*, kind, shared from (
       select other.fingerprint, other.kind, other.name as shared
@@ -42,6 +43,6 @@ async function sharing(db: Queries, kind: Mention["kind"], fingerprints: string[
     ) as others
     join inbox_causes as member on member.fingerprint = others.fingerprint
     join inbox_causes as cause on cause.fingerprint = coalesce(member.head, member.fingerprint)
-    order by cause.resolved_at is not null, cause.last_seen desc, cause.fingerprint, shared`.execute(db);
+    order by cause.resolved_at is not null, cause.fingerprint, shared desc`.execute(db);
   return rows;
 }

@@ -13,7 +13,7 @@ export class Plan {
   readonly mentions: Mention[] = [];
   /** The first report that was met of each new fingerprint, by its cause. */
   readonly founders = new Map<CauseRow, Stored>();
-  /** The reports that leave their old cause, by their new one. */
+  /** The reports that leave their old cause, by their new one, in order of arrival. */
   readonly moves = new Map<CauseRow, [Stored, ...Stored[]]>();
 
   constructor(
@@ -41,7 +41,7 @@ export class Plan {
     }
     // Links to the old cause follow its latest report, if it is left with none.
     if (!this.newAliases.has(old.fingerprint)) this.newAliases.set(old.fingerprint, cause.fingerprint);
-    if (!this.moves.get(cause)?.push(report)) this.moves.set(cause, [report]);
+    if (!this.moves.get(cause)?.unshift(report)) this.moves.set(cause, [report]);
   }
 
   private found(old: CauseRow, report: Stored): CauseRow {
