@@ -30,7 +30,7 @@ export interface Cause {
   hint: string | null;
   /** Why its reports are together. Null if it was resolved before an upgrade, and new reports go elsewhere. */
   grouping: Grouping | null;
-  /** The causes that people merged into it. Its figures cover them too. */
+  /** The causes that were merged into it. Its figures cover them too. */
   merged: Pick<Cause, "fingerprint" | "name" | "message" | "grouping">[];
   /** A resolved cause reopens for a failure that happened after `resolvedAt`. */
   status: "open" | "resolved";

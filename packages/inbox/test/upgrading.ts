@@ -125,6 +125,21 @@ export function testUpgrading(newDatabase) {
     expect(await merge(resolved.fingerprint, oldReport("user-1").fingerprint)).toMatchObject({ count: 4 });
   });
 
+  test("it joins that one when its own failure happens again, which can be undone for good", async () => {
+    const { send, follow, unmerge, oldReport } = await startVersion(2);
+    const repeat = (id, time) => send({ ...report("", time && { time }), data: oldReport(id).data });
+    await repeat("user-1");
+    await repeat("user-4", oldReport("user-4").time);
+    expect(await follow("user-4")).toMatchObject({ status: "resolved", count: 1 });
+
+    await repeat("user-4");
+    const { fingerprint } = await follow("user-1");
+    expect(await follow("user-4")).toMatchObject({ fingerprint, status: "open", count: 7, related: [] });
+    await unmerge(oldReport("user-4").fingerprint);
+    await repeat("user-4");
+    expect(await follow("user-4")).toMatchObject({ status: "resolved", count: 1 });
+  });
+
   test.each([
     ["an old sender", (data) => data],
     ["a sender that has recognised it", (data) => recognise(data)],
@@ -134,7 +149,7 @@ export function testUpgrading(newDatabase) {
     const before = await causes();
     await send(old.reports.map(({ data }) => ({ ...report(""), data: prepare(data) })));
     const namesOf = (list) => list.map(({ fingerprint }) => fingerprint).sort();
-    expect(namesOf(await causes())).toEqual(namesOf(before));
+    expect(namesOf((await causes()).flatMap((cause) => [cause, ...cause.merged]))).toEqual(namesOf(before));
     expect([await follow("backup"), await follow("order-7")]).toMatchObject([
       { count: 2 },
       { count: 4, status: "open" },
@@ -144,7 +159,7 @@ export function testUpgrading(newDatabase) {
     await eventually(() => expect(hook.taken().at(-1)?.cause.message).toBe("the last"));
     const [pending, ...calls] = hook.taken().slice(0, -1);
     expect(pending).toMatchObject({ event: "cause.opened", report: { id: "user-1" } });
-    expect(await call(`/v1/causes/${pending.cause.fingerprint}`)).toMatchObject({ http: 200, count: 7 });
+    expect(await call(`/v1/causes/${pending.cause.fingerprint}`)).toMatchObject({ http: 200, count: 8 });
     expect(calls.map(({ event }) => event)).toEqual(Array(3).fill("cause.reopened"));
     expect(namesOf(calls.map(({ cause }) => cause))).toEqual(
       namesOf(before.filter(({ status, grouping }) => status === "resolved" && grouping)),

@@ -14,7 +14,7 @@ const REASONS: Record<Grouping["by"], [string, string, string?]> = {
 const NO_PLACE =
   "Their root causes say the same. That says little, and nothing says where they happened, so this may be several faults. A sender can tell them apart with a groupKey.";
 const BEFORE_UPGRADE =
-  "An earlier release grouped them by their root cause's words, and they were resolved. New reports like them go to a related cause.";
+  "An earlier release grouped them by their root cause's words, and they were resolved. New reports like them go to a related cause, which this one joins if the same words come again.";
 
 /** Why a cause's own reports are together. */
 export function WhyTogether({ grouping }: { grouping: Grouping | null }): JSX.Element {

@@ -35,7 +35,7 @@ function Merged({ causes, onDone }: { causes: Cause["merged"]; onDone: () => voi
   const steady = causes.toSorted((a, b) => a.fingerprint.localeCompare(b.fingerprint));
   return (
     <>
-      <h3>Someone also merged {counted(causes.length, "cause")} into it</h3>
+      <h3>Also merged into it: {counted(causes.length, "cause")}</h3>
       <Few label="Merged causes">
         {steady.map((cause) => (
           <OtherCause key={cause.fingerprint} cause={cause} note={groupedBy(cause.grouping)}>

@@ -1,9 +1,9 @@
 import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
 import type { RelatedCause } from "../answers.js";
-import type { CauseRow, Mention, Queries, Store } from "../store/tables.js";
+import type { CauseRow, Queries, Store } from "../store/tables.js";
 
-type Found = CauseRow & { kind: Mention["kind"]; shared: string };
+type Found = CauseRow & { kind: RelatedCause["by"]; shared: string };
 
 // The surest first.
 const KINDS = ["upgrade", "address", "host"] as const;
@@ -28,7 +28,7 @@ export async function relatedTo({ db }: Store, fingerprints: string[]): Promise<
 }
 
 /** Open ones first, in an order that new reports do not change: the page has a button on each. */
-async function sharing(db: Queries, kind: Mention["kind"], fingerprints: string[]): Promise<Found[]> {
+async function sharing(db: Queries, kind: RelatedCause["by"], fingerprints: string[]): Promise<Found[]> {
   const these = sql.join(fingerprints);
   // Digits sort first, so `shared desc` prefers a host's name to its address.
   // A cross join makes SQLite start from the few mentions of these causes.

@@ -27,32 +27,34 @@ export function setResolved(
   });
 }
 
-/** Together they are open if either was. */
 export function merge(store: Store, fingerprint: string, into: string): Promise<Objection | undefined> {
-  return decide(store, fingerprint, async (db, cause) => {
-    const [target] = await causesNamed(db, [into]);
-    if (!target) return noSuchCause(into);
-    if (cause.fingerprint === target.fingerprint)
-      return { status: 400, detail: "a cause cannot be merged into itself" };
-    const head = await readHead(db, target);
-    if (cause.head === head.fingerprint) return undefined;
-    if (cause.head || head.fingerprint === cause.fingerprint) {
-      const [one, other] = cause.head ? [fingerprint, cause.head] : [into, fingerprint];
-      return { status: 409, detail: `${one} is merged into ${other}: unmerge it first` };
-    }
-    const joining = await membersOf(db, [cause.fingerprint]);
-    const present = await membersOf(db, [head.fingerprint]);
-    if (joining.length + present.length - 1 > MAX_MERGED) {
-      const detail = `at most ${MAX_MERGED} causes can be merged into one: group more with a rule or a groupKey`;
-      return { status: 409, detail };
-    }
-    if (cause.resolved_at !== null) await change(db, joining, { own_resolved_at: cause.resolved_at });
-    if (head.resolved_at !== null) await change(db, present, { own_resolved_at: head.resolved_at });
-    await change(db, joining, { head: head.fingerprint });
-    await change(db, [cause.fingerprint], { merged_into: target.fingerprint });
-    await takeStock(db, head.fingerprint);
-    return undefined;
-  });
+  return decide(store, fingerprint, (db, cause) => mergeCause(db, cause, into));
+}
+
+/** Together they are open if either was. */
+export async function mergeCause(db: Queries, cause: CauseRow, into: string): Promise<Objection | undefined> {
+  const [target] = await causesNamed(db, [into]);
+  if (!target) return noSuchCause(into);
+  if (cause.fingerprint === target.fingerprint)
+    return { status: 400, detail: "a cause cannot be merged into itself" };
+  const head = await readHead(db, target);
+  if (cause.head === head.fingerprint) return undefined;
+  if (cause.head || head.fingerprint === cause.fingerprint) {
+    const [one, other] = cause.head ? [cause.fingerprint, cause.head] : [into, cause.fingerprint];
+    return { status: 409, detail: `${one} is merged into ${other}: unmerge it first` };
+  }
+  const joining = await membersOf(db, [cause.fingerprint]);
+  const present = await membersOf(db, [head.fingerprint]);
+  if (joining.length + present.length - 1 > MAX_MERGED) {
+    const detail = `at most ${MAX_MERGED} causes can be merged into one: group more with a rule or a groupKey`;
+    return { status: 409, detail };
+  }
+  if (cause.resolved_at !== null) await change(db, joining, { own_resolved_at: cause.resolved_at });
+  if (head.resolved_at !== null) await change(db, present, { own_resolved_at: head.resolved_at });
+  await change(db, joining, { head: head.fingerprint });
+  await change(db, [cause.fingerprint], { merged_into: target.fingerprint });
+  await takeStock(db, head.fingerprint);
+  return undefined;
 }
 
 /** It takes back its reports, its status, and the causes that were merged into it. */

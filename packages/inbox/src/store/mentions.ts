@@ -1,11 +1,14 @@
 // What causes name, by which the related ones are found.
 import { hostsIn } from "@failform/diagnose";
 import { shorten } from "@failform/error-envelope/text";
+import { groupBy } from "@failform/runtime/group-by";
 import type { Arrival, Filing } from "./arrival.js";
 import { insertRows } from "./insert.js";
 import { chunks, type Mention, type Queries, type Store } from "./tables.js";
 
 const MAX_HOSTS = 8;
+// PostgreSQL can index about 2,700 bytes.
+const MAX_WORDS_LENGTH = 500;
 const ADDRESS = /^(?:localhost|[\d.]{7,15}|\[[\da-f:.]{2,45}\]):\d{1,5}$/;
 
 /** What a cause names as it begins. */
@@ -22,16 +25,26 @@ export function dialledMention({ row, root, grouping }: Arrival): Mention[] {
   return addressMention(row.fingerprint, grouping, root.details?.dialled);
 }
 
-/** The upgrade kept some reports in `cause` that it would now file under `successor`. */
-export function successorMentions(cause: string, successor: string): Mention[] {
+/** The upgrade left this report in its resolved cause, though it would now file it under `successor`. */
+export function successorMentions(report: Arrival, successor: string): Mention[] {
+  const { fingerprint } = report.row;
   const mention = { kind: "upgrade", name: successor, trouble: "", began: 0 } as const;
-  return [cause, successor].map((fingerprint) => ({ ...mention, fingerprint }));
+  return [
+    { ...mention, fingerprint },
+    { ...mention, fingerprint: successor },
+    { ...mention, fingerprint, kind: "words", trouble: wordsOf(report) },
+  ];
+}
+
+/** What a repeat of that report is known by. */
+export function wordsOf({ root }: Filing): string {
+  return shorten(root.message, MAX_WORDS_LENGTH);
 }
 
 export async function addMentions(tx: Store, mentions: Mention[]): Promise<void> {
-  const distinct = new Map(mentions.map((one) => [`${one.fingerprint} ${one.kind} ${one.name}`, one]));
+  const repeats = groupBy(mentions, ({ fingerprint, kind, name }) => `${fingerprint} ${kind} ${name}`);
   const columns = ["fingerprint", "kind", "name", "trouble", "began"] as const;
-  for (const chunk of chunks([...distinct.values()]))
+  for (const chunk of chunks([...repeats.values()].map(([first]) => first)))
     await insertRows(tx, { table: "inbox_mentions", columns, tail: "on conflict do nothing" }, chunk);
 }
 

@@ -1,3 +1,4 @@
+import { rejoinRepeated } from "../upgrade/rejoin.js";
 import { readAliases } from "./aliases.js";
 import type { Arrival } from "./arrival.js";
 import { updateCauses } from "./causes.js";
@@ -32,6 +33,7 @@ export function saveReports(store: Store, arrivals: Arrival[], hasWebhook: boole
     const rows = fresh.map(({ row }) => row);
     await adjustCounts(tx, rows, 1);
     const openings = await updateCauses(tx, fresh);
+    await rejoinRepeated(tx.db, fresh);
     if (hasWebhook) await queueNotices(tx.db, openings);
     return new Set(fresh);
   });

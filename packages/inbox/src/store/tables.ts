@@ -57,10 +57,11 @@ export interface CauseRow {
 /** Something that a cause names. Causes that have one in common are related. */
 export interface Mention {
   fingerprint: string;
-  kind: RelatedCause["by"];
+  /** `words` relates nothing: see upgrade/rejoin.ts. */
+  kind: RelatedCause["by"] | "words";
   /** A host, an address, or the cause that the upgrade sends new reports to. */
   name: string;
-  /** What is wrong at an address. */
+  /** What is wrong at an address, or the words themselves. */
   trouble: string;
   /** Of a host: when the cause was first seen, or seen again after being resolved. Otherwise 0. */
   began: number;

@@ -32,9 +32,9 @@ export class Plan {
     const cause = this.causes.get(name) ?? this.found(old, report);
     if (cause === old) return;
     if (old.resolved_at !== null) {
-      // What was resolved stays resolved, and what was open stays open, so these two stay apart.
+      // What was resolved stays resolved, and what was open stays open, so these two stay apart: see rejoin.ts.
       if (cause.resolved_at === null) {
-        this.mentions.push(...successorMentions(old.fingerprint, cause.fingerprint));
+        this.mentions.push(...successorMentions(report, cause.fingerprint));
         return;
       }
       cause.resolved_at = Math.max(cause.resolved_at, old.resolved_at);
