@@ -1,6 +1,7 @@
 import type { Session } from "@failform/cli-kit";
 import { databaseFailures } from "@failform/database";
-import { rootCause, toEnvelope } from "@failform/error-envelope";
+import { recognise } from "@failform/diagnose";
+import { rootCause } from "@failform/error-envelope";
 import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
 import { lineOf } from "./failures/to-deis.js";
 import type { Release } from "./model/records.js";
@@ -44,7 +45,7 @@ export function openTelemetry(session: Session): Telemetry {
     metrics,
     log,
     warn(failure, subject, secrets) {
-      const error = toEnvelope(failure, { secrets });
+      const error = recognise(failure, { secrets });
       others.inc();
       // An outage fails every request, and is one piece of news.
       if (databaseFailures.is(error, "DatabaseUnavailable")) {

@@ -42,12 +42,11 @@ export async function openDatabase<Tables>(options: DatabaseOptions): Promise<Da
   if (mustExist && dialect === "sqlite" && !existsSync(target)) throw absent(app, label);
   let db: Kysely<Tables> | undefined;
   try {
-    db = new Kysely<Tables>({
-      dialect:
-        dialect === "sqlite"
-          ? await (await import("./sqlite/dialect.js")).sqliteDialect(target)
-          : (await import("./postgres.js")).postgresDialect(target),
-    });
+    db = new Kysely<Tables>(
+      dialect === "sqlite"
+        ? { dialect: await (await import("./sqlite/dialect.js")).sqliteDialect(target) }
+        : (await import("./postgres.js")).postgresConfig(target),
+    );
     const plan = { app, dialect, label, migrations };
     // Read first, so that a newer database is refused before even its journal mode changes.
     const version = await storedVersion(db, plan);

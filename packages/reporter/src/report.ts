@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { toEnvelope } from "@failform/error-envelope";
+import { type Rule, recognise } from "@failform/diagnose";
+import { type Envelope, groupingOf, toEnvelope } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import { field, parseJson } from "@failform/runtime/json";
@@ -11,6 +12,10 @@ export interface ReportOptions {
   subject?: string;
   /** Fills a missing top-level phase. */
   phase?: string;
+  /** Makes it one cause with all others of this key, whatever they say. */
+  groupKey?: string;
+  /** Flat facts for the top level, beside its own. */
+  details?: Envelope["details"];
   /** More values to mask in this report. */
   secrets?: Iterable<string>;
   /** The W3C trace context of the work that failed. By default `TRACEPARENT`. */
@@ -24,11 +29,12 @@ interface Origin {
   environment?: string;
   release?: string;
   secrets: string[];
+  rules?: readonly Rule[];
 }
 
 const TRACEPARENT = /^[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-([\da-f]{2})$/;
 
-/** All that a count needs of a failure. It costs far less than a report, as it has no stack. */
+/** All that a count needs of a failure. It costs far less than a report, as it seldom has a stack. */
 export type Outline = Pick<Report, "time" | "subject" | "crashed" | "data">;
 
 /** One call of `report`, which is read only as far as it is needed. */
@@ -43,19 +49,15 @@ export class Capture {
     this.secrets = [...origin.secrets, ...(options.secrets ?? [])];
   }
 
-  outline({ stack = false } = {}): Outline {
-    const { subject, crashed, phase } = this.options;
-    return {
-      time: new Date().toISOString(),
-      subject: this.attribute(subject),
-      crashed: crashed ? true : undefined,
-      data: toEnvelope(this.thrown, { phase, secrets: this.secrets, stack }),
-    };
+  outline(): Outline {
+    const outline = this.read(false);
+    // Where it happened may be in the stack.
+    return groupingOf(outline.data).by === "place" ? this.read(true) : outline;
   }
 
   report(): Report {
     const { source, environment, release } = this.origin;
-    const { time, subject, crashed, data } = this.outline({ stack: true });
+    const { time, subject, crashed, data } = this.read(true);
     const traceparent = this.options.traceparent ?? process.env.TRACEPARENT;
     return {
       specversion: "1.0",
@@ -71,6 +73,19 @@ export class Capture {
       traceparent: traceOf(traceparent) && traceparent,
       crashed,
       data,
+    };
+  }
+
+  private read(stack: boolean): Outline {
+    const { subject, crashed, phase, groupKey, details } = this.options;
+    const options = { phase, secrets: this.secrets, stack, rules: this.origin.rules };
+    const own = recognise(this.thrown, options);
+    const added = { groupKey: groupKey || own.groupKey, details: { ...details, ...own.details } };
+    return {
+      time: new Date().toISOString(),
+      subject: this.attribute(subject),
+      crashed: crashed ? true : undefined,
+      data: groupKey || details ? toEnvelope({ ...own, ...added }, options) : own,
     };
   }
 

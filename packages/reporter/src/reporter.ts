@@ -1,3 +1,4 @@
+import type { Rule } from "@failform/diagnose";
 import { summarize, toEnvelope } from "@failform/error-envelope";
 import { atExit, cancelAtExit } from "@failform/runtime/at-exit";
 import type { DeliveryCounts } from "./delivery/counter.js";
@@ -21,6 +22,8 @@ export interface ReporterOptions {
   token?: string;
   /** Values to mask in every report. */
   secrets?: Iterable<string>;
+  /** Known causes of your own, which are looked for in every report. */
+  rules?: readonly Rule[];
   /** Where it runs, such as `production`. */
   environment?: string;
   /** The build that runs. By default `SENTRY_RELEASE`, or `SOURCE@VERSION` from its package.json. */
@@ -53,7 +56,7 @@ export interface Reporter {
  * await reporter.report(error, { subject: "order/17" });
  */
 export function createReporter(options: ReporterOptions): Reporter {
-  const { source, environment, spoolDir = defaultSpoolDir(), maxSpoolBytes } = options;
+  const { source, environment, rules, spoolDir = defaultSpoolDir(), maxSpoolBytes } = options;
   if (typeof source !== "string" || !/^[\w.~:/@%+-]{1,200}$/.test(source)) {
     throw failures.error("InvalidReportSource", "source must be a name or URI of at most 200 characters", {
       hint: 'use a name without spaces, such as "billing-api"',
@@ -70,7 +73,7 @@ export function createReporter(options: ReporterOptions): Reporter {
   );
   for (const loop of loops) loop.start();
   const intake = new Intake(loops.map(({ queue }) => queue));
-  const origin = { source, environment, release, secrets };
+  const origin = { source, environment, release, secrets, rules };
   let closing: Promise<DeliveryCounts> | undefined;
 
   /** For a process that ends without waiting for its reports, or for `close`. */

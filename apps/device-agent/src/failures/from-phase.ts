@@ -1,3 +1,5 @@
+import { hash } from "node:crypto";
+import { recognise } from "@failform/diagnose";
 import { type Envelope, rootCause } from "@failform/error-envelope";
 import type { CommandResult } from "@failform/exec";
 import { type Limits, type Phase, type PhaseEnd, RECOVERY_FAILED } from "../phases.js";
@@ -8,6 +10,7 @@ import { type FailureName, failures } from "./table.js";
 interface Evidence {
   phase: Phase;
   command: string;
+  testCommands?: unknown;
   result: CommandResult;
   limits: Limits;
   /** What the phase added to `device-connector-error.json`. */
@@ -45,7 +48,7 @@ export function fromPhase(evidence: Evidence): PhaseEnd {
   if (!result.error) return { error: null };
   // The lab's command line is not the user's to see, and says little.
   const { command: _, ...details } = result.error.details ?? {};
-  const error = { ...result.error, details };
+  const error = { ...result.error, details: { ...details, script: scriptOf(evidence) } };
   const late = { ...error, hint: limits.hint ?? error.hint };
   switch (error.name) {
     case "CommandTimedOut": {
@@ -79,7 +82,7 @@ function fromExit(evidence: Evidence, exit: Envelope): PhaseEnd {
   const unrecoverable =
     result.exitCode === RECOVERY_FAILED && (phase !== "test" || failures.is(entry, "RecoveryError"));
   const named = entry ?? renamed(unrecoverable ? "RecoveryFailed" : FAILED[phase], exit);
-  const error = withReported(named, result.reported);
+  const error = recognise(withReported(named, result.reported));
   const isUsersScript = phase === "test" && !entry && !isCommandMissing(evidence) && !isFileUnread(evidence);
   const fault = unrecoverable ? "infrastructure" : isUsersScript ? "user" : faultOf(error, evidence);
   const details = { ...error.details, ...exit.details };
@@ -87,6 +90,13 @@ function fromExit(evidence: Evidence, exit: Envelope): PhaseEnd {
     unrecoverable,
     error: { ...(fault === "user" ? error : asLabsFault(error)), phase, fault, details },
   };
+}
+
+/** Tells two scripts that fail without a word apart, and shows neither. */
+function scriptOf({ phase, command, testCommands }: Evidence): string {
+  const [name, script] =
+    phase === "test" && testCommands ? ["test_cmds", testCommands] : [`${phase}_command`, command];
+  return `${name}@${hash("sha256", JSON.stringify(script)).slice(0, 8)}`;
 }
 
 /** Whether the shell could not find or run a program that the lab's own command names. */

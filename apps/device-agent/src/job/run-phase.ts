@@ -56,7 +56,8 @@ async function runLabCommand(context: JobContext, phase: Phase): Promise<PhaseEn
   clearTimeout(warmUp);
   // Masked before it is read, since a long message is cut, and half a secret is no longer found.
   const connectorErrors = result.error ? sanitize(readErrors(), secrets) : "";
-  const end = fromPhase({ phase, command, result, limits, connectorErrors });
+  const testCommands = job.test_data?.test_cmds;
+  const end = fromPhase({ phase, command, testCommands, result, limits, connectorErrors });
   const device = readDeviceInfo(folder);
   if (device) link.deviceKnown?.(device);
   const unread = await sendSerialLog(context, phase);

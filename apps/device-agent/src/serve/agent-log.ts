@@ -1,7 +1,8 @@
 import { appendFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Session } from "@failform/cli-kit";
-import { fingerprint, rootCause, summarize, toEnvelope } from "@failform/error-envelope";
+import { recognise } from "@failform/diagnose";
+import { fingerprint, rootCause, summarize } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import type { AgentConfig } from "../input/config.js";
 
@@ -37,7 +38,7 @@ export class AgentLog {
   problem(topic: string, thrown: unknown, subject = this.config.agent_id): void {
     const now = Date.now();
     for (const [key, { at }] of this.open) if (now - at > REMIND_MS) this.open.delete(key);
-    const failure = toEnvelope(thrown, { phase: "serve", stack: false });
+    const failure = recognise(thrown, { phase: "serve", stack: false });
     const identity = fingerprint(failure);
     if (this.open.get(topic)?.fingerprint === identity) return;
     this.open.set(topic, { fingerprint: identity, at: now });

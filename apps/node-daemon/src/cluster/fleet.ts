@@ -1,3 +1,4 @@
+import { recognise } from "@failform/diagnose";
 import { type Envelope, fingerprint, rootCause } from "@failform/error-envelope";
 import { groupBy } from "@failform/runtime/group-by";
 import { firstFew } from "@failform/runtime/words";
@@ -35,7 +36,9 @@ export function fleetOf(all: KubeNode[], slots: Slot[], paused: boolean): Fleet 
     reason: annotationOf(node, ANNOTATIONS.reason) ?? null,
     error: failureOf(node),
   }));
-  const failing = nodes.flatMap(({ name, error }) => (error ? { name, error, key: fingerprint(error) } : []));
+  const failing = nodes.flatMap(({ name, error }) =>
+    error ? { name, error, key: fingerprint(recognise(error)) } : [],
+  );
   const causes = [...groupBy(failing, ({ key }) => key)].map(([key, members]) => {
     const { name, message } = rootCause((members.at(-1) ?? members[0]).error);
     return { fingerprint: key, name, message, nodes: members.map((member) => member.name) };

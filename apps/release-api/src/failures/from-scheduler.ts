@@ -1,4 +1,5 @@
-import { type Envelope, type Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { recognise } from "@failform/diagnose";
+import { type Envelope, type Failure, rootCause } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import type { CommandResult } from "@failform/exec";
 import { lastLines } from "@failform/runtime/words";
@@ -17,7 +18,7 @@ export function releaseError(
     kind === "scale"
       ? failures.error("ScaleFailed", `${app} could not be scaled`, facts)
       : failures.error("ReleaseFailed", `${app} v${version} could not be deployed`, facts);
-  return toEnvelope(failure, { secrets, stack: false });
+  return recognise(failure, { secrets, stack: false });
 }
 
 export function restoreFailure(

@@ -45,9 +45,11 @@ export async function runFiles(words: string[], flags: Flags, session: Session):
   const { signal } = session;
   const running = ready.map((job) => ({ ...job, end: job.execution.start(signal) }));
   // A result waits for those before it on the command line. A failure's report waits for nothing.
-  const reports = running.map(async ({ run, end }) => {
+  const reports = running.map(async ({ name, run, end }) => {
     const { error } = await end;
-    if (error) await session.report(error, { subject: run.id });
+    // These keep apart the states that fail without saying why.
+    if (error)
+      await session.report(error, { subject: run.id, details: { workflow: name, state: error.phase } });
   });
   for (const { name, run, end } of running) {
     const { error, output: whole } = await end;

@@ -1,4 +1,5 @@
-import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { recognise } from "@failform/diagnose";
+import type { Envelope } from "@failform/error-envelope";
 import type { Secrets } from "../credentials/secrets.js";
 import { asText } from "../data/json.js";
 import { StateError } from "./state-error.js";
@@ -26,5 +27,5 @@ export function envelopeOf(failure: unknown, secrets: Secrets): Envelope {
       details: { ...evidence.details, ...(place && { attempts, path: place.path }) },
     };
   }
-  return toEnvelope(reshape(failure), { secrets: secrets.values });
+  return recognise(reshape(failure), { secrets: secrets.values });
 }

@@ -6,6 +6,7 @@ export interface ReportingFlags {
   report?: string[];
   /** Milliseconds. */
   reportTimeout?: number;
+  source?: string;
 }
 
 /** The reporter that `--report` or `FAILFORM_REPORT` asks for. Without either, nothing is loaded. */
@@ -39,6 +40,7 @@ export function reportingSettings(
 
 /** Makes the reporter's objection to a setting a usage error. Anything else is given back as it is. */
 export function badDestination(error: unknown): unknown {
-  if (!(error instanceof Failure) || error.name !== "InvalidDestination") return error;
+  if (!(error instanceof Failure && ["InvalidDestination", "InvalidReportSource"].includes(error.name)))
+    return error;
   return InputError.usage(`cannot report: ${error.message}`, { hint: error.hint });
 }

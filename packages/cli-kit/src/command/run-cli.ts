@@ -74,6 +74,10 @@ function prepare(command: CommandUnknownOpts, session: Session): void {
     new Option("--report-timeout <time>", "how long to wait for delivery at exit (default: 2s)").argParser(
       parseDuration,
     ),
+    new Option("--source <name>", "the app that its reports come from (env: FAILFORM_SOURCE)"),
+    new Option("--rules <file>", "known causes of your own, in YAML or JSON; repeatable").argParser(
+      repeatable,
+    ),
   ];
   for (const option of shared) {
     if (!command.options.some(({ long }) => long === option.long))
@@ -89,11 +93,14 @@ function prepare(command: CommandUnknownOpts, session: Session): void {
 function sharedFlagsOf(command: CommandUnknownOpts): SharedFlags {
   const outer = command.parent ? sharedFlagsOf(command.parent) : {};
   const own: SharedFlags = command.opts();
-  const report = [...(outer.report ?? []), ...(own.report ?? [])];
+  const both = (list: "report" | "rules"): string[] | undefined =>
+    outer[list]?.concat(own[list] ?? []) ?? own[list];
   return {
     json: own.json ?? outer.json,
     verbose: own.verbose ?? outer.verbose,
-    report: report.length > 0 ? report : undefined,
+    report: both("report"),
+    rules: both("rules"),
+    source: own.source ?? outer.source,
     reportTimeout: own.reportTimeout ?? outer.reportTimeout,
   };
 }

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import type { CommandUnknownOpts } from "@commander-js/extra-typings";
 import { type Envelope, render, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
-import type { Reporter } from "@failform/reporter";
+import type { Reporter, ReportOptions } from "@failform/reporter";
 import { InputError } from "../failures/input-error.js";
 import { failures } from "../failures/table.js";
 import type { Inherited } from "./inherited.js";
@@ -18,6 +18,8 @@ interface ExitCodes {
 export interface SharedFlags extends ReportingFlags {
   json?: boolean;
   verbose?: boolean;
+  /** Paths. */
+  rules?: string[];
 }
 
 export interface Outcome {
@@ -104,10 +106,7 @@ export class Session {
   }
 
   /** Sends a failure to the `--report` destinations, for work that does not end the run. Never rejects. */
-  async report(
-    thrown: unknown,
-    options?: { subject?: string; phase?: string; secrets?: string[]; crashed?: boolean },
-  ): Promise<void> {
+  async report(thrown: unknown, options?: ReportOptions): Promise<void> {
     await this.reporter?.report(thrown, options);
   }
 
@@ -115,8 +114,7 @@ export class Session {
   async finish(outcome: Outcome): Promise<void> {
     const { error, subject, reports, secrets, fields, text, show = "stderr", exitCode, crashed } = outcome;
     const isInput = error instanceof InputError;
-    const envelope =
-      error === null || error === undefined ? null : toEnvelope(error, { secrets, stack: !isInput });
+    const envelope = error === null || error === undefined ? null : await envelopeOf(error, secrets);
     if (this.json) {
       const line = { status: envelope ? "failed" : "succeeded", error: envelope, ...fields };
       process.stdout.write(`${JSON.stringify(line)}\n`);
@@ -138,8 +136,10 @@ export class Session {
 
   async open(flags: SharedFlags): Promise<void> {
     this.flags = flags;
+    // Their reader loads zod and YAML, which take longer than most commands do.
+    if (flags.rules) await (await import("./rules.js")).loadRules(flags.rules);
     if (this.unreported.has(this.command)) return;
-    const source = this.name.replace(/^failform-/, "");
+    const source = flags.source || process.env.FAILFORM_SOURCE || this.name.replace(/^failform-/, "");
     this.reporter = await openReporting(source, flags, (message) => this.log(`${this.name}: ${message}`));
   }
 
@@ -165,4 +165,10 @@ export class Session {
       this.log(`${this.name}: cannot write FAILFORM_ERROR_FILE: ${toEnvelope(error).message}`);
     }
   }
+}
+
+async function envelopeOf(error: unknown, secrets: string[] | undefined): Promise<Envelope> {
+  // What is wrong with an input is said in full, and its words may be the user's own.
+  if (error instanceof InputError) return toEnvelope(error, { secrets, stack: false });
+  return (await import("@failform/diagnose")).recognise(error, { secrets });
 }

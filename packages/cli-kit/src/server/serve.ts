@@ -21,11 +21,20 @@ interface App {
 // Under the 30 seconds that Kubernetes allows between SIGTERM and SIGKILL.
 const DRAIN_MS = 20_000;
 
-/** Serves a Fastify app until the process is told to stop, then lets requests finish and closes it. */
-export async function serveUntilStopped(app: App, address: Address, session: Session): Promise<void> {
+/**
+ * Serves a Fastify app until the process is told to stop, then lets requests finish and closes it. Its health routes
+ * answer at once, but it is announced only when `ready`.
+ */
+export async function serveUntilStopped(
+  app: App,
+  address: Address,
+  session: Session,
+  ready = Promise.resolve(),
+): Promise<void> {
   const { signal } = session;
   try {
-    await start(app.server, address, session, (resolved) => app.listen(resolved));
+    const url = await start(app.server, address, (resolved) => app.listen(resolved));
+    void ready.then(() => announce(url, session));
     if (!signal.aborted) await once(signal, "abort");
   } finally {
     // A connection that falls idle only after the close began would otherwise be waited for.
@@ -38,14 +47,15 @@ export async function serveUntilStopped(app: App, address: Address, session: Ses
 }
 
 /** Starts a plain HTTP server beside other work, and gives its URL. Its request handler must be set. */
-export function listen(server: Server, address: Address, session: Session): Promise<string> {
-  return start(server, address, session, (resolved) => once(server.listen(resolved), "listening"));
+export async function listen(server: Server, address: Address, session: Session): Promise<string> {
+  const url = await start(server, address, (resolved) => once(server.listen(resolved), "listening"));
+  announce(url, session);
+  return url;
 }
 
 async function start(
   server: Server,
   { host, port }: Address,
-  session: Session,
   bind: (address: Address) => Promise<unknown>,
 ): Promise<string> {
   if (isLoopback(host)) refuseForeignRequests(server);
@@ -59,8 +69,10 @@ async function start(
     throw failures.error("ListenFailed", `cannot listen on ${host} port ${port}`, { cause, hint });
   }
   const bound = server.address();
-  const url = `http://${host.includes(":") ? `[${host}]` : host}:${typeof bound === "object" ? bound?.port : port}`;
+  return `http://${host.includes(":") ? `[${host}]` : host}:${typeof bound === "object" ? bound?.port : port}`;
+}
+
+function announce(url: string, session: Session): void {
   if (session.json) session.log(`listening on ${url}`);
   else session.print(`listening on ${url}`);
-  return url;
 }

@@ -3,6 +3,7 @@ import { type Address, serveUntilStopped } from "@failform/cli-kit/server";
 import { Failure } from "@failform/error-envelope";
 import { inbox } from "@failform/inbox";
 import { isLoopback } from "@failform/runtime/loopback";
+import { withResolvers } from "@failform/runtime/with-resolvers";
 import Fastify from "fastify";
 import { failures } from "../failures/table.js";
 
@@ -42,19 +43,21 @@ export async function serveInbox(
       detail: "there is no such route; reports are posted to /v1/reports",
     }),
   );
+  const opening = withResolvers<void>();
   try {
     await app.register(inbox, {
       database: database || undefined,
       tokens: hasTokens ? { send, read } : undefined,
       retentionMs: retention,
       webhook: webhook || undefined,
+      onOpen: opening.resolve,
       onWarning: (message) => session.log(`failform: ${message}`),
     });
   } catch (error) {
     if (!(error instanceof Failure) || error.phase !== "input") throw error;
     throw InputError.from({ name: error.name, message: error.message, hint: error.hint });
   }
-  await serveUntilStopped(app, { host, port }, session);
+  await serveUntilStopped(app, { host, port }, session, opening.promise);
   await session.finish({ error: null });
 }
 

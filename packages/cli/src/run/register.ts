@@ -13,6 +13,7 @@ export function registerRun(program: Program, session: Session): void {
     .option("--kill-after <time>", "the wait from SIGTERM to SIGKILL (default: 5s)", parseDuration)
     .option("--secret-env <name>", "mask this variable's value in the output; repeatable", repeatable)
     .option("--subject <text>", "what the command works on, for the report")
+    .option("--group-key <text>", "make all its failures one cause, with any others of this key")
     .passThroughOptions()
     .action(async (name, args, flags) => (await import("./run.js")).run(name, args, flags, session));
   // As timeout(1), so that our own errors cannot be taken for the command's.

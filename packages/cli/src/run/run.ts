@@ -13,6 +13,7 @@ export interface RunFlags {
   killAfter?: number;
   secretEnv?: string[];
   subject?: string;
+  groupKey?: string;
 }
 
 const EXIT_CODES: Record<string, number> = {
@@ -42,7 +43,12 @@ export async function run(command: string, args: string[], flags: RunFlags, sess
   });
   const { error, exitCode, signal, durationMs } = result;
   session.waitsForReaders = !result.isReaderStalled;
-  await session.finish({ error, subject: flags.subject, fields: { exitCode, signal, durationMs } });
+  const { subject, groupKey } = flags;
+  await session.finish({
+    error: error && { ...error, groupKey },
+    subject,
+    fields: { exitCode, signal, durationMs },
+  });
   session.exitCode = exitCodeOf(result);
   // After Ctrl-C, a shell goes on with its script unless the command died of that signal.
   if (signal === "SIGINT" && error?.cause?.details?.toGroup)

@@ -7,7 +7,7 @@ import { withoutIds } from "./ids.js";
 import { nodeCulprit, outageOf } from "./outages.js";
 import { placeOfBug, placeOfFailure } from "./place.js";
 import { shapeOf } from "./shape.js";
-import { isBug, isTerse, saysNothing } from "./terse.js";
+import { isBug, isTerse, quotedPath, saysNothing } from "./terse.js";
 
 /** All that a fingerprint is made from. */
 export interface Grouping {
@@ -54,6 +54,13 @@ function byWords(root: Envelope, path: Envelope[], isUnnamed: boolean): Grouping
   const name = root.name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, "").replace(/^error$/, "Error");
   const described = (words: string): string => `${name}: ${shorten(words, COMPARED_LENGTH)}`;
   const isMistake = isBug(root.name);
+  const file = isMistake ? undefined : quotedPath(root);
+  if (file)
+    return {
+      by: "place",
+      what: described(shape),
+      where: [`path ${withoutIds(shorten(file, COMPARED_LENGTH))}`],
+    };
   if (!isMistake && !isUnnamed && !isTerse(root, shape))
     return { by: "message", what: described(shape), where: [] };
 

@@ -34,6 +34,11 @@ export function isTerse({ code = "", details, fault }: Envelope, shape: string):
   return ERRNO.test(code) || wordsOf(shape).length < 2 || saysNothing(shape);
 }
 
+/** A quoted path varies, unless the failure's details say that it is about that very one. */
+export function quotedPath({ message, details }: Envelope): string | undefined {
+  return details?.path && message.includes(`"${details.path}"`) ? String(details.path) : undefined;
+}
+
 export function saysNothing(shape: string): boolean {
   return wordsOf(shape).every((word) => COMMON.has(word));
 }

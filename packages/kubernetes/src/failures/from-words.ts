@@ -19,7 +19,7 @@ export function cachedCause(words: string): Envelope | null {
 }
 
 /** What is known about `words`, for the level that quotes them: a cause only if it says something new. */
-export function knowledgeOf(words: string): Pick<Envelope, "cause" | "code" | "hint" | "fault"> {
+export function knowledgeOf(words: string): Pick<Envelope, "cause" | "code" | "hint" | "fault" | "culprit"> {
   const root = cachedCause(words);
   if (!root) return { cause: null };
   if (!words.includes(root.message)) return { cause: root };
@@ -27,6 +27,7 @@ export function knowledgeOf(words: string): Pick<Envelope, "cause" | "code" | "h
     cause: null,
     code: root.code,
     ...(root.fault && { fault: root.fault }),
+    ...(root.culprit && { culprit: root.culprit }),
     ...(root.hint && { hint: root.hint }),
   };
 }

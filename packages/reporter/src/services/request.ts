@@ -22,8 +22,10 @@ export function reportRequest(
   route: string | undefined,
 ): ReturnType<Reporter["report"]> {
   const { traceparent } = request.headers;
+  const subject = `${request.method} ${(route ?? request.url ?? "").split("?")[0]}`;
   return reporter.report(error, {
-    subject: `${request.method} ${(route ?? request.url ?? "").split("?")[0]}`,
+    subject,
+    details: { route: subject },
     phase: "request",
     traceparent: typeof traceparent === "string" ? traceparent : undefined,
   });

@@ -1,12 +1,12 @@
-import { readDocuments } from "@failform/cli-kit/files";
-import type { Rule } from "@failform/diagnose";
+import { type Rule, useRules } from "@failform/diagnose";
 import { rulesSchema } from "@failform/diagnose/schema";
 import { z } from "zod";
+import { readDocuments } from "../files/read.js";
 
 const fileSchema = z.strictObject({ version: z.literal(1).optional(), rules: rulesSchema });
 
-/** The rules of all the files, in order. A file holds `rules:`, or just the list. */
-export async function readRules(paths: string[]): Promise<Rule[]> {
+/** Puts the rules of all the files to use, in order. A file holds `rules:`, or just the list. */
+export async function loadRules(paths: string[]): Promise<void> {
   const rules: Rule[] = [];
   for (const path of paths) {
     for (const document of await readDocuments(path)) {
@@ -17,5 +17,5 @@ export async function readRules(paths: string[]): Promise<Rule[]> {
       );
     }
   }
-  return rules;
+  useRules(rules);
 }
