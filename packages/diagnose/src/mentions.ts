@@ -1,6 +1,6 @@
 import type { Envelope } from "@failform/error-envelope";
 import { pathOf } from "@failform/runtime/facets";
-import { listed } from "./culprit/server.js";
+import { serversIn } from "./culprit/servers.js";
 import { focus } from "./lines/line.js";
 
 const MAX_LEVELS = 8;
@@ -15,7 +15,7 @@ const CLUSTER_SERVICE = /\.[\w-]+\.svc(?:\..*)?$/;
  */
 export function hostsIn(envelope: Envelope): string[] {
   const levels = pathOf(envelope).slice(-MAX_LEVELS).reverse();
-  const servers = listed(levels.map(({ message, details }) => ({ text: focus(message), details })));
+  const servers = levels.flatMap(({ message, details }) => serversIn({ text: focus(message), details }));
   const others = levels.flatMap(({ details = {} }) => [
     details.node,
     String(details.workload ?? "")

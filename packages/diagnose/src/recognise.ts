@@ -32,11 +32,11 @@ const BUDGET_MS = 50;
  */
 export function recognise(thrown: unknown, options: RecogniseOptions = {}): Envelope {
   const envelope = toEnvelope(thrown, options);
-  const path = pathOf(envelope);
-  const levels = path.slice(-MAX_LEVELS).reverse();
+  const levels = pathOf(envelope).slice(-MAX_LEVELS).reverse();
   const [root = envelope] = levels;
   const known = byUsersRules(levels, withSharedRules(options.rules)) ?? byCatalogue(levels, options);
-  return known ? toEnvelope(withRoot(path, underneath(root, known)), options) : envelope;
+  // Once more, as what was added must be masked and must fit.
+  return known && addTo(root, known) ? toEnvelope(envelope, options) : envelope;
 }
 
 function byUsersRules(levels: Envelope[], rules: CompiledRule[]): Known | undefined {
@@ -44,9 +44,13 @@ function byUsersRules(levels: Envelope[], rules: CompiledRule[]): Known | undefi
   if (rules.length === 0 || (root?.culprit && rules.some((rule) => codeOf(rule) === root.code)))
     return undefined;
   const texts = levels.flatMap(({ name, message }) => [focus(message), focus(`${name}: ${message}`)]);
+  // Setting the limit takes several times as long as all the rest.
+  const lowered = texts.join("\n").toLowerCase();
+  const likely = rules.filter(({ words }) => words?.some((word) => lowered.includes(word)));
+  if (likely.length === 0) return undefined;
   try {
     const found = withinHardBudget(BUDGET_MS, () =>
-      texts.map((text) => usersRuleFor(text, rules)).find(Boolean),
+      texts.map((text) => usersRuleFor(text, likely)).find(Boolean),
     );
     return found && knownFacts(found, []);
   } catch (error) {
@@ -94,14 +98,15 @@ function knownIn([root, ...above]: Envelope[]): Known | undefined {
   return found && knownFacts(found, clues());
 }
 
-function underneath(root: Envelope, known: Known): Envelope {
+/** Puts the known cause under the root, or into it if it is that cause already. False if there is nothing to add. */
+function addTo(root: Envelope, known: Known): boolean {
   const { name, message, code, culprit, hint, fault, retryable, details } = known;
   const isSame = message
     ? readOwnWording(root)?.rule.name === name
     : root.code === code || (!root.code && (root.name === name || !culprit));
   // With no culprit to add, a level that has advice of its own knows better.
-  if (!culprit && root.hint) return root;
-  const named = {
+  if (!culprit && root.hint) return false;
+  const named: Envelope = {
     name,
     message: message ?? root.message,
     cause: null,
@@ -111,17 +116,9 @@ function underneath(root: Envelope, known: Known): Envelope {
     hint,
     fault,
     retryable,
+    details,
   };
-  if (!isSame) return { ...root, cause: { ...named, details } };
-  return { ...named, ...root, message: named.message, details: { ...root.details, ...details } };
-}
-
-function withRoot(path: Envelope[], root: Envelope): Envelope {
-  return path
-    .slice(0, -1)
-    .reduceRight(
-      (below, level) =>
-        level.cause ? { ...level, cause: below } : { ...level, errors: level.errors?.with(0, below) },
-      root,
-    );
+  const together = { message: named.message, details: Object.assign({}, root.details, details) };
+  Object.assign(root, isSame ? Object.assign(named, root, together) : { cause: named });
+  return true;
 }

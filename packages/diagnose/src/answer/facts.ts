@@ -1,5 +1,5 @@
 // What fills the placeholders of the catalogue's rules.
-import type { CompiledRule } from "../catalogue/rule.js";
+import { type CompiledRule, placeholdersIn } from "../catalogue/rule.js";
 import type { Clue, Facts } from "../culprit/clue.js";
 import { fileIn, folderIn } from "../culprit/files.js";
 import { imageFacts } from "../culprit/image.js";
@@ -12,10 +12,11 @@ const ID_IN_URL = /(?<=\/)(?:\d+|[\da-f-]{16,})(?=\/|$)/g;
 const DOCKER_HUB = "registry-1.docker.io";
 
 export function generalFacts(rule: CompiledRule, clues: Clue[]): Facts {
-  const wants = (key: string): boolean => `${rule.message}${rule.culprit}`.includes(`{${key}}`);
+  const keys = [...placeholdersIn(rule.message), ...placeholdersIn(rule.culprit)];
+  const wants = (key: string): boolean => keys.includes(key);
   if (wants("address")) {
-    const { host, ...facts } = serverFacts(clues, rule.server ?? {});
-    return { ...facts, host: wants("host") ? host : undefined };
+    const { address, dialled, host } = serverFacts(clues, rule.server ?? {});
+    return { address, dialled, host: wants("host") ? host : undefined };
   }
   if (wants("host")) return { host: lookedUpIn(clues) };
   if (wants("file")) return { file: fileIn(clues) };
@@ -36,12 +37,18 @@ export function pullFacts(clues: Clue[]): Facts {
 }
 
 /** A registry is the same culprit to a runtime as to curl, however each spells it. */
-export function asCulprits({ registry, image, repository, ...others }: Facts): Facts {
+export function asCulprits(facts: Facts): Facts {
+  const { registry, image, repository } = facts;
   const server = registry ? serverAt(registry === "docker.io" ? DOCKER_HUB : registry, "443") : undefined;
   const local = (name?: string): string | undefined =>
     name?.replace(/^(?:127\.0\.0\.1|\[::1\])(?=[:/])/, "localhost");
-  const pulled = server && { registry: addressOf(server), host: server.host };
-  return { ...others, ...pulled, image: local(image), repository: local(repository) };
+  return {
+    registry: server && addressOf(server),
+    host: server?.host,
+    image: local(image),
+    repository: local(repository),
+    name: facts.name,
+  };
 }
 
 function urlIn(clues: Clue[]): string | undefined {

@@ -21,18 +21,26 @@ export function knownFacts(found: Recognition, near: Clue[]): Known {
   const { name, retryable, fault } = rule;
   const facts = factsOf(found, attempt ? [{ text: attempt }, ...near] : near);
   const message = filled(rule.message, facts) ?? attempt;
-  const culprit = from === "user" ? usersCulprit(rule, facts) : filled(rule.culprit, asCulprits(facts));
+  const culprit =
+    from === "user"
+      ? usersCulprit(rule, facts)
+      : filled(rule.culprit, from === "pulls" ? asCulprits(facts) : facts);
   const alsoTried = [...new Set(others.map((other) => knownFacts(other, near).message))]
     .filter((other) => other !== message)
     .join("; ");
-  const details = Object.fromEntries(
-    Object.entries({ alsoTried, product: rule.server?.product, ...facts }).flatMap(([key, value]) =>
-      value && (from === "user" || !NOT_DETAILS.includes(key)) ? [[key, value]] : [],
-    ),
-  );
+  const details: Record<string, string> = alsoTried ? { alsoTried } : {};
+  if (rule.server?.product) details.product = rule.server.product;
+  for (const [key, value] of Object.entries(facts))
+    if (value && (from === "user" || !NOT_DETAILS.includes(key))) details[key] = value;
   const hint = rule.hint?.replace(PLACEHOLDER, (whole, key) => facts[key] ?? whole);
   return {
-    ...{ name, code: codeOf(rule), retryable, fault, hint, details, message },
+    name,
+    code: codeOf(rule),
+    retryable,
+    fault,
+    hint,
+    details,
+    message,
     culprit: culprit && shorten(culprit, MAX_CULPRIT_LENGTH),
   };
 }

@@ -1,3 +1,4 @@
+import { remembering } from "@failform/runtime/remember";
 import type { Clue } from "../culprit/clue.js";
 import { serverFacts } from "../culprit/server.js";
 import { failures } from "../failures/table.js";
@@ -42,6 +43,10 @@ export interface Recognition {
   others?: Recognition[];
 }
 
+// In an outage the same words come again and again.
+const recentlyKnown = remembering((text) => inCatalogue(text));
+const recentlyUnclear = remembering((text) => firstOf(unclear, text, "general"));
+
 /** The first of the user's rules, or else of the catalogue's, that knows one of these ways to say a failure. */
 export function lookUp(texts: string[], userRules: CompiledRule[]): Recognition | undefined {
   for (const text of texts) {
@@ -54,7 +59,7 @@ export function lookUp(texts: string[], userRules: CompiledRule[]): Recognition 
 
 /** The same for words that count only if the clues name a server. */
 export function lookUpNamed(texts: string[], clues: () => Clue[]): Recognition | undefined {
-  const found = texts.map((text) => firstOf(unclear, focus(text), "general")).find(Boolean);
+  const found = texts.map((text) => recentlyUnclear(focus(text))).find(Boolean);
   return found && serverFacts(clues(), {}).address ? found : undefined;
 }
 
@@ -68,7 +73,7 @@ export function usersRuleFor(text: string, rules: CompiledRule[]): Recognition |
 
 function builtInRuleFor(text: string, focused: string): Recognition | undefined {
   const attempts = pullAttempts(text);
-  return attempts.length > 0 ? decisiveAttempt(attempts) : inCatalogue(focused);
+  return attempts.length > 0 ? decisiveAttempt(attempts) : recentlyKnown(focused);
 }
 
 /** `isAttempt` says that the text is known to be about a pull, whatever its words. */

@@ -1,4 +1,5 @@
 import type { ServerKind } from "../culprit/server.js";
+import { requiredWords } from "./required-words.js";
 
 /**
  * A known cause of your own.
@@ -30,6 +31,8 @@ export interface CompiledRule extends Rule {
   /** Its groups, as found in the root's words, are `{name}`. */
   names?: RegExp;
   server?: ServerKind;
+  /** Of a user's: a text that has none of these, in lower case, does not match. */
+  words?: string[];
   /** Stays set when the diagnosis is stopped inside this rule. */
   isBeingTried?: boolean;
 }
@@ -48,7 +51,8 @@ export function compileRule(rule: Rule): CompiledRule {
   const { match } = rule;
   // A global or sticky expression would carry its position from one line to the next.
   const flags = typeof match === "string" ? "i" : match.flags.replace(/[gy]/g, "");
-  return { ...rule, match: new RegExp(match, flags) };
+  const pattern = new RegExp(match, flags);
+  return { ...rule, match: pattern, words: requiredWords(pattern) };
 }
 
 /** Tries a user's rule, which may backtrack for ever. */

@@ -20,7 +20,8 @@ export function withSharedRules(rules: readonly Rule[] = []): CompiledRule[] {
   return [...rules, ...shared].map((rule) => {
     const known = compiled.get(rule) ?? compileRule(rule);
     compiled.set(rule, known);
-    // A copy, as each diagnosis marks the rule that it is trying.
-    return { ...known };
+    // An earlier diagnosis may have been stopped inside it.
+    known.isBeingTried = false;
+    return known;
   });
 }

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { canonicalHost } from "@failform/error-envelope/text";
 import type { Clue, Facts } from "./clue.js";
-import { addressOf, type Server, serversIn } from "./servers.js";
+import { addressOf, serversIn } from "./servers.js";
 
 /** What a wording shows of the server that says it. */
 export interface ServerKind {
@@ -20,12 +20,10 @@ const LOOKED_UP = [
 ].map((source) => new RegExp(source, "i"));
 // pgx names the host without its port, and then the address that it dialled.
 const CONNECTION_STRING = /\bhost=([\w.-]+) user=/;
-// A hostile text may name hundreds.
-const MAX_SERVERS = 20;
 
 /** The `address` that failed, and its `host`. Where there is both a name and an IP address, that is `dialled`. */
 export function serverFacts(clues: Clue[], { product, port: usualPort }: ServerKind): Facts {
-  const servers = listed(clues).filter(({ isWeb }) => !(product && isWeb));
+  const servers = clues.flatMap(serversIn).filter(({ isWeb }) => !(product && isWeb));
   const [first] = servers;
   if (!first) return {};
   const isSocket = first.host.startsWith("/");
@@ -45,18 +43,12 @@ export function serverFacts(clues: Clue[], { product, port: usualPort }: ServerK
 export function lookedUpIn(clues: Clue[]): string | undefined {
   for (const clue of clues) {
     const host = LOOKED_UP.map((pattern) => pattern.exec(clue.text)?.groups?.host).find(Boolean);
-    const named = host ? canonicalHost(host) : listed([clue]).find((server) => !isAddress(server.host))?.host;
+    const named = host
+      ? canonicalHost(host)
+      : serversIn(clue).find((server) => !isAddress(server.host))?.host;
     if (named) return named;
   }
   return undefined;
-}
-
-export function listed(clues: Clue[]): Server[] {
-  const servers: Server[] = [];
-  for (const clue of clues) {
-    for (const server of serversIn(clue)) if (servers.push(server) === MAX_SERVERS) return servers;
-  }
-  return servers;
 }
 
 function isAddress(host: string): boolean {

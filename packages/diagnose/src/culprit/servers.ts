@@ -1,5 +1,6 @@
 // Every server that a level speaks of, spelled the same whichever tool wrote it.
 import { canonicalHost } from "@failform/error-envelope/text";
+import { remembering } from "@failform/runtime/remember";
 import type { Clue } from "./clue.js";
 
 export interface Server {
@@ -46,6 +47,9 @@ const WITHOUT_PORT = [
   `\\bhost=["']?${HOST}`,
   `\\b(?:to|from|at|on|with|[Hh]ost:?|server|call(?:ing)?|reach) ["']?${DOTTED}(?![\\w(/-]|\\.\\w)`,
 ].map((source) => new RegExp(source, "g"));
+const WORDINGS = [...WITH_PORT, ...WITHOUT_PORT];
+// Each of those has one of these, and most texts have none.
+const MAY_NAME_SERVER = /\S[.:]\S|host|port|server|socket|unix|connect E|', \d|", \d/i;
 const SOCKET = /(?:dial unix|connect E[A-Z]+|(?:on|through) socket|unix:\/\/) ?["']?(\/[\w./-]*\w)/;
 // PostgreSQL's is named for the port that the same server listens on.
 const POSTGRES_SOCKET = /\.s\.PGSQL\.(\d+)$/;
@@ -74,28 +78,45 @@ const CLIENT = /(?:^|[\s/'])(?:curl|wget|git|psql|pg_\w+|mysql\w*|mariadb[\w-]*|
 const HOST_FLAG = /\s(?:-h ?|--host[= ])'?([\w.:/-]+)/;
 const PORT_FLAG = /\s(?:-[pP] ?|--port[= ])(\d{1,5})\b/;
 
+// A hostile text may name hundreds.
+const MAX_SERVERS = 20;
+
+const recentlyFound = remembering(findInText);
+
 /** The likeliest to be the one that failed comes first. */
-export function* serversIn({ text, details = {} }: Clue): Generator<Server> {
-  const all = [inDetails(details), inText(text), inCommand(String(details.command ?? ""))];
-  for (const servers of all) for (const server of servers) if (!NO_SERVER.includes(server.host)) yield server;
+export function serversIn({ text, details = {} }: Clue): Server[] {
+  const all = [...inDetails(details), ...inText(text), ...inCommand(String(details.command ?? ""))];
+  return all.filter(({ host }) => !NO_SERVER.includes(host));
 }
 
 export function addressOf({ host, port }: Server): string {
   return port ? `${host}:${port}` : host;
 }
 
-function* inText(text: string): Generator<Server> {
+function inText(text: string): Server[] {
+  return MAY_NAME_SERVER.test(text) ? recentlyFound(text) : [];
+}
+
+function findInText(text: string): Server[] {
   const socket = SOCKET.exec(text)?.[1];
-  if (socket) yield serverAt(socket);
-  for (const pattern of [...WITH_PORT, ...WITHOUT_PORT]) {
+  const servers = socket ? [serverAt(socket)] : [];
+  // `matchAll` copies its pattern, which takes longer than most searches.
+  for (const pattern of WORDINGS.filter((each) => text.search(each) >= 0)) {
     for (const match of text.matchAll(pattern)) {
       const { host = "", port, scheme = "" } = match.groups ?? {};
       if (scheme === "file" || scheme === "docker" || isClient(match)) continue;
       const usualPort = DEFAULT_PORTS.get(scheme.toLowerCase())?.toString();
       const isWeb = /^https?$/.test(scheme);
-      yield { host: canonicalHost(host), port: port ?? (isWeb ? usualPort : undefined), usualPort, isWeb };
+      const server = {
+        host: canonicalHost(host),
+        port: port ?? (isWeb ? usualPort : undefined),
+        usualPort,
+        isWeb,
+      };
+      if (servers.push(server) === MAX_SERVERS) return servers;
     }
   }
+  return servers;
 }
 
 function isClient({ 0: words, index, input, groups }: RegExpExecArray): boolean {
@@ -123,7 +144,7 @@ function inCommand(command: string): Server[] {
   if (!CLIENT.test(command)) return [];
   const host = /\bcurl |\bwget /.test(command) ? undefined : HOST_FLAG.exec(command)?.[1];
   if (host) return [serverAt(host, PORT_FLAG.exec(command)?.[1])];
-  const servers = [...inText(command.slice(0, 1000))];
+  const servers = inText(command.slice(0, 1000));
   const withPort = servers.filter(({ port }) => port);
   // A script may call several.
   return new Set(withPort.map(addressOf)).size > 1 ? [] : servers;

@@ -59,7 +59,7 @@ function read(error: Bag, source: Bag): Facts {
     own: source,
     source,
   };
-  if (facts.phase !== undefined && isEnvelope(source)) return { ...facts, isEnvelope: true };
+  if (facts.phase !== undefined && isEnvelope(source)) return Object.assign(facts, { isEnvelope: true });
   // A subclass that sets no name of its own is still known by its class.
   if (facts.name === "Error" || facts.name === "error") {
     const kind = error.constructor;

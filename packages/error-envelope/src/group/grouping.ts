@@ -38,7 +38,7 @@ export function groupingOf(failure: Envelope | Error): Grouping {
   const key = path.find((level) => level.groupKey)?.groupKey;
   if (key) return { by: "groupKey", what: key, where: [] };
   const root = path.at(-1) ?? toEnvelope(failure);
-  const { code, culprit } = root.culprit ? root : { ...root, ...nodeCulprit(root.message) };
+  const { code, culprit } = root.culprit ? root : (nodeCulprit(root.message) ?? root);
   const outage = outageOf(code);
   if (culprit) return { by: "culprit", what: outage ?? code ?? root.name, where: [culprit] };
   // A database words each stage in its own way, and none of them says which server it is.

@@ -25,16 +25,20 @@ const OUTAGES = {
   "certificate refused": ["CERTIFICATE_EXPIRED", "CERTIFICATE_UNTRUSTED", "REGISTRY_TLS_ERROR"],
 };
 
+const OUTAGE_BY_CODE = new Map(
+  Object.entries(OUTAGES).flatMap(([outage, codes]) => codes.map((code) => [code, outage])),
+);
+
 const NODE_NETWORK_ERROR = /^(?:connect|getaddrinfo) (E[A-Z_]+) (\S+?)(:\d+)?$/;
 
 export function outageOf(code = ""): string | undefined {
-  return Object.entries(OUTAGES).find(([, codes]) => codes.includes(code))?.[0];
+  return OUTAGE_BY_CODE.get(code);
 }
 
 /** Node.js's own network errors need no catalogue, so `toEnvelope` alone gives them their fingerprint. */
-export function nodeCulprit(message: string): Pick<Envelope, "code" | "culprit"> {
+export function nodeCulprit(message: string): Pick<Envelope, "code" | "culprit"> | undefined {
   const [, code, host, port = ""] = NODE_NETWORK_ERROR.exec(message) ?? [];
-  return host && outageOf(code) ? { code, culprit: canonicalHost(host) + port } : {};
+  return host && outageOf(code) ? { code, culprit: canonicalHost(host) + port } : undefined;
 }
 
 /**

@@ -1,22 +1,16 @@
 import { knownCause } from "@failform/diagnose";
 import type { Envelope } from "@failform/error-envelope";
+import { remembering } from "@failform/runtime/remember";
 import { failures } from "./table.js";
 
 // A rollout's pods say the same thing many times over, and looking it up for each would double the time of `why`.
-const recent = new Map<string, Envelope | null>();
-const MAX_RECENT = 200;
+export const cachedCause = remembering(knownCause);
 
 // A policy that said no will say it again. Anything else may pass: a full quota, a webhook that is down,
 // a service account that is still being made.
 const ADMISSION = /violates PodSecurity|denied (?:the )?request|security context constraint/;
 const LIMITS = /must specify|usage per (?:Container|Pod)|request ratio/;
 const VALIDATION = /is invalid|is being terminated/;
-
-export function cachedCause(words: string): Envelope | null {
-  if (recent.size >= MAX_RECENT) recent.clear();
-  if (!recent.has(words)) recent.set(words, knownCause(words));
-  return recent.get(words) ?? null;
-}
 
 /** What is known about `words`, for the level that quotes them: a cause only if it says something new. */
 export function knowledgeOf(words: string): Pick<Envelope, "cause" | "code" | "hint" | "fault" | "culprit"> {
