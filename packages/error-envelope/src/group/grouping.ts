@@ -7,7 +7,7 @@ import { withoutIds } from "./ids.js";
 import { nodeCulprit, outageOf } from "./outages.js";
 import { placeOfBug, placeOfFailure } from "./place.js";
 import { shapeOf } from "./shape.js";
-import { isBug, isTerse, saysNothing } from "./terse.js";
+import { isBug, isTerse, quotedPath, saysNothing } from "./terse.js";
 
 /** All that a fingerprint is made from. */
 export interface Grouping {
@@ -38,7 +38,7 @@ export function groupingOf(failure: Envelope | Error): Grouping {
   const key = path.find((level) => level.groupKey)?.groupKey;
   if (key) return { by: "groupKey", what: key, where: [] };
   const root = path.at(-1) ?? toEnvelope(failure);
-  const { code, culprit } = root.culprit ? root : { ...root, ...nodeCulprit(root.message) };
+  const { code, culprit } = root.culprit ? root : (nodeCulprit(root.message) ?? root);
   const outage = outageOf(code);
   if (culprit) return { by: "culprit", what: outage ?? code ?? root.name, where: [culprit] };
   // A database words each stage in its own way, and none of them says which server it is.
@@ -54,6 +54,13 @@ function byWords(root: Envelope, path: Envelope[], isUnnamed: boolean): Grouping
   const name = root.name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, "").replace(/^error$/, "Error");
   const described = (words: string): string => `${name}: ${shorten(words, COMPARED_LENGTH)}`;
   const isMistake = isBug(root.name);
+  const file = isMistake ? undefined : quotedPath(root);
+  if (file)
+    return {
+      by: "place",
+      what: described(shape),
+      where: [`path ${withoutIds(shorten(file, COMPARED_LENGTH))}`],
+    };
   if (!isMistake && !isUnnamed && !isTerse(root, shape))
     return { by: "message", what: described(shape), where: [] };
 
