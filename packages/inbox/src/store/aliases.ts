@@ -1,5 +1,5 @@
 // A cause that is older than fingerprint version 2 keeps its name, which links and tickets hold.
-import { insertRows } from "./insert.js";
+import { insertRows } from "./rows.js";
 import { chunks, type Queries, type Store } from "./tables.js";
 
 /** The cause that each of these stands for, where that is not itself. */

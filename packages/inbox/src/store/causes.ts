@@ -1,8 +1,8 @@
 import { shorten } from "@failform/error-envelope/text";
 import { groupBy } from "@failform/runtime/group-by";
 import type { Arrival } from "./arrival.js";
-import { insertRows } from "./insert.js";
 import { addMentions, dialledMention, firstMentions, forgetHosts } from "./mentions.js";
+import { insertRows } from "./rows.js";
 import { type CauseRow, chunks, type Mention, type Queries, type ReportRow, type Store } from "./tables.js";
 
 /** A cause that is new or has come back, and the report that showed it. */

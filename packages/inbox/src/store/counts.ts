@@ -1,5 +1,4 @@
-import { type RawBuilder, sql } from "kysely";
-import { insertRows } from "./insert.js";
+import { deleteRows, insertRows } from "./rows.js";
 import {
   ALL_CAUSES,
   type CountTable,
@@ -106,16 +105,10 @@ async function add<Table extends CountTable, Row extends Tables[Table] & Change>
     cameOrWent.push(
       ...chunk.filter((change) => counts.get(keyOf(table, change)) === Math.max(change.count, 0)),
     );
-    const emptied = rows.filter(({ count }) => count <= 0).map((row) => isRow(table, row));
-    if (emptied.length > 0)
-      await sql`delete from ${sql.table(table)} where ${sql.join(emptied, sql` or `)}`.execute(tx.db);
+    const emptied = rows.filter(({ count }) => count <= 0);
+    if (emptied.length > 0) await deleteRows(tx, { table, key }, emptied);
   }
   return cameOrWent;
-}
-
-function isRow(table: CountTable, row: Change): RawBuilder<unknown> {
-  const parts = KEYS[table].map((column) => sql`${sql.ref(column)} = ${row[column]}`);
-  return sql.join(parts, sql` and `);
 }
 
 function keyOf(table: CountTable, row: Change): string {

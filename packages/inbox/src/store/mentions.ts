@@ -3,7 +3,7 @@ import { hostsIn } from "@failform/diagnose";
 import { shorten } from "@failform/error-envelope/text";
 import { groupBy } from "@failform/runtime/group-by";
 import type { Arrival, Filing } from "./arrival.js";
-import { insertRows } from "./insert.js";
+import { insertRows } from "./rows.js";
 import { chunks, type Mention, type Queries, type Store } from "./tables.js";
 
 const MAX_HOSTS = 8;

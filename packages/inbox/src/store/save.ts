@@ -3,8 +3,8 @@ import { readAliases } from "./aliases.js";
 import type { Arrival } from "./arrival.js";
 import { updateCauses } from "./causes.js";
 import { adjustCounts } from "./counts.js";
-import { insertRows } from "./insert.js";
 import { queueNotices } from "./notices.js";
+import { insertRows } from "./rows.js";
 import { chunks, FACET, type Store, write } from "./tables.js";
 
 const COLUMNS = [
