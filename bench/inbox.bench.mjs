@@ -1,66 +1,12 @@
-// Durable ingest beside bare inserts, the causes page at two sizes, and sending during a search. On SQLite.
-import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { inbox } from "@failform/inbox";
-import Fastify from "fastify";
+// The causes page at two sizes, and sending during a search. On SQLite.
 import Libsql from "libsql";
-import { figure, median, race } from "./measure.mjs";
+import { failedPull, report, SOURCES, startInbox, timed } from "./inbox-server.mjs";
+import { figure, race } from "./measure.mjs";
 
-const BATCH = 500;
-const BATCHES_A_ROUND = 10;
 const CAUSES = 200;
-const SOURCES = ["workflow-runner", "release-api", "device-agent", "node-daemon"];
 const WEEK_MS = 7 * 86_400_000;
 
-const folder = mkdtempSync(join(tmpdir(), "failform-bench-"));
-try {
-  await measureIngest();
-  await measureCausesPage();
-} finally {
-  rmSync(folder, { recursive: true });
-}
-
-async function measureIngest() {
-  const served = await start("ingest");
-  const stored = new Libsql(served.path);
-  // The inbox makes the bare database's table and indexes, so that they are the same.
-  const bare = await start("bare");
-  await bare.close();
-  const db = new Libsql(bare.path);
-  db.exec("pragma synchronous = full");
-  const insert = db.prepare(`insert into inbox_reports values (${Array(15).fill("?")})`);
-  const insertAll = db.transaction((rows) => {
-    for (const row of rows) insert.run(row);
-  });
-
-  const rounds = [];
-  for (let round = -1; round < 7; round++) {
-    const bodies = Array.from({ length: BATCHES_A_ROUND }, () =>
-      JSON.stringify(Array.from({ length: BATCH }, (_, index) => report(index % 20, index, Date.now()))),
-    );
-    const inboxMs = await timed(async () => {
-      for (const body of bodies) await served.post(body);
-    });
-    const rows = stored
-      .prepare("select * from inbox_reports where seq > ? order by seq")
-      .raw()
-      .all([(round + 1) * BATCH * BATCHES_A_ROUND]);
-    if (rows.length !== BATCH * BATCHES_A_ROUND) throw new Error(`the inbox stored ${rows.length} reports`);
-    const bareMs = await timed(() => {
-      for (let first = 0; first < rows.length; first += BATCH) insertAll(rows.slice(first, first + BATCH));
-    });
-    if (round >= 0) rounds.push({ inboxMs, bareMs });
-  }
-  await served.close();
-
-  const rate = (key) => Math.round((BATCH * BATCHES_A_ROUND * 1000) / median(rounds.map((one) => one[key])));
-  figure("inbox ingest rate, of bare inserts", median(rounds.map((one) => one.bareMs / one.inboxMs)), {
-    atLeast: 0.25,
-    note: `${rate("inboxMs")} and ${rate("bareMs")} reports a second, in batches of ${BATCH}`,
-  });
-}
+await measureCausesPage();
 
 async function measureCausesPage() {
   const small = await startFilled("small", 100_000);
@@ -94,7 +40,7 @@ async function measureSendingDuringSearch(served) {
       searchMs = ms;
     });
     while (searchMs === undefined) {
-      const body = JSON.stringify(report(0, 0, Date.now()));
+      const body = JSON.stringify(report(failedPull(0, 0), 0));
       slowestMs = Math.max(slowestMs, await timed(() => served.post(body)));
     }
     await search;
@@ -110,10 +56,13 @@ async function measureSendingDuringSearch(served) {
  * SQL repeats them through the week and counts them.
  */
 async function startFilled(name, size) {
-  const served = await start(name);
+  const served = await startInbox(name);
   const now = Date.now();
   const kinds = CAUSES * SOURCES.length;
-  const seeds = Array.from({ length: kinds }, (_, n) => report(n % CAUSES, Math.floor(n / CAUSES), now));
+  const seeds = Array.from({ length: kinds }, (_, n) => {
+    const source = Math.floor(n / CAUSES);
+    return report(failedPull(n % CAUSES, source), source, now);
+  });
   await served.post(JSON.stringify(seeds));
   const facet = "fingerprint, source, environment, phase, fault";
   const db = new Libsql(served.path, { timeout: 5000 });
@@ -134,7 +83,7 @@ async function startFilled(name, size) {
     from inbox_facet_totals group by fingerprint;
     insert into inbox_cause_hours select fingerprint, hour, sum(count)
     from inbox_facet_hours group by fingerprint, hour;
-    update inbox_shares set count = count * ${size / kinds};
+    update inbox_cause_shares set count = count * ${size / kinds};
     commit;
     pragma wal_checkpoint(truncate);
   `);
@@ -143,56 +92,4 @@ async function startFilled(name, size) {
   const counted = results.reduce((sum, { count }) => sum + count, 0);
   if (counted !== size) throw new Error(`the inbox counts ${counted} reports, not ${size}`);
   return served;
-}
-
-async function start(name) {
-  const path = join(folder, `${name}.db`);
-  const app = Fastify();
-  await app.register(inbox, { database: `sqlite:${path}` });
-  const url = await app.listen({ host: "127.0.0.1", port: 0 });
-  async function call(route, options) {
-    // Filling a database holds up this process for longer than a connection is kept alive.
-    const response = await fetch(url + route, { ...options, headers: { connection: "close" } });
-    if (!response.ok) throw new Error(await response.text());
-    return response.json();
-  }
-  return {
-    path,
-    get: call,
-    post: (body) => call("/v1/reports", { method: "POST", body }),
-    close: () => app.close(),
-  };
-}
-
-function report(cause, n, time) {
-  const registry = `registry-${cause}.example.com:5000`;
-  return {
-    specversion: "1.0",
-    type: "failform.failure.v1",
-    id: randomUUID(),
-    source: SOURCES[(n + Math.floor(n / 20)) % SOURCES.length],
-    time: new Date(time).toISOString(),
-    subject: `web/v${n}`,
-    environment: "production",
-    data: {
-      name: "ErrImagePull",
-      message: `failed to pull image "${registry}/web:${n}": connect: connection refused`,
-      phase: "deploy",
-      details: { pod: `web-${n}` },
-      cause: {
-        name: "RegistryUnreachable",
-        message: `registry ${registry} refused the connection`,
-        cause: null,
-        phase: null,
-        fault: "infrastructure",
-        retryable: true,
-      },
-    },
-  };
-}
-
-async function timed(work) {
-  const started = performance.now();
-  await work();
-  return performance.now() - started;
 }
