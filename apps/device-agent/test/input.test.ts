@@ -66,7 +66,12 @@ test.each([
   [{ global_timeout: 10 }, "CommandTimedOut", undefined],
 ])("a phase that runs out of time under %o says so if a 0 did it", (job, name, hint) => {
   const limits = limitsOf("test", job, localConfigSchema.parse({ agent_id: "a" }));
-  const { error } = fromPhase({ phase: "test", limits, result: { error: { name, message: "late" } } });
+  const { error } = fromPhase({
+    phase: "test",
+    command: "true",
+    limits,
+    result: { error: { name, message: "late" } },
+  });
   expect(error.hint).toEqual(hint);
 });
 

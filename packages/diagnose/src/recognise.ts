@@ -34,9 +34,10 @@ export function recognise(thrown: unknown, options: RecogniseOptions = {}): Enve
   const envelope = toEnvelope(thrown, options);
   const levels = pathOf(envelope).slice(-MAX_LEVELS).reverse();
   const [root = envelope] = levels;
-  const known = byUsersRules(levels, withSharedRules(options.rules)) ?? byCatalogue(levels, options);
+  const users = byUsersRules(levels, withSharedRules(options.rules));
+  const known = users ?? byCatalogue(levels, options);
   // Once more, as what was added must be masked and must fit.
-  return known && addTo(root, known) ? toEnvelope(envelope, options) : envelope;
+  return known && addTo(root, known, known === users) ? toEnvelope(envelope, options) : envelope;
 }
 
 function byUsersRules(levels: Envelope[], rules: CompiledRule[]): Known | undefined {
@@ -99,11 +100,11 @@ function knownIn([root, ...above]: Envelope[]): Known | undefined {
 }
 
 /** Puts the known cause under the root, or into it if it is that cause already. False if there is nothing to add. */
-function addTo(root: Envelope, known: Known): boolean {
+function addTo(root: Envelope, known: Known, isUsers: boolean): boolean {
   const { name, message, code, culprit, hint, fault, retryable, details } = known;
   const isSame = message
     ? readOwnWording(root)?.rule.name === name
-    : root.code === code || (!root.code && (root.name === name || !culprit));
+    : root.code === code || (!root.code && (root.name === name || !isUsers));
   // With no culprit to add, a level that has advice of its own knows better.
   if (!culprit && root.hint) return false;
   const named: Envelope = {

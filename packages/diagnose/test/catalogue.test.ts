@@ -1,7 +1,7 @@
 import { fingerprint } from "@failform/error-envelope";
 import { describe, expect, test } from "vitest";
 import { imagePulls } from "../src/catalogue/families/image-pulls.js";
-import { GENERAL_RULES, recognise } from "../src/catalogue/recognise.js";
+import { GENERAL_RULES, lookUp } from "../src/catalogue/look-up.js";
 import { explain } from "../src/index.js";
 import { filler, fixture, levels, why } from "./support.js";
 
@@ -21,7 +21,7 @@ describe("the catalogue", () => {
   });
 
   test("has no rule that those wordings do not reach", () => {
-    const reached = new Set(wordings.map(([, line]) => recognise(line, [])?.rule));
+    const reached = new Set(wordings.map(([, line]) => lookUp([line], [])?.rule));
     expect([...imagePulls, ...GENERAL_RULES].filter((rule) => !reached.has(rule))).toEqual([]);
   });
 

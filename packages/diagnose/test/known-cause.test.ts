@@ -14,12 +14,13 @@ test("gives the root cause alone, without the words or their line", () => {
     retryable: true,
     fault: "infrastructure",
     hint: expect.stringContaining("Nothing is listening"),
+    culprit: "localhost:5432",
     details: { address: "localhost:5432" },
   });
 });
 
 test("has no details when the line was the only one", () => {
-  const cause = knownCause("write /data: no space left on device");
+  const cause = knownCause("write: no space left on device");
   expect(cause.name).toBe("DiskFull");
   expect(cause).not.toHaveProperty("details");
 });

@@ -97,12 +97,12 @@ describe("a long line", () => {
     [
       "in the middle",
       `${padding} write /data: no space left on device ${padding}`,
-      "/data: no space left on device",
+      "the disk that holds /data is full",
     ],
     [
       "in the middle of 10 MB",
       `${padding.repeat(700)} write /data: no space left on device ${padding.repeat(700)}`,
-      "/data: no space left on device",
+      "the disk that holds /data is full",
     ],
   ])("keeps a cause that comes %s", (_, line, cause) => {
     const root = why(line);

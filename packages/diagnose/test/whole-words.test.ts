@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { imagePulls } from "../src/catalogue/families/image-pulls.js";
-import { GENERAL_RULES, recognise } from "../src/catalogue/recognise.js";
+import { GENERAL_RULES, lookUp } from "../src/catalogue/look-up.js";
 import { readLine } from "../src/lines/line.js";
 import { fixture, why } from "./support.js";
 
@@ -11,10 +11,10 @@ const lines = fixture("wordings.txt")
 
 describe("every rule", () => {
   test.each(lines)("needs whole words in: %s", (line) => {
-    const { rule, match } = recognise(line, []);
+    const { rule, match } = lookUp([line], []);
     const [words] = match;
     const [start, end] = [match.index, match.index + words.length];
-    const insert = (at, text) => recognise(line.slice(0, at) + text + line.slice(at), []);
+    const insert = (at, text) => lookUp([line.slice(0, at) + text + line.slice(at)], []);
     for (const glue of ["q", "7", "_", "q-"]) {
       const found = /^\w/.test(words) && insert(start, glue);
       expect(found?.rule === rule && found.match.index === start + glue.length).toBe(false);
@@ -52,7 +52,7 @@ describe("every rule", () => {
       "%.",
     ]) {
       if (context && form.includes("::")) continue;
-      expect(recognise(context + form.replace("%", code), []), form).toBeDefined();
+      expect(lookUp([context + form.replace("%", code)], []), form).toBeDefined();
     }
     const names = [
       "My%",
@@ -75,7 +75,7 @@ describe("every rule", () => {
       "open '/a b/c % d'",
     ];
     for (const form of [...names, ...places])
-      expect(recognise(`${context}bad ${form.replace("%", code)} here`, []), form).toBeUndefined();
+      expect(lookUp([`${context}bad ${form.replace("%", code)} here`], []), form).toBeUndefined();
   });
 });
 

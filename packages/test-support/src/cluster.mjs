@@ -79,6 +79,7 @@ export async function startCluster({ registryOnly = false } = {}) {
       await lab("stop-api");
       await work().finally(() => lab("start-api"));
     },
+    stopRegistry: () => lab("stop-registry"),
     stop: () => lab("down"),
   };
 }

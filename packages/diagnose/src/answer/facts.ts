@@ -55,5 +55,7 @@ function urlIn(clues: Clue[]): string | undefined {
   const texts = clues.flatMap(({ text, details }) => [text, `${details?.url ?? details?.command ?? ""}`]);
   const [, server, path = ""] =
     texts.map((text) => URL_WITHOUT_QUERY.exec(text.slice(0, 1200))).find(Boolean) ?? [];
-  return server && addressOf(serverAt(server)) + path.replace(ID_IN_URL, "#");
+  // wget gives the URL too far above its failure.
+  if (!server) return serverFacts(clues, {}).address;
+  return addressOf(serverAt(server)) + path.replace(ID_IN_URL, "#");
 }

@@ -7,7 +7,7 @@ export const DNS_FAILURE = anyOf({
   curl: /Resolving timed out/i,
 });
 export const NO_SUCH_HOST = anyOf({
-  go: /no such host/i,
+  go: /no such host|no suitable address found/i,
   system: /ENOTFOUND|Name or service not known|nodename nor servname|No address associated with hostname/i,
   curlAndApt: /(?:Could not|Couldn't|unable to) resolve (?:host(?:name)?|proxy|')/i,
   libpq: /could not translate host name/i,

@@ -16,7 +16,8 @@ const LOOKED_UP = [
   `\\b(?:(?:ns)?lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:) ${NAME}(?=$|[: ](?!address))`,
   `\\b(?:resolve|resolving|translate)(?: host(?: ?name| address)?| proxy)?:? ["'‘]?${NAME}`,
   `(?:host=|bad address |server host )'${NAME}`,
-  `getaddrinfo for ${NAME}`,
+  `getaddrinfo for (?:host ")?${NAME}`,
+  `address ${NAME}: no suitable`,
 ].map((source) => new RegExp(source, "i"));
 // pgx names the host without its port, and then the address that it dialled.
 const CONNECTION_STRING = /\bhost=([\w.-]+) user=/;

@@ -44,6 +44,7 @@ const WITH_PORT = [
 const WITHOUT_PORT = [
   `(?<scheme>MySQL) server on '${HOST}'`,
   `(?:server on|server at|[Hh]ost(?: ?name)?:?) ["']${HOST}["']`,
+  `(?:not valid for|certificate of|name matching|hostname|expected name) ["'‘\`]?${DOTTED}`,
   `\\bhost=["']?${HOST}`,
   `\\b(?:to|from|at|on|with|[Hh]ost:?|server|call(?:ing)?|reach) ["']?${DOTTED}(?![\\w(/-]|\\.\\w)`,
 ].map((source) => new RegExp(source, "g"));

@@ -119,9 +119,14 @@ export const failures = new FailureTable({
   ServerConnectionLost: { ...passingOutage, meaning: "The database server closed an open connection" },
   TooManyConnections: { ...passingOutage, meaning: "The database server is at its limit of connections" },
   ServerReadOnly: { fault: "infrastructure", meaning: "The database server takes no writes" },
+  ServerOutOfMemory: {
+    fault: "infrastructure",
+    meaning: "Redis is at its limit of memory, and refuses writes",
+  },
   PasswordRejected: { ...mistake, meaning: "The database server refused the password" },
   DatabaseNotFound: { ...mistake, meaning: "The server has no such database" },
   TableNotFound: { ...mistake, meaning: "The database has no such table" },
+  ConstraintViolated: { ...mistake, meaning: "A row breaks a unique, foreign key or check constraint" },
   ColumnNotFound: { ...mistake, meaning: "The table has no such column" },
 
   // Hosts

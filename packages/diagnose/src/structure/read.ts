@@ -10,8 +10,10 @@ import { readDotnet } from "./dotnet.js";
 import { readGoPanic } from "./go.js";
 import { readJava } from "./java.js";
 import { readNode } from "./node.js";
+import { readPhp } from "./php.js";
 import { readPull } from "./pull.js";
 import { readPython, startOfChain } from "./python.js";
+import { readRuby } from "./ruby.js";
 import { readCausedBy, readRustPanic } from "./rust.js";
 import { sentenceAt } from "./sentence.js";
 
@@ -19,6 +21,8 @@ const READERS = [
   readPython,
   readJava,
   readDotnet,
+  readRuby,
+  readPhp,
   readGoPanic,
   readRustPanic,
   // Before Node.js, whose frames look like those of a Rust backtrace.

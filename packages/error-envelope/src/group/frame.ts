@@ -34,6 +34,6 @@ export function isAnonymous(frame: string): boolean {
 }
 
 function describe(frame: string): string {
-  const plain = frame.replace(MARKUP, "").replace(LINE_NUMBER, "");
+  const plain = frame.trim().replace(MARKUP, "").replace(LINE_NUMBER, "");
   return withoutIds(plain.replace(FOLDERS, (_, kept) => kept.replace(/^[/\\]/, "")));
 }

@@ -4,9 +4,9 @@ import { sanitize } from "../mask/sanitize.js";
 import { shorten } from "../text/shorten.js";
 import { toEnvelope } from "../to-envelope.js";
 import { withoutIds } from "./ids.js";
-import { nodeCulprit, outageOf } from "./outages.js";
+import { culpritOf, nodeCulprit, outageOf } from "./outages.js";
 import { placeOfBug, placeOfFailure } from "./place.js";
-import { shapeOf } from "./shape.js";
+import { hostsLostFrom, shapeOf } from "./shape.js";
 import { isBug, isTerse, quotedPath, saysNothing } from "./terse.js";
 
 /** All that a fingerprint is made from. */
@@ -40,7 +40,8 @@ export function groupingOf(failure: Envelope | Error): Grouping {
   const root = path.at(-1) ?? toEnvelope(failure);
   const { code, culprit } = root.culprit ? root : (nodeCulprit(root.message) ?? root);
   const outage = outageOf(code);
-  if (culprit) return { by: "culprit", what: outage ?? code ?? root.name, where: [culprit] };
+  if (culprit)
+    return { by: "culprit", what: outage ?? code ?? root.name, where: [culpritOf(outage, culprit)] };
   // A database words each stage in its own way, and none of them says which server it is.
   if (outage && root.details?.product)
     return { by: "place", what: `${outage}: ${root.details.product}`, where: placeOfFailure(path) };
@@ -53,7 +54,7 @@ function byWords(root: Envelope, path: Envelope[], isUnnamed: boolean): Grouping
   // Languages and drivers differ on the package, and on the case of a bare `error`.
   const name = root.name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, "").replace(/^error$/, "Error");
   const described = (words: string): string => `${name}: ${shorten(words, COMPARED_LENGTH)}`;
-  const isMistake = isBug(root.name);
+  const isMistake = isBug(root);
   const file = isMistake ? undefined : quotedPath(root);
   if (file)
     return {
@@ -67,9 +68,10 @@ function byWords(root: Envelope, path: Envelope[], isUnnamed: boolean): Grouping
   const where = isMistake ? placeOfBug(path) : placeOfFailure(path);
   const codes = isMistake ? [] : [root.code, ...CODE_DETAILS.map((key) => root.details?.[key])];
   const unsaid = codes.filter((code) => code && !shape.includes(String(code)));
+  const hosts = isMistake ? [] : hostsLostFrom(message, shape);
   // With nothing to say where, what would otherwise vary is all that there is to tell by.
   const lastResort = saysNothing(shape) ? valuesIn(message) : NAME_IN_CODE.exec(message)?.[0];
-  const marks = [...new Set([...unsaid, where.length === 0 && lastResort])].filter(Boolean);
+  const marks = [...new Set([...unsaid, ...hosts, where.length === 0 && lastResort])].filter(Boolean);
   return { by: "place", what: described(marks.length > 0 ? `${shape} (${marks.join(", ")})` : shape), where };
 }
 

@@ -16,6 +16,7 @@ const OUTAGES = {
   "server silent": ["ETIMEDOUT", "REGISTRY_TIMEOUT"],
   "server failing": ["SERVER_UNAVAILABLE", "REGISTRY_UNAVAILABLE"],
   "server full": ["TOO_MANY_CONNECTIONS"],
+  "server out of memory": ["SERVER_OUT_OF_MEMORY"],
   "server read-only": ["SERVER_READ_ONLY"],
   "password rejected": ["PASSWORD_REJECTED"],
   "rate limited": ["RATE_LIMITED", "REGISTRY_RATE_LIMITED"],
@@ -33,6 +34,11 @@ const NODE_NETWORK_ERROR = /^(?:connect|getaddrinfo) (E[A-Z_]+) (\S+?)(:\d+)?$/;
 
 export function outageOf(code = ""): string | undefined {
   return OUTAGE_BY_CODE.get(code);
+}
+
+/** A certificate is for a name, and many clients leave out the port. */
+export function culpritOf(outage: string | undefined, culprit: string): string {
+  return outage === "certificate refused" ? culprit.replace(/(?<=\.[a-z]+):\d+$/, "") : culprit;
 }
 
 /** Node.js's own network errors need no catalogue, so `toEnvelope` alone gives them their fingerprint. */

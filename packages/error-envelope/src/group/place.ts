@@ -4,7 +4,7 @@ import { shorten } from "../text/shorten.js";
 import { isAnonymous, ownFrames } from "./frame.js";
 import { withoutIds } from "./ids.js";
 import { shapeOf } from "./shape.js";
-import { saysNothing } from "./terse.js";
+import { isCommand, saysNothing } from "./terse.js";
 
 /** The details that say what was running, or being called. */
 const PLACES = [
@@ -46,7 +46,14 @@ export function placeOfFailure(path: Envelope[]): string[] {
     .slice(1, 4)
     .map(({ message }) => shapeOf(sanitize(shorten(message.replace(rootMessage, ""), MAX_LENGTH))));
   const doing = shapes.find((shape) => !saysNothing(shape));
-  return [...new Set([...frames, ...(doing ? [doing] : []), ...places.flat()])];
+  const where = [...new Set([...frames, ...(doing ? [doing] : []), ...places.flat()])];
+  return where.length > 0 ? where : lastWordsOf(levels[0]);
+}
+
+/** A log in which no cause was found has only its last lines to be told by. */
+function lastWordsOf(root: Envelope | undefined): string[] {
+  if (root?.name !== "NoCauseFound" || !root.excerpt) return [];
+  return [shapeOf(sanitize(root.excerpt.slice(-2000))).slice(-MAX_LENGTH)];
 }
 
 /** A function with no name is told from the others in its file by its caller, or its route. */
@@ -66,6 +73,6 @@ function placesOf({ details = {} }: Envelope): string[] {
   return PLACES.flatMap((key) => {
     const whole = shorten(String(details[key] ?? ""), MAX_LENGTH);
     const value = LASTING_PART[key]?.exec(whole)?.[0] ?? whole;
-    return value ? `${key} ${withoutIds(value)}` : [];
+    return value && (key !== "command" || isCommand(value)) ? `${key} ${withoutIds(value)}` : [];
   });
 }

@@ -4,24 +4,24 @@ import { POD_SUFFIX, UUID, withoutIds } from "./ids.js";
 // What tells faults apart, though it looks like a value.
 
 const CODE = /-?(?:\d{1,5}|0x[\da-f]+|[a-z]{1,3}\d{3,5}|\d\d[a-z]\d\d)(?![.:/-]?\w)/;
-const CODE_LABEL = /status|code|errno|signal|exit(?:ed)?(?: with)?|hresult|\brc|\bhttp(?:\/[\d.]+)?/;
+const CODE_LABEL = /status|code|errno|signal|exit(?:ed)?(?: with)?|reason|hresult|\brc|\bhttp(?:\/[\d.]+)?/;
 // These may also be followed by a count, as in `returned 5 rows`.
 const OUTCOME = /err(?:or)?|(?:answered|returned|responded)(?: with)?|failed with/;
 const LABELLED_CODE = pattern`(?<=${CODE_LABEL}[ :=("']{1,4})${CODE}`;
 const OUTCOME_CODE = pattern`(?<=${OUTCOME}[ :=(]{1,3})${CODE}(?! (?:of|[a-z]+s)\b)`;
 const HTTP_STATUS =
   /^[45]\d\d\b|\b[45]\d\d(?=:? \(?(?:bad|un|forb|not|method|conf|gone|too|int|serv|gate|cli))/;
-const VENDOR_CODE = /\bORA-\d+|\b(?:TS|CS|E)\d{4,5}\b(?! \d\d:)|^\(\d+(?=,)|(?<=curl: \()\d+/;
+const VENDOR_CODE = /\bORA-\d+|(?<![\w+])(?:TS|CS|E)\d{4,5}\b(?! \d\d:)|^\(\d+(?=,)|(?<=curl: \()\d+/;
 const URL_HOST = /:\/\/[\w.[\]:-]+/;
 const HOST_AND_PORT = /[\w.-]+(?::|'?,? port |', )\d+/;
-const FAR_END = pattern`(?<=(?:connect\w* (?:to|call failed)|dial tcp)(?: host| server)?:? \(?'?)${HOST_AND_PORT}`;
+const FAR_END = pattern`(?<=(?:connect\w* (?:to|call failed)|dial tcp)(?: host| server)?:? \(?)'?${HOST_AND_PORT}`;
 const EXACT = [LABELLED_CODE, OUTCOME_CODE, HTTP_STATUS, VENDOR_CODE, URL_HOST, FAR_END];
 
 // A name after one of these is a part of the system, and not the data that passes through it.
 const PART = anyOf([
   /image|container|pod|node|deployment|set|namespace|secret|configmap|volume|claim|class|webhook|apps/,
   /service|unit|host|device|interface|queue|topic|bucket|state|resource|command|program|plugin|driver/,
-  /module|package|function|variable|option|setting|field|table|relation|column|constraint|index|schema/,
+  /module|package|function|variable|option|setting|field|table|relation|column|constraint|index|schema|for key/,
   /error|err|reason|status|code|type|kind|op|operation|action|method|msg|message|cause|result/,
 ]);
 const QUOTE = /\\?["'`‘’“”]/;
@@ -30,7 +30,14 @@ const FIELD_NAME = /(?<=[{,] ?)["'][a-z_]+["'](?=:)/;
 const ROUTE = /(?<=\b(?:GET|POST|PUT|PATCH|DELETE) )\/[\w/:.-]*/;
 const SYSTEM_PATH =
   /\/(?:etc|boot|dev|usr|s?bin)\/[\w./@-]+|\/[\w./-]+\.(?:conf|ya?ml|toml|ini|env|pem|sock)\b/;
-const NAMES = [QUOTED_PART, FIELD_NAME, ROUTE, pattern`${QUOTE}?(?<![\w./-])${SYSTEM_PATH}${QUOTE}?`];
+const PROGRAM = /(?<=or directory: )'[a-z][\w-]*'/;
+const NAMES = [
+  QUOTED_PART,
+  PROGRAM,
+  FIELD_NAME,
+  ROUTE,
+  pattern`${QUOTE}?(?<![\w./-])${SYSTEM_PATH}${QUOTE}?`,
+];
 
 // What differs between two occurrences of one fault.
 
@@ -46,10 +53,17 @@ const DATA_FILE = /[\w-]+\.(?:jpe?g|png|gif|mp[34]|pdf|csv|xlsx?|docx?|txt|zip|g
 const EMAIL_OR_ARN = /[\w.+-]+@[\w-]+\.[\w.]+|arn:\S+/;
 const HEX_GROUPS = /(?:[\da-f]{0,4}:){2,7}[\da-f]{1,4}\b/;
 const CLIENT = /(?<=\bfrom )[\w-]+(?:\.[\w-]+){2,}/;
-const USER =
-  /(?<=(?:unknown|invalid|illegal|no such|for) user )[\w.-]+(?= from| by| \[|(?<!id|name|input|data)$)/;
+const NOT_A_USER = /(?:id|name|input|data|account|session|request|with|in|on|to|and|not|is|of|by|at)\b/;
+const USER = pattern`(?<=(?:unknown|invalid|illegal|no such) user )[\w.-]+(?= from| by| \[|(?<!id|name|input|data)$)`;
+const FOR_USER = pattern`(?<=for user )(?!${NOT_A_USER})[\w.-]+`;
 const LOGIN = /(?<=\bfor )[\w.-]+(?= from \d+\.\d)|(?<=[ _-]id[:=] ?)[\w-]+/;
-const WHOLE_TOKEN = pattern`(?<![\w.@/-])${anyOf([PATH, DATA_FILE, EMAIL_OR_ARN, HEX_GROUPS, CLIENT, USER, LOGIN])}`;
+// A private name without a number is a service's, and stays.
+const PUBLIC_HOST = /(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|edu|gov|io|(?:com?|edu|ac|net|org)\.[a-z]{2})/;
+const MACHINE = /(?=[a-z.-]{0,60}\d)(?:[a-z\d-]{1,63}\.){1,8}(?:internal|local|localdomain|lan|corp)/;
+const HOST = pattern`${anyOf([PUBLIC_HOST, MACHINE])}(?!\.?[\w-])`;
+const BASE64 = /(?=[a-z+/]{0,30}\d)[a-z\d+/]{24,}=+/;
+const TOKENS = [PATH, DATA_FILE, EMAIL_OR_ARN, HEX_GROUPS, HOST, BASE64, CLIENT, USER, FOR_USER, LOGIN];
+const WHOLE_TOKEN = pattern`(?<![\w.@/-])${anyOf(TOKENS)}`;
 // `backup1` keeps its word.
 const WITH_DIGITS = /(?<![a-z\d])(?![a-z]{4,}\d+(?![a-z\d]))(?:[a-z]*\d[a-z\d]*|[a-f]{8,}\b)|\d+/;
 const VARYING = [QUOTED, ASSIGNED, DATE_IN_WORDS, UUID, POD_SUFFIX, WHOLE_TOKEN, WITH_DIGITS];
@@ -65,9 +79,17 @@ const URL = /(?<=\w:\/\/)(?:[^\s/@]*@)?([\w.[\]:-]*[\w\]])(?:[/?#][^\s"'`)]*)?/g
 const UNIT =
   / ?(?:%|(?:[kmgt]i?b|b|bytes?|[mnµ]?s|sec|(?:milli)?seconds?|minutes?|hours?|days?|[ap]m|UTC|GMT)\b)/;
 const JOINT = /[-_.:,/+ ]{0,3}|[-_.](?:[a-z]+[-_.]){1,3}/;
-const VALUE = anyOf([pattern`(?:\b[a-z]{1,2}[-_]|[-+](?<![a-z].))?-?#${UNIT}?(?:${JOINT}#${UNIT}?)*`], "gi");
+const PIECE = pattern`#(?:${UNIT}|[-_][a-z]{1,2}\b)?`;
+const VALUE = anyOf([pattern`(?:\b[a-z]{1,2}[-_]|[-+](?<![a-z].))?-?${PIECE}(?:${JOINT}${PIECE})*`], "gi");
 // `1 file` is as `2 files`, and an empty value as any other.
 const ENDING = /(?<=# [a-z]{2,30})(?<![isua])s\b|(?<==)#/g;
+
+const ANY_HOST = anyOf([pattern`(?<![\w.@-])${HOST}`], "gi");
+
+/** The host names that vary in its shape, for a message that says little else. */
+export function hostsLostFrom(message: string, shape: string): string[] {
+  return (message.match(ANY_HOST) ?? []).filter((host) => !shape.includes(host)).slice(0, 3);
+}
 
 /** The message with `#` for what varies: numbers, ids, addresses, paths and quoted values. Words stay. */
 export function shapeOf(message: string): string {

@@ -6,12 +6,14 @@ export const containerStart = [
     match: {
       containerRuntime: /executable file (?:\S+ )?not found|exec: \\*"[^"]+": stat \S+: no such file/,
       shell: /: command not found|\bsh: (?:(?:line )?\d+: )?(?:exec: )?(?:line \d+: )?\S+: not found/,
+      env: /\benv: \S+: No such file or directory/,
       node: /\bspawn \S+ ENOENT/,
       windows: /is not recognized as an internal or external command/,
     },
     names: [
       /exec: \\*"([^"\\]+)/,
       /\bspawn (\S+)/,
+      /\benv: ['‘]?([^\s'’:]+)/,
       /executable file [`"'](\S+)[`"']/,
       /([^\s:]+): (?:command )?not found/,
       /'(\S+)' is not recog/,

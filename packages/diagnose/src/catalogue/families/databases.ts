@@ -63,7 +63,7 @@ export const databases = [
         /Connection terminated unexpectedly|connection to server was lost|I\/O error occurred while sending to the backend/,
       ],
       mysql: /Lost connection to (?:MySQL )?server|[Ss]erver has gone away|PROTOCOL_CONNECTION_LOST/,
-      redis: /Connection closed by server|Error: Server closed the connection/,
+      redis: /Connection closed by server|(?<=^|Error: )Server closed the connection/,
     },
     (fields) =>
       rule("ServerConnectionLost", {
@@ -98,6 +98,12 @@ export const databases = [
         hint: "It is a replica, or was made read-only. After a failover, point the client at the new primary.",
       }),
   ),
+  rule("ServerOutOfMemory", {
+    match: /OOM command not allowed when used memory/,
+    server: SERVERS.redis,
+    message: "the server at {address} has no memory left for writes",
+    hint: "Raise its maxmemory, remove keys, or give it a maxmemory-policy that evicts them.",
+  }),
   // Many drivers name the account, and not the server.
   rule("PasswordRejected", {
     match: /(?:password|SASL|SCRAM) authentication failed for user/,
@@ -114,7 +120,7 @@ export const databases = [
     hint: PASSWORD_HINT,
   }),
   rule("PasswordRejected", {
-    match: /WRONGPASS|NOAUTH|invalid username-password pair/,
+    match: /WRONGPASS|NOAUTH|redis\.exceptions\.AuthenticationError|invalid username-password pair/,
     server: SERVERS.redis,
     message: "the server at {address} rejected the password",
     hint: PASSWORD_HINT,
@@ -130,6 +136,11 @@ export const databases = [
       /(?<!of )relation \\?"[^"]{1,100}" does not exist|Table \\?'[^']{1,100}' doesn't exist|no such table: \w+/,
     names: /(?:relation|Table) \\?["']([^"'\\]+)|no such table: ([\w.]+)/,
     hint: "Run the migrations, and check which database and schema the client uses.",
+  }),
+  rule("ConstraintViolated", {
+    match: /violates (?:unique|foreign key|check) constraint|Duplicate entry '.{0,200}' for key/,
+    names: /(?:constraint|for key) \\?["']([^"'\\]+)/,
+    hint: "The database refused a row. See which code writes it, and why its values clash.",
   }),
   rule("ColumnNotFound", {
     match:

@@ -1,3 +1,4 @@
+import { pattern } from "../../patterns.js";
 import { rule } from "../built-in-rule.js";
 import { DNS_FAILURE, NO_ROUTE, NO_SUCH_HOST, REFUSED, RESET, TIMEOUT } from "../wordings.js";
 
@@ -37,6 +38,7 @@ export const rateLimited = rule("RateLimited", {
   hint: "Wait before trying again, send fewer requests, or authenticate for a higher limit.",
 });
 
+const ONE_ADDRESS = /(?<![\d.])(?!0\.0\.0\.0|127\.0\.0\.1\b)(\d+(?:\.\d+){3})\b/;
 const CERTIFICATE = { culprit: "{address}", server: { port: "443" } };
 
 /** Network errors, in the words of Go, Node.js, Python, Java, Ruby, libpq, curl, ssh and apt. */
@@ -68,7 +70,8 @@ export const network = [
   connectionTimeout,
   connectionReset,
   rule("CertificateExpired", {
-    match: /certificate (?:has expired|is not yet valid)|CERT_HAS_EXPIRED|CertificateExpiredException/i,
+    match:
+      /certificate (?:of \S+ )?(?:has expired|is not yet valid)|CERT_HAS_EXPIRED|CertificateExpiredException/i,
     message: "the certificate of {host} has expired or is not yet valid",
     ...CERTIFICATE,
     hint: "Renew the server's certificate. If it is in date, check this machine's clock.",
@@ -82,6 +85,8 @@ export const network = [
       java: /PKIX path building failed|unable to find valid certification path/i,
       name: /does not match (?:target host name|certificate's altnames)|No (?:subject alternative|name matching)/i,
       apt: /certificate verification failed/i,
+      wget: /certificate of \S+ (?:is not trusted|doesn't have a known issuer)|owner does not match hostname/i,
+      pythonAndPhp: /hostname '[\w.:-]+' doesn't match|did not match expected (?:name|CN)/i,
     },
     message: "the certificate of {host} is not trusted",
     ...CERTIFICATE,
@@ -93,8 +98,7 @@ export const network = [
   rule("AddressInUse", {
     code: "EADDRINUSE",
     match: /address already in use|(?:WSA|UV_)?EADDRINUSE|port is already allocated/i,
-    names: /(?:[\d\] :]:|port |', )(\d{2,5})\b(?![.:]\d)/,
-    culprit: "port {name}",
+    names: pattern`(?:${ONE_ADDRESS}["']?,? ?(?:port )?:?|[\d\] :]:|port |', )(\d{2,5})\b(?![.:]\d)`,
     hint: "Another process holds the port. Find it with `ss -ltnp`, or choose another port.",
   }),
 ];

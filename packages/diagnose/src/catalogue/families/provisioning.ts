@@ -64,12 +64,12 @@ export const provisioning = [
     hint: "Upgrade the older side, or allow one of the algorithms that it offers in ssh_config.",
   }),
   rule("DownloadNotFound", {
-    match: /returned error: 4(?:04|10)\b|ERROR 404: Not Found|HTTP Error 404/,
+    match: /returned error: 4(?:04|10)\b|(?:ERROR |^)404: Not Found|HTTP Error 404/,
     culprit: "{url}",
     hint: "Check the URL: the file may have moved or expired.",
   }),
   rule("DownloadDenied", {
-    match: /returned error: 40[13]\b|ERROR 403: Forbidden|HTTP Error 40[13]/,
+    match: /returned error: 40[13]\b|(?:ERROR |^)403: Forbidden|HTTP Error 40[13]/,
     culprit: "{address}",
     hint: "Check the credentials, and whether a signed URL has expired.",
   }),

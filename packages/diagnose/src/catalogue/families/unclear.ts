@@ -8,7 +8,7 @@ import {
   serverUnavailable,
 } from "./network.js";
 
-const STATUS = String.raw`(?:(?:status|response) ?(?:code)?|HTTP(?: error|/[\d.]+)?|answered|returned|responded(?: with)?|^|: )[:= ]{0,2}`;
+const STATUS = String.raw`(?:(?:status|response) ?(?:code)?|HTTP(?: error|/[\d.]+)?|answered|returned|responded(?: with)?|^|: |error ')[:= ]{0,2}`;
 const REASON = String.raw`(?=$|[:,.)]| [A-Z(]| (?:for|from|on|while)\b)`;
 const CANNOT_CONNECT =
   /(?:failed|unable|could not|cannot|can't) (?:to )?connect to (?:(?:\w+ ){0,2}(?:on|at) )?/;
@@ -45,7 +45,7 @@ export const unclear = [
   also(serverError, status("5\\d\\d")),
   also(rateLimited, status("429")),
   rule("RequestDenied", {
-    match: [status("40[13]"), /Authentication failed for 'http/i],
+    match: [status("40[13]"), /Authentication failed for 'http|Username\/Password Authentication Failed/i],
     message: "the server at {address} denied the request",
     hint: "Check the credentials, and that they have not expired.",
   }),

@@ -73,7 +73,8 @@ export const ANNOUNCEMENT = anyOf({
 
 const NO_FAILURES = {
   inWords: /\b(?:0|[Nn]o|[Ww]ithout) (?:tests? )?(?:[Ee]rrors|[Ee]rror\(s\)|[Ff]ail(?:ed|ures?)|problems)\b/,
-  asField: /\b(?:[Ff]ail(?:ures|ed)?|[Ee]rrors?|FAIL|ERROR)"?[:= ] *(?:0|null|none|nil|false)\b(?![./])/,
+  asField:
+    /\b(?:[Ff]ail(?:ures|ed)?|[Ee]rrors?|FAIL|ERROR)"?[:= ] *(?:0|(?:null|none|nil|false)(?! [a-z]+ ))\b(?![./])/,
 };
 const SOME_FAILURES =
   /\b[1-9]\d* (?:[Ff]ail|[Ee]rror|warning)|(?:Failures|Errors|Failed|FAILED): [1-9]|failed=[1-9]/;

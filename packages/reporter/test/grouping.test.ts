@@ -1,0 +1,64 @@
+import { fingerprint, rootCause } from "@failform/error-envelope";
+import { startReceiver, TAKES_BATCHES } from "@failform/test-support/receiver";
+import Fastify from "fastify";
+import { expect, test } from "vitest";
+import { fastifyReporter } from "../src/index.js";
+import { open, PATIENT } from "./open.js";
+
+/** What arrives of the reports that `work` makes. */
+async function sent(work, options) {
+  const receiver = await startReceiver(() => TAKES_BATCHES);
+  const { reporter } = open(receiver.url, options);
+  await work(reporter);
+  await reporter.close(PATIENT);
+  return receiver.taken();
+}
+
+test("a known cause is named before it is sent, and so is one of your own", async () => {
+  const rules = [{ name: "SeatsUsedUp", match: "seats are taken" }];
+  const said = ["connect ECONNREFUSED 127.0.0.1:5432", "all 3 seats are taken"];
+  const reports = await sent(
+    (reporter) => Promise.all(said.map((words) => reporter.report(new Error(words)))),
+    { rules },
+  );
+  expect(reports.map(({ data }) => [data.message, rootCause(data).name])).toEqual([
+    [said[0], "ConnectionRefused"],
+    [said[1], "SeatsUsedUp"],
+  ]);
+});
+
+test("a call's `groupKey` and `details` go into the envelope, masked", async () => {
+  const options = { groupKey: "payments", details: { tenant: "acme", password: "hunter2" } };
+  const [{ data }] = await sent((reporter) => reporter.report(new Error("declined"), options));
+  expect(data).toMatchObject({ groupKey: "payments", details: { tenant: "acme", password: "***" } });
+});
+
+test("the same TypeError in two routes is two causes", async () => {
+  const reports = await sent(async (reporter) => {
+    const app = Fastify();
+    await app.register(fastifyReporter, { reporter });
+    app.get("/users/:id", async ({ body }) => body.id);
+    app.get("/orders/:id", async ({ body }) => body.id);
+    for (const url of ["/users/1", "/orders/1", "/users/2"]) await app.inject(url);
+  });
+  const [user, order, again] = reports.map(({ data }) => fingerprint(data));
+  expect([again === user, order === user]).toEqual([true, false]);
+});
+
+test("a storm folds each of two bugs with the same words into its own count", async () => {
+  const total = (cart) => cart.id;
+  const tax = (cart) => cart.id;
+  const reports = await sent((reporter) => {
+    for (let call = 0; call < 15_000; call++) {
+      try {
+        (call % 3 === 0 ? total : tax)();
+      } catch (error) {
+        void reporter.report(error);
+      }
+    }
+  });
+  const counts = { total: 0, tax: 0 };
+  for (const { data, count = 1 } of reports) counts[/at (\w+)/.exec(data.stack)[1]] += count;
+  expect(counts).toEqual({ total: 5000, tax: 10_000 });
+  expect(reports.length).toBeLessThan(15_000);
+});
