@@ -1,4 +1,4 @@
-import { lookUp } from "../catalogue/look-up.js";
+import { lookUp, lookUpNamed } from "../catalogue/look-up.js";
 import { type CompiledRule, tryRule } from "../catalogue/rule.js";
 import { failures } from "../failures/table.js";
 import { focus, type Line, type Severity } from "../lines/line.js";
@@ -53,6 +53,8 @@ export function rateLine(line: Line, rules: CompiledRule[]): Rating | undefined 
   ].reduce(heavier);
   const severity = line.severity ?? (WARNING.test(body) ? "warning" : undefined);
   if (!rating) return severity === "warning" ? { kind: "doubt", weight: 1.5 } : undefined;
+  // Such as an unexpected status from a server that the line names.
+  if (rating.kind === "doubt" && !severity && lookUpNamed([body], () => [{ text: body }])) return TELLING;
   // Kubernetes calls every failure a warning.
   if (known && severity === "warning" && rating.weight < CERTAIN_WEIGHT)
     return { kind: "statement", weight: 5 };

@@ -23,7 +23,7 @@ function also(known: CompiledRule, match: RegExp): CompiledRule {
   return { ...known, match };
 }
 
-/** Words that are a known cause only where the failure also names a server. They do not rank a log's lines. */
+/** Words that are a known cause only where the failure also names a server. */
 export const unclear = [
   also(
     connectionTimeout,
