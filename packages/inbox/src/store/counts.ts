@@ -1,3 +1,5 @@
+import { groupBy } from "@failform/runtime/group-by";
+import { sql } from "kysely";
 import { deleteRows, insertRows } from "./rows.js";
 import {
   ALL_CAUSES,
@@ -22,7 +24,28 @@ const WIDEN_TIMES = `,
   last_seen = case when excluded.last_seen > kept.last_seen then excluded.last_seen else kept.last_seen end`;
 
 /** Counts reports in (1) or out (-1) of every running total. */
-export async function adjustCounts(tx: Store, reports: Counted[], sign: 1 | -1): Promise<void> {
+export function adjustCounts(tx: Store, reports: Counted[], sign: 1 | -1): Promise<void> {
+  return adjust(tx, reports, sign, [ALL_CAUSES]);
+}
+
+/** Counts reports out of the causes that they `left`, and into those that they `joined`. */
+export async function moveCounts(tx: Store, left: Counted[], joined: Counted[]): Promise<void> {
+  if (left.length === 0) return;
+  const leaving = groupBy(left, ({ fingerprint }) => fingerprint);
+  const totals = tx.db.selectFrom("inbox_cause_totals").selectAll();
+  // A cause that loses all its reports is dropped, which takes a fraction of the time of counting it down.
+  const emptied = (await totals.where("fingerprint", "in", [...leaving.keys()]).execute())
+    .filter(({ fingerprint, count }) => count === failuresIn(leaving.get(fingerprint) ?? []))
+    .map(({ fingerprint }) => fingerprint);
+  for (const fingerprint of emptied) leaving.delete(fingerprint);
+  for (const table of emptied.length > 0 ? Object.keys(KEYS) : [])
+    await sql`delete from ${sql.table(table)} where fingerprint in (${sql.join(emptied)})`.execute(tx.db);
+  await adjust(tx, [...leaving.values()].flat(), -1, []);
+  await adjust(tx, joined, 1, []);
+}
+
+/** `alsoUnder` are the fingerprints whose shares change with those of each report's own cause. */
+async function adjust(tx: Store, reports: Counted[], sign: 1 | -1, alsoUnder: string[]): Promise<void> {
   const oldest = oldestHour(Date.now());
   const changes = reports.map(({ fingerprint, source, environment, phase, fault, count, time, span }) => ({
     fingerprint,
@@ -48,10 +71,8 @@ export async function adjustCounts(tx: Store, reports: Counted[], sign: 1 | -1):
     for (const dimension of DIMENSIONS) {
       const { fingerprint, count, [dimension]: name } = total;
       if (!name) continue;
-      shares.push(
-        { fingerprint, dimension, name, count },
-        { fingerprint: ALL_CAUSES, dimension, name, count },
-      );
+      for (const owner of [fingerprint, ...alsoUnder])
+        shares.push({ fingerprint: owner, dimension, name, count });
     }
   }
   const cameOrWent = await add(tx, "inbox_cause_shares", sumUp("inbox_cause_shares", shares));

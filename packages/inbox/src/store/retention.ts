@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import { adjustCounts, oldestHour } from "./counts.js";
+import { membersOf } from "./members.js";
 import { slicesOf } from "./slices.js";
 import { FACET, type Queries, type Store, write } from "./tables.js";
 
@@ -44,21 +45,28 @@ async function removeOldest(tx: Store, cutoff: number): Promise<boolean> {
 /** Removes those of these causes that have no report left. Merged ones stay, resolved, for the next outage. */
 export async function removeEmptyCauses(db: Queries, fingerprints: string[]): Promise<void> {
   if (fingerprints.length === 0) return;
-  const these = sql.join(fingerprints);
-  const hasReports = sql`exists (select 1 from inbox_cause_totals where fingerprint = inbox_causes.fingerprint)`;
-  const members = sql`select 1 from inbox_causes as member where member.head = inbox_causes.fingerprint`;
-  const { rows } = await sql<{ fingerprint: string }>`delete from inbox_causes
-    where fingerprint in (${these}) and head is null and not ${hasReports} and not exists (${members})
-    returning fingerprint`.execute(db);
-  const removed = rows.map(({ fingerprint }) => fingerprint);
+  const these = db.selectFrom("inbox_causes as cause").where("fingerprint", "in", fingerprints);
+  // Subqueries that give one value, as PostgreSQL may answer an `exists` by reading the whole table.
+  const count = sql`(select count from inbox_cause_totals where fingerprint = cause.fingerprint)`;
+  const member = sql<string | null>`(select min(head) from inbox_causes where head = cause.fingerprint)`;
+  const empty = await these
+    .select(["fingerprint", "head", member.as("asHead")])
+    .where(count, "is", null)
+    .execute();
+  const removed = empty.filter(({ head, asHead }) => !head && !asHead).map(({ fingerprint }) => fingerprint);
   if (removed.length > 0) {
+    await db.deleteFrom("inbox_causes").where("fingerprint", "in", removed).execute();
     await db.deleteFrom("inbox_mentions").where("fingerprint", "in", removed).execute();
     await db.deleteFrom("inbox_aliases").where("cause", "in", removed).execute();
   }
-  await sql`update inbox_causes set resolved_at = last_seen
-    where fingerprint in (select coalesce(head, fingerprint) from inbox_causes where fingerprint in (${these}))
-      and resolved_at is null and not ${hasReports}
-      and not exists (${members} and member.fingerprint in (select fingerprint from inbox_cause_totals))`.execute(
+  for (const head of new Set(empty.flatMap(({ head, asHead }) => head ?? asHead ?? [])))
+    await resolveIfEmpty(db, head);
+}
+
+async function resolveIfEmpty(db: Queries, head: string): Promise<void> {
+  const totals = db.selectFrom("inbox_cause_totals").select("count");
+  if (await totals.where("fingerprint", "in", await membersOf(db, [head])).executeTakeFirst()) return;
+  await sql`update inbox_causes set resolved_at = last_seen where fingerprint = ${head} and resolved_at is null`.execute(
     db,
   );
 }

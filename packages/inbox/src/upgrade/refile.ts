@@ -1,7 +1,8 @@
 import type { Rule } from "@failform/diagnose";
+import { sql } from "kysely";
 import { addAliases, readAliases } from "../store/aliases.js";
 import { readCauses, saveCauses } from "../store/causes.js";
-import { adjustCounts } from "../store/counts.js";
+import { moveCounts } from "../store/counts.js";
 import { addMentions, dialledMention, firstMentions } from "../store/mentions.js";
 import { removeEmptyCauses } from "../store/retention.js";
 import type { Mention, Queries, Store } from "../store/tables.js";
@@ -20,20 +21,26 @@ export async function refile(tx: Store, rows: StoredRow[], rules?: readonly Rule
 
   const left: Stored["row"][] = [];
   for (const [{ fingerprint }, group] of plan.moves) {
-    const seqs = group.map(({ seq }) => seq);
-    await db.updateTable("inbox_reports").set({ fingerprint }).where("seq", "in", seqs).execute();
     for (const report of group) {
       left.push(report.row);
       report.row = { ...report.row, fingerprint };
     }
   }
-  const joined = [...plan.moves.values()].flat().map(({ row }) => row);
+  const moved = [...plan.moves.values()].flat();
+  const joined = moved.map(({ row }) => row);
+  await saveFingerprints(db, moved);
   await saveCauses(tx, [...plan.changed]);
   await addAliases(tx, plan.newAliases);
   await addMentions(tx, [...first, ...plan.mentions, ...reports.flatMap(dialledMention)]);
-  await adjustCounts(tx, joined, 1);
-  await adjustCounts(tx, left, -1);
+  await moveCounts(tx, left, joined);
   await removeEmptyCauses(db, [...new Set(left.map(({ fingerprint }) => fingerprint))]);
+}
+
+async function saveFingerprints(db: Queries, reports: Stored[]): Promise<void> {
+  if (reports.length === 0) return;
+  const moves = reports.map(({ seq, row }) => sql`(cast(${seq} as bigint), ${row.fingerprint})`);
+  await sql`with moves(moved, cause) as (values ${sql.join(moves)})
+    update inbox_reports set fingerprint = cause from moves where seq = moved`.execute(db);
 }
 
 /** Each cause began when the old one that it comes from did. */
