@@ -1,9 +1,9 @@
-import { rejoinRepeated } from "../upgrade/rejoin.js";
 import { readAliases } from "./aliases.js";
 import type { Arrival } from "./arrival.js";
 import { updateCauses } from "./causes.js";
 import { adjustCounts } from "./counts.js";
 import { queueNotices } from "./notices.js";
+import { rejoinRepeated } from "./rejoin.js";
 import { insertRows } from "./rows.js";
 import { chunks, FACET, type Store, write } from "./tables.js";
 

@@ -57,7 +57,7 @@ export interface CauseRow {
 /** Something that a cause names. Causes that have one in common are related. */
 export interface Mention {
   fingerprint: string;
-  /** `words` relates nothing: see upgrade/rejoin.ts. */
+  /** `words` relates nothing: see rejoin.ts. */
   kind: RelatedCause["by"] | "words";
   /** A host, an address, or the cause that the upgrade sends new reports to. */
   name: string;

@@ -2,10 +2,10 @@
 // own failure happens again, it is resolved no longer, so nothing keeps the two apart.
 import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
-import type { Arrival } from "../store/arrival.js";
-import { mergeCause } from "../store/decisions.js";
-import { wordsOf } from "../store/mentions.js";
-import { type CauseRow, chunks, type Queries } from "../store/tables.js";
+import type { Arrival } from "./arrival.js";
+import { mergeCause } from "./decisions.js";
+import { wordsOf } from "./mentions.js";
+import { type CauseRow, chunks, type Queries } from "./tables.js";
 
 type Repeated = CauseRow & { successor: string; words: string };
 
