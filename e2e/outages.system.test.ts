@@ -42,7 +42,10 @@ it("makes one cause and one call of a PostgreSQL that stops", async () => {
   const { inbox, wrap, outcome } = await startOnCall();
   const url = await postgres.createDatabase();
   const { port } = new URL(url);
-  const { admin } = await startShop(url, { flags: inbox.flags });
+  const { admin } = await startShop(url, {
+    flags: inbox.flags,
+    env: { FAILFORM_ENCRYPTION_KEY: "ab".repeat(32) },
+  });
   const reporter = createReporter({
     source: "billing",
     to: [`${inbox.url}/v1/reports`],
@@ -58,7 +61,7 @@ it("makes one cause and one call of a PostgreSQL that stops", async () => {
   await postgres.halt();
   expect((await cutOff).stderr).toContain("terminating connection due to administrator command");
 
-  expect((await admin.get("apps")).status).toBe(503);
+  expect((await admin.call("GET", "apps")).status).toBe(503);
   const cwd = scratch({
     "backup.json": task(`exec://pg_dump -h localhost -p ${port} shop`),
     "job.yaml": "job_queue: lab\nprovision_data: {distro: noble}",

@@ -102,6 +102,8 @@ function knownIn([root, ...above]: Envelope[]): Known | undefined {
 /** Puts the known cause under the root, or into it if it is that cause already. False if there is nothing to add. */
 function addTo(root: Envelope, known: Known, isUsers: boolean): boolean {
   const { name, message, code, culprit, hint, fault, retryable, details } = known;
+  // One that says whose fault it is, and what to do, needs only its culprit.
+  const isExplained = !isUsers && root.hint && root.fault && !root.code;
   const isSame = message
     ? readOwnWording(root)?.rule.name === name
     : root.code === code || (!root.code && (root.name === name || !isUsers));
@@ -119,7 +121,10 @@ function addTo(root: Envelope, known: Known, isUsers: boolean): boolean {
     retryable,
     details,
   };
-  const together = { message: named.message, details: Object.assign({}, root.details, details) };
-  Object.assign(root, isSame ? Object.assign(named, root, together) : { cause: named });
+  const together = {
+    message: isSame ? named.message : root.message,
+    details: Object.assign({}, root.details, details),
+  };
+  Object.assign(root, isSame || isExplained ? Object.assign(named, root, together) : { cause: named });
   return true;
 }

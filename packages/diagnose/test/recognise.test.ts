@@ -83,6 +83,10 @@ describe("the same words about two servers are two causes", () => {
     ["one level up", (host) => above(`cannot connect to ${host}:5432`, "sorry, too many clients already")],
     ["in details", (host) => error("timeout of 5000ms exceeded", { baseURL: `http://${host}` })],
     ["in the command", curl],
+    [
+      "by a workflow's call",
+      (host) => above(`GET http://${host}/a failed`, "the server sent nothing within 5 s"),
+    ],
   ])("named %s", (_, from) => {
     expect(causes(from("a.example"), from("a.example"), from("b.example"))).toBe(2);
     expect(culpritOf(from("a.example"))).toContain("a.example");
@@ -138,6 +142,13 @@ test("a second pass changes nothing, and neither does one after `explain`", () =
     expect(recognise(once), line).toEqual(once);
     expect(fingerprint(recognise(explain(line))), line).toBe(fingerprint(explain(line)));
   }
+});
+
+test("a failure with its own fault and advice stays the root, and joins the outage", () => {
+  const facts = { fault: "user", hint: "start the emulator" };
+  const own = recognise(new Failure("NoEmulator", "connect ECONNREFUSED 127.0.0.1:8085", facts));
+  expect(own).toMatchObject({ name: "NoEmulator", cause: null, ...facts });
+  expect(causes(own, "dial tcp [::1]:8085: connect: connection refused")).toBe(1);
 });
 
 test("a root that an earlier release worded gets its culprit", () => {

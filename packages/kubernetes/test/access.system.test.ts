@@ -160,8 +160,8 @@ describe("trust", () => {
   );
 
   test("a certificate for another name is refused", async () => {
-    await expectBothRefuse(/ALTNAME/, () => behindFront(byRoot, {}, { host: "127.0.0.3" }));
-    await expectBothRefuse(/ALTNAME/, () => behindFront({ ...byRoot, "tls-server-name": "127.0.0.9" }));
+    await expectBothRefuse(/altnames/, () => behindFront(byRoot, {}, { host: "127.0.0.3" }));
+    await expectBothRefuse(/altnames/, () => behindFront({ ...byRoot, "tls-server-name": "127.0.0.9" }));
   });
 });
 

@@ -2,7 +2,7 @@ import { fingerprint, rootCause } from "@failform/error-envelope";
 import { startReceiver, TAKES_BATCHES } from "@failform/test-support/receiver";
 import Fastify from "fastify";
 import { expect, test } from "vitest";
-import { fastifyReporter } from "../src/index.js";
+import { causeFromResponse, fastifyReporter } from "../src/index.js";
 import { open, PATIENT } from "./open.js";
 
 /** What arrives of the reports that `work` makes. */
@@ -43,6 +43,19 @@ test("the same TypeError in two routes is two causes", async () => {
   });
   const [user, order, again] = reports.map(({ data }) => fingerprint(data));
   expect([again === user, order === user]).toEqual([true, false]);
+});
+
+test("a service's bug is the same cause in the service that called it", async () => {
+  const reports = await sent(async (reporter) => {
+    const app = Fastify();
+    await app.register(fastifyReporter, { reporter, problemDetails: "envelope" });
+    app.get("/users/:id", async ({ body }) => body.id);
+    const response = await fetch(`${await app.listen({ host: "127.0.0.1", port: 0 })}/users/1`);
+    await reporter.report(new Error("cannot check out", { cause: await causeFromResponse(response) }));
+    await app.close();
+  });
+  const [own, callers] = reports.map(({ data }) => fingerprint(data));
+  expect(callers).toBe(own);
 });
 
 test("a storm folds each of two bugs with the same words into its own count", async () => {

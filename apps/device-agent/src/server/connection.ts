@@ -90,7 +90,7 @@ export class Connection {
     throw failures.error("ServerRefused", message, {
       retryable: status >= 500 || status === 408 || status === 429,
       hint: needsRole ? hint : undefined,
-      details: { status },
+      details: { status, url: this.urlOf("").origin },
     });
   }
 

@@ -42,9 +42,9 @@ export function membersOf(error: Envelope): Envelope[] {
 /** What tells one failure from another, but not from its own recurrence. A new guess is news too. */
 export function identityOf(member: Envelope): string {
   const { path = "", unit = "" } = member.details ?? {};
-  return [fingerprint(member), path, unit, member.possibleCause && fingerprint(member.possibleCause)].join(
-    " ",
-  );
+  // A fingerprint leaves out the values, and here they are what is wrong.
+  const what = /Mismatch$|^KernelArguments/.test(member.name) ? member.message : fingerprint(member);
+  return [what, path, unit, member.possibleCause && fingerprint(member.possibleCause)].join(" ");
 }
 
 export function finalizationIn(error: Envelope | null): Envelope | undefined {

@@ -49,7 +49,10 @@ export async function runFiles(words: string[], flags: Flags, session: Session):
     const { error } = await end;
     // These keep apart the states that fail without saying why.
     if (error)
-      await session.report(error, { subject: run.id, details: { workflow: name, state: error.phase } });
+      await session.report(error, {
+        subject: run.id,
+        details: { workflow: name, workflowState: error.phase },
+      });
   });
   for (const { name, run, end } of running) {
     const { error, output: whole } = await end;

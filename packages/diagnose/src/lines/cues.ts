@@ -25,7 +25,15 @@ const PLAIN = {
   timeouts: ["timed out", "timeout", "timedout", "no output has", "time limit"],
   // As `0` is any digit, the last is x509.
   network: ["unreach", "unreachable", "no route", "reset by", "hang up", "econn", "eai_again", "x000"],
-  shortage: ["temporarily unavailable", "max number of", "loading the dataset", "toomany", "too many requests", "nodes are available", "was low on"],
+  shortage: [
+    "temporarily unavailable",
+    "max number of",
+    "loading the dataset",
+    "toomany",
+    "too many requests",
+    "nodes are available",
+    "was low on",
+  ],
   deaths: ["abort", "killed", "crash", "died", "terminated"],
   exits: ["exited with", "exit code", "exit status", "non-zero"],
 };

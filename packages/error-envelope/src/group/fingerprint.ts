@@ -4,6 +4,7 @@ import { type Grouping, groupingOf } from "./grouping.js";
 
 // Fingerprints are stored, so any change to what this folder computes needs a new version.
 const VERSION = 2;
+const FINGERPRINT = /^\d:[\da-f]{16}$/;
 
 /**
  * A key that is the same for every occurrence of one root cause, whichever app met it: a hash of its `Grouping`.
@@ -14,6 +15,7 @@ const VERSION = 2;
  */
 export function fingerprint(failure: Envelope | Error | Grouping): string {
   const { by, what, where } = isGrouping(failure) ? failure : groupingOf(failure);
+  if (by === "groupKey" && FINGERPRINT.test(what)) return what;
   const identity = [by, what, ...where].join("\n");
   return `${VERSION}:${hash32(identity, 0x9e3779b1)}${hash32(identity, 0x85ebca6b)}`;
 }

@@ -16,6 +16,7 @@ const LINE_NUMBER = /(?:\?\S*?)?(?::|, line |:line )\d+|\(\d+\)| \+0x\w+/g;
 // A release's folder is no part of a file's name, but many files share these names.
 const FOLDERS =
   /(?<![^\s(@])[^\s(@]*?([^\s(/\\]+[/\\](?:index|route|handler|views|models|tasks|utils|__init__)\.|[/\\](?![^\s)]*[/\\]))/g;
+const BUNDLE_HASH = /(?<=-)[A-Z\d]{8}(?=\.[cm]?js)/;
 const MAX_FRAME_LENGTH = 400;
 
 /** The frames of the app's own code, the innermost first, without line numbers. Failing any, a library's. */
@@ -34,6 +35,6 @@ export function isAnonymous(frame: string): boolean {
 }
 
 function describe(frame: string): string {
-  const plain = frame.trim().replace(MARKUP, "").replace(LINE_NUMBER, "");
+  const plain = frame.trim().replace(MARKUP, "").replace(LINE_NUMBER, "").replace(BUNDLE_HASH, "#");
   return withoutIds(plain.replace(FOLDERS, (_, kept) => kept.replace(/^[/\\]/, "")));
 }

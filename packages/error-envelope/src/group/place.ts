@@ -13,7 +13,7 @@ const PLACES = [
   "container",
   "image",
   "workflow",
-  "state",
+  "workflowState",
   "script",
   "command",
   "url",

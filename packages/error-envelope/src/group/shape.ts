@@ -19,7 +19,7 @@ const EXACT = [LABELLED_CODE, OUTCOME_CODE, HTTP_STATUS, VENDOR_CODE, URL_HOST, 
 
 // A name after one of these is a part of the system, and not the data that passes through it.
 const PART = anyOf([
-  /image|container|pod|node|deployment|set|namespace|secret|configmap|volume|claim|class|webhook|apps/,
+  /\w*image(?:url| name| tag)?|container|pod|node|deployment|set|namespace|secret|configmap|volume|claim|class|webhook|apps/,
   /service|unit|host|device|interface|queue|topic|bucket|state|resource|command|program|plugin|driver/,
   /module|package|function|variable|option|setting|field|table|relation|column|constraint|index|schema|for key/,
   /error|err|reason|status|code|type|kind|op|operation|action|method|msg|message|cause|result/,

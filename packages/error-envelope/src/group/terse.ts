@@ -31,7 +31,12 @@ export function isBug({ name, message }: Envelope): boolean {
 /** Whether unrelated faults might well have this root cause. `shape` is that of its message. */
 export function isTerse({ name, message, code = "", details, fault }: Envelope, shape: string): boolean {
   // A root that is itself a command's or a workload's failure is about that one, unless it is only a victim.
-  if (isCommand(details?.command) || details?.script || (details?.workload && fault !== "infrastructure")) return true;
+  if (
+    isCommand(details?.command) ||
+    details?.script ||
+    ((details?.workload ?? details?.container) && fault !== "infrastructure")
+  )
+    return true;
   if (name === "NoCauseFound") return true;
   return (
     ERRNO.test(code) ||
@@ -48,7 +53,8 @@ export function isCommand(value: unknown): boolean {
 
 /** A quoted path varies, unless the failure's details say that it is about that very one. */
 export function quotedPath({ message, details }: Envelope): string | undefined {
-  return details?.path && message.includes(`"${details.path}"`) ? String(details.path) : undefined;
+  const path = String(details?.path);
+  return path.startsWith("/") && message.includes(`"${path}"`) ? path : undefined;
 }
 
 export function saysNothing(shape: string): boolean {

@@ -16,12 +16,12 @@ export function expressErrorHandler(
     const status = statusOf(error, response.statusCode);
     if (response.headersSent) void report();
     else if (options.problemDetails && status >= 500) {
-      void report().then(({ id }) => {
+      void report().then((reported) => {
         if (response.headersSent) return;
         for (const stale of STALE_HEADERS) response.removeHeader(stale);
         response
           .writeHead(status, { "content-type": PROBLEM_TYPE })
-          .end(toProblem(error, status, id, options));
+          .end(toProblem(error, status, reported, options));
       });
       return;
     } else if (response.destroyed) {

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from "node:http";
-import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { recognise } from "@failform/diagnose";
+import { type Envelope, fingerprint, groupingOf, toEnvelope } from "@failform/error-envelope";
 import { field, parseJson } from "@failform/runtime/json";
 import { failures } from "../failures/table.js";
 import type { ServiceOptions } from "./request.js";
@@ -33,7 +34,13 @@ export async function causeFromResponse(response: Response): Promise<Envelope> {
   const failure = failures.envelope("HttpError", said ? `${answered}: ${said}` : answered, {
     code: String(status),
     retryable: [408, 429, 502, 503, 504].includes(status) || undefined,
-    details: { status, path: url?.pathname, type: type === "about:blank" ? undefined : type, instance },
+    details: {
+      status,
+      url: url?.origin,
+      path: url?.pathname,
+      type: type === "about:blank" ? undefined : type,
+      instance,
+    },
     excerpt: said || cause || title ? undefined : text.slice(0, 2000),
   });
   return toEnvelope({ ...failure, cause });
@@ -43,7 +50,7 @@ export async function causeFromResponse(response: Response): Promise<Envelope> {
 export function toProblem(
   error: unknown,
   status: number,
-  id: string,
+  { id, route }: { id: string; route: string },
   { problemDetails }: ServiceOptions,
 ): string {
   return JSON.stringify({
@@ -51,15 +58,22 @@ export function toProblem(
     title: STATUS_CODES[status] ?? "Server Error",
     status,
     instance: `urn:uuid:${id}`,
-    error:
-      problemDetails === "envelope" ? error && outline(toEnvelope(error, { maxBytes: 8192 })) : undefined,
+    error: problemDetails === "envelope" ? error && forCaller(error, route) : undefined,
   });
+}
+
+function forCaller(error: unknown, route: string): Envelope {
+  const whole = recognise(error);
+  const grouping = groupingOf({ ...whole, details: { route, ...whole.details } });
+  const told = outline(toEnvelope(whole, { maxBytes: 8192, stack: false }));
+  // The caller is not told where it happened, and must still come to the same cause.
+  return grouping.by === "place" ? { ...told, groupKey: fingerprint(grouping) } : told;
 }
 
 /** Without the evidence: stacks, log excerpts, details, guesses and failed cleanups. */
 function outline(level: Envelope): Envelope {
-  const { name, message, cause, phase, code, retryable, fault, hint, errors } = level;
-  const facts = { phase, code, retryable, fault, hint };
+  const { name, message, cause, phase, code, retryable, fault, hint, culprit, groupKey, errors } = level;
+  const facts = { phase, code, retryable, fault, hint, culprit, groupKey };
   return { name, message, cause: cause && outline(cause), ...facts, errors: errors?.map(outline) };
 }
 

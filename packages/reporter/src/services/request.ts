@@ -15,20 +15,21 @@ export interface ServiceOptions {
 }
 
 /** The route's pattern, or else its path. Never the query, which may hold a credential. */
-export function reportRequest(
+export async function reportRequest(
   { reporter }: ServiceOptions,
   error: unknown,
   request: IncomingMessage,
   route: string | undefined,
-): ReturnType<Reporter["report"]> {
+): Promise<{ id: string; route: string }> {
   const { traceparent } = request.headers;
   const subject = `${request.method} ${(route ?? request.url ?? "").split("?")[0]}`;
-  return reporter.report(error, {
+  const { id } = await reporter.report(error, {
     subject,
     details: { route: subject },
     phase: "request",
     traceparent: typeof traceparent === "string" ? traceparent : undefined,
   });
+  return { id, route: subject };
 }
 
 /** The status that Fastify and Express would both answer an error with. */

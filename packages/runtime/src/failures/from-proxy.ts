@@ -15,15 +15,14 @@ export function watchProxy(
   fail: (error: Error) => void,
 ): void {
   const where = `the proxy at ${proxy.host}`;
-  function refuse(answer: string, retryable: boolean, hint: string, status?: number): void {
-    fail(
-      failures.error("ProxyRefused", `${where} answered ${answer}`, { retryable, hint, details: { status } }),
-    );
+  function refuse(answer: string, retryable: boolean, hint: string, status?: number, culprit = where): void {
+    const facts = { retryable, hint, culprit, details: { status } };
+    fail(failures.error("ProxyRefused", `${where} answered ${answer}`, facts));
   }
   // With the server's name, or all servers that are down behind one proxy would be one cause.
   function refuseServer(answer: string, mayBeDown: boolean, status?: number): void {
     const hint = mayBeDown ? `check that ${server.host} is up; ${BYPASS}` : BYPASS;
-    refuse(`${answer} for ${server.host}`, mayBeDown, hint, status);
+    refuse(`${answer} for ${server.host}`, mayBeDown, hint, status, `${server.host} through ${where}`);
   }
 
   let isThrough = false;

@@ -37,6 +37,11 @@ export const unclear = [
     connectionTimeout,
     /timeout exceeded when trying to connect|due to connection timeout|timeout expired/,
   ),
+  // As our own clients say it.
+  also(
+    connectionTimeout,
+    /(?:did not (?:open|take the request)|sent nothing|no whole response came) within \d+/,
+  ),
   also(
     connectionReset,
     /other side closed|[Bb]roken pipe|EPIPE|^(?:unexpected )?EOF$|EOFException|Connection is closed/,
