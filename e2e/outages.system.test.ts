@@ -1,4 +1,5 @@
 // Real servers are stopped under our apps and under ordinary clients.
+import { once } from "node:events";
 import { toEnvelope } from "@failform/error-envelope";
 import { createReporter } from "@failform/reporter";
 import { startCluster } from "@failform/test-support/cluster";
@@ -51,7 +52,9 @@ it("makes one cause and one call of a PostgreSQL that stops", async () => {
     to: [`${inbox.url}/v1/reports`],
     spoolDir: scratch(),
   });
-  const pool = new pg.Pool({ connectionString: url }).on("error", () => {});
+  const pool = new pg.Pool({ connectionString: url, idleTimeoutMillis: 0 }).on("error", () => {});
+  // Its idle connection is cut, in words that name no server.
+  const idleCut = once(pool, "error");
   onTestFinished(() => pool.end());
 
   // This one is cut off in the middle of a query. The others find the server gone.
@@ -75,6 +78,7 @@ it("makes one cause and one call of a PostgreSQL that stops", async () => {
     wrap("python", ["python3", "-c", python]),
     wrap("curl", ["curl", "-sS", "--noproxy", "*", `localhost:${port}`]),
   ]);
+  await reporter.report((await idleCut)[0]);
   await reporter.report(await pool.query("select 1").catch((error) => error));
   await reporter.close({ timeoutMs: 45_000 });
   // A sender that is not ours, and has recognised nothing.

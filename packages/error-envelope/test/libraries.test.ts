@@ -49,6 +49,11 @@ it("keeps axios's status, URL and answer, and none of the request", async () => 
   expect(JSON.stringify(envelope)).not.toMatch(/request-|query-value|header-value/);
 });
 
+it("joins axios's `baseURL` to its path, so that the server is named", async () => {
+  const baseURL = await answering(404, {});
+  expect((await caught(axios.get("/jobs", { baseURL, proxy: false }))).details.url).toBe(`${baseURL}/jobs`);
+});
+
 it("keeps pg's code and constraint", () => {
   const error = Object.assign(new pg.DatabaseError("duplicate key", 120, "error"), {
     severity: "ERROR",

@@ -42,17 +42,31 @@ const axios: Shape = (error) =>
     excerpt: get(error.response, "data"),
     own: {
       method: get(error.config, "method"),
-      url: String(get(error.config, "url") ?? "").split("?")[0],
+      url: urlOf(error.config).split("?")[0],
       status: get(error.response, "status"),
     },
   };
+
+function urlOf(config: unknown): string {
+  const [base, url] = [get(config, "baseURL"), String(get(config, "url") ?? "")];
+  if (typeof base !== "string" || url.includes("://")) return url;
+  return `${base.replace(/\/$/, "")}/${url.replace(/^\//, "")}`;
+}
 
 // The other fields say where in the server's source it was raised.
 const postgres: Shape = (error) => {
   if (typeof error.severity !== "string" || error.routine === undefined) return false;
   const { severity, detail, schema, table, column, constraint, position } = error;
-  return { own: { severity, detail, schema, table, column, constraint, position } };
+  return { own: { severity, detail, schema, table, column, constraint, position, ...serverOf(error) } };
 };
+
+const postgresPool: Shape = (error) =>
+  get(error.client, "connectionParameters") !== undefined && { own: serverOf(error) };
+
+/** pg's errors do not name their server. Its pool adds the client whose connection was lost. */
+function serverOf({ host, port, client }: Bag): Bag {
+  return { host: host ?? get(client, "host"), port: port ?? get(client, "port") };
+}
 
 // Its own message holds the response's headers; the Status in the body says what happened.
 const kubernetes: Shape = (error) => {
@@ -74,6 +88,7 @@ export function recognise(error: Bag): Bag | false {
     zod(error) ||
     axios(error) ||
     postgres(error) ||
+    postgresPool(error) ||
     kubernetes(error)
   );
 }
