@@ -1,4 +1,5 @@
 // Real servers are stopped under our apps and under ordinary clients.
+import { once } from "node:events";
 import { toEnvelope } from "@failform/error-envelope";
 import { createReporter } from "@failform/reporter";
 import { startCluster } from "@failform/test-support/cluster";
@@ -42,13 +43,18 @@ it("makes one cause and one call of a PostgreSQL that stops", async () => {
   const { inbox, wrap, outcome } = await startOnCall();
   const url = await postgres.createDatabase();
   const { port } = new URL(url);
-  const { admin } = await startShop(url, { flags: inbox.flags });
+  const { admin } = await startShop(url, {
+    flags: inbox.flags,
+    env: { FAILFORM_ENCRYPTION_KEY: "ab".repeat(32) },
+  });
   const reporter = createReporter({
     source: "billing",
     to: [`${inbox.url}/v1/reports`],
     spoolDir: scratch(),
   });
-  const pool = new pg.Pool({ connectionString: url }).on("error", () => {});
+  const pool = new pg.Pool({ connectionString: url, idleTimeoutMillis: 0 }).on("error", () => {});
+  // Its idle connection is cut, in words that name no server.
+  const idleCut = once(pool, "error");
   onTestFinished(() => pool.end());
 
   // This one is cut off in the middle of a query. The others find the server gone.
@@ -58,7 +64,7 @@ it("makes one cause and one call of a PostgreSQL that stops", async () => {
   await postgres.halt();
   expect((await cutOff).stderr).toContain("terminating connection due to administrator command");
 
-  expect((await admin.get("apps")).status).toBe(503);
+  expect((await admin.call("GET", "apps")).status).toBe(503);
   const cwd = scratch({
     "backup.json": task(`exec://pg_dump -h localhost -p ${port} shop`),
     "job.yaml": "job_queue: lab\nprovision_data: {distro: noble}",
@@ -72,6 +78,7 @@ it("makes one cause and one call of a PostgreSQL that stops", async () => {
     wrap("python", ["python3", "-c", python]),
     wrap("curl", ["curl", "-sS", "--noproxy", "*", `localhost:${port}`]),
   ]);
+  await reporter.report((await idleCut)[0]);
   await reporter.report(await pool.query("select 1").catch((error) => error));
   await reporter.close({ timeoutMs: 45_000 });
   // A sender that is not ours, and has recognised nothing.
