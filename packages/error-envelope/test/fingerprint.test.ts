@@ -180,6 +180,15 @@ describe("a message that says too little", () => {
     expect(causes(user, bug("getOrder (/app/v1/users.js:10:5)"))).toBe(2);
   });
 
+  it.each(["    at %(/app/a.js:1:1)", '  File "a.py", line 1, in %'])(
+    "is told by a plain object's %j",
+    (frame) => {
+      const sent = (name) =>
+        toEnvelope({ name: "TypeError", message: "x", stack: frame.replace("%", `${name} `) });
+      expect(causes(sent("getUser"), sent("getOrder"))).toBe(2);
+    },
+  );
+
   it("is told by its route where its function has no name", () => {
     const at = (route) => ({ ...bug("/app/server.js:10:5"), details: { route } });
     expect(causes(at("GET /users/:id"), at("GET /users/:id"), at("GET /orders/:id"))).toBe(2);

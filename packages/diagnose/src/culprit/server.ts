@@ -33,7 +33,7 @@ export function serverFacts(clues: Clue[], { product, port: usualPort }: ServerK
     : (servers.find((each) => each.host === first.host && each.port)?.port ?? first.usualPort ?? usualPort);
   // At another port is another server, such as the one behind a proxy.
   const hosts = [first, ...servers.filter((each) => port && each.port === port)].map(({ host }) => host);
-  const configured = CONNECTION_STRING.exec(clues.map(({ text }) => text).join("\n"))?.[1];
+  const configured = clues.map(({ text }) => CONNECTION_STRING.exec(text)?.[1]).find(Boolean);
   const host =
     [...hosts, canonicalHost(configured ?? first.host)].find((each) => !isAddress(each)) ?? first.host;
   const ip = isAddress(host) ? undefined : hosts.find(isAddress);

@@ -51,6 +51,8 @@ const WITHOUT_PORT = [
 const WORDINGS = [...WITH_PORT, ...WITHOUT_PORT];
 // Each of those has one of these, and most texts have none.
 const MAY_NAME_SERVER = /\S[.:]\S|host|port|server|socket|unix|connect E|', \d|", \d/i;
+// It names no server, and is what most often differs between the reports of one outage.
+const URL_PATH = /(\bhttps?:\/\/[^\s/]{1,300})\/[^\s"')]*/g;
 const SOCKET = /(?:dial unix|connect E[A-Z]+|(?:on|through) socket|unix:\/\/) ?["']?(\/[\w./-]*\w)/;
 // PostgreSQL's is named for the port that the same server listens on.
 const POSTGRES_SOCKET = /\.s\.PGSQL\.(\d+)$/;
@@ -95,7 +97,7 @@ export function addressOf({ host, port }: Server): string {
 }
 
 function inText(text: string): Server[] {
-  return MAY_NAME_SERVER.test(text) ? recentlyFound(text) : [];
+  return MAY_NAME_SERVER.test(text) ? recentlyFound(text.replace(URL_PATH, "$1")) : [];
 }
 
 function findInText(text: string): Server[] {

@@ -16,6 +16,8 @@ export interface Facts extends Bag {
 
 const NON_ERROR: FailureName = "NonError";
 const V8_FRAME = "\n    at ";
+// As a sender in any language may write it, with no name and message before.
+const STARTS_WITH_FRAME = /^\s*(?:at |File "|Traceback \(most)/;
 const FIREFOX_OR_SAFARI_FRAME = /^\S*@\S+:\d/;
 
 export function factsOf(thrown: unknown): Facts {
@@ -81,7 +83,7 @@ function read(error: Bag, source: Bag): Facts {
 export function framesOf({ source, isEnvelope }: Facts): string | undefined {
   const stack = get(source, "stack");
   if (typeof stack !== "string") return undefined;
-  if (isEnvelope) return stack;
+  if (isEnvelope || (isPlain(source) && STARTS_WITH_FRAME.test(stack))) return stack;
   const start = startOfV8Frames(stack, get(source, "message"));
   if (start >= 0) return stack.slice(start + 1);
   return FIREFOX_OR_SAFARI_FRAME.test(stack.slice(0, 500)) ? stack : undefined;

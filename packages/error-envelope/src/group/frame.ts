@@ -19,7 +19,7 @@ const FOLDERS =
 const BUNDLE_HASH = /(?<=-)[A-Z\d]{8}(?=\.[cm]?js)/;
 const MAX_FRAME_LENGTH = 400;
 
-/** The frames of the app's own code, the innermost first, without line numbers. Failing any, a library's. */
+/** The top frame of the app's own code, or else of a library, without its line. One with no name brings its caller. */
 export function ownFrames(stack = ""): string[] {
   const lines = stack.trimEnd().split("\n");
   const frames = lines.filter((line) => line.length < MAX_FRAME_LENGTH && FRAME.test(line));
@@ -27,7 +27,10 @@ export function ownFrames(stack = ""): string[] {
   if (frames.length < lines.length && frames[0]?.includes('File "')) frames.reverse();
   const outside = frames.filter((frame) => !RUNTIME.test(frame));
   const own = outside.filter((frame) => !LIBRARY.test(frame));
-  return (own.length > 0 ? own : outside).slice(0, 2).map(describe);
+  const [first, caller] = own.length > 0 ? own : outside;
+  const top = first && describe(first);
+  if (!top) return [];
+  return caller && isAnonymous(top) ? [top, describe(caller)] : [top];
 }
 
 export function isAnonymous(frame: string): boolean {

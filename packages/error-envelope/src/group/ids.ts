@@ -1,5 +1,7 @@
 import { anyOf, pattern } from "../text/pattern.js";
 
+/** No token starts between two letters, and saying so first makes a search several times as fast. */
+export const NOT_IN_WORD = /(?!(?<=[a-z])[a-z])/;
 export const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 // Kubernetes makes name suffixes from an alphabet without vowels.
 const SUFFIX_CHARACTER = /[b-df-hj-np-tv-xz24-9]/;
@@ -10,7 +12,8 @@ const HASH = /(?<![a-z\d])(?:[\da-f]{8,}|(?=[a-z]*\d+[a-z]+\d)[a-z\d]{8,})(?![a-
 const NUMBER = /(?<![\w-])\d+(?:\.\d+)?(?:[a-z]{1,2})?\b|\d{4,}/;
 const TEMPORARY_FOLDER = /(?<=\/tmp\/)(?:tmp\w+|[\w.-]+(?=\/))/;
 const PORT_OR_TAG = /(?<=\w)[:@][\w.:-]+|\b\d+(?:\.\d+){3}\b/;
-const ID = anyOf([pattern`(${PORT_OR_TAG})`, TIME, UUID, POD_SUFFIX, HASH, NUMBER, TEMPORARY_FOLDER], "gi");
+const IDS = [pattern`(${PORT_OR_TAG})`, TIME, UUID, POD_SUFFIX, HASH, NUMBER, TEMPORARY_FOLDER];
+const ID = anyOf([pattern`${NOT_IN_WORD}${anyOf(IDS)}`], "gi");
 
 /** A name, such as a workload's or a command, without what is new in each run. `web-2` and `web:9` stay whole. */
 export function withoutIds(name: string): string {

@@ -1,5 +1,5 @@
 import { anyOf, pattern } from "../text/pattern.js";
-import { POD_SUFFIX, UUID, withoutIds } from "./ids.js";
+import { NOT_IN_WORD, POD_SUFFIX, UUID, withoutIds } from "./ids.js";
 
 // What tells faults apart, though it looks like a value.
 
@@ -68,7 +68,8 @@ const WHOLE_TOKEN = pattern`(?<![\w.@/-])${anyOf(TOKENS)}`;
 const WITH_DIGITS = /(?<![a-z\d])(?![a-z]{4,}\d+(?![a-z\d]))(?:[a-z]*\d[a-z\d]*|[a-f]{8,}\b)|\d+/;
 const VARYING = [QUOTED, ASSIGNED, DATE_IN_WORDS, UUID, POD_SUFFIX, WHOLE_TOKEN, WITH_DIGITS];
 
-const TOKEN = anyOf([pattern`(${anyOf(EXACT)})`, pattern`(${anyOf(NAMES)})`, ...VARYING], "gi");
+const KINDS = anyOf([pattern`(${anyOf(EXACT)})`, pattern`(${anyOf(NAMES)})`, ...VARYING]);
+const TOKEN = anyOf([pattern`(?! )${NOT_IN_WORD}${KINDS}`], "gi");
 
 // What a tool or a driver puts around a message, and what a URL has beside its host.
 const LEVEL = /^(?:(?:error|fatal|pq): +)+/;
@@ -81,8 +82,9 @@ const UNIT =
 const JOINT = /[-_.:,/+ ]{0,3}|[-_.](?:[a-z]+[-_.]){1,3}/;
 const PIECE = pattern`#(?:${UNIT}|[-_][a-z]{1,2}\b)?`;
 const VALUE = anyOf([pattern`(?:\b[a-z]{1,2}[-_]|[-+](?<![a-z].))?-?${PIECE}(?:${JOINT}${PIECE})*`], "gi");
-// `1 file` is as `2 files`, and an empty value as any other.
-const ENDING = /(?<=# [a-z]{2,30})(?<![isua])s\b|(?<==)#/g;
+// `1 file` is as `2 files`.
+const ENDING = /(?<=# [a-z]{2,30})(?<![isua])s\b/g;
+const EMPTY_VALUE = /(?<=\w=)(?=[ ,;)\]]|$)/g;
 
 const ANY_HOST = anyOf([pattern`(?<![\w.@-])${HOST}`], "gi");
 
@@ -100,5 +102,6 @@ export function shapeOf(message: string): string {
     .replace(TOKEN, (_, exact, name) => exact ?? (name ? withoutIds(name) : "#"))
     .replace(VALUE, "#")
     .replace(ENDING, "")
+    .replace(EMPTY_VALUE, "#")
     .trim();
 }

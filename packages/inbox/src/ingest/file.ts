@@ -8,9 +8,9 @@ const MAX_ENVELOPE_BYTES = 64 * 1024;
 /** Masks and bounds an envelope, names its known cause, and works out what it is filed under. */
 export function file(
   envelope: unknown,
-  options: { rules?: readonly Rule[]; secrets?: string[] },
+  { rules, secrets }: { rules?: readonly Rule[]; secrets?: string[] },
 ): Filing & { fingerprint: string; phase?: string; fault?: string } {
-  const data = recognise(envelope, { ...options, maxBytes: MAX_ENVELOPE_BYTES });
+  const data = recognise(envelope, { rules, secrets, maxBytes: MAX_ENVELOPE_BYTES });
   const grouping = groupingOf(data);
   const { phase, fault, hint } = facetsOf(data);
   return { data, root: rootCause(data), grouping, fingerprint: fingerprint(grouping), phase, fault, hint };
