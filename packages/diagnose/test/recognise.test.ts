@@ -93,6 +93,39 @@ describe("the same words about two servers are two causes", () => {
   });
 });
 
+test.each([
+  [
+    "a Python chain whose first message ends in a line break",
+    `Traceback (most recent call last):
+  File "a.py", line 1, in connect
+psycopg2.OperationalError: connection to server at "db", port 5432 failed: Connection refused
+
+
+The above exception was the direct cause of the following exception:
+
+Traceback (most recent call last):
+  File "a.py", line 9, in step
+StepFailed: cannot load the roster`,
+  ],
+  [
+    "Go's log, with the place of each call",
+    "2026/01/02 03:04:05 main.go:23: loaded 3 routes\n2026/01/02 03:04:06 main.go:40: fatal: query to db:5432: EOF",
+  ],
+  [
+    "a logged Node.js error, in its cause's properties",
+    `2026-01-02T03:04:05Z error: RepositoryError: cannot load the roster
+    at load (/srv/a.js:16:28) {
+  [cause]: error: the database system is starting up
+      at parse (/srv/node_modules/pg/parser.js:1:1) {
+    host: 'db',
+    port: 5432
+  }
+}`,
+  ],
+])("the culprit is found in %s", (_, log) => {
+  expect(rootCause(explain(log)).culprit).toBe("db:5432");
+});
+
 test("a name is the culprit rather than its address, which is kept beside it", () => {
   const said = 'connection to server at "db" (10.0.0.5), port 5432 failed: Connection refused';
   expect(rootCause(recognise(said))).toMatchObject({

@@ -62,6 +62,10 @@ it("is the same in every release of this version", () => {
   `);
 });
 
+it("takes an empty object for no cause", () => {
+  expect(toEnvelope(new Error("Response code 503", { cause: {} })).cause).toBeNull();
+});
+
 it("survives being cut to fit", () => {
   const failure = new Failure("Top", "long ".repeat(2000), {
     cause: new Error(`order 7 ${"was refused ".repeat(900)}`),
@@ -96,6 +100,8 @@ describe("a message's shape", () => {
     ["mail to ann@a.example bounced", "mail to bo.lee@b.example bounced"],
     ["lost executor on worker12.example.net", "lost executor on ip-10-0-3-7.ec2.internal"],
     ["cannot resize /data/up/ann.png today", "cannot resize /data/up/7/bo.jpg today"],
+    ["entry 556: not enough bookies", "entry 74: not enough bookies"],
+    ["dropped host '10.0.0.1' from the ring", "dropped host '10.0.0.2' from the ring"],
     ["skipped 1 row after 900 ms", "skipped 12 rows after 1.5 s"],
     ["card R02-M1-NE is faulty", "card R11-M0-N4 is faulty"],
     ["the token for user ann expired", "the token for user li.wei expired"],
@@ -131,6 +137,8 @@ describe("a message's shape", () => {
     ["Cannot find module 'pg'", "Cannot find module 'zod'"],
     ["request to api.stripe.com failed", "request to api.github.com failed"],
     ["payments.internal sent no receipt", "search.internal sent no receipt"],
+    ["AADSTS700082: the grant has lapsed", "AADSTS50173: the grant has lapsed"],
+    ["sent GOAWAY; ErrCode=NO_ERROR", "sent GOAWAY; ErrCode=PROTOCOL_ERROR"],
     ["用户不存在", "订单已过期"],
   ])("tells %j from %j", (a, b) => {
     expect(of(a)).not.toBe(of(b));

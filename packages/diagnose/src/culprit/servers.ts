@@ -53,7 +53,8 @@ const WORDINGS = [...WITH_PORT, ...WITHOUT_PORT];
 const MAY_NAME_SERVER = /\S[.:]\S|host|port|server|socket|unix|connect E|', \d|", \d/i;
 // It names no server, and is what most often differs between the reports of one outage.
 const URL_PATH = /(\bhttps?:\/\/[^\s/]{1,300})\/[^\s"')]*/g;
-const SOCKET = /(?:dial unix|connect E[A-Z]+|(?:on|through) socket|unix:\/\/) ?["']?(\/[\w./-]*\w)/;
+const SOCKET =
+  /(?:(?:dial unix|connect E[A-Z]+|(?:on|through) socket|unix:\/\/) ?["']?|[ (>'"](?=[\w./-]{1,200}\.sock\b))(\/[\w./-]*\w)/;
 // PostgreSQL's is named for the port that the same server listens on.
 const POSTGRES_SOCKET = /\.s\.PGSQL\.(\d+)$/;
 const DEFAULT_PORTS = new Map(

@@ -28,6 +28,8 @@ const PROCESS = String.raw` [\w.-]+ (?:[\w.@/()-]+\[\d+\]|kernel):`;
 const COLLECTORS = [
   String.raw`(?:[A-Z][a-z]{2} [ \d]\d ${CLOCK}|${DATE_TIME}|\[ *\d+\.\d+\])${PROCESS}`,
   String.raw`[A-Z][a-z]{2} [ \d]\d ${CLOCK}(?: [\w.-]+ [\w.-]+:)?`,
+  // Go's log package, with the place of the call.
+  String.raw`\d{4}/\d\d/\d\d ${CLOCK} [\w./-]+\.go:\d+:`,
   String.raw`${DATE_TIME}(?: std(?:out|err) [FP]|:| -| \[\d+\])?`,
   String.raw`\[(?:${DATE_TIME}|${CLOCK}| *\d+\.\d{6})\]:?`,
   CLOCK,

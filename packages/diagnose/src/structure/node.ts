@@ -1,9 +1,14 @@
 import { type Finding, stackOf, typed } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
+import { pattern } from "../patterns.js";
 import { afterMessage } from "./message.js";
 
-const HEADER =
-  /^(?:Uncaught )?(\[(?:cause|errors)\]: |cause: )?\[?((?:[A-Z]\w*)?(?:Error|Exception)\b(?: \[\w+\])?(?::.*| ?\{|\]?,?))$/;
+// A logger may put its level first. pg's errors are named `error`.
+const LEAD = /Uncaught |error: (?=\w*Error\b)/;
+const TYPE = /(?:[A-Z]\w*)?(?:Error|Exception)\b|(?<=\[cause\]: )error/;
+const HEADER = pattern`^${LEAD}?(\[(?:cause|errors)\]: |cause: )?\[?(${TYPE}(?: \[\w+\])?(?::.*| ?\{|\]?,?))$`;
+// The properties that may name its culprit.
+const DETAIL = /^(address|host|port|path|status|url): (?:'(.{1,300})'|(\d{1,5})),?$/;
 const FRAME = /^at .*[\d)>](?: \{|,)?$|^\.\.\. \d+ lines matching/;
 // All that Node.js prints of a cause below the depth that it shows.
 const UNSHOWN_CAUSE = /^\[cause\]: \[\w+\],?$/;
@@ -85,6 +90,8 @@ function readProperty(log: Log, index: number, owner: Finding): Head | undefined
   if (!nested) {
     owner.isPartial ||= isUnshown;
     owner.code ??= /^code: '(\w+)'/.exec(body)?.[1];
+    const [, key, words, number] = DETAIL.exec(body) ?? [];
+    if (key) owner.details = { [key]: words ?? Number(number), ...owner.details };
     const text = /^\[cause\]: '(.*)',?$/.exec(body)?.[1];
     if (text) owner.cause = { message: text, index };
     return undefined;

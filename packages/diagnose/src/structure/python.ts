@@ -65,7 +65,8 @@ function firstLevel(log: Log, own: number): number {
 /** Where the exception begins that the one at `start` is linked to. One that was never raised has no header. */
 function levelAbove(log: Log, start: number): number | undefined {
   const link = linkAbove(log, start);
-  const last = link === undefined ? link : log.find(link - 1, link - 2, ({ body }) => body !== "");
+  // libpq's messages end in a line break of their own.
+  const last = link === undefined ? link : log.find(link - 1, link - 3, ({ body }) => body !== "");
   const gap = log.gapBefore(start);
   if (last === undefined || last <= gap) return undefined;
   const { body } = log.at(last);

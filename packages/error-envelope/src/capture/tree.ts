@@ -1,5 +1,5 @@
 import { type Envelope, noteOmitted } from "../envelope.js";
-import { get, isList } from "./access.js";
+import { get, isList, isPlain, keysOf } from "./access.js";
 import { type Facts, factsOf } from "./facts.js";
 import type { LevelWriter } from "./level.js";
 
@@ -105,6 +105,8 @@ function isLink(value: unknown, walk: Walk): boolean {
     value !== null &&
     value !== "" &&
     typeof value !== "function" &&
+    // got gives its errors an empty object as their cause.
+    !(isPlain(value) && !get(value, "message") && keysOf(value).length === 0) &&
     !walk.above.has(value)
   );
 }

@@ -3,14 +3,15 @@ import { NOT_IN_WORD, POD_SUFFIX, UUID, withoutIds } from "./ids.js";
 
 // What tells faults apart, though it looks like a value.
 
-const CODE = /-?(?:\d{1,5}|0x[\da-f]+|[a-z]{1,3}\d{3,5}|\d\d[a-z]\d\d)(?![.:/-]?\w)/;
+const CODE = /-?(?:\d{1,5}|0x[\da-f]+|[a-z]{1,3}\d{2,5}|\d\d[a-z]\d\d)(?![.:/-]?\w)/;
 const CODE_LABEL = /status|code|errno|signal|exit(?:ed)?(?: with)?|reason|hresult|\brc|\bhttp(?:\/[\d.]+)?/;
 // These may also be followed by a count, as in `returned 5 rows`.
 const OUTCOME = /err(?:or)?|(?:answered|returned|responded)(?: with)?|failed with/;
 const LABELLED_CODE = pattern`(?<=${CODE_LABEL}[ :=("']{1,4})${CODE}`;
 const OUTCOME_CODE = pattern`(?<=${OUTCOME}[ :=(]{1,3})${CODE}(?! (?:of|[a-z]+s)\b)`;
-const HTTP_STATUS =
-  /^[45]\d\d\b|\b[45]\d\d(?=:? \(?(?:bad|un|forb|not|method|conf|gone|too|int|serv|gate|cli))/;
+const REASON =
+  /bad |un(?:auth|av|pro|sup)|forb|not [fai]|method|conflict|gone|too [ml]|internal|serv|gate|client/;
+const HTTP_STATUS = pattern`^[45]\d\d\b|\b[45]\d\d(?=:? \(?${REASON})`;
 const VENDOR_CODE = /\bORA-\d+|(?<![\w+])(?:TS|CS|E)\d{4,5}\b(?! \d\d:)|^\(\d+(?=,)|(?<=curl: \()\d+/;
 const URL_HOST = /:\/\/[\w.[\]:-]+/;
 const HOST_AND_PORT = /[\w.-]+(?::|'?,? port |', )\d+/;
@@ -22,10 +23,10 @@ const PART = anyOf([
   /\w*image(?:url| name| tag)?|container|pod|node|deployment|set|namespace|secret|configmap|volume|claim|class|webhook|apps/,
   /service|unit|host|device|interface|queue|topic|bucket|state|resource|command|program|plugin|driver/,
   /module|package|function|variable|option|setting|field|table|relation|column|constraint|index|schema|for key/,
-  /error|err|reason|status|code|type|kind|op|operation|action|method|msg|message|cause|result/,
+  /error|err|reason|\w*(?:status|code|type)|kind|op|operation|action|method|msg|message|cause|result/,
 ]);
 const QUOTE = /\\?["'`‘’“”]/;
-const QUOTED_PART = pattern`(?=${QUOTE})(?<=\b${PART}s?"?[:= ]{1,2})${QUOTE}[\w./:@-]+${QUOTE}`;
+const QUOTED_PART = pattern`(?=${QUOTE})(?<=\b${PART}s?"?[:= ]{1,2})${QUOTE}(?![\d.]{7,}\W)[\w./:@-]+${QUOTE}`;
 const FIELD_NAME = /(?<=[{,] ?)["'][a-z_]+["'](?=:)/;
 const ROUTE = /(?<=\b(?:GET|POST|PUT|PATCH|DELETE) )\/[\w/:.-]*/;
 const SYSTEM_PATH =
@@ -65,7 +66,7 @@ const BASE64 = /(?=[a-z+/]{0,30}\d)[a-z\d+/]{24,}=+/;
 const TOKENS = [PATH, DATA_FILE, EMAIL_OR_ARN, HEX_GROUPS, HOST, BASE64, CLIENT, USER, FOR_USER, LOGIN];
 const WHOLE_TOKEN = pattern`(?<![\w.@/-])${anyOf(TOKENS)}`;
 // `backup1` keeps its word.
-const WITH_DIGITS = /(?<![a-z\d])(?![a-z]{4,}\d+(?![a-z\d]))(?:[a-z]*\d[a-z\d]*|[a-f]{8,}\b)|\d+/;
+const WITH_DIGITS = /(?<![a-z\d])(?!(?![a-f]+\d)[a-z]{4,}\d+(?![a-z\d]))(?:[a-z]*\d[a-z\d]*|[a-f]{8,}\b)|\d+/;
 const VARYING = [QUOTED, ASSIGNED, DATE_IN_WORDS, UUID, POD_SUFFIX, WHOLE_TOKEN, WITH_DIGITS];
 
 const KINDS = anyOf([pattern`(${anyOf(EXACT)})`, pattern`(${anyOf(NAMES)})`, ...VARYING]);
@@ -86,6 +87,9 @@ const VALUE = anyOf([pattern`(?:\b[a-z]{1,2}[-_]|[-+](?<![a-z].))?-?${PIECE}(?:$
 const ENDING = /(?<=# [a-z]{2,30})(?<![isua])s\b/g;
 const EMPTY_VALUE = /(?<=\w=)(?=[ ,;)\]]|$)/g;
 
+// Only its capitals tell `AADSTS50173:` from a machine's name, and the tokens ignore case.
+const LEADING_CODE = /^[A-Z]{2,8}\d{3,6}(?=: )/;
+
 const ANY_HOST = anyOf([pattern`(?<![\w.@-])${HOST}`], "gi");
 
 /** The host names that vary in its shape, for a message that says little else. */
@@ -95,13 +99,18 @@ export function hostsLostFrom(message: string, shape: string): string[] {
 
 /** The message with `#` for what varies: numbers, ids, addresses, paths and quoted values. Words stay. */
 export function shapeOf(message: string): string {
-  return message
-    .replace(/\s+/g, " ")
-    .replace(AROUND, "")
-    .replace(URL, "$1")
-    .replace(TOKEN, (_, exact, name) => exact ?? (name ? withoutIds(name) : "#"))
-    .replace(VALUE, "#")
-    .replace(ENDING, "")
-    .replace(EMPTY_VALUE, "#")
-    .trim();
+  const code = LEADING_CODE.exec(message)?.[0] ?? "";
+  return (
+    code +
+    message
+      .slice(code.length)
+      .replace(/\s+/g, " ")
+      .replace(AROUND, "")
+      .replace(URL, "$1")
+      .replace(TOKEN, (_, exact, name) => exact ?? (name ? withoutIds(name) : "#"))
+      .replace(VALUE, "#")
+      .replace(ENDING, "")
+      .replace(EMPTY_VALUE, "#")
+      .trim()
+  );
 }

@@ -15,6 +15,12 @@ const CANNOT_CONNECT =
 // With no reason after it, or only the number of one that means as much.
 const NO_REASON = /[^\s:]{1,253}(?::\d+'?| port \d+)?(?: \((?:61|11[135])\))?\.?$/;
 
+const connectionFailed = rule("ConnectionFailed", {
+  match: new RegExp(CANNOT_CONNECT.source + NO_REASON.source, "i"),
+  message: "no connection to {address} could be made",
+  hint: "Check that the service is running, and that the host and port are right.",
+});
+
 function status(codes: string): RegExp {
   return new RegExp(`${STATUS}(?:${codes})${REASON}`, "i");
 }
@@ -27,7 +33,7 @@ function also(known: CompiledRule, match: RegExp): CompiledRule {
 export const unclear = [
   also(
     connectionTimeout,
-    /^(?:\w+: )?(?:timed out|execution expired|request timed? ?out)\b|timeout of \d+ms exceeded|aborted due to timeout/i,
+    /^(?:\w+: )?(?:timed out|execution expired|(?:request|command) timed? ?out)\b|timeout of \d+ms exceeded|aborted due to timeout/i,
   ),
   also(
     connectionTimeout,
@@ -44,8 +50,10 @@ export const unclear = [
   ),
   also(
     connectionReset,
-    /other side closed|[Bb]roken pipe|EPIPE|^(?:unexpected )?EOF$|EOFException|Connection is closed/,
+    /other side closed|[Bb]roken pipe|EPIPE|(?<=^|: )(?:unexpected )?EOF$|EOFException|Connection is closed/,
   ),
+  // Go's database drivers.
+  also(connectionReset, /(?<=^|: )(?:invalid|bad) connection$/),
   also(serverUnavailable, status("50[234]")),
   also(serverError, status("5\\d\\d")),
   also(rateLimited, status("429")),
@@ -54,9 +62,10 @@ export const unclear = [
     message: "the server at {address} denied the request",
     hint: "Check the credentials, and that they have not expired.",
   }),
-  rule("ConnectionFailed", {
-    match: new RegExp(CANNOT_CONNECT.source + NO_REASON.source, "i"),
-    message: "no connection to {address} could be made",
-    hint: "Check that the service is running, and that the host and port are right.",
-  }),
+  {
+    ...connectionFailed,
+    match: /Can't connect to (?:MySQL )?server on '[^']+'(?: \(\d+\))?$/,
+    server: { port: "3306" },
+  },
+  connectionFailed,
 ];
