@@ -107,6 +107,24 @@ test("two scripts that fail without a word are two causes, and each repeat joins
   );
 });
 
+test("a secret in --group-key or --subject is masked", async () => {
+  const receiver = await startReceiver();
+  const flags = [
+    "--secret-env",
+    "PIN",
+    "--group-key",
+    "k/Sup3rVal",
+    "--subject",
+    "s/Sup3rVal",
+    "--report-timeout",
+    "45",
+  ];
+  await run("failform", ["run", ...flags, "--", "false"], {
+    env: { PIN: "Sup3rVal", FAILFORM_REPORT: receiver.url },
+  });
+  expect(receiver.taken()).toMatchObject([{ subject: "s/***", data: { groupKey: "k/***" } }]);
+});
+
 test("--group-key makes one cause of whatever a command says", async () => {
   const inbox = await startInbox();
   for (const words of ["error: the moon is full", "fatal: no cheese"])

@@ -62,7 +62,7 @@ function byUsersRules(levels: Envelope[], rules: CompiledRule[]): Known | undefi
 
 function byCatalogue(levels: Envelope[], options: RecogniseOptions): Known | undefined {
   const [root] = levels;
-  if (!root || root.culprit) return undefined;
+  if (!root || (root.culprit && root.code)) return undefined;
   const logged = levelsInLog(root, options);
   const [inner] = logged;
   if (inner?.culprit) return inner;

@@ -126,6 +126,25 @@ StepFailed: cannot load the roster`,
   expect(rootCause(explain(log)).culprit).toBe("db:5432");
 });
 
+test.each([
+  ["dial tcp 10.0.0.5:5432: connect: connection refused", { host: "worker-3" }, "10.0.0.5:5432"],
+  ["connect ECONNREFUSED 10.0.0.6:6379", { url: "https://shop.example/checkout" }, "10.0.0.6:6379"],
+  ["connect ECONNREFUSED 10.0.0.6:6379", { host: "cache", port: 6379 }, "cache:6379"],
+  ["ENOSPC: no space left on device, write", { path: "/api/v1/upload" }, undefined],
+  ["curl: (6) Could not resolve host: $API_HOST", {}, "$api_host"],
+  ["curl: (6) Could not resolve host: bücher.example", {}, "bücher.example"],
+  ["Can't reach database server at `db1:5432`", {}, "db1:5432"],
+  ["Can't reach database server at `db1`:`5432`", {}, "db1:5432"],
+  ["orders:8080 answered 503 Service Unavailable", {}, "orders:8080"],
+  [
+    "Pool(host='pay.example', port=443): ProxyError('Cannot connect to proxy.', Connection refused)",
+    {},
+    "the proxy",
+  ],
+])("the culprit of %j with %j is %s", (message, details, culprit) => {
+  expect(culpritOf(error(message, details))).toBe(culprit);
+});
+
 test("a name is the culprit rather than its address, which is kept beside it", () => {
   const said = 'connection to server at "db" (10.0.0.5), port 5432 failed: Connection refused';
   expect(rootCause(recognise(said))).toMatchObject({
@@ -151,6 +170,10 @@ test.each([
   "the user timed out their own session",
   "found 503 orders on shop.example",
   "user 31 has no plan",
+  "Gift certificate has expired",
+  "Permission denied: you must be an admin",
+  "code = PermissionDenied desc = permission denied",
+  "Too many connections: a profile may have at most 500",
 ])("%j is left as it is", (said) => {
   const thrown = error(said);
   expect(recognise(thrown)).toEqual(toEnvelope(thrown));

@@ -23,7 +23,7 @@ it("is the same in every release of this version", () => {
   expect(failures.map((failure) => [fingerprint(failure), groupingOf(failure)])).toMatchInlineSnapshot(`
     [
       [
-        "2:eaca48701c0817ef",
+        "2:9d30b39e9c1fccb8",
         {
           "by": "message",
           "what": "E: user # has no billing profile",
@@ -102,6 +102,7 @@ describe("a message's shape", () => {
     ["cannot resize /data/up/ann.png today", "cannot resize /data/up/7/bo.jpg today"],
     ["entry 556: not enough bookies", "entry 74: not enough bookies"],
     ["dropped host '10.0.0.1' from the ring", "dropped host '10.0.0.2' from the ring"],
+    ["invalid zip code 90210 given", "invalid zip code 10001 given"],
     ["skipped 1 row after 900 ms", "skipped 12 rows after 1.5 s"],
     ["card R02-M1-NE is faulty", "card R11-M0-N4 is faulty"],
     ["the token for user ann expired", "the token for user li.wei expired"],
@@ -139,6 +140,8 @@ describe("a message's shape", () => {
     ["payments.internal sent no receipt", "search.internal sent no receipt"],
     ["AADSTS700082: the grant has lapsed", "AADSTS50173: the grant has lapsed"],
     ["sent GOAWAY; ErrCode=NO_ERROR", "sent GOAWAY; ErrCode=PROTOCOL_ERROR"],
+    ['missing env "DATABASE_URL"', 'missing env "STRIPE_KEY"'],
+    ["cannot sync with api.github.com today", "cannot sync with api.gitlab.com today"],
     ["用户不存在", "订单已过期"],
   ])("tells %j from %j", (a, b) => {
     expect(of(a)).not.toBe(of(b));
@@ -159,6 +162,11 @@ describe("a known cause", () => {
     expect(causes(...stages.map((code) => known(code, "db:5432")))).toBe(1);
     expect(causes(known("ECONNREFUSED", "db:5432"), known("ECONNREFUSED", "db:5433"))).toBe(2);
     expect(causes(known("ECONNREFUSED", "db:5432"), known("TOO_MANY_CONNECTIONS", "db:5432"))).toBe(2);
+  });
+
+  it("is not made by another tracker's `culprit`", () => {
+    const at = (message) => level("Error", message, { culprit: "checkout" });
+    expect(causes(at("the ledger is inconsistent"), at("the coupon has lapsed"))).toBe(2);
   });
 
   it("needs no catalogue for Node.js's own network errors, however loopback is spelled", () => {

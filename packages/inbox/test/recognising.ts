@@ -7,6 +7,14 @@ import { report, startInbox } from "./start.js";
 export function testRecognising(newDatabase) {
   const start = async (options) => startInbox({ database: await newDatabase(), ...options });
 
+  test("a route that is only a report's subject groups as one in its details", async () => {
+    const { send, causes } = await start();
+    const bug = { name: "TypeError", message: "x is not a function", phase: "request", cause: null };
+    for (const subject of ["GET /orders", "GET /users"]) await send({ ...report("x"), subject, data: bug });
+    await send({ ...bug, details: { route: "GET /orders" } });
+    expect((await causes()).map(({ count }) => count).sort()).toEqual([1, 2]);
+  });
+
   test("one outage is one cause and one call, whoever tells of it, and their words stay", async () => {
     const hook = await startReceiver();
     const { send, causes, reports } = await start({ webhook: hook.url });

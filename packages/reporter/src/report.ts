@@ -76,16 +76,23 @@ export class Capture {
     };
   }
 
-  private read(stack: boolean): Outline {
-    const { subject, crashed, phase, groupKey, details } = this.options;
+  envelope(stack = true): Envelope {
+    const { phase, groupKey, details } = this.options;
     const options = { phase, secrets: this.secrets, stack, rules: this.origin.rules };
-    const own = recognise(this.thrown, options);
-    const added = { groupKey: groupKey || own.groupKey, details: { ...details, ...own.details } };
+    if (!groupKey && !details) return recognise(this.thrown, options);
+    // First, as the details may name the culprit.
+    const own = toEnvelope(this.thrown, options);
+    Object.assign(own, { groupKey: groupKey || own.groupKey, details: { ...details, ...own.details } });
+    return recognise(own, options);
+  }
+
+  private read(stack: boolean): Outline {
+    const { subject, crashed } = this.options;
     return {
       time: new Date().toISOString(),
       subject: this.attribute(subject),
       crashed: crashed ? true : undefined,
-      data: groupKey || details ? toEnvelope({ ...own, ...added }, options) : own,
+      data: this.envelope(stack),
     };
   }
 

@@ -1,5 +1,5 @@
 import type { Rule } from "@failform/diagnose";
-import { summarize, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, summarize, toEnvelope } from "@failform/error-envelope";
 import { atExit, cancelAtExit } from "@failform/runtime/at-exit";
 import type { DeliveryCounts } from "./delivery/counter.js";
 import { DeliveryLoop } from "./delivery/loop.js";
@@ -44,6 +44,8 @@ export interface Reporter {
    * In a storm, `id` may be that of the report whose count it was folded into.
    */
   report(thrown: unknown, options?: ReportOptions): Promise<{ id: string; stored: boolean }>;
+  /** The envelope that `report` would send: masked, and with its known cause. */
+  envelopeOf(thrown: unknown, options?: ReportOptions): Envelope;
   /** Delivers for at most `timeoutMs` (2 s), and leaves the rest in the spool. Never rejects. */
   close(options?: { timeoutMs?: number }): Promise<DeliveryCounts>;
 }
@@ -101,6 +103,7 @@ export function createReporter(options: ReporterOptions): Reporter {
         return Promise.resolve({ id: "", stored: false });
       }
     },
+    envelopeOf: (thrown, reportOptions = {}) => new Capture(thrown, origin, reportOptions).envelope(),
     close(closeOptions) {
       closing ??= close(closeOptions?.timeoutMs ?? 2000);
       return closing;

@@ -33,6 +33,25 @@ test("a call's `groupKey` and `details` go into the envelope, masked", async () 
   expect(data).toMatchObject({ groupKey: "payments", details: { tenant: "acme", password: "***" } });
 });
 
+test("a call's `details` may name the culprit", async () => {
+  const options = { details: { host: "db2", port: 5432 } };
+  const [{ data }] = await sent((reporter) =>
+    reporter.report(new Error("Connection terminated unexpectedly"), options),
+  );
+  expect(rootCause(data).culprit).toBe("db2:5432");
+});
+
+test("problem details have the reporter's rules, and none of its secrets", async () => {
+  const rules = [{ name: "SeatsUsedUp", match: "seats are taken" }];
+  const { reporter } = open("file:/dev/null", { rules, secrets: ["Hunter2Secret"] });
+  const app = Fastify();
+  await app.register(fastifyReporter, { reporter, problemDetails: "envelope" });
+  app.get("/", async () => Promise.reject(new Error("all seats are taken for Hunter2Secret")));
+  const answer = await app.inject("/");
+  expect(answer.json().error.cause.name).toBe("SeatsUsedUp");
+  expect(answer.body).not.toContain("Hunter2Secret");
+});
+
 test("the same TypeError in two routes is two causes", async () => {
   const reports = await sent(async (reporter) => {
     const app = Fastify();

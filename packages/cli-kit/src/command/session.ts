@@ -131,7 +131,7 @@ export class Session {
       this.tellParent(envelope);
     }
     for (const report of reports ?? [{ error: envelope, subject }])
-      await this.report(report.error, { subject: report.subject, crashed });
+      await this.report(report.error, { subject: report.subject, secrets, crashed });
   }
 
   async open(flags: SharedFlags): Promise<void> {

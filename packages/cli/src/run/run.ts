@@ -29,14 +29,16 @@ export async function run(command: string, args: string[], flags: RunFlags, sess
   // With --json, the command's stdout is not ours.
   const closedStreams = inherited.closedStreams.filter((stream) => !(session.json && stream === 1));
   const [program = command, ...words] = asGiven([command, ...args]);
+  const secrets = (flags.secretEnv ?? []).map((name) => secretNamed(name, session));
+  // The output is the command's own and stays whole; the failure travels, so it loses these too.
+  const failureSecrets = secretsIn(process.env);
   const result = await runInForeground(program, words, {
     phase: flags.phase,
     timeoutMs: flags.timeout,
     silenceMs: flags.silence,
     killAfterMs: flags.killAfter,
-    secrets: (flags.secretEnv ?? []).map((name) => secretNamed(name, session)),
-    // The output is the command's own and stays whole; the failure travels, so it loses these too.
-    failureSecrets: secretsIn(process.env),
+    secrets,
+    failureSecrets,
     inheritance: { ...inherited, rawVariables, closedStreams },
     // With --json, stdout is for the result line alone.
     toStderr: session.json,
@@ -47,6 +49,7 @@ export async function run(command: string, args: string[], flags: RunFlags, sess
   await session.finish({
     error: error && { ...error, groupKey },
     subject,
+    secrets: [...secrets, ...failureSecrets],
     fields: { exitCode, signal, durationMs },
   });
   session.exitCode = exitCodeOf(result);

@@ -5,6 +5,7 @@ const QUOTED_PATH = /(?<=["'‘`])(?:\/|[A-Z]:\\)[^"'’`\n]{1,500}(?=["'’`])/
 const BARE_PATH =
   /(?<=^|[\s(=])(?<!(?:GET|POST|PUT) )\/[\w.@+~/-]*\w(?![\w.@+~/-]*(?:: line |: ?\d| on line ))/;
 const PATH = new RegExp(`${QUOTED_PATH.source}|${BARE_PATH.source}`, "g");
+const ROUTE = /^\/(?:api|v\d+)\//;
 // A part of a path that is new for each file or each run.
 const VARIES = /\d{3}|^\d+$|^(?=[a-f]*\d)[\da-f]{8}|^\.?tmp\w|[.-][a-z\d]*[A-Z]\w*\d/;
 
@@ -30,7 +31,10 @@ export function folderIn(clues: Clue[]): string | undefined {
 function partsIn(clues: Clue[]): string[] | undefined {
   // A command's failure names its program.
   for (const { text, details = {} } of clues.filter((clue, index) => index === 0 || !clue.details?.command)) {
-    const given = [details.dest, details.path].find((path) => /^(?:\/|[A-Z]:\\)/.test(String(path)));
+    const isRequest = details.method ?? details.status ?? ROUTE.exec(String(details.path));
+    const given = [details.dest, !isRequest && details.path].find((path) =>
+      /^(?:\/|[A-Z]:\\)/.test(String(path)),
+    );
     const path = given ?? text.match(PATH)?.at(-1);
     if (path)
       return String(path)

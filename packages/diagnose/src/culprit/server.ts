@@ -11,7 +11,7 @@ export interface ServerKind {
   port?: string;
 }
 
-const NAME = String.raw`(?<host>[\w.-]{1,253})`;
+const NAME = String.raw`(?!(?:host(?: ?name)?|name|address|proxy)[: ])(?<host>[^\s:;,"'‘’()[\]]{1,253})`;
 const LOOKED_UP = [
   `\\b(?:(?:ns)?lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:) ${NAME}(?=$|[: ](?!address))`,
   `\\b(?:resolve|resolving|translate)(?: host(?: ?name| address)?| proxy)?:? ["'‘]?${NAME}`,
@@ -19,11 +19,14 @@ const LOOKED_UP = [
   `getaddrinfo for (?:host ")?${NAME}`,
   `address ${NAME}: no suitable`,
 ].map((source) => new RegExp(source, "i"));
+const PROXY_FAILED = /ProxyError\('(?:Cannot|Unable to) connect to proxy/;
 // pgx names the host without its port, and then the address that it dialled.
 const CONNECTION_STRING = /\bhost=([\w.-]+) user=/;
 
 /** The `address` that failed, and its `host`. Where there is both a name and an IP address, that is `dialled`. */
 export function serverFacts(clues: Clue[], { product, port: usualPort }: ServerKind): Facts {
+  // The server that such a failure names is the healthy one behind the proxy.
+  if (clues.some(({ text }) => PROXY_FAILED.test(text))) return { address: "the proxy" };
   const servers = clues.flatMap(serversIn).filter(({ isWeb }) => !(product && isWeb));
   const [first] = servers;
   if (!first) return {};

@@ -35,7 +35,8 @@ const WITH_PORT = [
   `[ "'=]${HOST}["')]?[, (]{1,2}port[ =]${PORT}`,
   `[ "'](?<host>${IP})["']?,? port ${PORT}`,
   `\\(["'](?<host>[\\w.:-]{1,253})["'], ${PORT}`,
-  `\\b(?:to|connect|with|server|host|at|on|reach|address|refused|connection|from):? ["'(]?${HOST}${NOT_A_FILE}:${PORT}`,
+  `\\b(?:to|connect|with|server|host|at|on|reach|address|refused|connection|from):? ["'(\`]?${HOST}\`?${NOT_A_FILE}:\`?${PORT}`,
+  `^(?:\\w+: )?${HOST}:${PORT} answered `,
   `(?<scheme>\\b[a-z]{2,12})://(?:[^\\s/@]{0,200}@)?${HOST}(?::${PORT})?`,
   `(?<![\\w.-])(?<host>${IPV4}|\\[${IP}\\]):${PORT}`,
   `${START}${DOTTED}:${PORT}`,
@@ -89,7 +90,10 @@ const recentlyFound = remembering(findInText);
 
 /** The likeliest to be the one that failed comes first. */
 export function serversIn({ text, details = {} }: Clue): Server[] {
-  const all = [...inDetails(details), ...inText(text), ...inCommand(String(details.command ?? ""))];
+  const said = inText(text);
+  // Details may be about the sender itself, or the request that it was serving. A URL may be a manual's.
+  const dialled = said.filter(({ port, isWeb }) => port && !isWeb);
+  const all = [...dialled, ...inDetails(details), ...said, ...inCommand(String(details.command ?? ""))];
   return all.filter(({ host }) => !NO_SERVER.includes(host));
 }
 

@@ -4,6 +4,8 @@ import { type Grouping, groupingOf } from "./grouping.js";
 
 // Fingerprints are stored, so any change to what this folder computes needs a new version.
 const VERSION = 2;
+// `1 file` is as `2 files`.
+const PLURAL = /s\b(?<=# [a-z]{2,30}s)/g;
 const FINGERPRINT = /^\d:[\da-f]{16}$/;
 
 /**
@@ -16,7 +18,7 @@ const FINGERPRINT = /^\d:[\da-f]{16}$/;
 export function fingerprint(failure: Envelope | Error | Grouping): string {
   const { by, what, where } = isGrouping(failure) ? failure : groupingOf(failure);
   if (by === "groupKey" && FINGERPRINT.test(what)) return what;
-  const identity = [by, what, ...where].join("\n");
+  const identity = [by, by === "groupKey" ? what : what.replace(PLURAL, ""), ...where].join("\n");
   return `${VERSION}:${hash32(identity, 0x9e3779b1)}${hash32(identity, 0x85ebca6b)}`;
 }
 

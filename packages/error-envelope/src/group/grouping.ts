@@ -38,10 +38,10 @@ export function groupingOf(failure: Envelope | Error): Grouping {
   const key = path.find((level) => level.groupKey)?.groupKey;
   if (key) return { by: "groupKey", what: key, where: [] };
   const root = path.at(-1) ?? toEnvelope(failure);
-  const { code, culprit } = root.culprit ? root : (nodeCulprit(root.message) ?? root);
+  const { code, culprit } = root.culprit && root.code ? root : (nodeCulprit(root.message) ?? root);
   const outage = outageOf(code);
-  if (culprit)
-    return { by: "culprit", what: outage ?? code ?? root.name, where: [culpritOf(outage, culprit)] };
+  // Other trackers have a `culprit` too, which is only where it was thrown.
+  if (culprit && code) return { by: "culprit", what: outage ?? code, where: [culpritOf(outage, culprit)] };
   // A database words each stage in its own way, and none of them says which server it is.
   if (outage && root.details?.product)
     return { by: "place", what: `${outage}: ${root.details.product}`, where: placeOfFailure(path) };

@@ -4,7 +4,9 @@ import { NOT_IN_WORD, POD_SUFFIX, UUID, withoutIds } from "./ids.js";
 // What tells faults apart, though it looks like a value.
 
 const CODE = /-?(?:\d{1,5}|0x[\da-f]+|[a-z]{1,3}\d{2,5}|\d\d[a-z]\d\d)(?![.:/-]?\w)/;
-const CODE_LABEL = /status|code|errno|signal|exit(?:ed)?(?: with)?|reason|hresult|\brc|\bhttp(?:\/[\d.]+)?/;
+const DATA_CODE = /zip|post|postal|area|country|promo|coupon|customer|product|bar|tracking/;
+const OTHER_LABEL = /status|errno|signal|exit(?:ed)?(?: with)?|reason|hresult|\brc|\bhttp(?:\/[\d.]+)?/;
+const CODE_LABEL = pattern`(?<!${DATA_CODE} ?)code|${OTHER_LABEL}`;
 // These may also be followed by a count, as in `returned 5 rows`.
 const OUTCOME = /err(?:or)?|(?:answered|returned|responded)(?: with)?|failed with/;
 const LABELLED_CODE = pattern`(?<=${CODE_LABEL}[ :=("']{1,4})${CODE}`;
@@ -22,7 +24,7 @@ const EXACT = [LABELLED_CODE, OUTCOME_CODE, HTTP_STATUS, VENDOR_CODE, URL_HOST, 
 const PART = anyOf([
   /\w*image(?:url| name| tag)?|container|pod|node|deployment|set|namespace|secret|configmap|volume|claim|class|webhook|apps/,
   /service|unit|host|device|interface|queue|topic|bucket|state|resource|command|program|plugin|driver/,
-  /module|package|function|variable|option|setting|field|table|relation|column|constraint|index|schema|for key/,
+  /module|package|function|env|var(?:iable)?|config\w* key|option|setting|field|table|relation|column|constraint|index|schema|for key/,
   /error|err|reason|\w*(?:status|code|type)|kind|op|operation|action|method|msg|message|cause|result/,
 ]);
 const QUOTE = /\\?["'`‘’“”]/;
@@ -58,8 +60,9 @@ const NOT_A_USER = /(?:id|name|input|data|account|session|request|with|in|on|to|
 const USER = pattern`(?<=(?:unknown|invalid|illegal|no such) user )[\w.-]+(?= from| by| \[|(?<!id|name|input|data)$)`;
 const FOR_USER = pattern`(?<=for user )(?!${NOT_A_USER})[\w.-]+`;
 const LOGIN = /(?<=\bfor )[\w.-]+(?= from \d+\.\d)|(?<=[ _-]id[:=] ?)[\w-]+/;
-// A private name without a number is a service's, and stays.
-const PUBLIC_HOST = /(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|edu|gov|io|(?:com?|edu|ac|net|org)\.[a-z]{2})/;
+// A private name without a number is a service's, and stays. So does an API's.
+const PUBLIC_HOST =
+  /(?!api\.)(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|edu|gov|io|(?:com?|edu|ac|net|org)\.[a-z]{2})/;
 const MACHINE = /(?=[a-z.-]{0,60}\d)(?:[a-z\d-]{1,63}\.){1,8}(?:internal|local|localdomain|lan|corp)/;
 const HOST = pattern`${anyOf([PUBLIC_HOST, MACHINE])}(?!\.?[\w-])`;
 const BASE64 = /(?=[a-z+/]{0,30}\d)[a-z\d+/]{24,}=+/;
@@ -83,8 +86,6 @@ const UNIT =
 const JOINT = /[-_.:,/+ ]{0,3}|[-_.](?:[a-z]+[-_.]){1,3}/;
 const PIECE = pattern`#(?:${UNIT}|[-_][a-z]{1,2}\b)?`;
 const VALUE = anyOf([pattern`(?:\b[a-z]{1,2}[-_]|[-+](?<![a-z].))?-?${PIECE}(?:${JOINT}${PIECE})*`], "gi");
-// `1 file` is as `2 files`.
-const ENDING = /(?<=# [a-z]{2,30})(?<![isua])s\b/g;
 const EMPTY_VALUE = /(?<=\w=)(?=[ ,;)\]]|$)/g;
 
 // Only its capitals tell `AADSTS50173:` from a machine's name, and the tokens ignore case.
@@ -109,7 +110,7 @@ export function shapeOf(message: string): string {
       .replace(URL, "$1")
       .replace(TOKEN, (_, exact, name) => exact ?? (name ? withoutIds(name) : "#"))
       .replace(VALUE, "#")
-      .replace(ENDING, "")
+
       .replace(EMPTY_VALUE, "#")
       .trim()
   );

@@ -42,11 +42,11 @@ export class Preparer {
     if (incoming.count) report.count = incoming.count;
     if (incoming.lasttime) report.lasttime = incoming.lasttime;
     if (incoming.subjects) report.subjects = JSON.stringify(samples);
-    const filing = file(incoming.data, { secrets, rules });
+    const subject = String(report.subject ?? "");
+    const filing = file(incoming.data, subject, { secrets, rules });
     const { data, root, grouping, hint, fingerprint, phase = "", fault = "" } = filing;
     report.data = data;
 
-    const subject = String(report.subject ?? "");
     const subjects = [...samples.toReversed(), subject].filter(Boolean);
     const first = Math.min(Date.parse(time), received);
     const last = incoming.lasttime ? Math.min(Date.parse(incoming.lasttime), received) : first;

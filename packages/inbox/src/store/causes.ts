@@ -63,14 +63,18 @@ export function wordingOf(group: Group, before?: CauseRow): Wording {
   const few = (subjects: string[]): string => JSON.stringify([...new Set(subjects)].slice(0, KEPT_SUBJECTS));
   if (before && row.time < before.last_seen)
     return { ...before, subjects: few([...subjectsOf(before), ...hit]) };
+  // A key that is a fingerprint says which cause, and not why.
+  const isReference = grouping.by === "groupKey" && /^\d:[\da-f]{16}$/.test(grouping.what);
   return {
     name: shorten(root.name, KEPT_CHARACTERS),
     message: shorten(root.message, KEPT_CHARACTERS),
     hint: hint ? shorten(hint, KEPT_CHARACTERS) : (before?.hint ?? null),
     subjects: few([...hit, ...subjectsOf(before)]),
-    grouping: JSON.stringify(grouping, (_, part) =>
-      typeof part === "string" ? shorten(part, KEPT_CHARACTERS) : part,
-    ),
+    grouping:
+      (isReference && before?.grouping) ||
+      JSON.stringify(grouping, (_, part) =>
+        typeof part === "string" ? shorten(part, KEPT_CHARACTERS) : part,
+      ),
     last_seen: row.time,
   };
 }

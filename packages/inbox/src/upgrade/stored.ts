@@ -20,5 +20,5 @@ export function readStored(row: StoredRow, rules?: readonly Rule[]): Stored {
   const { data, subjects = "[]" }: Report = JSON.parse(row.report);
   const samples = readSamples(subjects) ?? [];
   const hit = [...samples.toReversed(), row.subject].filter(Boolean);
-  return { ...file(data, { rules }), seq: row.seq, row: { ...row, words: "" }, subjects: hit };
+  return { ...file(data, row.subject, { rules }), seq: row.seq, row: { ...row, words: "" }, subjects: hit };
 }

@@ -19,9 +19,7 @@ export function expressErrorHandler(
       void report().then((reported) => {
         if (response.headersSent) return;
         for (const stale of STALE_HEADERS) response.removeHeader(stale);
-        response
-          .writeHead(status, { "content-type": PROBLEM_TYPE })
-          .end(toProblem(error, status, reported, options));
+        response.writeHead(status, { "content-type": PROBLEM_TYPE }).end(toProblem(status, reported));
       });
       return;
     } else if (response.destroyed) {

@@ -33,7 +33,7 @@ export async function fastifyReporter(app: object, options: ServiceOptions): Pro
     if (!options.problemDetails) return payload;
     reply.header("content-type", PROBLEM_TYPE);
     for (const stale of STALE_HEADERS) reply.removeHeader(stale);
-    return toProblem(error, reply.statusCode, await reported, options);
+    return toProblem(reply.statusCode, await reported);
   });
 }
 

@@ -1,9 +1,8 @@
 import { STATUS_CODES } from "node:http";
-import { recognise } from "@failform/diagnose";
 import { type Envelope, fingerprint, groupingOf, toEnvelope } from "@failform/error-envelope";
 import { field, parseJson } from "@failform/runtime/json";
 import { failures } from "../failures/table.js";
-import type { ServiceOptions } from "./request.js";
+import type { Reported } from "./request.js";
 
 export const PROBLEM_TYPE = "application/problem+json; charset=utf-8";
 /** They describe the answer that problem details replace. */
@@ -36,7 +35,7 @@ export async function causeFromResponse(response: Response): Promise<Envelope> {
     retryable: [408, 429, 502, 503, 504].includes(status) || undefined,
     details: {
       status,
-      url: url?.origin,
+      server: url?.origin,
       path: url?.pathname,
       type: type === "about:blank" ? undefined : type,
       instance,
@@ -47,24 +46,18 @@ export async function causeFromResponse(response: Response): Promise<Envelope> {
 }
 
 /** RFC 9457 problem details. `instance` names the report, so that an operator can find the rest. */
-export function toProblem(
-  error: unknown,
-  status: number,
-  { id, route }: { id: string; route: string },
-  { problemDetails }: ServiceOptions,
-): string {
+export function toProblem(status: number, { id, envelope }: Reported): string {
   return JSON.stringify({
     type: "about:blank",
     title: STATUS_CODES[status] ?? "Server Error",
     status,
     instance: `urn:uuid:${id}`,
-    error: problemDetails === "envelope" ? error && forCaller(error, route) : undefined,
+    error: envelope && forCaller(envelope),
   });
 }
 
-function forCaller(error: unknown, route: string): Envelope {
-  const whole = recognise(error);
-  const grouping = groupingOf({ ...whole, details: { route, ...whole.details } });
+function forCaller(whole: Envelope): Envelope {
+  const grouping = groupingOf(whole);
   const told = outline(toEnvelope(whole, { maxBytes: 8192, stack: false }));
   // The caller is not told where it happened, and must still come to the same cause.
   return grouping.by === "place" ? { ...told, groupKey: fingerprint(grouping) } : told;

@@ -1,11 +1,12 @@
 import type { IncomingMessage } from "node:http";
+import type { Envelope } from "@failform/error-envelope";
 import { field } from "@failform/runtime/json";
 import type { Reporter } from "../reporter.js";
 
 /** The options of `fastifyReporter` and `expressErrorHandler`. */
 export interface ServiceOptions {
   /** From `createReporter`. */
-  reporter: Pick<Reporter, "report">;
+  reporter: Pick<Reporter, "report" | "envelopeOf">;
   /**
    * Answer server errors as RFC 9457 problem details, in place of the service's own answer. `true`
    * gives only the status and the report's id. `"envelope"` adds the names, messages and hints of the
@@ -14,22 +15,29 @@ export interface ServiceOptions {
   problemDetails?: boolean | "envelope";
 }
 
+export interface Reported {
+  id: string;
+  /** Only if the caller is to be told of it. */
+  envelope?: Envelope;
+}
+
 /** The route's pattern, or else its path. Never the query, which may hold a credential. */
 export async function reportRequest(
-  { reporter }: ServiceOptions,
+  { reporter, problemDetails }: ServiceOptions,
   error: unknown,
   request: IncomingMessage,
   route: string | undefined,
-): Promise<{ id: string; route: string }> {
+): Promise<Reported> {
   const { traceparent } = request.headers;
   const subject = `${request.method} ${(route ?? request.url ?? "").split("?")[0]}`;
-  const { id } = await reporter.report(error, {
+  const options = {
     subject,
     details: { route: subject },
     phase: "request",
     traceparent: typeof traceparent === "string" ? traceparent : undefined,
-  });
-  return { id, route: subject };
+  };
+  const envelope = problemDetails === "envelope" && error ? reporter.envelopeOf(error, options) : undefined;
+  return { id: (await reporter.report(error, options)).id, envelope };
 }
 
 /** The status that Fastify and Express would both answer an error with. */

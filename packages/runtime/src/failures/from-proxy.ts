@@ -16,7 +16,7 @@ export function watchProxy(
 ): void {
   const where = `the proxy at ${proxy.host}`;
   function refuse(answer: string, retryable: boolean, hint: string, status?: number, culprit = where): void {
-    const facts = { retryable, hint, culprit, details: { status } };
+    const facts = { code: "PROXY_REFUSED", retryable, hint, culprit, details: { status } };
     fail(failures.error("ProxyRefused", `${where} answered ${answer}`, facts));
   }
   // With the server's name, or all servers that are down behind one proxy would be one cause.

@@ -75,7 +75,7 @@ export const databases = [
   ...forEach(
     {
       postgres: /too many clients already|remaining connection slots are reserved/,
-      mysql: /Too many connections(?! for)|ER_CON_COUNT_ERROR/,
+      mysql: /Too many connections(?! [a-z]|: )|ER_CON_COUNT_ERROR/,
       redis: /max number of clients reached/,
     },
     (fields) =>

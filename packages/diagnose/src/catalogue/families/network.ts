@@ -39,6 +39,9 @@ export const rateLimited = rule("RateLimited", {
 });
 
 const ONE_ADDRESS = /(?<![\d.])(?!0\.0\.0\.0|127\.0\.0\.1\b)(\d+(?:\.\d+){3})\b/;
+// Any other word before it makes it another kind, such as a gift.
+const OF_A_CONNECTION =
+  /(?<!\b(?!(?:ssl|tls|x509|ca|root|server|peer|client|remote|the|its|error|failed|reason) )[a-z]+ )/i;
 const CERTIFICATE = { culprit: "{address}", server: { port: "443" } };
 
 /** Network errors, in the words of Go, Node.js, Python, Java, Ruby, libpq, curl, ssh and apt. */
@@ -70,8 +73,10 @@ export const network = [
   connectionTimeout,
   connectionReset,
   rule("CertificateExpired", {
-    match:
-      /certificate (?:of \S+ )?(?:has expired|is not yet valid)|CERT_HAS_EXPIRED|CertificateExpiredException/i,
+    match: [
+      pattern`${OF_A_CONNECTION}certificate (?:of \S+ )?(?:has expired|is not yet valid)`,
+      /CERT_HAS_EXPIRED|CertificateExpiredException/i,
+    ],
     message: "the certificate of {host} has expired or is not yet valid",
     ...CERTIFICATE,
     hint: "Renew the server's certificate. If it is in date, check this machine's clock.",

@@ -60,7 +60,8 @@ export const resources = [
   }),
   rule("PermissionDenied", {
     code: "EACCES",
-    match: /permission denied(?! for |, please)|EACCES|nio\.file\.AccessDeniedException/i,
+    match:
+      /(?<!desc = )permission denied(?! for |, please|: [a-z]+ [a-z])|EACCES|nio\.file\.AccessDeniedException/i,
     culprit: "{file}",
     hint: "Check which user runs this, and the owner and mode of the file and its folders. SELinux or AppArmor may also deny it.",
   }),

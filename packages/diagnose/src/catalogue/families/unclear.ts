@@ -11,9 +11,9 @@ import {
 const STATUS = String.raw`(?:(?:status|response) ?(?:code)?|HTTP(?: error|/[\d.]+)?|answered|returned|responded(?: with)?|^|: |error ')[:= ]{0,2}`;
 const REASON = String.raw`(?=$|[:,.)]| [A-Z(]| (?:for|from|on|while)\b)`;
 const CANNOT_CONNECT =
-  /(?:failed|unable|could not|cannot|can't) (?:to )?connect to (?:(?:\w+ ){0,2}(?:on|at) )?/;
+  /(?:failed|unable|could not|cannot|can't) (?:to )?(?:connect to|reach) (?:(?:\w+ ){0,2}(?:on|at) )?/;
 // With no reason after it, or only the number of one that means as much.
-const NO_REASON = /[^\s:]{1,253}(?::\d+'?| port \d+)?(?: \((?:61|11[135])\))?\.?$/;
+const NO_REASON = /[^\s:]{1,253}(?::`?\d+['`]?| port \d+)?(?: \((?:61|11[135])\))?\.?$/;
 
 const connectionFailed = rule("ConnectionFailed", {
   match: new RegExp(CANNOT_CONNECT.source + NO_REASON.source, "i"),
