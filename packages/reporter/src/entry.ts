@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { fingerprint } from "@failform/error-envelope";
+import { type Envelope, fingerprint } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
 import { facetsOf } from "@failform/runtime/facets";
 import type { Outline } from "./report.js";
@@ -28,19 +28,23 @@ export interface Entry extends Occurrences {
 const MAX_COUNT = 2 ** 31 - 1;
 const MAX_SUBJECTS = 10;
 
-export function occurrenceOf({ time, subject, data, crashed }: Outline): Occurrences {
+export function causeOf(data: Envelope, crashed: boolean | undefined): string {
   const { phase, fault } = facetsOf(data);
-  return {
-    cause: hash("sha1", JSON.stringify([fingerprint(data), { phase, fault }, crashed])).slice(0, 12),
-    count: 1,
-    lastTime: time,
-    subjects: subject ? [JSON.stringify(subject)] : [],
-  };
+  return hash("sha1", JSON.stringify([fingerprint(data), { phase, fault }, crashed])).slice(0, 12);
+}
+
+export function occurrenceOf({ time, subject }: Outline, cause: string): Occurrences {
+  return { cause, count: 1, lastTime: time, subjects: subject ? [JSON.stringify(subject)] : [] };
 }
 
 export function entryOf(report: Report): Entry {
   const rank = report.crashed ? RANK.crash : RANK.first;
-  return { id: report.id, json: JSON.stringify(report), rank, ...occurrenceOf(report) };
+  return {
+    id: report.id,
+    json: JSON.stringify(report),
+    rank,
+    ...occurrenceOf(report, causeOf(report.data, report.crashed)),
+  };
 }
 
 /** False, and nothing changes, if the sum is too large for a CloudEvents integer. */

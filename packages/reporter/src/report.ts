@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { type Rule, recognise } from "@failform/diagnose";
-import { type Envelope, groupingOf, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import { field, parseJson } from "@failform/runtime/json";
@@ -34,7 +34,7 @@ interface Origin {
 
 const TRACEPARENT = /^[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-([\da-f]{2})$/;
 
-/** All that a count needs of a failure. It costs far less than a report, as it seldom has a stack. */
+/** All that a count needs of a failure. It costs far less than a report, as it has no stack and no known cause. */
 export type Outline = Pick<Report, "time" | "subject" | "crashed" | "data">;
 
 /** One call of `report`, which is read only as far as it is needed. */
@@ -50,14 +50,12 @@ export class Capture {
   }
 
   outline(): Outline {
-    const outline = this.read(false);
-    // Where it happened may be in the stack.
-    return groupingOf(outline.data).by === "place" ? this.read(true) : outline;
+    return this.outlineOf(this.asThrown(false));
   }
 
   report(): Report {
     const { source, environment, release } = this.origin;
-    const { time, subject, crashed, data } = this.read(true);
+    const { time, subject, crashed, data } = this.outlineOf(this.envelope());
     const traceparent = this.options.traceparent ?? process.env.TRACEPARENT;
     return {
       specversion: "1.0",
@@ -78,21 +76,26 @@ export class Capture {
 
   envelope(stack = true): Envelope {
     const { phase, groupKey, details } = this.options;
-    const options = { phase, secrets: this.secrets, stack, rules: this.origin.rules };
-    if (!groupKey && !details) return recognise(this.thrown, options);
-    // First, as the details may name the culprit.
-    const own = toEnvelope(this.thrown, options);
-    Object.assign(own, { groupKey: groupKey || own.groupKey, details: { ...details, ...own.details } });
-    return recognise(own, options);
+    // What the call adds goes in first, as its details may name the culprit.
+    const thrown = groupKey || details ? this.asThrown(stack) : this.thrown;
+    return recognise(thrown, { phase, secrets: this.secrets, stack, rules: this.origin.rules });
   }
 
-  private read(stack: boolean): Outline {
+  private asThrown(stack: boolean): Envelope {
+    const { phase, groupKey, details } = this.options;
+    const own = toEnvelope(this.thrown, { phase, secrets: this.secrets, stack });
+    if (!groupKey && !details) return own;
+    Object.assign(own, { groupKey: groupKey || own.groupKey, details: { ...details, ...own.details } });
+    return toEnvelope(own, { secrets: this.secrets });
+  }
+
+  private outlineOf(data: Envelope): Outline {
     const { subject, crashed } = this.options;
     return {
       time: new Date().toISOString(),
       subject: this.attribute(subject),
       crashed: crashed ? true : undefined,
-      data: this.envelope(stack),
+      data,
     };
   }
 

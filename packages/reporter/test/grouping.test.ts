@@ -77,6 +77,28 @@ test("a service's bug is the same cause in the service that called it", async ()
   expect(callers).toBe(own);
 });
 
+test("a storm keeps apart servers and statuses that differ only in a number", async () => {
+  const reports = await sent((reporter) => {
+    for (let n = 0; n < 12_000; n++) {
+      const [host, status] = n < 11_000 ? [5, 502 + (n % 2)] : n % 2 ? [6, 503] : [5, 429];
+      void reporter.report(new Error(`order ${n} at 10.0.0.${host}:80 answered ${status}`), {
+        details: { n },
+      });
+    }
+  });
+  const counts = {};
+  for (const { data, count = 1 } of reports) {
+    const { name, culprit } = rootCause(data);
+    counts[`${name} ${culprit}`] = (counts[`${name} ${culprit}`] ?? 0) + count;
+  }
+  expect(counts).toEqual({
+    "ServerUnavailable 10.0.0.5:80": 11_000,
+    "ServerUnavailable 10.0.0.6:80": 500,
+    "RateLimited 10.0.0.5:80": 500,
+  });
+  expect(reports.length).toBeLessThan(12_000);
+});
+
 test("a storm folds each of two bugs with the same words into its own count", async () => {
   const total = (cart) => cart.id;
   const tax = (cart) => cart.id;

@@ -1,4 +1,4 @@
-/** `work`, which is done only once for a text that was given recently. Its results must never be changed. */
+/** `work`, which is done only once for a text that was given recently. Callers share each result. */
 export function remembering<Result>(
   work: (text: string) => Result,
   maxTexts = 500,

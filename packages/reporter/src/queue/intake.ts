@@ -1,9 +1,11 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { groupingOf } from "@failform/error-envelope";
 import { withResolvers } from "@failform/runtime/with-resolvers";
-import { type Entry, entryOf, occurrenceOf } from "../entry.js";
+import { causeOf, type Entry, entryOf, type Occurrences, occurrenceOf } from "../entry.js";
 import type { Capture } from "../report.js";
 import { FoldingBuffer } from "./folding-buffer.js";
+import { Lookalikes } from "./lookalikes.js";
 import type { Queue } from "./queue.js";
 import { Repeats } from "./repeats.js";
 
@@ -19,6 +21,7 @@ const PAUSE_MS = 10;
 /** Takes a reporter's calls, and hands those that came since the last write to every queue together. */
 export class Intake {
   private readonly repeats = new Repeats();
+  private readonly lookalikes = new Lookalikes();
   private waiting = new FoldingBuffer(LIMITS);
   private promised = new Map<Entry, ReturnType<typeof withResolvers<Receipt>>>();
   private latest?: Promise<Receipt>;
@@ -49,7 +52,7 @@ export class Intake {
   }
 
   private place(capture: Capture): Promise<Receipt> {
-    const folded = this.repeats.isStorm ? this.waiting.fold(occurrenceOf(capture.outline())) : undefined;
+    const folded = this.repeats.isStorm ? this.waiting.fold(this.countOf(capture)) : undefined;
     if (folded) return this.promiseFor(folded);
 
     const entry = entryOf(capture.report());
@@ -62,6 +65,17 @@ export class Intake {
     if (kept) return this.promiseFor(kept);
     for (const queue of this.queues) queue.onDrop(1, "new causes come faster than the spool takes them");
     return Promise.resolve({ id: entry.id, stored: false });
+  }
+
+  private countOf(capture: Capture): Occurrences {
+    const outline = capture.outline();
+    const { data, crashed } = outline;
+    const byWords = this.lookalikes.causeOf(JSON.stringify([data, crashed]), () => {
+      const known = capture.envelope(false);
+      // Where it happened may be in the stack, which is slow to read.
+      return groupingOf(known).by === "place" ? "" : causeOf(known, crashed);
+    });
+    return occurrenceOf(outline, byWords || causeOf(capture.envelope(), crashed));
   }
 
   /**
