@@ -16,6 +16,7 @@ import { scheduling } from "./families/scheduling.js";
 import { unclear } from "./families/unclear.js";
 import { pullAttempts } from "./pull-attempts.js";
 import { type CompiledRule, tryRule } from "./rule.js";
+import { sieve } from "./sieve.js";
 import { matchWholeWords } from "./whole-words.js";
 
 // The first rule that matches wins, so within a family signs of a passing fault come before those of a lasting one.
@@ -42,6 +43,8 @@ export interface Recognition {
   attempt?: string;
   others?: Recognition[];
 }
+
+const generalRulesFor = sieve(GENERAL_RULES);
 
 // In an outage the same words come again and again.
 const recentlyKnown = remembering((text) => inCatalogue(text));
@@ -80,7 +83,7 @@ function builtInRuleFor(text: string, focused: string): Recognition | undefined 
 function inCatalogue(text: string, isAttempt = false): Recognition | undefined {
   const isPull = isAttempt || matchWholeWords(PULLING, text) || matchWholeWords(PULL_LIMITED, text);
   const asPull = isPull && !matchWholeWords(NOT_THE_REGISTRY, text) && firstOf(imagePulls, text, "pulls");
-  return asPull || firstOf(GENERAL_RULES, text, "general");
+  return asPull || firstOf(generalRulesFor(text), text, "general");
 }
 
 function firstOf(rules: CompiledRule[], text: string, from: Recognition["from"]): Recognition | undefined {
