@@ -2,7 +2,7 @@ import { appendFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Session } from "@failform/cli-kit";
 import { recognise } from "@failform/diagnose";
-import { fingerprint, rootCause, summarize } from "@failform/error-envelope";
+import { fingerprint, rootCause, summarize, toEnvelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import type { AgentConfig } from "../input/config.js";
 
@@ -38,13 +38,15 @@ export class AgentLog {
   problem(topic: string, thrown: unknown, subject = this.config.agent_id): void {
     const now = Date.now();
     for (const [key, { at }] of this.open) if (now - at > REMIND_MS) this.open.delete(key);
-    const failure = recognise(thrown, { phase: "serve", stack: false });
+    const said = toEnvelope(thrown, { phase: "serve", stack: false });
+    const failure = recognise(said);
     const identity = fingerprint(failure);
     if (this.open.get(topic)?.fingerprint === identity) return;
     this.open.set(topic, { fingerprint: identity, at: now });
     const hint = failure.hint ?? rootCause(failure).hint;
     const kept = failure.details?.keptIn;
-    const parts = [summarize(failure, 600), hint, kept && `kept in ${kept}`];
+    // One line has room for one root, and the server's own answer says more than our wording of it.
+    const parts = [summarize(said, 600), hint, kept && `kept in ${kept}`];
     this.write("ERROR", parts.filter(Boolean).join("; "));
     void this.session.report(failure, { subject });
   }
