@@ -1,9 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
-import { pathOf } from "@failform/runtime/facets";
 import { serversIn } from "./culprit/servers.js";
+import { levelsFromRoot } from "./levels.js";
 import { focus } from "./lines/line.js";
 
-const MAX_LEVELS = 8;
 const CLUSTER_SERVICE = /\.[\w-]+\.svc(?:\..*)?$/;
 
 /**
@@ -14,7 +13,7 @@ const CLUSTER_SERVICE = /\.[\w-]+\.svc(?:\..*)?$/;
  * hostsIn(explain('connection to server at "db" (10.0.0.5), port 5432 failed: Connection refused')); // ["db", "10.0.0.5"]
  */
 export function hostsIn(envelope: Envelope): string[] {
-  const levels = pathOf(envelope).slice(-MAX_LEVELS).reverse();
+  const levels = levelsFromRoot(envelope);
   const servers = levels.flatMap(({ message, details }) => serversIn({ text: focus(message), details }));
   const others = levels.flatMap(({ details = {} }) => [
     details.node,

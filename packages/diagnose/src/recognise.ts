@@ -1,6 +1,5 @@
 import { type Envelope, type EnvelopeOptions, toEnvelope } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
-import { pathOf } from "@failform/runtime/facets";
 import { type Known, knownFacts } from "./answer/known.js";
 import { OverBudget, withinHardBudget } from "./budget.js";
 import { lookUp, lookUpNamed, usersRuleFor } from "./catalogue/look-up.js";
@@ -10,6 +9,7 @@ import { withSharedRules } from "./catalogue/shared-rules.js";
 import type { Clue } from "./culprit/clue.js";
 import { explain } from "./explain.js";
 import { failures } from "./failures/table.js";
+import { levelsFromRoot } from "./levels.js";
 import { focus } from "./lines/line.js";
 
 /** Options of `recognise`. */
@@ -18,8 +18,6 @@ export interface RecogniseOptions extends EnvelopeOptions {
   rules?: readonly Rule[];
 }
 
-// Counted from the root cause.
-const MAX_LEVELS = 8;
 const MAX_LOG_LENGTH = 8192;
 const BUDGET_MS = 50;
 
@@ -32,7 +30,7 @@ const BUDGET_MS = 50;
  */
 export function recognise(thrown: unknown, options: RecogniseOptions = {}): Envelope {
   const envelope = toEnvelope(thrown, options);
-  const levels = pathOf(envelope).slice(-MAX_LEVELS).reverse();
+  const levels = levelsFromRoot(envelope);
   const [root = envelope] = levels;
   const users = byUsersRules(levels, withSharedRules(options.rules));
   const known = users ?? byCatalogue(levels, options);
@@ -75,13 +73,12 @@ function levelsInLog({ message, excerpt, details }: Envelope, { rules }: Recogni
   if (!log) return [];
   const found = explain(shorten(log, MAX_LOG_LENGTH), { rules, budgetMs: BUDGET_MS });
   if (failures.is(found, "NoCauseFound")) return [];
-  return pathOf(found)
-    .slice(-MAX_LEVELS)
-    .reverse()
-    .map(({ excerpt: _, stack: __, details: { line: ___, ...facts } = {}, ...level }) => ({
+  return levelsFromRoot(found).map(
+    ({ excerpt: _, stack: __, details: { line: ___, ...facts } = {}, ...level }) => ({
       ...level,
       details: facts,
-    }));
+    }),
+  );
 }
 
 function knownIn([root, ...above]: Envelope[]): Known | undefined {

@@ -18,7 +18,7 @@ export interface Envelope {
   fault?: string;
   /** What to try next. */
   hint?: string;
-  /** On a root cause, the one thing at fault, such as `db:5432`. It then groups by that and its kind. */
+  /** On a root cause with a `code`, the one thing at fault, such as `db:5432`. It then groups by those two. */
   culprit?: string;
   /** Failures with the same key are one cause, whatever they say. The outermost counts. */
   groupKey?: string;

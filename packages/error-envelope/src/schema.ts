@@ -52,7 +52,10 @@ const level: z.ZodType<Envelope> = z
       .describe("Whether the same attempt may work later. Absent when unknown."),
     fault: z.string().optional().describe("Who has to act: user, infrastructure or internal."),
     hint: z.string().optional().describe("What to try next."),
-    culprit: z.string().optional().describe("On a root cause, the one thing at fault, such as db:5432."),
+    culprit: z
+      .string()
+      .optional()
+      .describe("On a root cause with a code, the one thing at fault, such as db:5432."),
     groupKey: z
       .string()
       .optional()

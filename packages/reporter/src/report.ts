@@ -50,7 +50,10 @@ export class Capture {
   }
 
   outline(): Outline {
-    return this.outlineOf(this.asThrown(false));
+    const { phase } = this.options;
+    return this.outlineOf(
+      toEnvelope(this.withAdditions(false), { phase, secrets: this.secrets, stack: false }),
+    );
   }
 
   report(): Report {
@@ -75,18 +78,24 @@ export class Capture {
   }
 
   envelope(stack = true): Envelope {
-    const { phase, groupKey, details } = this.options;
-    // What the call adds goes in first, as its details may name the culprit.
-    const thrown = groupKey || details ? this.asThrown(stack) : this.thrown;
-    return recognise(thrown, { phase, secrets: this.secrets, stack, rules: this.origin.rules });
+    const { phase } = this.options;
+    return recognise(this.withAdditions(stack), {
+      phase,
+      secrets: this.secrets,
+      stack,
+      rules: this.origin.rules,
+    });
   }
 
-  private asThrown(stack: boolean): Envelope {
-    const { phase, groupKey, details } = this.options;
-    const own = toEnvelope(this.thrown, { phase, secrets: this.secrets, stack });
-    if (!groupKey && !details) return own;
-    Object.assign(own, { groupKey: groupKey || own.groupKey, details: { ...details, ...own.details } });
-    return toEnvelope(own, { secrets: this.secrets });
+  /** What was thrown, with the call's key and details, which may name the culprit. Those are not yet masked. */
+  private withAdditions(stack: boolean): unknown {
+    const { groupKey, details } = this.options;
+    if (!groupKey && !details) return this.thrown;
+    const own = toEnvelope(this.thrown, { secrets: this.secrets, stack });
+    return Object.assign(own, {
+      groupKey: groupKey || own.groupKey,
+      details: { ...details, ...own.details },
+    });
   }
 
   private outlineOf(data: Envelope): Outline {

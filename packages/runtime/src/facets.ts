@@ -1,11 +1,5 @@
 import type { Envelope } from "@failform/error-envelope";
 
-/** The levels from the top to the root cause. */
-export function pathOf(level: Envelope): Envelope[] {
-  const next = level.cause ?? level.errors?.[0];
-  return next ? [level, ...pathOf(next)] : [level];
-}
-
 /**
  * What the inbox files a failure under, and so what a reporter may not fold together. On the way to the root
  * cause, the outermost phase is the step that the app was in, and the innermost fault and hint know best.

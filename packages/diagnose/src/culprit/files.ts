@@ -1,10 +1,11 @@
+import { anyOf } from "../patterns.js";
 import type { Clue } from "./clue.js";
 
 const QUOTED_PATH = /(?<=["'‘`])(?:\/|[A-Z]:\\)[^"'’`\n]{1,500}(?=["'’`])/;
 // Not a route, nor the script that is speaking, as in `/opt/run.sh: line 3: …` or `… in /srv/a.php on line 3`.
 const BARE_PATH =
   /(?<=^|[\s(=])(?<!(?:GET|POST|PUT) )\/[\w.@+~/-]*\w(?![\w.@+~/-]*(?:: line |: ?\d| on line ))/;
-const PATH = new RegExp(`${QUOTED_PATH.source}|${BARE_PATH.source}`, "g");
+const PATH = new RegExp(anyOf([QUOTED_PATH, BARE_PATH]), "g");
 const ROUTE = /^\/(?:api|v\d+)\//;
 // A part of a path that is new for each file or each run.
 const VARIES = /\d{3}|^\d+$|^(?=[a-f]*\d)[\da-f]{8}|^\.?tmp\w|[.-][a-z\d]*[A-Z]\w*\d/;

@@ -1,6 +1,6 @@
 import { anyOf, pattern } from "../text/pattern.js";
 
-/** No token starts between two letters, and saying so first makes a search several times as fast. */
+/** No token starts between two letters, and saying so first spares a search most positions. */
 export const NOT_IN_WORD = /(?!(?<=[a-z])[a-z])/;
 export const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 // Kubernetes makes name suffixes from an alphabet without vowels.

@@ -60,7 +60,7 @@ function lastWordsOf(root: Envelope | undefined): string[] {
 function framesOf(levels: Envelope[], path: Envelope[]): string[] {
   for (const { stack } of levels) {
     const frames = ownFrames(stack);
-    if (frames[0]) return isAnonymous(frames[0]) ? [...frames, ...routeOf(path)] : [frames[0]];
+    if (frames[0]) return isAnonymous(frames[0]) ? [...frames, ...routeOf(path)] : frames;
   }
   return [];
 }

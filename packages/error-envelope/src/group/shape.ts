@@ -110,7 +110,6 @@ export function shapeOf(message: string): string {
       .replace(URL, "$1")
       .replace(TOKEN, (_, exact, name) => exact ?? (name ? withoutIds(name) : "#"))
       .replace(VALUE, "#")
-
       .replace(EMPTY_VALUE, "#")
       .trim()
   );

@@ -1,3 +1,4 @@
+import { fingerprint as fingerprintOf } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import { groupBy } from "@failform/runtime/group-by";
 import type { Arrival } from "./arrival.js";
@@ -64,7 +65,7 @@ export function wordingOf(group: Group, before?: CauseRow): Wording {
   if (before && row.time < before.last_seen)
     return { ...before, subjects: few([...subjectsOf(before), ...hit]) };
   // A key that is a fingerprint says which cause, and not why.
-  const isReference = grouping.by === "groupKey" && /^\d:[\da-f]{16}$/.test(grouping.what);
+  const isReference = fingerprintOf(grouping) === grouping.what;
   return {
     name: shorten(root.name, KEPT_CHARACTERS),
     message: shorten(root.message, KEPT_CHARACTERS),

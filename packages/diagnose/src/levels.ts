@@ -1,0 +1,11 @@
+import type { Envelope } from "@failform/error-envelope";
+
+const MAX_LEVELS = 8;
+
+/** The root cause, and then the nearest levels above it. */
+export function levelsFromRoot(envelope: Envelope): Envelope[] {
+  const levels: Envelope[] = [];
+  for (let level: Envelope | undefined = envelope; level; level = level.cause ?? level.errors?.[0])
+    levels.unshift(level);
+  return levels.slice(0, MAX_LEVELS);
+}
