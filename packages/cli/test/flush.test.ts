@@ -128,7 +128,7 @@ test("a storm that was folded in the spool is counted in full, by the flush and 
 test("the inbox says so when it is sent OTLP", async () => {
   const inbox = await serve("failform", ["inbox", "--port", "0"]);
   const flush = await spooled([`otlp+${inbox.url}/v1/reports`]);
-  expect((await flush([])).stderr).toContain("give its URL without otlp+");
+  expect((await flush([])).stderr).toContain("send OTLP to /v1/logs");
 });
 
 test.each(["missing", "file", "file/below"])("--spool that names a %s path is bad input", async (name) => {

@@ -29,6 +29,10 @@ export interface Report {
   commit?: string;
   /** In CI, the page of the run. */
   runurl?: string;
+  /** Of an alert, the page that says what to do. */
+  runbookurl?: string;
+  /** Of an alert, the page of the query that raised it. */
+  generatorurl?: string;
   /** Nothing caught the failure, and it ended the process. */
   crashed?: boolean;
   /** How many failures it stands for, itself included. Absent means 1. The other fields are the first one's. */
@@ -159,6 +163,8 @@ export const reportSchema: z.ZodType<Report> = z
     datacontenttype: text.optional(),
     subject: text.optional().describe("The job, execution, node or release."),
     ...origin,
+    runbookurl: text.optional().describe("Of an alert, the page that says what to do."),
+    generatorurl: text.optional().describe("Of an alert, the page of the query that raised it."),
     crashed: z.boolean().optional().describe("Nothing caught the failure, and it ended the process."),
     count: z
       .int32()

@@ -11,6 +11,8 @@ export interface InboxOptions {
    * served. `"none"` leaves access wholly to the hooks of the app that registers the plugin.
    */
   tokens?: { send: string[]; read: string[] } | "none";
+  /** Sites whose pages may send with Sentry's or OpenTelemetry's SDK, such as `https://shop.example.com`. `*` is any. */
+  origins?: readonly string[];
   /** A URL that is told of each new or reopened cause. */
   webhook?: string;
   /** Known causes of your own, which are looked for in every report as it arrives. */
@@ -26,10 +28,11 @@ export interface InboxOptions {
 }
 
 const MIN_TOKEN_LENGTH = 8;
+const ORIGIN = /^[a-z][\w+.-]*:\/\/[^\s/?#@*]+\/?$/i;
 
 /** Throws for the first setting that cannot work. It never repeats a value, which may be a secret. */
 export function checkOptions(options: InboxOptions): void {
-  const problem = findProblem(options) ?? findRuleProblem(options);
+  const problem = findProblem(options) ?? findOriginProblem(options) ?? findRuleProblem(options);
   if (problem) throw failures.error("InvalidInboxSetting", problem);
 }
 
@@ -49,6 +52,14 @@ function findProblem({ tokens, webhook, retentionMs = 1, maxBacklog = 1 }: Inbox
   return isShared
     ? "the send and read tokens must differ, or every sender could read every report"
     : undefined;
+}
+
+function findOriginProblem({ origins = [] }: InboxOptions): string | undefined {
+  const isOrigin = (origin: string): boolean =>
+    origin === "*" || (ORIGIN.test(origin) && URL.canParse(origin));
+  return Array.isArray(origins) && origins.every(isOrigin)
+    ? undefined
+    : "each allowed origin must be * or a scheme and a host with no path, such as https://shop.example.com";
 }
 
 function findRuleProblem({ rules = [] }: InboxOptions): string | undefined {

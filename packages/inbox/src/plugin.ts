@@ -4,14 +4,17 @@ import { repeat } from "@failform/runtime/repeat";
 import { pause } from "@failform/runtime/timers";
 import { limitUploads } from "@failform/runtime/uploads";
 import type { FastifyInstance } from "fastify";
-import { type Guard, guard } from "./http/access.js";
+import { Access, type Guard, type Role } from "./http/access.js";
 import { serveCauses } from "./http/causes.js";
 import { serveHealth } from "./http/health.js";
+import { Intake } from "./http/intake.js";
 import { servePage } from "./http/page.js";
-import { answerErrors, askToRetry } from "./http/problem.js";
+import { answerErrors, refuse } from "./http/problem.js";
+import { serveProtocols } from "./http/protocols.js";
 import { serveReading } from "./http/reading.js";
 import { serveSending } from "./http/sending.js";
 import { Backlog } from "./ingest/backlog.js";
+import { RequestReader } from "./ingest/request-reader.js";
 import { checkOptions, type InboxOptions } from "./options.js";
 import { migrations } from "./store/migrations.js";
 import { removeExpired } from "./store/retention.js";
@@ -35,7 +38,7 @@ const RETENTION_POLL_MS = 60_000;
  */
 export async function inbox(app: FastifyInstance, options: InboxOptions): Promise<void> {
   checkOptions(options);
-  const { tokens, webhook, rules, retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
+  const { tokens, webhook, rules, origins = [], retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
   const warn = options.onWarning ?? ((message: string): void => app.log.warn("%s", message));
   const warnOf =
     (what: string) =>
@@ -77,10 +80,13 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
 
   const secrets = typeof tokens === "object" ? [...tokens.send, ...tokens.read] : [];
   const whenOpen: Guard = async (_request, reply) =>
-    upgrade.status ? askToRetry(reply, upgrade.status, { progress: upgrade.share }) : undefined;
-  const guardOpen = (role: "send" | "read"): Guard[] => [guard(tokens, role), whenOpen];
+    upgrade.status ? refuse(reply, 503, upgrade.status, { progress: upgrade.share }) : undefined;
+  const access = new Access(tokens);
+  const guardOpen = (role: Role): Guard[] => [access.guard(role), whenOpen];
   const count = serveHealth(app, store, backlog, writes, upgrade);
-  serveSending(app, { backlog, secrets, rules, count, onRequest: guardOpen("send") });
+  const intake = new Intake(new RequestReader(secrets, rules), backlog, count);
+  serveSending(app, intake, guardOpen("send"));
+  serveProtocols(app, { intake, access, whenOpen, origins, rules });
   serveReading(app, store, guardOpen("read"));
   serveCauses(app, store, guardOpen("read"));
   servePage(app);

@@ -128,7 +128,7 @@ describe("POST /v1/reports", () => {
     ["broken JSON", '{"message": hunter22}', 400, "not JSON"],
     ["a lone bad report", JSON.stringify(report("a", { type: "other" })), 400, "type: "],
     ["a time without a zone", JSON.stringify(report("a", { time: "2020-01-31T12:00:00" })), 400, "its zone"],
-    ["OTLP, so that the sender keeps it", '{"resourceLogs": []}', 415, "without otlp+"],
+    ["OTLP, so that the sender keeps it", '{"resourceLogs": []}', 415, "/v1/logs"],
     ["a hundred thousand brackets", "[".repeat(1e5) + "]".repeat(1e5), 400, "as a JSON object"],
     ["too many reports", JSON.stringify(Array(1001).fill({})), 413, "at most 1000"],
   ])("refuses %s", async (_what, body, http, detail) => {

@@ -26,6 +26,11 @@ export function registerInbox(program: Program, session: Session): void {
     .addOption(
       new Option("--webhook <url>", "tell it of each new or reopened cause").env("FAILFORM_INBOX_WEBHOOK"),
     )
+    .addOption(
+      new Option("--allow-origin <origins>", "sites whose pages may send, separated by commas, or *")
+        .env("FAILFORM_INBOX_ORIGINS")
+        .argParser((text, earlier: string | undefined) => (earlier ? `${earlier},${text}` : text)),
+    )
     .addHelpText("after", TOKENS)
     .action(async (flags) => (await import("./serve.js")).serveInbox(flags, session));
 }

@@ -11,16 +11,17 @@ interface Flags extends Address {
   database?: string;
   retention?: number;
   webhook?: string;
+  allowOrigin?: string;
 }
 
 const REQUEST_TIMEOUT_MS = 60_000;
 
 export async function serveInbox(
-  { host, port, database, retention, webhook }: Flags,
+  { host, port, database, retention, webhook, allowOrigin }: Flags,
   session: Session,
 ): Promise<void> {
-  const send = tokensIn("FAILFORM_INBOX_SEND_TOKEN");
-  const read = tokensIn("FAILFORM_INBOX_READ_TOKEN");
+  const send = listIn(process.env.FAILFORM_INBOX_SEND_TOKEN);
+  const read = listIn(process.env.FAILFORM_INBOX_READ_TOKEN);
   const hasTokens = send.length + read.length > 0;
   if ((hasTokens || !isLoopback(host)) && (send.length === 0 || read.length === 0)) {
     const why = hasTokens
@@ -50,6 +51,7 @@ export async function serveInbox(
       tokens: hasTokens ? { send, read } : undefined,
       retentionMs: retention,
       webhook: webhook || undefined,
+      origins: listIn(allowOrigin),
       onOpen: opening.resolve,
       onWarning: (message) => session.log(`failform: ${message}`),
     });
@@ -61,9 +63,9 @@ export async function serveInbox(
   await session.finish({ error: null });
 }
 
-function tokensIn(variable: string): string[] {
-  return (process.env[variable] ?? "")
+function listIn(text = ""): string[] {
+  return text
     .split(",")
-    .map((token) => token.trim())
+    .map((item) => item.trim())
     .filter(Boolean);
 }

@@ -3,5 +3,10 @@ import { FailureTable } from "@failform/runtime/failure-table";
 export const title = "The inbox";
 
 export const failures = new FailureTable({
-  InvalidInboxSetting: { phase: "input", fault: "user", meaning: "A token, webhook or limit cannot work" },
+  InvalidInboxSetting: {
+    phase: "input",
+    fault: "user",
+    meaning: "A token, origin, webhook or limit cannot work",
+  },
+  LoggedError: { meaning: "A message that a service sent through Sentry's or OpenTelemetry's SDK" },
 });

@@ -1,39 +1,54 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import { isLoopback } from "@failform/runtime/loopback";
 import type { FastifyReply, FastifyRequest } from "fastify";
+import type { Refusal } from "../ingest/parts.js";
 import type { InboxOptions } from "../options.js";
 import { refuse } from "./problem.js";
 
 export type Guard = (request: FastifyRequest, reply: FastifyReply) => Promise<FastifyReply | undefined>;
+export type Role = "send" | "read";
 
-/** A hook that lets through only those who may act in this role. It runs before the body is read. */
-export function guard(tokens: InboxOptions["tokens"], role: "send" | "read"): Guard {
-  if (tokens === "none") return async () => undefined;
-  if (!tokens) {
-    return async (request, reply) =>
-      isLocal(request)
-        ? undefined
-        : refuse(reply, 403, "without tokens, the inbox serves only its own machine");
+/** Who may send, and who may read. */
+export class Access {
+  private readonly digests?: Record<Role, Buffer[]>;
+
+  constructor(private readonly tokens: InboxOptions["tokens"]) {
+    if (typeof tokens === "object")
+      this.digests = { send: tokens.send.map(digest), read: tokens.read.map(digest) };
   }
-  const own = tokens[role].map(digest);
-  const all = [...tokens.send, ...tokens.read].map(digest);
-  return async (request, reply) => {
-    const given = digest(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "");
-    const isAmong = (known: Buffer[]): boolean => known.some((token) => timingSafeEqual(token, given));
-    if (isAmong(own)) return undefined;
-    if (isAmong(all)) return refuse(reply, 403, `this needs a ${role} token, and that is the other kind`);
-    reply.header("www-authenticate", "Bearer");
-    return refuse(reply, 401, `this needs a ${role} token, as a bearer token`);
-  };
+
+  /** A hook that lets through only those who may act in this role. It runs before the body is read. */
+  guard(role: Role): Guard {
+    return async (request, reply) => {
+      // Another site's page can reach loopback through a browser, so where it connects from is not enough.
+      const isStranger = !this.tokens && isFromOtherSite(request);
+      const refusal = isStranger ? NOT_LOCAL : this.check(request, role, bearerToken(request));
+      return refusal && refuse(reply, refusal.status, refusal.detail);
+    };
+  }
+
+  /** Why this request may not act in this role, whichever site's page made it. */
+  check({ socket, hostname }: FastifyRequest, role: Role, token = ""): Refusal | undefined {
+    if (this.tokens === "none") return undefined;
+    if (!this.digests)
+      return isLoopback(socket.remoteAddress ?? "") && isLoopback(hostname) ? undefined : NOT_LOCAL;
+    const given = digest(token);
+    const isAmong = (known: Buffer[]): boolean => known.some((one) => timingSafeEqual(one, given));
+    if (isAmong(this.digests[role])) return undefined;
+    if (isAmong(this.digests[role === "send" ? "read" : "send"]))
+      return { status: 403, detail: `this needs a ${role} token, and that is the other kind` };
+    return { status: 401, detail: `this needs a ${role} token, as a bearer token` };
+  }
 }
 
-/** Another site's page can reach loopback through a browser, so where it connects from is not enough. */
-function isLocal({ socket, headers, hostname, host }: FastifyRequest): boolean {
-  return (
-    isLoopback(socket.remoteAddress ?? "") &&
-    isLoopback(hostname) &&
-    (headers.origin === undefined || headers.origin.endsWith(`://${host}`))
-  );
+const NOT_LOCAL = { status: 403, detail: "without tokens, the inbox serves only its own machine" };
+
+export function bearerToken({ headers }: FastifyRequest): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+}
+
+export function isFromOtherSite({ headers: { origin }, host }: FastifyRequest): boolean {
+  return origin !== undefined && !origin.endsWith(`://${host}`);
 }
 
 function digest(token: string): Buffer {

@@ -1,15 +1,16 @@
 import type { FastifyInstance } from "fastify";
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Backlog } from "../ingest/backlog.js";
+import type { Reading } from "../ingest/request-reader.js";
 import { type Item, isEvent, isReport } from "../store/arrival.js";
 import { failuresIn } from "../store/counts.js";
 import type { Store } from "../store/tables.js";
 import type { WriteHealth } from "../store/write-health.js";
 import type { Upgrade } from "../upgrade/upgrade.js";
-import { askToRetry } from "./problem.js";
+import { refuse } from "./problem.js";
 
 /** Counts one request. `fresh` are those of its items that were no repeats. */
-export type Count = (items: Item[], fresh: Item[], rejected: number) => void;
+export type Count = (protocol: string, reading: Reading, fresh: Item[]) => void;
 
 /** `/healthz`, `/readyz` and `/metrics`. They need no token, so they hold nothing that a report said. */
 export function serveHealth(
@@ -31,6 +32,12 @@ export function serveHealth(
     name: "failform_inbox_events_total",
     help: "Recoveries and changes received, by outcome.",
     labelNames: ["outcome", "kind"],
+    registers,
+  });
+  const skips = new Counter({
+    name: "failform_inbox_skipped_total",
+    help: "Items that were accepted and not stored, as they tell of no failure.",
+    labelNames: ["protocol", "kind"],
     registers,
   });
   const gauge = (name: string, help: string, measure: () => Promise<number>): Gauge =>
@@ -76,7 +83,7 @@ export function serveHealth(
 
   app.get("/healthz", async (_request, reply) => {
     const why = await trouble();
-    return why ? askToRetry(reply, why) : { status: "ok" };
+    return why ? refuse(reply, 503, why) : { status: "ok" };
   });
   // On a full disk the inbox must stay in reach: its page says what is wrong, and shows what it has.
   app.get("/readyz", () => read().then(() => ({ status: "ok" })));
@@ -84,7 +91,8 @@ export function serveHealth(
     reply.type(registry.contentType).send(await registry.metrics()),
   );
 
-  const count: Count = (items, fresh, rejected) => {
+  const count: Count = (protocol, { arrivals: items, rejections: rejected, skipped }, fresh) => {
+    for (const [kind, amount] of skipped) skips.inc({ protocol, kind }, amount);
     const failures = (among: Item[]): number => failuresIn(among.filter(isReport).map(({ row }) => row));
     const accepted = failures(fresh);
     for (const [outcome, amount] of Object.entries({
@@ -100,7 +108,7 @@ export function serveHealth(
     }
     for (const { kind } of repeats) events.inc({ outcome: "duplicate", kind });
   };
-  count([], [], 0);
+  for (const outcome of ["accepted", "duplicate", "rejected"]) reports.inc({ outcome }, 0);
   for (const kind of ["recovery", "change"])
     for (const outcome of ["accepted", "duplicate"]) events.inc({ outcome, kind }, 0);
   return count;

@@ -1,19 +1,36 @@
 import { STATUS_CODES } from "node:http";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import type { FastifyError, FastifyInstance, FastifyReply } from "fastify";
+import type { Answer, Protocol } from "../protocols/protocol.js";
 import { describeOutage } from "../store/write-health.js";
 
-/** Answers with RFC 9457 problem details. */
-export function refuse(reply: FastifyReply, status: number, detail: string, more?: object): FastifyReply {
+declare module "fastify" {
+  interface FastifyContextConfig {
+    protocol?: Protocol;
+  }
+}
+
+const RETRY_SECONDS = "1";
+
+/**
+ * Answers in the words of the route's protocol, or else with RFC 9457 problem details. Overload (429) and an
+ * outage (503) both make a sender keep its reports, and try again.
+ */
+export function refuse(reply: FastifyReply, given: number, why: string, more?: object): FastifyReply {
+  const detail = shorten(sanitize(why), 1000);
+  if (given === 429 || given === 503) reply.header("retry-after", RETRY_SECONDS);
+  if (given === 401) reply.header("www-authenticate", "Bearer");
+  const { protocol } = reply.routeOptions.config;
+  if (protocol?.refusal) return answerWith(reply, protocol.refusal({ status: given, detail }, reply.request));
+  const status = given === 429 ? 503 : given;
   return reply
     .code(status)
     .type("application/problem+json")
-    .send({ title: STATUS_CODES[status], status, detail: shorten(sanitize(detail), 1000), ...more });
+    .send({ title: STATUS_CODES[status], status, detail, ...more });
 }
 
-/** An answer that makes a sender keep its reports, and try again. */
-export function askToRetry(reply: FastifyReply, detail: string, more?: object): FastifyReply {
-  return refuse(reply.header("retry-after", "1"), 503, detail, more);
+export function answerWith(reply: FastifyReply, { status, headers = {}, body }: Answer): FastifyReply {
+  return reply.code(status).headers(headers).send(body);
 }
 
 export function answerErrors(app: FastifyInstance, onError: (error: unknown) => void): void {
@@ -28,6 +45,6 @@ export function answerErrors(app: FastifyInstance, onError: (error: unknown) => 
       onError(error);
     }
     const outage = describeOutage(error);
-    return outage ? askToRetry(reply, outage) : refuse(reply, 500, "the inbox failed; its log says why");
+    return outage ? refuse(reply, 503, outage) : refuse(reply, 500, "the inbox failed; its log says why");
   });
 }

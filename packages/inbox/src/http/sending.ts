@@ -1,55 +1,34 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { unescape as decode } from "node:querystring";
-import type { Rule } from "@failform/diagnose";
+import { toText } from "@failform/runtime/text";
 import type { FastifyInstance, FastifyReply } from "fastify";
-import type { Backlog } from "../ingest/backlog.js";
-import { NOT_OTLP } from "../ingest/body.js";
-import { RequestReader } from "../ingest/request-reader.js";
+import { NOT_OTLP, readBody } from "../ingest/body.js";
 import type { Guard } from "./access.js";
-import type { Count } from "./health.js";
-import { askToRetry, refuse } from "./problem.js";
-
-interface Sending {
-  backlog: Backlog;
-  /** Masked wherever a report holds them. */
-  secrets: string[];
-  rules: readonly Rule[] | undefined;
-  count: Count;
-  onRequest: Guard[];
-}
+import type { Intake } from "./intake.js";
+import { refuse } from "./problem.js";
 
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 
-export function serveSending(
-  app: FastifyInstance,
-  { backlog, secrets, rules, count, onRequest }: Sending,
-): void {
-  const reader = new RequestReader(secrets, rules);
-  const whenRoom: Guard = async (_request, reply) =>
-    backlog.isFull
-      ? askToRetry(reply, `the backlog is full: ${backlog.size} reports wait to be stored`)
-      : undefined;
+/** The route of our own reports. */
+export function serveSending(app: FastifyInstance, intake: Intake, onRequest: Guard[]): void {
+  const { whenRoom } = intake;
 
   // The address that the inbox prints is the first thing that people try to report to.
   app.post("/", async (_request, reply) => refuse(reply, 404, `send reports to ${app.prefix}/v1/reports`));
 
   app.post<{ Body: Buffer | undefined; Querystring: Record<string, unknown> }>(
     "/v1/reports",
-    // The backlog is checked before the body is read, to refuse quickly, and after, as it may have filled.
     { bodyLimit: MAX_BODY_BYTES, onRequest: [...onRequest, whenReadable, whenRoom], preHandler: whenRoom },
     async (request, reply): Promise<FastifyReply | object> => {
-      const bytes = request.body ?? Buffer.alloc(0);
-      if (!reader.hasRoomFor(bytes)) return askToRetry(reply, "the inbox is busy with other large requests");
+      const upload = { bytes: request.body ?? Buffer.alloc(0), maxBytes: MAX_BODY_BYTES };
       const defaults = { ...queryAttributes(request.query), ...binaryModeAttributes(request.headers) };
-      const items = await reader.read(bytes, defaults);
-      if ("status" in items) return refuse(reply, items.status, items.detail);
-
-      const { arrivals, rejected } = items;
-      const fresh = arrivals.length > 0 ? await backlog.add(arrivals) : [];
+      // A file that curl sends may have been saved with a byte order mark, or by PowerShell as UTF-16.
+      const outcome = await intake.take("failform", upload, (bytes) => readBody(toText(bytes), defaults));
+      if ("status" in outcome) return refuse(reply, outcome.status, outcome.detail);
+      const { ids, accepted, duplicates, rejected } = outcome;
       // Reporters know the inbox by these fields, and only then send it batches.
-      const answer = { accepted: fresh.length, duplicates: arrivals.length - fresh.length, rejected };
-      count(arrivals, fresh, rejected.length);
-      return arrivals.length === 0 && rejected[0] ? refuse(reply, 400, rejected[0].detail, answer) : answer;
+      const answer = { accepted, duplicates, rejected };
+      return ids.length === 0 && rejected[0] ? refuse(reply, 400, rejected[0].detail, answer) : answer;
     },
   );
 }

@@ -9,6 +9,7 @@ const CHANGE = "failform.change.v1";
 // The deepest envelope that a writer may write, 32 levels of `errors`, fits under this.
 const MAX_JSON_DEPTH = 80;
 const MAX_ATTRIBUTES = 32;
+export const MAX_IDENTIFIER_LENGTH = 256;
 // The largest integer of CloudEvents.
 const MAX_COUNT = 2 ** 31 - 1;
 const NOT_A_COUNT = `must be a whole number from 1 to ${MAX_COUNT}`;
@@ -18,7 +19,7 @@ const NOT_SAMPLES = "must be a string that holds a JSON list of strings";
 const identifier = z
   .string()
   .min(1)
-  .max(256)
+  .max(MAX_IDENTIFIER_LENGTH)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold control characters");
 
 const time = z.iso

@@ -27,6 +27,7 @@ const READ_APART = new Set([
   "subjects",
 ]);
 
+const LINKS = new Set(["runurl", "runbookurl", "generatorurl"]);
 const MAX_MESSAGE_LENGTH = 2000;
 const MAX_URL_LENGTH = 2000;
 
@@ -121,7 +122,7 @@ export class Preparer {
   /** CloudEvents attributes are flat. */
   private attribute(name: string, value: unknown): unknown {
     // Cut as a label is, it would lead nowhere.
-    if (name === "runurl" && typeof value === "string")
+    if (LINKS.has(name) && typeof value === "string")
       return shorten(sanitize(value, this.secrets), MAX_URL_LENGTH) || undefined;
     if (typeof value === "string") return isSecretKey(name) ? "***" : this.label(value) || undefined;
     return typeof value === "object" ? undefined : value;

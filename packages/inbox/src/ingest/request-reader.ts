@@ -2,20 +2,31 @@ import { setImmediate } from "node:timers/promises";
 import type { Rule } from "@failform/diagnose";
 import { Masker, sanitize } from "@failform/error-envelope/text";
 import type { Item } from "../store/arrival.js";
-import { type Refusal, readBody } from "./body.js";
 import { type Rejection, readItem } from "./incoming.js";
+import type { Body, Refusal } from "./parts.js";
 import { Preparer } from "./prepare.js";
+import { type Upload, unpack, unpackAtOnce } from "./unpack.js";
 
-interface Items {
+export interface Reading {
   arrivals: Item[];
+  /** The first of them. */
   rejected: (Rejection & { index: number })[];
+  rejections: number;
+  /** By kind. */
+  skipped: Map<string, number>;
 }
+
+type Parse = (bytes: Buffer) => Body | Refusal;
 
 // Other requests are served after this long.
 const TURN_MS = 10;
 const MAX_BYTES_IN_WORK = 32 * 2 ** 20;
 const SMALL_BODY_BYTES = 2 ** 16;
 const HUGE_BODY_BYTES = 2 ** 20;
+const MAX_LISTED_REJECTIONS = 1000;
+const MAX_ARRIVALS = 10_000;
+const BUSY = { status: 429, detail: "the inbox is busy with other large requests" };
+const TOO_MANY = { detail: `a request makes at most ${MAX_ARRIVALS} reports` };
 
 /** Reads the items of requests as arrivals and rejections, in turns, so that no sender holds up the others. */
 export class RequestReader {
@@ -31,49 +42,62 @@ export class RequestReader {
     this.masker = new Masker(secrets);
   }
 
-  hasRoomFor(bytes: Buffer): boolean {
-    return bytes.length <= SMALL_BODY_BYTES || this.bytesInWork < MAX_BYTES_IN_WORK;
-  }
-
-  /** `defaults` are the attributes of a bare envelope. */
-  async read(bytes: Buffer, defaults: Record<string, unknown>): Promise<Items | Refusal> {
-    this.bytesInWork += bytes.length;
+  async read(upload: Upload, parse: Parse): Promise<Reading | Refusal> {
+    const modest = unpackAtOnce({ ...upload, maxBytes: HUGE_BODY_BYTES });
+    if ("status" in modest && modest.status !== 413) return modest;
+    const size = "status" in modest ? Math.max(upload.bytes.length, HUGE_BODY_BYTES) : modest.length;
+    if (size > SMALL_BODY_BYTES && this.bytesInWork >= MAX_BYTES_IN_WORK) return BUSY;
+    this.bytesInWork += size;
     try {
-      if (bytes.length < HUGE_BODY_BYTES) return await this.readItems(bytes, defaults);
-      // One at a time: parsing cannot be paused, and what it makes can be twenty times the size of the text.
-      const reading = this.hugeOnes.then(() => setImmediate()).then(() => this.readItems(bytes, defaults));
-      this.hugeOnes = Promise.allSettled([reading]).then(() => {});
-      return await reading;
+      return await ("status" in modest ? this.readHuge(upload, parse) : this.readParts(modest, parse));
     } finally {
-      this.bytesInWork -= bytes.length;
+      this.bytesInWork -= size;
     }
   }
 
-  private async readItems(bytes: Buffer, defaults: Record<string, unknown>): Promise<Items | Refusal> {
+  /** One at a time: parsing cannot be paused, and what it makes can be twenty times the size of the text. */
+  private readHuge(upload: Upload, parse: Parse): Promise<Reading | Refusal> {
+    const reading = this.hugeOnes.then(async () => {
+      await setImmediate();
+      const bytes = await unpack(upload);
+      return "status" in bytes ? bytes : this.readParts(bytes, parse);
+    });
+    this.hugeOnes = Promise.allSettled([reading]).then(() => {});
+    return reading;
+  }
+
+  private async readParts(bytes: Buffer, parse: Parse): Promise<Reading | Refusal> {
     let turnEnds = performance.now() + TURN_MS;
     const giveWay = async (): Promise<void> => {
       await setImmediate();
       turnEnds = performance.now() + TURN_MS;
     };
-    const body = readBody(bytes, defaults.type);
+    const body = parse(bytes);
     if ("status" in body) return body;
-    const { text, items } = body;
-    // One search of the body spares nearly every request one for each field.
-    const holdsSecret = [text, Object.values(defaults).join("\n")].some(
-      (part) => this.masker.find(part).length > 0,
-    );
-    const secrets = holdsSecret ? this.secrets : undefined;
+    const mayHoldSecret = body.texts?.some((text) => this.masker.find(text).length > 0) ?? true;
+    const secrets = mayHoldSecret ? this.secrets : undefined;
     const preparer = new Preparer(secrets, this.rules);
-    const { arrivals, rejected }: Items = { arrivals: [], rejected: [] };
-    for (const [index, item] of items.entries()) {
+    const reading: Reading = { arrivals: [], rejected: [], rejections: 0, skipped: new Map() };
+    const { arrivals, rejected, skipped } = reading;
+    for (const part of body.parts) {
       if (performance.now() > turnEnds) await giveWay();
-      // One id for a whole batch would make all but the first look like repeats.
-      const own = defaults.id && items.length > 1 ? { ...defaults, id: `${defaults.id}/${index}` } : defaults;
-      const read = readItem(item, own);
+      if ("status" in part) return part;
+      if ("skipped" in part) {
+        skipped.set(part.skipped, (skipped.get(part.skipped) ?? 0) + 1);
+        continue;
+      }
+      const index = arrivals.length + reading.rejections;
+      const hasRoom = arrivals.length < MAX_ARRIVALS;
+      const read = "item" in part ? (hasRoom ? readItem(part.item, part.defaults ?? {}) : TOO_MANY) : part;
       if (performance.now() > turnEnds) await giveWay();
       if ("report" in read) arrivals.push(preparer.prepare(read.report));
-      else rejected.push({ index, ...read, source: read.source && sanitize(read.source, secrets) });
+      else if (reading.rejections++ < MAX_LISTED_REJECTIONS)
+        rejected.push({ index, ...masked(read, secrets) });
     }
-    return { arrivals, rejected };
+    return reading;
   }
+}
+
+function masked({ detail, id, source }: Rejection, secrets: string[] | undefined): Rejection {
+  return { detail: sanitize(detail, secrets), id, source: source && sanitize(source, secrets) };
 }

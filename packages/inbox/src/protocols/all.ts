@@ -1,0 +1,3 @@
+import type { Protocol } from "./protocol.js";
+
+export const PROTOCOLS: Protocol[] = [];
