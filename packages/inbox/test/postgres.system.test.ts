@@ -1,6 +1,7 @@
 import { startPostgres } from "@failform/test-support/postgres";
 import { eventually } from "@failform/test-support/receiver";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { testAlerting } from "./alerting.js";
 import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
 import { testMerging } from "./merging.js";
@@ -25,6 +26,7 @@ testRecognising(() => postgres.createDatabase());
 testMerging(() => postgres.createDatabase());
 testRecovering(() => postgres.createDatabase());
 testRelating(() => postgres.createDatabase());
+testAlerting(() => postgres.createDatabase());
 testUpgrading(() => postgres.createDatabase());
 testCrowding(() => postgres.createDatabase(), 20_500);
 

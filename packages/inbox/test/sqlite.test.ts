@@ -3,6 +3,7 @@ import { scratch } from "@failform/test-support/executables";
 import { eventually } from "@failform/test-support/receiver";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
+import { testAlerting } from "./alerting.js";
 import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
 import { testMerging } from "./merging.js";
@@ -22,6 +23,7 @@ testRecognising(newDatabase);
 testMerging(newDatabase);
 testRecovering(newDatabase);
 testRelating(newDatabase);
+testAlerting(newDatabase);
 testUpgrading(newDatabase);
 testCrowding(newDatabase, 5500);
 

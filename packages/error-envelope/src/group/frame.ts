@@ -21,7 +21,11 @@ const MAX_FRAME_LENGTH = 400;
 
 /** The top frame of the app's own code, or else of a library, without its line. One with no name brings its caller. */
 export function ownFrames(stack = ""): string[] {
-  const lines = stack.trimEnd().split("\n");
+  // The sender's SDK has said that such a frame is not the app's.
+  const lines = stack
+    .trimEnd()
+    .split("\n")
+    .filter((line) => !line.startsWith("    via "));
   const frames = lines.filter((line) => line.length < MAX_FRAME_LENGTH && FRAME.test(line));
   // Python itself prints the innermost last, and a line of source under each.
   if (frames.length < lines.length && frames[0]?.includes('File "')) frames.reverse();

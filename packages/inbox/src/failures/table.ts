@@ -8,5 +8,6 @@ export const failures = new FailureTable({
     fault: "user",
     meaning: "A token, origin, webhook or limit cannot work",
   },
+  Panic: { meaning: "A Go runtime error, whichever type an SDK gives it" },
   LoggedError: { meaning: "A message that a service sent through Sentry's or OpenTelemetry's SDK" },
 });

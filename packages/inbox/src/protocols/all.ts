@@ -1,3 +1,5 @@
+import { alertmanager } from "./alertmanager/alertmanager.js";
 import type { Protocol } from "./protocol.js";
+import { sentryEnvelope, sentryStore } from "./sentry/sentry.js";
 
-export const PROTOCOLS: Protocol[] = [];
+export const PROTOCOLS: Protocol[] = [sentryEnvelope, sentryStore, alertmanager];

@@ -1,10 +1,14 @@
 // What causes name, by which the related ones are found.
 import { hostsIn } from "@failform/diagnose";
+import type { Envelope } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import { groupBy } from "@failform/runtime/group-by";
 import type { Arrival, Filing } from "./arrival.js";
 import { insertRows } from "./rows.js";
 import { chunks, type Mention, type Queries, type Store } from "./tables.js";
+
+/** The code of an alert whose detail `target` says what is down: a host, with its port or not, or a URL. */
+export const TARGET_DOWN = "TARGET_DOWN";
 
 const MAX_HOSTS = 8;
 // PostgreSQL can index about 2,700 bytes.
@@ -16,6 +20,7 @@ export function firstMentions(fingerprint: string, { data, grouping }: Filing, b
   const hosts = hostsIn(data).slice(0, MAX_HOSTS);
   return [
     ...hosts.map((name): Mention => ({ fingerprint, kind: "host", name, trouble: "", began })),
+    ...targetsOf(data).map((name): Mention => ({ fingerprint, kind: "target", name, trouble: "", began })),
     ...addressMention(fingerprint, grouping, grouping.where[0]),
   ];
 }
@@ -50,8 +55,18 @@ export async function addMentions(tx: Store, mentions: Mention[]): Promise<void>
 
 /** For causes that begin again. */
 export async function forgetHosts(db: Queries, fingerprints: string[]): Promise<void> {
-  const hosts = db.deleteFrom("inbox_mentions").where("kind", "=", "host");
+  const hosts = db.deleteFrom("inbox_mentions").where("kind", "in", ["host", "target"]);
   for (const chunk of chunks(fingerprints, 1000)) await hosts.where("fingerprint", "in", chunk).execute();
+}
+
+/** An exporter has a port of its own, so the host is what counts. But every machine has a `localhost`. */
+function targetsOf({ code, details }: Envelope): string[] {
+  if (code !== TARGET_DOWN) return [];
+  const target = String(details?.target ?? "");
+  const [host] = hostsIn({ name: code, message: "", cause: null, phase: null, details: { host: target } });
+  if (host !== "localhost") return host ? [host] : [];
+  const port = /:\d{1,5}(?=\/|$)/.exec(target)?.[0];
+  return port ? [host + port] : [];
 }
 
 function addressMention(fingerprint: string, { by, what }: Filing["grouping"], name: unknown): Mention[] {
