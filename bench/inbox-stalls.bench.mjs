@@ -1,26 +1,18 @@
 // What one sender can cost the others: made-up names, wide envelopes and stalled uploads. The executable, on SQLite.
-import { mkdtempSync, rmSync } from "node:fs";
 import { request } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-import { figure, median, race } from "./measure.mjs";
+import { measureWait, start, stopAll } from "./inbox-process.mjs";
+import { figure, race } from "./measure.mjs";
 
-const bin = fileURLToPath(new URL("../packages/cli/bin/failform.js", import.meta.url));
 const UPLOADS = 150;
 const UPLOAD_BYTES = 4e6;
 
-const folder = mkdtempSync(join(tmpdir(), "failform-bench-"));
-const children = [];
 try {
   await measureNames();
   await measureWidth();
   await measureUploads();
 } finally {
-  for (const child of children) child.kill();
-  await Promise.all(children);
-  rmSync(folder, { recursive: true });
+  await stopAll();
 }
 
 async function measureNames() {
@@ -77,30 +69,6 @@ async function measureUploads() {
   });
 }
 
-async function measureWait(what, served, work, atMost = 0.25) {
-  const rounds = [];
-  for (let round = 0; round < 5; round++) {
-    const began = performance.now();
-    let wholeMs;
-    let waitMs = 0;
-    const working = work().finally(() => {
-      wholeMs = performance.now() - began;
-    });
-    while (wholeMs === undefined) {
-      const sent = performance.now();
-      await served.post('{"message": "another sender"}');
-      waitMs = Math.max(waitMs, performance.now() - sent);
-    }
-    await working;
-    rounds.push({ waitMs, wholeMs });
-  }
-  const [waitMs, wholeMs] = ["waitMs", "wholeMs"].map((key) => median(rounds.map((round) => round[key])));
-  figure(`a sender's longest wait during ${what}, over all of it`, waitMs / wholeMs, {
-    atMost,
-    note: `${waitMs.toFixed(0)} and ${wholeMs.toFixed(0)} ms`,
-  });
-}
-
 async function startWithNames(count) {
   const served = await start();
   const common = { specversion: "1.0", type: "failform.failure.v1", environment: "prod", time: new Date() };
@@ -115,24 +83,4 @@ async function startWithNames(count) {
     await served.post(JSON.stringify(batch));
   }
   return served;
-}
-
-async function start() {
-  const database = `sqlite:${join(folder, `${children.length}.db`)}`;
-  const child = execa(process.execPath, [bin, "inbox", "--port", "0", "--database", database], {
-    env: { FAILFORM_REPORT: "" },
-  });
-  children.push(child);
-  const url = await new Promise((resolve, reject) => {
-    child.stdout.once("data", (line) => resolve(/listening on (\S+)/.exec(line)[1]));
-    child.catch(reject);
-  });
-  async function call(path, options) {
-    const response = await fetch(url + path, options);
-    const text = await response.text();
-    if (response.status !== 200) throw new Error(text);
-    return text;
-  }
-  const post = (body) => call("/v1/reports", { method: "POST", body });
-  return { url, pid: child.pid, call, post };
 }

@@ -5,6 +5,7 @@ import type { RequestReader } from "../ingest/request-reader.js";
 import type { Upload } from "../ingest/unpack.js";
 import type { Outcome } from "../protocols/protocol.js";
 import { isReport } from "../store/arrival.js";
+import { chunks } from "../store/tables.js";
 import type { Guard } from "./access.js";
 import type { Count } from "./health.js";
 import { refuse } from "./problem.js";
@@ -32,7 +33,8 @@ export class Intake {
     const reading = await this.reader.read(upload, parse);
     if ("status" in reading) return reading;
     const { arrivals, rejected, rejections, skipped } = reading;
-    const fresh = arrivals.length > 0 ? await this.backlog.add(arrivals) : [];
+    // Thousands in one commit would hold up other senders. If only some get in, the retry repeats those.
+    const fresh = (await Promise.all(chunks(arrivals, 1000).map((some) => this.backlog.add(some)))).flat();
     this.count(protocol, reading, fresh);
     return {
       ids: arrivals.map((item) => (isReport(item) ? item.row : item).id),

@@ -1,7 +1,6 @@
 import type { Rule } from "@failform/diagnose";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Body, Refusal } from "../ingest/parts.js";
-import { encodingOf } from "../ingest/unpack.js";
 import { PROTOCOLS } from "../protocols/all.js";
 import type { Protocol, Sent } from "../protocols/protocol.js";
 import { type Access, bearerToken, type Guard } from "./access.js";
@@ -35,36 +34,35 @@ function serve(
 ): void {
   const { name, maxBytes } = protocol;
   const whenAllowed = guardOrigins(origins);
+
   const tokenOf = (request: FastifyRequest<Route>): string | undefined =>
     protocol.tokenIn?.(request) ?? bearerToken(request);
-  const mayBeInBody = (request: FastifyRequest<Route>): boolean =>
-    !!protocol.tokenInBody && !tokenOf(request);
 
-  async function whenAcceptable(request: FastifyRequest<Route>, reply: FastifyReply): ReturnType<Guard> {
-    const denied = access.check(request, "send", tokenOf(request));
-    const refusal =
-      (denied?.status === 401 && mayBeInBody(request) ? undefined : denied) ??
-      encodingOf(request.headers["content-encoding"]);
-    return "status" in refusal ? refuse(reply, refusal.status, refusal.detail) : undefined;
+  async function whenKnown(request: FastifyRequest<Route>, reply: FastifyReply): ReturnType<Guard> {
+    const token = tokenOf(request);
+    const denied = access.check(request, "send", token);
+    const mayBeInBody = denied?.status === 401 && !token && protocol.tokenInBody;
+    return denied && !mayBeInBody ? refuse(reply, denied.status, denied.detail) : undefined;
   }
 
   async function handler(request: FastifyRequest<Route>, reply: FastifyReply): Promise<FastifyReply> {
-    const parse = (bytes: Buffer): Body | Refusal =>
-      (mayBeInBody(request) && access.check(request, "send", protocol.tokenInBody?.(bytes))) || {
-        parts: protocol.read(bytes, request, rules),
-      };
-    const upload = {
-      ...encodingOf(request.headers["content-encoding"]),
-      bytes: request.body ?? Buffer.alloc(0),
-      maxBytes,
-    };
-    const outcome = await intake.take(name, upload, parse);
-    return "status" in outcome
-      ? refuse(reply, outcome.status, outcome.detail)
-      : answerWith(reply, protocol.answer(outcome, request));
+    function parse(bytes: Buffer): Body | Refusal {
+      const denied = tokenOf(request)
+        ? undefined
+        : access.check(request, "send", protocol.tokenInBody?.(bytes));
+      return denied ?? { parts: protocol.read(bytes, request, rules) };
+    }
+    const { body: bytes = Buffer.alloc(0), headers } = request;
+    const outcome = await intake.take(
+      name,
+      { bytes, encoding: headers["content-encoding"], maxBytes },
+      parse,
+    );
+    if ("status" in outcome) return refuse(reply, outcome.status, outcome.detail);
+    return answerWith(reply, protocol.answer(outcome, request));
   }
 
-  const onRequest = [whenAllowed, whenAcceptable, whenOpen, intake.whenRoom];
+  const onRequest = [whenAllowed, whenKnown, whenOpen, intake.whenRoom];
   for (const path of protocol.paths) {
     app.options(path, { onRequest: whenAllowed }, answerPreflight);
     app.post<Route>(

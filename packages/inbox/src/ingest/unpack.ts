@@ -5,58 +5,56 @@ import type { Refusal } from "./parts.js";
 
 export interface Upload {
   bytes: Buffer;
-  /** Absent if it is not compressed. */
-  encoding?: Encoding;
+  /** Its `Content-Encoding`. */
+  encoding?: string;
   /** The most that it may unpack to. */
   maxBytes: number;
 }
 
 const ZLIB = { atOnce: unzipSync, aside: promisify(unzip) };
-const DECODERS = {
-  gzip: ZLIB,
-  "x-gzip": ZLIB,
-  deflate: ZLIB,
-  br: { atOnce: brotliDecompressSync, aside: promisify(brotliDecompress) },
-};
-
-type Encoding = keyof typeof DECODERS;
-
-/** What a `Content-Encoding` says. */
-export function encodingOf(header = ""): Pick<Upload, "encoding"> | Refusal {
-  const name = header.trim().toLowerCase();
-  if (name === "" || name === "identity") return {};
-  if (isEncoding(name)) return { encoding: name };
-  return { status: 415, detail: `the body is encoded as ${name}; use gzip, deflate, br or none` };
-}
+const BROTLI = { atOnce: brotliDecompressSync, aside: promisify(brotliDecompress) };
+const DECODERS = new Map(Object.entries({ gzip: ZLIB, "x-gzip": ZLIB, deflate: ZLIB, br: BROTLI }));
 
 /** Holds the thread, which for a small `maxBytes` takes less time than handing the work to another. */
-export function unpackAtOnce({ bytes, encoding, maxBytes }: Upload): Buffer | Refusal {
-  if (!encoding) return bytes.length > maxBytes ? tooLarge(maxBytes) : bytes;
+export function unpackAtOnce(upload: Upload): Buffer | Refusal {
+  const decoder = DECODERS.get(encodingOf(upload));
   try {
-    return DECODERS[encoding].atOnce(bytes, { maxOutputLength: maxBytes });
+    return decoder ? decoder.atOnce(upload.bytes, { maxOutputLength: upload.maxBytes }) : asItIs(upload);
   } catch (error) {
-    return refusalFor(error, encoding, maxBytes);
+    return refusalFor(error, upload);
   }
 }
 
 /** Stops as soon as the limit is passed. */
 export async function unpack(upload: Upload): Promise<Buffer | Refusal> {
-  const { bytes, encoding, maxBytes } = upload;
-  if (!encoding) return unpackAtOnce(upload);
-  return DECODERS[encoding]
-    .aside(bytes, { maxOutputLength: maxBytes })
-    .catch((error) => refusalFor(error, encoding, maxBytes));
+  const decoder = DECODERS.get(encodingOf(upload));
+  if (!decoder) return asItIs(upload);
+  return decoder
+    .aside(upload.bytes, { maxOutputLength: upload.maxBytes })
+    .catch((error) => refusalFor(error, upload));
 }
 
-function isEncoding(name: string): name is Encoding {
-  return Object.hasOwn(DECODERS, name);
+function encodingOf({ encoding }: Upload): string {
+  return encoding?.toLowerCase() || "identity";
 }
 
-function refusalFor(error: unknown, encoding: Encoding, maxBytes: number): Refusal {
-  if (field(error, "code") === "ERR_BUFFER_TOO_LARGE") return tooLarge(maxBytes);
-  return { status: 400, detail: `the body cannot be unpacked as ${encoding}: ${field(error, "message")}` };
+function asItIs(upload: Upload): Buffer | Refusal {
+  if (encodingOf(upload) !== "identity")
+    return {
+      status: 415,
+      detail: `the body is encoded as ${upload.encoding}; use gzip, deflate, br or none`,
+    };
+  return upload.bytes.length > upload.maxBytes ? tooLarge(upload) : upload.bytes;
 }
 
-function tooLarge(maxBytes: number): Refusal {
+function refusalFor(error: unknown, upload: Upload): Refusal {
+  if (field(error, "code") === "ERR_BUFFER_TOO_LARGE") return tooLarge(upload);
+  return {
+    status: 400,
+    detail: `the body cannot be unpacked as ${upload.encoding}: ${field(error, "message")}`,
+  };
+}
+
+function tooLarge({ maxBytes }: Upload): Refusal {
   return { status: 413, detail: `unpacked, the body is over the limit of ${maxBytes} bytes` };
 }

@@ -3,8 +3,8 @@ import { groupBy } from "@failform/runtime/group-by";
 import { field } from "@failform/runtime/json";
 import { failures } from "../../failures/table.js";
 import { textOf } from "../../ingest/json.js";
-import { exceptionsIn, type SentryEvent } from "./fields.js";
-import { evidenceOf, looseStacktrace } from "./frames.js";
+import { type SentryEvent, wordsOf } from "./fields.js";
+import { evidenceOf } from "./frames.js";
 
 /** An exception, and what its mechanism says of its place among the others. */
 interface Linked {
@@ -23,20 +23,18 @@ const MEMBER = /\[(\d{1,9})\]$/;
 const PACKAGE = /^(?!builtins$|exceptions$)[a-z][\w.]*$/;
 
 /** The outermost exception, with the others as its `cause`, `errors` and `suppressed`. */
-export function chainOf(event: SentryEvent): Envelope | undefined {
-  const values = exceptionsIn(event).filter(({ type, value }) => textOf(type) ?? wordsOf(value));
-  const all = values.map((value, index) =>
-    linked(
-      value,
-      value.stacktrace ?? (index === values.length - 1 && looseStacktrace(event)),
-      event.platform,
-    ),
-  );
+export function chainOf({ exceptions, stacktrace, platform }: SentryEvent): Envelope | undefined {
+  const all = exceptions.map((exception, index) => {
+    const isNearAnEnd = Math.min(index, exceptions.length - index) < FEW;
+    const frames = exception.stacktrace ?? (index === exceptions.length - 1 && stacktrace);
+    // No more than theirs could fit.
+    return linked(exception, isNearAnEnd ? evidenceOf(frames, platform) : {});
+  });
   const top = asTree(all) ?? asList(all);
   return top && all.length > FEW ? toEnvelope(top, { maxBytes: Infinity }) : top;
 }
 
-function linked(exception: Record<string, unknown>, stacktrace: unknown, platform: unknown): Linked {
+function linked(exception: Record<string, unknown>, evidence: Partial<Envelope>): Linked {
   const { mechanism } = exception;
   const id = field(mechanism, "exception_id");
   const source = textOf(field(mechanism, "source")) ?? "";
@@ -44,7 +42,7 @@ function linked(exception: Record<string, unknown>, stacktrace: unknown, platfor
   const isPythonCause = source === "__cause__" || source === "__context__";
   const parent = field(mechanism, "parent_id") ?? undefined;
   return {
-    level: { ...levelOf(exception), ...evidenceOf(stacktrace, platform) },
+    level: { ...levelOf(exception), ...evidence },
     id,
     parent: isPythonCause && parent === 0 ? Number(id) - 1 : parent,
     source,
@@ -61,10 +59,6 @@ function levelOf({ type, value, module }: Record<string, unknown>): Envelope {
   const isInPackage = typeof module === "string" && PACKAGE.test(module) && !kind.startsWith(`${module}.`);
   const name = isInPackage ? `${module}.${kind}` : kind;
   return { name, message: message ?? name, cause: null, phase: null };
-}
-
-function wordsOf(value: unknown): string | undefined {
-  return typeof value === "number" ? String(value) : textOf(value)?.trimEnd();
 }
 
 /** Each is the cause of the next. */

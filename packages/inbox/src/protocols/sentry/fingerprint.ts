@@ -1,11 +1,10 @@
 import { type Rule, recognise } from "@failform/diagnose";
 import { type Envelope, fingerprint } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
-import { listOf, textOf } from "../../ingest/json.js";
-import { exceptionsIn, type SentryEvent, tagOf, transactionOf } from "./fields.js";
+import { textOf } from "../../ingest/json.js";
+import { type SentryEvent, tagOf } from "./fields.js";
 
 const VARIABLE = /^\{\{ ?([\w.-]{1,200}) ?\}\}$/;
-const MAX_PARTS = 20;
 const MAX_PART_LENGTH = 500;
 
 /** The sender's own fingerprint as a key. In it, `{{ default }}` is the cause that the event would otherwise have. */
@@ -14,10 +13,7 @@ export function groupKeyOf(
   data: Envelope,
   rules: readonly Rule[] | undefined,
 ): string | undefined {
-  const parts = listOf(event.fingerprint)
-    .slice(0, MAX_PARTS)
-    .filter((part) => part !== null && typeof part !== "object")
-    .map(String);
+  const parts = event.fingerprint;
   const variables = parts.map((part) => VARIABLE.exec(part)?.[1]);
   if (variables.every((name) => name === "default")) return undefined;
   const usual = variables.includes("default") ? fingerprint(recognise(data, { rules })) : undefined;
@@ -32,8 +28,8 @@ export function groupKeyOf(
 
 function valueOfVariable(variable: string, event: SentryEvent): string | undefined {
   if (variable.startsWith("tags.")) return tagOf(event, variable.slice("tags.".length)) ?? "";
-  if (variable === "transaction") return transactionOf(event) ?? "";
-  if (variable === "level" || variable === "logger") return textOf(event[variable]) ?? "";
+  if (variable === "transaction") return event.transaction ?? "";
+  if (variable === "level" || variable === "logger") return event[variable] ?? "";
   const property = /^(?:error\.)?(type|value)$/.exec(variable)?.[1];
-  return property && textOf(exceptionsIn(event).at(-1)?.[property]);
+  return property && textOf(event.exceptions.at(-1)?.[property]);
 }

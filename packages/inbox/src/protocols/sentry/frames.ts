@@ -3,7 +3,6 @@ import { shorten } from "@failform/error-envelope/text";
 import { field } from "@failform/runtime/json";
 import { isObject } from "../../ingest/incoming.js";
 import { listOf, textOf } from "../../ingest/json.js";
-import { type SentryEvent, valuesOf } from "./fields.js";
 
 type Frame = Record<string, unknown>;
 
@@ -32,14 +31,6 @@ export function evidenceOf(stacktrace: unknown, platform: unknown): Pick<Envelop
     stack: lines.join("\n"),
     excerpt: source && source.length <= MAX_SOURCE_LENGTH ? source : undefined,
   };
-}
-
-/** The stack of a message, or of an exception in the oldest shape of event. */
-export function looseStacktrace(event: SentryEvent): unknown {
-  const threads = valuesOf(event.threads);
-  const thread =
-    threads.find(({ crashed }) => crashed) ?? threads.find(({ current }) => current) ?? threads[0];
-  return event.stacktrace ?? event["sentry.interfaces.Stacktrace"] ?? thread?.stacktrace;
 }
 
 /** `via` marks a frame that is not the app's own. */
