@@ -1,3 +1,4 @@
+export { isFrame, ownerOfFrame } from "./group/frame.js";
 export { canonicalHost } from "./group/outages.js";
 export { Masker } from "./mask/masker.js";
 export { isSecretKey } from "./mask/names.js";

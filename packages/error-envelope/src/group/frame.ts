@@ -2,6 +2,8 @@ import { anyOf } from "../text/pattern.js";
 import { withoutIds } from "./ids.js";
 
 const FRAME = /^\s*(?:at |File "|#\d+ )|:\d+:in |^\S*@\S+:\d/;
+// The sender's SDK has said that such a frame is not the app's.
+const NOT_OWN = /^\s*via /;
 const RUNTIME = anyOf([
   /node:|\((?:<anonymous>|native|index \d+)\)|<frozen |<internal:|\/rustc\//,
   /\/lib\/(?:python|ruby\/)[\d.]+\/(?!\w+-packages)|\/go[\d.-]*\/src\/(?![\w-]+\.\w+\/)/,
@@ -21,20 +23,30 @@ const MAX_FRAME_LENGTH = 400;
 
 /** The top frame of the app's own code, or else of a library, without its line. One with no name brings its caller. */
 export function ownFrames(stack = ""): string[] {
-  // The sender's SDK has said that such a frame is not the app's.
   const lines = stack
     .trimEnd()
     .split("\n")
-    .filter((line) => !line.startsWith("    via "));
-  const frames = lines.filter((line) => line.length < MAX_FRAME_LENGTH && FRAME.test(line));
+    .filter((line) => !NOT_OWN.test(line));
+  const frames = lines.filter(isFrame);
   // Python itself prints the innermost last, and a line of source under each.
   if (frames.length < lines.length && frames[0]?.includes('File "')) frames.reverse();
-  const outside = frames.filter((frame) => !RUNTIME.test(frame));
-  const own = outside.filter((frame) => !LIBRARY.test(frame));
+  const outside = frames.filter((frame) => ownerOfFrame(frame) !== "runtime");
+  const own = outside.filter((frame) => ownerOfFrame(frame) === "app");
   const [first, caller] = own.length > 0 ? own : outside;
   const top = first && describe(first);
   if (!top) return [];
   return caller && isAnonymous(top) ? [top, describe(caller)] : [top];
+}
+
+/** Whether grouping takes this line of a stack for a frame. */
+export function isFrame(line: string): boolean {
+  return line.length < MAX_FRAME_LENGTH && FRAME.test(line);
+}
+
+/** Whose code a frame is in, as far as its path and its name tell. */
+export function ownerOfFrame(frame: string): "app" | "library" | "runtime" {
+  if (RUNTIME.test(frame)) return "runtime";
+  return LIBRARY.test(frame) ? "library" : "app";
 }
 
 export function isAnonymous(frame: string): boolean {
