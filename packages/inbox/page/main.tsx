@@ -6,6 +6,7 @@ import { FILTERS, followLinks, linkTo, pick, useQuery } from "./location.js";
 import { StoreStatus } from "./parts/status.js";
 import { CauseView } from "./views/cause.js";
 import { CausesView } from "./views/causes.js";
+import { ConnectView } from "./views/connect.js";
 import { FailureView } from "./views/failure.js";
 import { ReportsView } from "./views/reports.js";
 import { SignIn } from "./views/sign-in.js";
@@ -17,13 +18,15 @@ function App(): JSX.Element {
   const main = useRef<HTMLElement>(null);
   const { view, cause, report, from = "" } = query;
   const filters = pick(query, FILTERS);
-  const isReports = view === "reports" || report !== undefined;
+  const isConnect = view === "connect";
+  const isReports = !isConnect && (view === "reports" || report !== undefined);
 
   // The link that was followed is gone, and the keyboard's place with it.
   useEffect(() => main.current?.focus({ preventScroll: true }), [view, cause, report]);
 
   let content = isReports ? <ReportsView query={query} /> : <CausesView query={query} />;
-  if (connection === "unauthorized") content = <SignIn />;
+  if (isConnect) content = <ConnectView isLocked={connection === "unauthorized"} />;
+  else if (connection === "unauthorized") content = <SignIn />;
   else if (connection === "upgrading") content = <Upgrading />;
   else if (report) content = <FailureView key={report} id={report} source={from} />;
   else if (cause) content = <CauseView key={cause} fingerprint={cause} query={query} />;
@@ -36,11 +39,14 @@ function App(): JSX.Element {
           <span>Failform</span>
         </a>
         <nav aria-label="Views">
-          <a href={linkTo(filters)} aria-current={isReports ? undefined : "page"}>
+          <a href={linkTo(filters)} aria-current={isReports || isConnect ? undefined : "page"}>
             Causes
           </a>
           <a href={linkTo({ view: "reports", ...filters })} aria-current={isReports ? "page" : undefined}>
             Reports
+          </a>
+          <a href={linkTo({ view: "connect" })} aria-current={isConnect ? "page" : undefined}>
+            Connect<span class="if-wide"> a service</span>
           </a>
         </nav>
         <span class={`connection ${connection}`} role="status">
