@@ -102,6 +102,8 @@ function Related({ fingerprint, onDone }: OthersProps): JSX.Element {
 
 function reasonFor({ by, shared, fingerprint }: RelatedCause): string {
   if (by === "host") return `Began within ten minutes of this one, and also names ${shorten(shared, 100)}`;
+  if (by === "target")
+    return `One of the two is an alert that ${shorten(shared, 100)} is down, and the other names that target`;
   if (by === "address") return `The same trouble at the same address, ${shared}`;
   return shared === fingerprint
     ? "New reports like these go there, since the inbox was upgraded"

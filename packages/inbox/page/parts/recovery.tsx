@@ -54,11 +54,11 @@ function Subjects(props: { label: string; subjects: HitSubject[]; total: number 
         {subjects.map(({ source, environment, subject, failedAt, recoveredAt }) => (
           <a
             key={JSON.stringify([source, environment, subject])}
-            class="chip"
+            class="chip wide"
             href={linkTo({ view: "reports", source, environment: environment ?? undefined, subject })}
             title={`${recoveredAt ? "Recovered" : "Last failed"} in ${source} at ${exactTime(recoveredAt ?? failedAt)}`}
           >
-            <span>{subject}</span>
+            <span class="two-lines">{subject}</span>
             {environment && <b>{environment}</b>}
           </a>
         ))}

@@ -44,7 +44,7 @@ function Rows({ reports, showsRoot }: ListProps): JSX.Element {
             <When time={lastTime} />
             <div class="origin">
               <span class="line">{source}</span>
-              <span class="line quiet">{[subject, environment].filter(Boolean).join(" · ")}</span>
+              <span class="two-lines quiet">{[subject, environment].filter(Boolean).join(" · ")}</span>
             </div>
             <div>
               <a class="row-link line" href={linkTo({ report: id, from: source })}>
@@ -63,6 +63,6 @@ function Rows({ reports, showsRoot }: ListProps): JSX.Element {
   );
 }
 
-function keyOf({ source, id }: Pick<StoredReport, "source" | "id">): string {
+export function keyOf({ source, id }: Pick<StoredReport, "source" | "id">): string {
   return `${source}\n${id}`;
 }

@@ -154,8 +154,12 @@ function Hits({ cause, query }: { cause: Cause; query: Query }): JSX.Element {
                 <dt>{label}</dt>
                 <dd class="hits">
                   {shares.slice(0, SHOWN_SHARES).map(({ name, count }) => (
-                    <a key={name} class="chip" href={linkTo({ ...query, [filter]: name, cursor: undefined })}>
-                      <span>{name}</span>
+                    <a
+                      key={name}
+                      class="chip wide"
+                      href={linkTo({ ...query, [filter]: name, cursor: undefined })}
+                    >
+                      <span class="two-lines">{name}</span>
                       {count && <b>{count.toLocaleString()}</b>}
                     </a>
                   ))}
