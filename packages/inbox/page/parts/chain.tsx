@@ -1,6 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
+import type { Stacks } from "../stacks.js";
+import { StackTrace } from "./stack.js";
 import { Hint, LongText, Name } from "./text.js";
 
 interface ChainProps {
@@ -9,13 +11,18 @@ interface ChainProps {
   root?: Envelope;
   /** What the page shows of the root cause above the chain, and so need not be repeated. */
   shown?: Envelope;
+  stacks: Stacks["others"];
 }
 
 /** From what was reported down to why. Only known causes stand on the line. */
-export function Chain({ top, root, shown }: ChainProps): JSX.Element {
+export function Chain({ top, root, shown, stacks }: ChainProps): JSX.Element {
   const levels: Envelope[] = [];
   for (let level: Envelope | null = top; level; level = level.cause) levels.push(level);
   const suppressed = levels.flatMap((level) => level.suppressed ?? []);
+  function stackOf(level: Envelope): JSX.Element | undefined {
+    const stack = stacks.get(level);
+    return stack && <StackTrace stack={stack} />;
+  }
   return (
     <>
       <ol class="chain">
@@ -30,11 +37,16 @@ export function Chain({ top, root, shown }: ChainProps): JSX.Element {
               <Name text={level.name} />
             </div>
             {level === root ? (
-              <p class="message">{shorten(level.message, 200)}</p>
+              <>
+                <p class="message">{shorten(level.message, 200)}</p>
+                {stackOf(level)}
+              </>
             ) : (
               <>
                 <LongText class="message" text={level.message} />
-                <Evidence level={level} shown={shown} />
+                <Evidence level={level} shown={shown}>
+                  {stackOf(level)}
+                </Evidence>
               </>
             )}
             {level.errors?.map((member, index, all) => (
@@ -42,7 +54,7 @@ export function Chain({ top, root, shown }: ChainProps): JSX.Element {
                 <span class="role">
                   Failure {index + 1} of {all.length + (level.omitted?.errors ?? 0)}
                 </span>
-                <Chain top={member} root={root} shown={shown} />
+                <Chain top={member} root={root} shown={shown} stacks={stacks} />
               </div>
             ))}
             {level.possibleCause && (
@@ -51,6 +63,7 @@ export function Chain({ top, root, shown }: ChainProps): JSX.Element {
                 title="Possible cause"
                 note="happened alongside; not proven"
                 top={level.possibleCause}
+                stacks={stacks}
               />
             )}
           </li>
@@ -63,14 +76,22 @@ export function Chain({ top, root, shown }: ChainProps): JSX.Element {
           title="Also failed"
           note="while handling this; not a cause"
           top={other}
+          stacks={stacks}
         />
       ))}
     </>
   );
 }
 
-export function Evidence({ level, shown }: { level: Envelope; shown?: Envelope }): JSX.Element {
-  const { phase, fault, code, retryable, details, omitted, hint, excerpt, stack } = level;
+interface EvidenceProps {
+  level: Envelope;
+  shown?: Envelope;
+  /** A stack, which goes above the excerpt as that may be long. */
+  children: ComponentChildren;
+}
+
+export function Evidence({ level, shown, children }: EvidenceProps): JSX.Element {
+  const { phase, fault, code, retryable, details, omitted, hint, excerpt } = level;
   const retry = retryable === undefined ? undefined : retryable ? "may help" : "will not help";
   const cut = Object.entries(omitted ?? {})
     .map(([field, count]) => `${field} (${count})`)
@@ -91,34 +112,25 @@ export function Evidence({ level, shown }: { level: Envelope; shown?: Envelope }
         </dl>
       )}
       {hint && hint !== shown?.hint && <Hint text={hint} />}
+      {children}
       {excerpt && excerpt !== shown?.excerpt && <LongText class="excerpt" text={excerpt} />}
-      {stack && (
-        <details>
-          <summary>Stack</summary>
-          <p class="excerpt">{stack}</p>
-        </details>
-      )}
     </>
   );
 }
 
-function Beside({
-  kind,
-  title,
-  note,
-  top,
-}: {
+interface BesideProps extends Pick<ChainProps, "top" | "stacks"> {
   kind: string;
   title: string;
   note: string;
-  top: Envelope;
-}): JSX.Element {
+}
+
+function Beside({ kind, title, note, top, stacks }: BesideProps): JSX.Element {
   return (
     <section class={`beside ${kind}`} aria-label={title}>
       <p class="beside-head">
         <strong>{title}</strong> {note}
       </p>
-      <Chain top={top} />
+      <Chain top={top} stacks={stacks} />
     </section>
   );
 }

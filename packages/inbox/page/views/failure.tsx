@@ -6,11 +6,13 @@ import { foldOf } from "../fold.js";
 import { appsOf, counted, exactTime } from "../format.js";
 import { linkTo, useTitle } from "../location.js";
 import { Chain, Evidence } from "../parts/chain.js";
+import { Origin } from "../parts/origin.js";
+import { StackTrace } from "../parts/stack.js";
 import { LoadStatus, When } from "../parts/status.js";
 import { CopyButton, LongText, Name } from "../parts/text.js";
+import { SameTrace, traceIdOf } from "../parts/trace.js";
 import { Trend } from "../parts/trend.js";
-
-const LATE_MS = 60_000;
+import { stacksOf } from "../stacks.js";
 
 export function FailureView({ id, source }: { id: string; source: string }): JSX.Element {
   const live = useLive<Page<StoredReport>>(linkTo({ id, source }, "v1/reports"), 10_000);
@@ -34,6 +36,8 @@ function Failure({ report }: { report: StoredReport }): JSX.Element {
   const { data, source, subject, time, fingerprint } = report;
   const root = rootCause(data);
   const shown = withNearestEvidence(data);
+  const { lead, others } = stacksOf(data);
+  const traceId = traceIdOf(report);
   const hasChain = root !== data || data.possibleCause || data.suppressed;
   return (
     <>
@@ -60,14 +64,17 @@ function Failure({ report }: { report: StoredReport }): JSX.Element {
               <Name text={root.name} />
             </h2>
             <LongText class="message" text={root.message} />
-            <Evidence level={shown} />
+            <Evidence level={shown}>
+              {lead && <StackTrace stack={lead} isBorrowed={lead.level !== root} />}
+            </Evidence>
           </section>
           {hasChain && (
             <section class="card panel">
               <h2>How it failed</h2>
-              <Chain top={data} root={root} shown={shown} />
+              <Chain top={data} root={root} shown={shown} stacks={others} />
             </section>
           )}
+          {traceId && <SameTrace report={report} traceId={traceId} />}
         </div>
         <div class="stack">
           <Repeats report={report} />
@@ -104,8 +111,8 @@ function Repeats({ report }: { report: StoredReport }): JSX.Element | null {
             <dt>Some subjects</dt>
             <dd class="hits">
               {samples.map((subject) => (
-                <a key={subject} class="chip" href={linkTo({ view: "reports", subject })}>
-                  <span>{subject}</span>
+                <a key={subject} class="chip wide" href={linkTo({ view: "reports", subject })}>
+                  <span class="two-lines">{subject}</span>
                 </a>
               ))}
             </dd>
@@ -113,60 +120,6 @@ function Repeats({ report }: { report: StoredReport }): JSX.Element | null {
         )}
       </dl>
     </section>
-  );
-}
-
-function Origin({ report }: { report: StoredReport }): JSX.Element {
-  const { source, subject, environment, instance, traceparent, time, received, id, commit, runurl } = report;
-  const rows: [string, string | undefined, string?][] = [
-    ["App", source, "source"],
-    ["Subject", subject, "subject"],
-    ["Environment", environment, "environment"],
-    ["Host", instance, "q"],
-    ["Commit", commit],
-    ["Happened", exactTime(time)],
-    [
-      "Arrived",
-      Math.abs(Date.parse(received) - Date.parse(time)) > LATE_MS ? exactTime(received) : undefined,
-    ],
-    ["Trace", traceparent?.split("-")[1]],
-    ["Report", id],
-  ];
-  return (
-    <section class="card panel">
-      <h2>Where and when</h2>
-      <dl class="table">
-        {rows.map(
-          ([label, value, filter]) =>
-            value && (
-              <div key={label}>
-                <dt>{label}</dt>
-                <dd>{filter ? <a href={linkTo({ view: "reports", [filter]: value })}>{value}</a> : value}</dd>
-              </div>
-            ),
-        )}
-        {runurl && <Run url={String(runurl)} />}
-      </dl>
-    </section>
-  );
-}
-
-/** Any sender may have written it, so it is a link only if it is a web address that shows where it leads. */
-function Run({ url }: { url: string }): JSX.Element {
-  const isLink = /^https?:\/\/[^\s/\\@]+(?:\/\S*)?$/i.test(url);
-  return (
-    <div>
-      <dt>CI run</dt>
-      <dd>
-        {isLink ? (
-          <a href={url} target="_blank" rel="noreferrer">
-            {url}
-          </a>
-        ) : (
-          url
-        )}
-      </dd>
-    </div>
   );
 }
 
