@@ -112,11 +112,12 @@ export interface HitSubject {
 export interface RelatedCause extends Pick<Cause, "fingerprint" | "name" | "message" | "status"> {
   /**
    * `host`: they began together, and name the same host or service. `address`: they have the same trouble at one
-   * address. `target`: one is an alert that a target is down, which the other names. `upgrade`: they would be one,
-   * had not only one of them been resolved before the upgrade.
+   * address. `target`: one is an alert that a target is down, which the other names. `trouble`: they began together
+   * with the same trouble, and only one says at which server. `upgrade`: they would be one, had not only one of them
+   * been resolved before the upgrade.
    */
-  by: "host" | "address" | "target" | "upgrade";
-  /** That host, service, address or target. For `upgrade`, the fingerprint of the one that new reports go to. */
+  by: "host" | "address" | "target" | "trouble" | "upgrade";
+  /** That host, service, address, target or trouble. For `upgrade`, the fingerprint of the one that new reports go to. */
   shared: string;
 }
 

@@ -14,16 +14,17 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-/** Also fails the test if the page throws, breaks its own policy or asks another origin for anything. */
-export async function visit(url, options) {
+/** Also fails the test if the page throws, breaks its own policy or asks another origin than `peer` for anything. */
+export async function visit(url, { peer = url, ...options } = {}) {
   const page = await browser.newPage({ locale: "en-US", ...options });
   page.setDefaultTimeout(45_000);
   const faults = [];
+  const origins = [url, peer].map((known) => new URL(known).origin);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
   page.on(
     "request",
-    (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()),
+    (request) => !origins.includes(new URL(request.url()).origin) && faults.push(request.url()),
   );
   onTestFinished(async () => {
     await page.close();

@@ -65,6 +65,18 @@ export function testRelating(newDatabase) {
     expect(await relatedTo(address)).toMatchObject([{ fingerprint: name, by: "address" }]);
   });
 
+  test("a cut connection that names no server is related to the servers that went down with it", async () => {
+    const { fail, relatedTo } = await start();
+    await fail(refused("mail:25"), 60);
+    await fail("dial tcp cache:6379: i/o timeout");
+    const named = await fail(refused("db:5432"));
+    const unnamed = await fail("FATAL: terminating connection due to administrator command", 1);
+    expect(await relatedTo(unnamed)).toMatchObject([
+      { fingerprint: named, by: "trouble", shared: "server down" },
+    ]);
+    expect(await relatedTo(named)).toMatchObject([{ fingerprint: unnamed, by: "trouble" }]);
+  });
+
   test("of many related causes, twenty are given, with the surest first", async () => {
     const { send, fail, relatedTo } = await start();
     await send(Array.from({ length: 600 }, (_, n) => report(refused(`db:${1000 + n}`))));

@@ -9,8 +9,11 @@ import {
   OLD_PYTHON,
   PYTHON,
 } from "@failform/test-support/languages";
+import { startReceiver } from "@failform/test-support/receiver";
+import { buildSync } from "esbuild";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { visit } from "./browser.js";
 import { chainOf, startSentryInbox } from "./sentry.js";
 
 const tokens = { send: ["sending0123"], read: ["reading0123"] };
@@ -76,4 +79,30 @@ test.for([
     what: expect.stringMatching(/^Panic: /),
     where: ["main.cheapest (sentry-go.go)"],
   });
+});
+
+test("a page's SDK sends from an allowed origin only, and can read nothing", async () => {
+  const [script] = buildSync({
+    entryPoints: [service("sentry-browser.mjs")],
+    bundle: true,
+    write: false,
+  }).outputFiles;
+  const serve = ({ path }) =>
+    path === "/shop.js"
+      ? { body: script.contents }
+      : { headers: { "content-type": "text/html" }, body: Buffer.from('<script src="/shop.js"></script>') };
+  const [shop, other] = [await startReceiver(serve), await startReceiver(serve)];
+  const { url, dsn, reports } = await startSentryInbox({ origins: [shop.url] });
+  /** Resolves to the status that the SDK saw. */
+  const fail = (page) => page.evaluate((to) => globalThis.checkOut(to), dsn("shop"));
+
+  expect(await fail(await visit(other.url, { peer: url }))).toBeUndefined();
+  const page = await visit(`${shop.url}/?user=ada-4711`, { peer: url });
+  expect(await fail(page)).toBe(200);
+  const all = await reports();
+  expect(all).toMatchObject([
+    { source: "shop", data: { name: "TypeError", stack: expect.stringContaining("at totalOf") } },
+  ]);
+  expect(JSON.stringify(all)).not.toMatch(/ada-4711|Chrome/);
+  await expect(page.evaluate((from) => fetch(`${from}/v1/reports`), url)).rejects.toThrow("Failed to fetch");
 });

@@ -104,6 +104,8 @@ function reasonFor({ by, shared, fingerprint }: RelatedCause): string {
   if (by === "host") return `Began within ten minutes of this one, and also names ${shorten(shared, 100)}`;
   if (by === "target")
     return `One of the two is an alert that ${shorten(shared, 100)} is down, and the other names that target`;
+  if (by === "trouble")
+    return `Began within ten minutes of this one, also as "${shared}"; only one of the two says which server`;
   if (by === "address") return `The same trouble at the same address, ${shared}`;
   return shared === fingerprint
     ? "New reports like these go there, since the inbox was upgraded"

@@ -6,7 +6,7 @@ import type { CauseRow, Queries, Store } from "../store/tables.js";
 type Found = CauseRow & { kind: RelatedCause["by"]; shared: string };
 
 // The surest first.
-const KINDS = ["upgrade", "address", "target", "host"] as const;
+const KINDS = ["upgrade", "address", "target", "host", "trouble"] as const;
 const TOGETHER_MS = 600_000;
 // An alert fires only once its rule has held for a while.
 const ALERT_DELAY_MS = 3_600_000;
@@ -45,10 +45,14 @@ async function sharing(db: Queries, kind: RelatedCause["by"], fingerprints: stri
 // In both of these, a cross join makes SQLite start from the few mentions of these causes.
 
 function sharingAlike(kind: RelatedCause["by"], these: RawBuilder<unknown>): RawBuilder<unknown> {
+  const trouble =
+    kind === "trouble"
+      ? sql`case own.trouble when 'named' then 'unnamed' else 'named' end`
+      : sql`own.trouble`;
   return sql`select other.fingerprint, other.kind, other.name as shared
     from inbox_mentions as own cross join inbox_mentions as other
     where own.fingerprint in (${these}) and own.kind = ${kind} and other.fingerprint not in (${these})
-      and other.kind = own.kind and other.name = own.name and other.trouble = own.trouble
+      and other.kind = own.kind and other.name = own.name and other.trouble = ${trouble}
       and other.began between own.began - ${TOGETHER_MS} and own.began + ${TOGETHER_MS}
       and (own.kind != 'upgrade' or own.name in (own.fingerprint, other.fingerprint))`;
 }

@@ -2,7 +2,7 @@ import { fingerprint as fingerprintOf } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import { groupBy } from "@failform/runtime/group-by";
 import type { Arrival } from "./arrival.js";
-import { addMentions, dialledMention, firstMentions, forgetHosts } from "./mentions.js";
+import { addMentions, dialledMention, firstMentions, forgetBeginnings } from "./mentions.js";
 import { isOutstanding, isResolvedByRecovery } from "./outstanding.js";
 import { insertRows } from "./rows.js";
 import { type CauseRow, chunks, type Mention, type Queries, type ReportRow, type Store } from "./tables.js";
@@ -47,7 +47,7 @@ export async function updateCauses(tx: Store, arrivals: Arrival[]): Promise<Open
   await saveCauses(tx, [...causes.values()]);
   const reopened = openings.filter(({ event }) => event === "cause.reopened");
   const begunAgain = reopened.map(({ arrival }) => arrival.row.fingerprint);
-  await forgetHosts(tx.db, begunAgain);
+  await forgetBeginnings(tx.db, begunAgain);
   await addMentions(tx, [...openings.flatMap(mentionsOf), ...arrivals.flatMap(dialledMention)]);
   return openings;
 }

@@ -13,6 +13,7 @@ export const TARGET_DOWN = "TARGET_DOWN";
 const MAX_HOSTS = 8;
 // PostgreSQL can index about 2,700 bytes.
 const MAX_WORDS_LENGTH = 500;
+const SERVER_TROUBLE = /^server [\w -]{1,30}(?=: |$)/;
 const ADDRESS = /^(?:localhost|[\d.]{7,15}|\[[\da-f:.]{2,45}\]):\d{1,5}$/;
 
 /** What a cause names as it begins. */
@@ -21,6 +22,7 @@ export function firstMentions(fingerprint: string, { data, grouping }: Filing, b
   return [
     ...hosts.map((name): Mention => ({ fingerprint, kind: "host", name, trouble: "", began })),
     ...targetsOf(data).map((name): Mention => ({ fingerprint, kind: "target", name, trouble: "", began })),
+    ...troubleMention(fingerprint, grouping, began),
     ...addressMention(fingerprint, grouping, grouping.where[0]),
   ];
 }
@@ -54,8 +56,8 @@ export async function addMentions(tx: Store, mentions: Mention[]): Promise<void>
 }
 
 /** For causes that begin again. */
-export async function forgetHosts(db: Queries, fingerprints: string[]): Promise<void> {
-  const hosts = db.deleteFrom("inbox_mentions").where("kind", "in", ["host", "target"]);
+export async function forgetBeginnings(db: Queries, fingerprints: string[]): Promise<void> {
+  const hosts = db.deleteFrom("inbox_mentions").where("kind", "in", ["host", "target", "trouble"]);
   for (const chunk of chunks(fingerprints, 1000)) await hosts.where("fingerprint", "in", chunk).execute();
 }
 
@@ -67,6 +69,14 @@ function targetsOf({ code, details }: Envelope): string[] {
   if (host !== "localhost") return host ? [host] : [];
   const port = /:\d{1,5}(?=\/|$)/.exec(target)?.[0];
   return port ? [host + port] : [];
+}
+
+/** Most drivers name the server when they cannot connect, but not when a connection that they hold is cut. */
+function troubleMention(fingerprint: string, { by, what }: Filing["grouping"], began: number): Mention[] {
+  const name = by === "culprit" || by === "place" ? SERVER_TROUBLE.exec(what)?.[0] : undefined;
+  return name
+    ? [{ fingerprint, kind: "trouble", name, trouble: by === "culprit" ? "named" : "unnamed", began }]
+    : [];
 }
 
 function addressMention(fingerprint: string, { by, what }: Filing["grouping"], name: unknown): Mention[] {

@@ -65,11 +65,11 @@ export interface Mention {
   fingerprint: string;
   /** `words` relates nothing: see rejoin.ts. */
   kind: RelatedCause["by"] | "words";
-  /** A host, an address, an alert's target, or the cause that the upgrade sends new reports to. */
+  /** A host, an address, an alert's target, a server's trouble, or the cause that the upgrade sends new reports to. */
   name: string;
-  /** What is wrong at an address, or the words themselves. */
+  /** What is wrong at an address, whether a trouble's server is `named` or `unnamed`, or the words themselves. */
   trouble: string;
-  /** Of a host or a target: when the cause was first seen, or seen again after being resolved. Otherwise 0. */
+  /** Of a host, target or trouble: when the cause was first seen, or seen again after being resolved. Otherwise 0. */
   began: number;
 }
 
