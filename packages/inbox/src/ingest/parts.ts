@@ -18,8 +18,11 @@ interface Skipped {
   skipped: string;
 }
 
+/** Nothing has come of the work so far, and others may have their turn. */
+export const PAUSE = { pause: true } as const;
+
 /** A rejection costs only its own item. A refusal ends the request, of which nothing is then stored. */
-export type Part = Candidate | Skipped | Rejection | Refusal;
+export type Part = Candidate | Skipped | Rejection | Refusal | typeof PAUSE;
 
 export interface Body {
   /** Others are served between two parts, so slow work belongs in the iteration. */

@@ -81,6 +81,7 @@ export class RequestReader {
     const { arrivals, rejected, skipped } = reading;
     for (const part of body.parts) {
       if (performance.now() > turnEnds) await giveWay();
+      if ("pause" in part) continue;
       if ("status" in part) return part;
       if ("skipped" in part) {
         skipped.set(part.skipped, (skipped.get(part.skipped) ?? 0) + 1);
