@@ -11,6 +11,8 @@ export interface Refusal {
 interface Candidate {
   item: unknown;
   defaults?: Record<string, unknown>;
+  /** It is a repeat if its source has a report whose id is this and more hex digits, as its own must be. */
+  echoOf?: string;
 }
 
 /** Something that is well formed, and no failure. Its kind is a metric's label, so it is one of a fixed few. */

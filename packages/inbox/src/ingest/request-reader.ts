@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import type { Rule } from "@failform/diagnose";
 import { Masker, sanitize } from "@failform/error-envelope/text";
-import type { Item } from "../store/arrival.js";
+import { type Item, isReport } from "../store/arrival.js";
 import { type Rejection, readItem } from "./incoming.js";
-import type { Body, Refusal } from "./parts.js";
+import type { Body, Part, Refusal } from "./parts.js";
 import { Preparer } from "./prepare.js";
 import { type Upload, unpack, unpackAtOnce } from "./unpack.js";
 
@@ -91,12 +91,16 @@ export class RequestReader {
       const hasRoom = arrivals.length < MAX_ARRIVALS;
       const read = "item" in part ? (hasRoom ? readItem(part.item, part.defaults ?? {}) : TOO_MANY) : part;
       if (performance.now() > turnEnds) await giveWay();
-      if ("report" in read) arrivals.push(preparer.prepare(read.report));
+      if ("report" in read) arrivals.push(marked(preparer.prepare(read.report), part));
       else if (reading.rejections++ < MAX_LISTED_REJECTIONS)
         rejected.push({ index, ...masked(read, secrets) });
     }
     return reading;
   }
+}
+
+function marked(item: Item, part: Part): Item {
+  return "echoOf" in part && isReport(item) ? { ...item, echoOf: part.echoOf } : item;
 }
 
 function masked({ detail, id, source }: Rejection, secrets: string[] | undefined): Rejection {

@@ -16,6 +16,8 @@ export interface Arrival extends Filing {
   row: ReportRow;
   /** Its own subject, after the samples of a folded report. */
   subjects: string[];
+  /** The start of the ids of its source's reports that it would only repeat. */
+  echoOf?: string;
 }
 
 /** Anything that is ready to be stored. */

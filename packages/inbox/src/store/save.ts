@@ -2,6 +2,7 @@ import { readAliases } from "./aliases.js";
 import { type Arrival, type Item, isEvent, isReport } from "./arrival.js";
 import { updateCauses } from "./causes.js";
 import { adjustCounts } from "./counts.js";
+import { withoutEchoes } from "./echoes.js";
 import { insertEvents } from "./events.js";
 import { queueNotices } from "./notices.js";
 import { recordHits } from "./record-hits.js";
@@ -33,7 +34,12 @@ export function saveItems(store: Store, items: Item[], hasWebhook: boolean): Pro
     );
     for (const { row } of arrivals) row.fingerprint = aliases.get(row.fingerprint) ?? row.fingerprint;
     const fresh: Arrival[] = [];
-    for (const chunk of chunks(arrivals)) fresh.push(...(await insertNew(tx, chunk)));
+    for (const chunk of chunks(arrivals.filter(({ echoOf }) => !echoOf)))
+      fresh.push(...(await insertNew(tx, chunk)));
+    for (const chunk of chunks(arrivals.filter(({ echoOf }) => echoOf))) {
+      const untold = await withoutEchoes(tx, chunk);
+      if (untold.length > 0) fresh.push(...(await insertNew(tx, untold)));
+    }
     const rows = fresh.map(({ row }) => row);
     await adjustCounts(tx, rows, 1);
     const events = await insertEvents(tx, items.filter(isEvent));
