@@ -23,7 +23,7 @@ export interface LogRecord {
 
 export interface Attribute {
   key: string;
-  value: { stringValue: string } | { intValue: string };
+  value: { stringValue: string } | { intValue: string } | { boolValue: boolean };
 }
 
 const SEVERITY_ERROR = 17;
@@ -48,6 +48,7 @@ export function toResourceLogs(report: Report): ResourceLogs {
       "failform.count": report.count ?? 1,
       "failform.last_time": report.lasttime,
       "failform.subjects": report.subjects,
+      "failform.crashed": report.crashed,
       "failform.phase": data.phase,
       "failform.root_cause.name": root.name,
       "failform.root_cause.message": root.message,
@@ -69,10 +70,11 @@ export function toResourceLogs(report: Report): ResourceLogs {
   };
 }
 
-function attributes(values: Record<string, string | number | null | undefined>): Attribute[] {
-  return Object.entries(values).flatMap(([key, value]) =>
-    value
-      ? [{ key, value: typeof value === "number" ? { intValue: String(value) } : { stringValue: value } }]
-      : [],
-  );
+function attributes(values: Record<string, string | number | boolean | null | undefined>): Attribute[] {
+  return Object.entries(values).flatMap(([key, value]) => (value ? [{ key, value: anyValue(value) }] : []));
+}
+
+function anyValue(value: string | number | boolean): Attribute["value"] {
+  if (typeof value === "boolean") return { boolValue: value };
+  return typeof value === "number" ? { intValue: String(value) } : { stringValue: value };
 }

@@ -54,6 +54,7 @@ function writeAttributes(writer: BinaryWriter, number: number, attributes: Attri
       writer.tag(1, LengthDelimited).string(key);
       nest(writer, 2, () => {
         if ("intValue" in value) writer.tag(3, Varint).int64(value.intValue);
+        else if ("boolValue" in value) writer.tag(2, Varint).bool(value.boolValue);
         else writer.tag(1, LengthDelimited).string(value.stringValue);
       });
     });
