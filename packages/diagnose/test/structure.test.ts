@@ -206,3 +206,18 @@ test("a message that a tool wrapped is read to the end of its sentence", () => {
 `;
   expect(explain(log).message).toMatch(/only one that is installed targets another processor\.$/);
 });
+
+test("each level of a .NET exception has its own frames", () => {
+  const log = `Shop.StartException: cannot start
+ ---> System.InvalidOperationException: the licence has run out
+   at Shop.Licence.Check() in /src/Licence.cs:line 4
+   --- End of inner exception stack trace ---
+   at Shop.App.StartAsync() in /src/App.cs:line 9
+--- End of stack trace from previous location ---
+   at Program.Main()
+`;
+  expect(explain(log)).toMatchObject({
+    stack: "    at Shop.App.StartAsync() in /src/App.cs:line 9\n    at Program.Main()",
+    cause: { stack: "    at Shop.Licence.Check() in /src/Licence.cs:line 4" },
+  });
+});

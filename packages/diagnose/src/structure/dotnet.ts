@@ -1,8 +1,11 @@
-import { chain, type Finding, typed } from "../finding/finding.js";
+import { chain, type Finding, stackOf, typed } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
 
 const THROWN = /^(?:Unhandled [Ee]xception[.:] |---> )?([A-Z]\w*(?:\.\w+)+)(?: \(\w+\))?: (.*)/;
 const INNER = /^---> /;
+const FRAME = /^at \S|^--- End of stack trace/;
+const END_OF_INNER = /^--- End of inner exception/;
+const MAX_LINES = 2000;
 
 /** A .NET exception, whose inner exceptions follow it on lines that start with an arrow. */
 export function readDotnet(log: Log, index: number): Finding | undefined {
@@ -17,5 +20,21 @@ export function readDotnet(log: Log, index: number): Finding | undefined {
     if (!name) break;
     levels.push(typed(`${name}: ${message}`, at));
   }
-  return chain(levels, at >= log.gapAfter(index) || INNER.test(log.at(at).body));
+  const stacks = stacksAt(log, at);
+  return chain(
+    levels.map((level, depth) => ({ ...level, stack: stacks[levels.length - 1 - depth] })),
+    at >= log.gapAfter(index) || INNER.test(log.at(at).body),
+  );
+}
+
+/** The frames follow all the messages, and the innermost exception's come first. */
+function stacksAt(log: Log, start: number): (string | undefined)[] {
+  const sections: string[][] = [[]];
+  for (let at = start; at < start + MAX_LINES; at++) {
+    const { body } = log.at(at);
+    if (END_OF_INNER.test(body)) sections.push([]);
+    else if (!FRAME.test(body)) break;
+    else if (body.startsWith("at ")) sections.at(-1)?.push(body);
+  }
+  return sections.map(stackOf);
 }
