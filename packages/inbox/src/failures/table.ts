@@ -10,4 +10,5 @@ export const failures = new FailureTable({
   },
   Panic: { meaning: "A Go runtime error, whichever type an SDK gives it" },
   LoggedError: { meaning: "A message that a service sent through Sentry's or OpenTelemetry's SDK" },
+  SpanFailed: { meaning: "An OpenTelemetry span that failed, and recorded no exception" },
 });

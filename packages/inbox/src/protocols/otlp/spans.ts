@@ -1,0 +1,87 @@
+import { failures } from "../../failures/table.js";
+import { PAUSE, type Part } from "../../ingest/parts.js";
+import { traceparentOf } from "../attributes.js";
+import { routeOf } from "./conventions.js";
+import { readException, type Told } from "./exception.js";
+import { type FailedSpan, hasFailed, readFailedSpan } from "./failed-span.js";
+import { Identities } from "./identity.js";
+import { MAX_REPORTS, readItems, TOO_MANY } from "./items.js";
+import { reportFrom, withDetails } from "./report.js";
+import { TRACES } from "./wire/fields.js";
+import type { Message } from "./wire/message.js";
+
+const SKIPPED = { skipped: "span" };
+
+/** One report for each exception of a failed span, or for the span if it has none. */
+export function* readSpans(request: Message): Generator<Part> {
+  const failed: FailedSpan[] = [];
+  let room = MAX_REPORTS;
+  yield* readItems(request, TRACES, (item, origin) => {
+    if (!hasFailed(item)) return SKIPPED;
+    if (room === 0) return TOO_MANY;
+    const span = readFailedSpan(item, origin().resource);
+    const reports = span.exceptions.length || 1;
+    if (reports > room) return TOO_MANY;
+    room -= reports;
+    failed.push(span);
+    return PAUSE;
+  });
+  const parents = new Set(failed.map((span) => keyOf(span, span.parentSpanId)));
+  const hasFailedChild = (span: FailedSpan): boolean => parents.has(keyOf(span, span.spanId));
+  const identities = new Identities();
+  // The first to tell of an exception is the one that is kept, and the innermost span knows whom it called.
+  // Times cannot say which that is: Node's SDK may end a span after its parent.
+  const innermostFirst = [
+    ...failed.filter((span) => span.role === "call"),
+    ...failed.filter((span) => span.role !== "call" && !hasFailedChild(span)),
+    ...failed.filter((span) => span.role !== "call" && hasFailedChild(span)),
+  ];
+  for (const span of innermostFirst) {
+    for (const { time, ...exception } of span.exceptions)
+      yield { item: convert(span, readException(exception), time || span.endTime, identities) };
+    if (span.exceptions.length > 0) continue;
+    const item = convert(span, tellStatus(span), span.endTime, identities);
+    yield { item, echoOf: mayBeEcho(span, hasFailedChild(span)) ? span.traceId : undefined };
+  }
+}
+
+function keyOf({ resource, traceId }: FailedSpan, spanId: string): string {
+  return `${traceId} ${spanId} ${resource.service?.slice(0, 256)}`;
+}
+
+/** Whether a span with no exception may only be passing on what failed within it. */
+function mayBeEcho({ role, description }: FailedSpan, hasFailedChild: boolean): boolean {
+  return hasFailedChild || role === "entry" || (role === "inner" && !description);
+}
+
+function convert(span: FailedSpan, told: Told, time: bigint, identities: Identities): unknown {
+  const { resource, traceId, spanId, name, facts, peer } = span;
+  const id = identities.inTrace(traceId, resource.service, told, addressOf(span));
+  const status = failingStatus(span);
+  // `server`, `port` and `status` name a culprit, which must never be the service that was only answering.
+  const call = span.role === "call" ? { ...peer, status } : { responseStatus: status };
+  const data = withDetails(told.envelope, { route: routeOf(facts), ...call });
+  return reportFrom(
+    resource,
+    time,
+    { id, subject: name, traceparent: traceparentOf(traceId, spanId, true) },
+    data,
+  );
+}
+
+function tellStatus(span: FailedSpan): Told {
+  const { name = "a span", description, facts } = span;
+  const status = failingStatus(span);
+  const code = facts.errorType === facts.status || facts.errorType === "_OTHER" ? undefined : facts.errorType;
+  const answered = status && `${addressOf(span) ?? routeOf(facts) ?? name} answered ${status}`;
+  const words = description ?? (answered || `${name} failed`);
+  return { envelope: failures.envelope("SpanFailed", words, { code }), words };
+}
+
+function addressOf({ peer }: FailedSpan): string | undefined {
+  return peer?.port ? `${peer.server}:${peer.port}` : peer?.server;
+}
+
+function failingStatus({ facts: { status = "" } }: FailedSpan): number | undefined {
+  return /^[45]\d\d$/.test(status) ? Number(status) : undefined;
+}
