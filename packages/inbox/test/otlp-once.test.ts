@@ -1,0 +1,3 @@
+import { testCountingOnce } from "./otlp-once.js";
+
+testCountingOnce(() => "sqlite::memory:");
