@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { recognise } from "@failform/diagnose";
 import { fingerprint } from "@failform/error-envelope";
 import { freePort } from "@failform/test-support/free-port";
-import { buildGo, PYTHON } from "@failform/test-support/languages";
+import { buildGo, GO_SERVICE, PYTHON } from "@failform/test-support/languages";
 import { startPostgres } from "@failform/test-support/postgres";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -41,7 +41,7 @@ async function start() {
 
 test("with Go's SDK, each request that meets a stopped database counts once, under the cause that Node.js gives", async () => {
   const { env, read, outage } = await start();
-  const program = await buildGo(service("otel-postgres.go"));
+  const program = await buildGo(GO_SERVICE);
   const healthy = { ...env, DATABASE_URL: `${postgres.url}?sslmode=disable` };
   expect(await execa(program, { env: healthy, input: "\n" })).toMatchObject({ stdout: "ok", stderr: "" });
   expect(await execa(program, { env, input: "\n\n" })).toMatchObject({
@@ -63,7 +63,7 @@ test("with Go's SDK, each request that meets a stopped database counts once, und
 
 test("with Go's SDK, a log record that comes alone has the same cause", async () => {
   const { env, read, outage } = await start();
-  await execa(await buildGo(service("otel-postgres.go")), {
+  await execa(await buildGo(GO_SERVICE), {
     env: { ...env, OTEL_TRACES_SAMPLER: "always_off" },
     input: "\n",
   });

@@ -72,7 +72,7 @@ test.for([
     chainOf(data)
       .slice(0, 4)
       .map((level) => level.split(": ")[0]),
-  ).toEqual(["*fmt.wrapError", "*net.OpError", "*os.SyscallError", "syscall.Errno"]);
+  ).toEqual(["Error", "*net.OpError", "*os.SyscallError", "syscall.Errno"]);
   expect(rootCause(data)).toMatchObject({ code: "ECONNREFUSED", culprit: `localhost:${port}` });
   expect(about("shelf").data.stack).toMatch(/^ {4}at main\.main \(\/.*sentry-go\.go:\d+\)/);
   expect(await groupingOf(about("index out of range"))).toMatchObject({

@@ -1,6 +1,7 @@
 // Python and Go, with the SDKs that `npm run setup:system` installs.
 import { execFile } from "node:child_process";
 import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { scratch } from "./executables.js";
 
@@ -14,6 +15,9 @@ export const OLD_PYTHON = "/usr/bin/python3";
 export const GO_LIBRARIES = `${TOOLS}/go/usr/share/gocode`;
 /** Sentry's SDK 0.11, from Debian 12. */
 export const OLD_GO_LIBRARIES = "/usr/share/gocode";
+
+/** It queries PostgreSQL, and tells of failures with OpenTelemetry's SDK. */
+export const GO_SERVICE = fileURLToPath(new URL("../services/orders.go", import.meta.url));
 
 /** Compiles one file, and gives the path of the program. */
 export async function buildGo(file: string, libraries = GO_LIBRARIES): Promise<string> {

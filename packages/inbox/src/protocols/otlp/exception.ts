@@ -1,6 +1,7 @@
 // From what a service says of an exception to its envelope.
 import { explain } from "@failform/diagnose";
 import { type Envelope, rootCause } from "@failform/error-envelope";
+import { nameOf } from "../exception-name.js";
 import { levelOf, readPlainTrace, UNNAMED } from "./plain-trace.js";
 
 export interface Exception {
@@ -23,15 +24,13 @@ const BUDGET_MS = 250;
 const COMPARED_LENGTH = 40;
 // Node's SDK gives an error's code, if it has one, as its type.
 const CODE = /^(?:[A-Z\d]+_[A-Z\d_]+|E[A-Z]{3,}|-?\d[A-Z\d]*|[A-Z]{1,2}\d[A-Z\d]{2,3})$/;
-// These say only how a Go error was made, which changes each time that it is wrapped.
-const GO_NAMELESS = /^\*(?:errors|fmt|xerrors)\.[a-z]/;
 const GO_TYPE = /^\*|^[a-z][\w./-]*\/[\w.-]+$|^(?:syscall|context)\./;
 const HAS_FRAMES = /^\s+(?:at |File "|from \S+:\d)|^goroutine \d+ |^#0 /m;
 
 /** The top level is as stated, and the stacktrace adds to it. `said` stands in for a message that nothing gives. */
 export function readException({ type, message, stacktrace }: Exception, said?: string): Told {
   const code = type && CODE.test(type) ? type : undefined;
-  const name = code || GO_NAMELESS.test(type ?? "") ? undefined : type;
+  const name = code ? undefined : nameOf(type, message);
   const trace = stacktrace ? readTrace(stacktrace, name, message) : undefined;
   const traced = trace?.message === trace?.name ? undefined : trace?.message;
   // Python's log handler states only the first argument: `2`, of `[Errno 2] No such file`.

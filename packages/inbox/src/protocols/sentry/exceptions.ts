@@ -3,6 +3,7 @@ import { groupBy } from "@failform/runtime/group-by";
 import { field } from "@failform/runtime/json";
 import { failures } from "../../failures/table.js";
 import { textOf } from "../../ingest/json.js";
+import { nameOf } from "../exception-name.js";
 import { type SentryEvent, wordsOf } from "./fields.js";
 import { evidenceOf } from "./frames.js";
 
@@ -54,10 +55,9 @@ function linked(exception: Record<string, unknown>, evidence: Partial<Envelope>)
 function levelOf({ type, value, module }: Record<string, unknown>): Envelope {
   const [kind, message] = [textOf(type), wordsOf(value)];
   if (!kind) return failures.envelope("LoggedError", message ?? "");
-  if (message?.startsWith("runtime error: ")) return failures.envelope("Panic", message);
   // As a traceback or a stack trace names it, so that either way it is one cause.
   const isInPackage = typeof module === "string" && PACKAGE.test(module) && !kind.startsWith(`${module}.`);
-  const name = isInPackage ? `${module}.${kind}` : kind;
+  const name = nameOf(isInPackage ? `${module}.${kind}` : kind, message) ?? "Error";
   return { name, message: message ?? name, cause: null, phase: null };
 }
 
