@@ -202,3 +202,15 @@ test.each([
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
   expect((await contrastOf(page)).faint).toEqual([]);
 });
+
+test("an alert's cause links its runbook, and says why the causes that name its target are related", async () => {
+  const { url, call, send, causes } = await startInbox();
+  await send(report("dial tcp db:5432: connect: connection refused"));
+  const labels = { alertname: "InstanceDown", instance: "db:9100" };
+  const alerts = [{ status: "firing", labels, annotations: { runbook_url: "https://wiki.test/down" } }];
+  await call("/v1/alertmanager", { method: "POST", body: JSON.stringify({ alerts }) });
+  const [{ fingerprint }] = await causes("source=alertmanager");
+  const page = await visit(`${url}/?cause=${fingerprint}`);
+  expect(await page.locator(".hint a").getAttribute("href")).toBe("https://wiki.test/down");
+  expect(await page.locator(".other").innerText()).toMatch(/db:5432 was refused.*an alert that db is down/s);
+});

@@ -1,8 +1,8 @@
-import { shorten } from "@failform/error-envelope/text";
 import type { JSX } from "preact";
 import type { StoredReport } from "../../src/answers.js";
 import { exactTime } from "../format.js";
 import { linkTo } from "../location.js";
+import { Outward } from "./text.js";
 import { traceIdOf } from "./trace.js";
 
 const LATE_MS = 60_000;
@@ -56,20 +56,12 @@ interface AddressProps {
   pathLength?: number;
 }
 
-/** Any sender may have written it, so it is a link only if it is a web address that shows where it leads. */
-function Address({ label, url, pathLength = Infinity }: AddressProps): JSX.Element {
-  const [, site, path = ""] = /^(https?:\/\/[^\s/\\@]+)(\/\S*)?$/i.exec(url) ?? [];
+function Address({ label, url, pathLength }: AddressProps): JSX.Element {
   return (
     <div>
       <dt>{label}</dt>
       <dd>
-        {site ? (
-          <a href={url} title={url} target="_blank" rel="noreferrer">
-            {site + shorten(path, pathLength)}
-          </a>
-        ) : (
-          url
-        )}
+        <Outward url={url} pathLength={pathLength} />
       </dd>
     </div>
   );

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 
 const FOLD_AT = 700;
 const FOLD_LINES = 12;
+const RUNBOOK = /^(See the runbook: )(\S{1,2000})$/;
 
 /** A long text shows its head and its tail, where the cause tends to be, until it is unfolded. */
 export function LongText({ text, class: kind }: { text: string; class: string }): JSX.Element {
@@ -29,11 +30,30 @@ export function Name({ text }: { text: string }): JSX.Element {
 }
 
 export function Hint({ text }: { text: string }): JSX.Element {
+  const [, words, url] = RUNBOOK.exec(text) ?? [];
   return (
     <div class="hint">
       <strong>What to try</strong>
-      <LongText class="advice" text={text} />
+      {url ? (
+        <p class="advice">
+          {words}
+          <Outward url={url} pathLength={100} />
+        </p>
+      ) : (
+        <LongText class="advice" text={text} />
+      )}
     </div>
+  );
+}
+
+/** Any sender may have written it, so it is a link only if it is a web address that shows where it leads. */
+export function Outward({ url, pathLength = Infinity }: { url: string; pathLength?: number }): JSX.Element {
+  const [, site, path = ""] = /^(https?:\/\/[^\s/\\@]+)(\/\S*)?$/i.exec(url) ?? [];
+  if (!site) return <>{url}</>;
+  return (
+    <a href={url} title={url} target="_blank" rel="noreferrer">
+      {site + shorten(path, pathLength)}
+    </a>
   );
 }
 
