@@ -67,3 +67,25 @@ test.each([
   expect(result).toMatchObject({ exitCode, stdout: "", stderr: expect.stringContaining(message) });
   expect(result.stderr).not.toContain("    at ");
 });
+
+test.for([{}, { ...TOKENS, FAILFORM_INBOX_BROWSER_TOKEN: "for_browsers" }])(
+  "--allow-origin lets those sites send, and no site read",
+  async (env) => {
+    const [shop, blog, other] = ["shop", "blog", "other"].map((name) => `https://${name}.example.com`);
+    const flags = ["--port", "0", "--allow-origin", shop, "--allow-origin", blog];
+    const { url } = await serve("failform", ["inbox", ...flags], { env });
+    const send = (origin) =>
+      fetch(`${url}/api/1/store/?sentry_key=for_browsers`, {
+        method: "POST",
+        headers: { origin },
+        body: '{"message": "x"}',
+      });
+    expect((await Promise.all([shop, blog, other].map(send))).map(({ status }) => status)).toEqual([
+      200, 200, 403,
+    ]);
+    const read = await fetch(`${url}/v1/reports`, {
+      headers: { origin: shop, authorization: "Bearer for_browsers" },
+    });
+    expect(read.status).toBe(403);
+  },
+);

@@ -18,6 +18,8 @@ export interface RecogniseOptions extends EnvelopeOptions {
   rules?: readonly Rule[];
 }
 
+// Python code asks by trying, and what fails while it handles one of these has that chained under it.
+const EXPECTED = /(?:^|\.)(?:(?:Key|Index|Attribute)Error|StopIteration|Empty|DoesNotExist)$/;
 const MAX_LOG_LENGTH = 8192;
 const BUDGET_MS = 50;
 
@@ -30,12 +32,23 @@ const BUDGET_MS = 50;
  */
 export function recognise(thrown: unknown, options: RecogniseOptions = {}): Envelope {
   const envelope = toEnvelope(thrown, options);
+  setHandledAside(envelope, options);
   const levels = levelsFromRoot(envelope);
   const [root = envelope] = levels;
   const users = byUsersRules(levels, withSharedRules(options.rules));
   const known = users ?? byCatalogue(levels, options);
   // Once more, as what was added must be masked and must fit.
   return known && addTo(root, known, known === users) ? toEnvelope(envelope, options) : envelope;
+}
+
+/** A miss in a cache of connections is not why the server refused one. */
+function setHandledAside(envelope: Envelope, options: RecogniseOptions): void {
+  const levels = levelsFromRoot(envelope);
+  const handled = levels.findIndex(({ name }) => !EXPECTED.test(name));
+  const above = levels[handled];
+  if (handled < 1 || !above?.cause || !byCatalogue(levels.slice(handled), options)?.culprit) return;
+  above.suppressed = [above.cause, ...(above.suppressed ?? [])];
+  above.cause = null;
 }
 
 function byUsersRules(levels: Envelope[], rules: CompiledRule[]): Known | undefined {

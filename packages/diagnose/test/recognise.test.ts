@@ -280,3 +280,16 @@ describe("users' rules", () => {
     expect(matches).toBeGreaterThan(2000);
   });
 });
+
+test("a lookup that Python was handling is set aside only if a known cause struck meanwhile", () => {
+  const handling = (message) => ({
+    name: "OperationalError",
+    message,
+    cause: { name: "KeyError", message: "'main'" },
+  });
+  const refused = recognise(handling('connection to server at "db", port 5432 failed: Connection refused'));
+  expect(rootCause(refused).culprit).toBe("db:5432");
+  expect(refused.suppressed).toMatchObject([{ name: "KeyError" }]);
+  expect(recognise(refused)).toEqual(refused);
+  expect(rootCause(recognise(handling("cannot choose a pool"))).name).toBe("KeyError");
+});

@@ -8,9 +8,9 @@ export interface InboxOptions {
   database?: string;
   /**
    * Bearer tokens: `send` to post reports, `read` to see, resolve and merge them. Without any, only loopback is
-   * served. `"none"` leaves access wholly to the hooks of the app that registers the plugin.
+   * served. `browser` ones may be public: they only send failures with an SDK. `"none"` leaves access wholly to the hooks of the app that registers the plugin.
    */
-  tokens?: { send: string[]; read: string[] } | "none";
+  tokens?: { send: string[]; read: string[]; browser?: string[] } | "none";
   /** Sites whose pages may send with Sentry's or OpenTelemetry's SDK, such as `https://shop.example.com`. `*` is any. */
   origins?: readonly string[];
   /** A URL that is told of each new or reopened cause. */
@@ -48,6 +48,11 @@ function findProblem({ tokens, webhook, retentionMs = 1, maxBacklog = 1 }: Inbox
     if (!tokens[role].every(isToken))
       return `a ${role} token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`;
   }
+  const { browser = [] } = tokens;
+  if (!Array.isArray(browser) || !browser.every(isToken))
+    return `a browser token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`;
+  if ([...tokens.send, ...tokens.read].some((token) => browser.includes(token)))
+    return "a browser token is public, so it must differ from the send and read tokens";
   const isShared = tokens.send.some((token) => tokens.read.includes(token));
   return isShared
     ? "the send and read tokens must differ, or every sender could read every report"

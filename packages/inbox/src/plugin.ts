@@ -78,7 +78,8 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   });
   answerErrors(app, warnOf("cannot answer a request"));
 
-  const secrets = typeof tokens === "object" ? [...tokens.send, ...tokens.read] : [];
+  const secrets =
+    typeof tokens === "object" ? [...tokens.send, ...tokens.read, ...(tokens.browser ?? [])] : [];
   const whenOpen: Guard = async (_request, reply) =>
     upgrade.status ? refuse(reply, 503, upgrade.status, { progress: upgrade.share }) : undefined;
   const access = new Access(tokens);

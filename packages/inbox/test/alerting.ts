@@ -74,7 +74,7 @@ export function testAlerting(newDatabase) {
   test("the replicas of a workload are one cause, which lasts until the last recovers, and nodes are not", async () => {
     const { notify, causes } = await start();
     const long = "x".repeat(300);
-    const pods = ["a", "b"].map((pod) =>
+    const pods = ["pay-7d9f8c6b5-x2k4q", "pay-66b7c8d9f-zt5wn"].map((pod) =>
       firing({ alertname: "Slow", a: long, pod, instance: pod, z: long, severity: pod }),
     );
     await notify(pods);
@@ -83,6 +83,12 @@ export function testAlerting(newDatabase) {
     await notify([resolved(pods[1])]);
     await notify(["a", "b"].map((node) => firing({ alertname: "KubeNodeNotReady", pod: "exporter", node })));
     expect((await causes()).map(({ status }) => status)).toEqual(["open", "open", "resolved"]);
+  });
+
+  test("the pods of different workloads are different causes", async () => {
+    const { notify, causes } = await start();
+    await notify(["pay-0", "pay-1", "mail-0"].map((pod) => firing({ alertname: "KubePodNotReady", pod })));
+    expect((await causes()).map(({ count }) => count).sort()).toEqual([1, 2]);
   });
 
   test("the query names the source and the environment, which recover apart", async () => {
@@ -139,6 +145,7 @@ export function testAlerting(newDatabase) {
   test("a bad alert is named and costs no other, whatever it holds", async () => {
     const { notify, call, reports } = await start();
     expect(await notify([null])).toMatchObject({ http: 400, detail: "an alert must be a JSON object" });
+    expect((await call("/v1/alertmanager", { method: "POST", body: "[".repeat(100_001) })).http).toBe(413);
     for (const body of ["{", "[]"])
       expect(await call("/v1/alertmanager", { method: "POST", body })).toMatchObject({
         http: 400,

@@ -1,3 +1,4 @@
+import { rootCause } from "@failform/error-envelope";
 import { describe, expect, test } from "vitest";
 import { CLIENT, exception, hex, log, SERVER, span, startOtlp } from "./otlp-requests.js";
 
@@ -59,6 +60,35 @@ export function testCountingOnce(database) {
         expect(await messages()).toEqual([inner["exception.message"]]);
       },
     );
+
+    test("a call and what it raised in its caller are one report, with the server and the better words", async () => {
+      const { traces, reports } = await start();
+      const call = (port, fields) => ({
+        kind: CLIENT,
+        values: { "server.address": "db", "server.port": port },
+        ...fields,
+      });
+      const coded = (code) =>
+        call(5432, { exceptions: [{ "exception.message": `PostgreSQL error occurred (code: ${code})` }] });
+      const raised = (type, message) => ({ exceptions: [exception(type, message)] });
+      const refusal = (port) => call(port, { description: `connect ECONNREFUSED db:${port}` });
+      async function rootsOf(...spans) {
+        const traceId = hex(16);
+        await traces(spans.map((fields) => span({ traceId, parentSpanId: hex(8), ...fields })));
+        const roots = (await reports(`q=${traceId}`)).map(({ data }) => rootCause(data));
+        return roots.map(({ culprit, message }) => culprit ?? message).sort();
+      }
+      expect(await rootsOf(refusal(80), raised("TypeError", "fetch failed"))).toEqual(["db:80"]);
+      expect(await rootsOf(coded("22012"), raised("22012", "division by zero"))).toEqual([
+        "division by zero",
+      ]);
+      const cut = raised("57P01", "terminating connection due to administrator command");
+      expect(await rootsOf(coded("57P01"), cut)).toEqual(["db:5432"]);
+      expect(await rootsOf(coded("ECONNREFUSED"), refusal(5432))).toEqual(["db:5432"]);
+      const one = raised("ECONNREFUSED", "connect ECONNREFUSED db:2");
+      expect(await rootsOf(refusal(1), refusal(2), one)).toEqual(["db:1", "db:2"]);
+      expect(await rootsOf(refusal(80), raised("TypeError", "price is not a number"))).toHaveLength(2);
+    });
 
     test("different exceptions of one trace count apart, as does one exception in two traces", async () => {
       const { traces, failed, messages } = await start();

@@ -210,6 +210,57 @@ test("the sender's fingerprint groups, and {{ default }} stands for the usual ca
   );
 });
 
+test("a transaction that is the request's own path loses what is personal, and makes no cause of each user", async () => {
+  const { reportOf } = await startSentryInbox();
+  const frames = [{ function: "?", filename: "/app/app.js", lineno: 3, in_app: true }];
+  const failAt = (path, more) =>
+    reportOf({
+      exception: [{ type: "TypeError", value: "x is undefined", stacktrace: { frames } }],
+      transaction: `GET ${path}`,
+      request: { method: "GET", url: `http://shop${path}?q=1` },
+      ...more,
+    });
+  const [alice, erin] = [
+    await failAt("/users/alice"),
+    await failAt("/users/erin@example.com/Zk3q9XvB2mLp7RtY"),
+  ];
+  expect([alice.subject, erin.subject, erin.fingerprint]).toEqual([
+    "GET /users/alice",
+    "GET /users/*/*",
+    alice.fingerprint,
+  ]);
+  expect(JSON.stringify(erin)).not.toMatch(/erin|Zk3q/);
+  expect((await failAt("/carts/alice")).fingerprint).not.toBe(alice.fingerprint);
+  expect((await failAt("/users/alice", { transaction: "GET /users/:name" })).data.details.route).toBe(
+    "GET /users/:name",
+  );
+});
+
+test("Go's missing file is the cause that it is in a log", async () => {
+  const { reportOf, send, reports } = await startSentryInbox();
+  const [errno, opening] = [
+    "no such file or directory",
+    "open /etc/shop/config.yaml: no such file or directory",
+  ];
+  const exception = Object.entries({
+    "syscall.Errno": errno,
+    "*fs.PathError": opening,
+    "*fmt.wrapError": `load: ${opening}`,
+  });
+  const { fingerprint } = await reportOf({ exception: exception.map(([type, value]) => ({ type, value })) });
+  await send({ message: opening }, "?source=script");
+  expect(await reports("source=script")).toMatchObject([{ fingerprint }]);
+});
+
+test("ids that are no numbers cost an event nothing", async () => {
+  const { reportOf } = await startSentryInbox();
+  const mechanism = { exception_id: { toString: 1 }, parent_id: 0, source: "__cause__" };
+  expect(chainOf((await reportOf({ exception: [thrown("a", mechanism), thrown("b")] })).data)).toEqual([
+    "Error: b",
+    "Error: a",
+  ]);
+});
+
 test("nothing of the request, the user or the variables is stored, and secrets are masked", async () => {
   const { reportOf } = await startSentryInbox();
   const secret = "ada-4711";
@@ -251,7 +302,7 @@ test("an event is stored as a valid report or named as rejected, whatever its fi
       Object.fromEntries(
         Object.entries(fields).map(([name, usual]) => [
           name,
-          fc.oneof(usual, usual, fc.jsonValue({ maxDepth: 1 })),
+          fc.oneof(usual, usual, usual, fc.jsonValue({ maxDepth: 1 }), fc.constant({ toString: 1 })),
         ]),
       ),
       { requiredKeys: [] },

@@ -48,6 +48,17 @@ describe("the key", () => {
   });
 });
 
+test("a browser token sends failures with an SDK, and can do nothing else", async () => {
+  const { post, call } = await startSentryInbox({ tokens: { ...tokens, browser: ["browsing0123"] } });
+  const headers = { authorization: "Bearer browsing0123", "content-type": "application/json" };
+  expect((await post(one(), {}, "/api/1/envelope/?sentry_key=browsing0123")).http).toBe(200);
+  expect((await post("{}", headers, "/v1/logs")).http).toBe(200);
+  for (const path of ["/v1/reports?type=failform.recovery.v1&subject=db", "/v1/alertmanager"])
+    expect((await post("{}", headers, path)).http).toBe(403);
+  expect((await call("/v1/reports", { headers })).http).toBe(403);
+  await expect(startInbox({ tokens: { ...tokens, browser: tokens.read } })).rejects.toThrow("must differ");
+});
+
 describe("an envelope", () => {
   test("is stored once, under its header's id, however often and by whichever route it is sent", async () => {
     const { post, reports } = await startSentryInbox({ prefix: "/failures" });
@@ -89,6 +100,7 @@ describe("an envelope", () => {
     ["is longer than it says", item("event", event(), { length: 5 }), "length"],
     ["is shorter than it says", item("attachment", "abc", { length: 1e6 }), "length"],
     ["has a length that is none", item("event", event(), { length: -1 }), "length"],
+    ["has too many brackets", item("event", "[".repeat(100_001)), "opening brackets"],
     ["is too large", item("event", event({ message: "x".repeat(2 ** 22) })), "over the limit"],
   ])("keeps the neighbours of an item that %s", async ([, bad, why]) => {
     const { post, reports } = await startSentryInbox();

@@ -9,6 +9,8 @@ import { refuseForeignRequests } from "./foreign-requests.js";
 export interface Address {
   host: string;
   port: number;
+  /** The app itself decides which other sites may use it, so on loopback their requests are let through. */
+  guardsItself?: boolean;
 }
 
 /** The part of a Fastify instance that serving needs. */
@@ -55,10 +57,10 @@ export async function listen(server: Server, address: Address, session: Session)
 
 async function start(
   server: Server,
-  { host, port }: Address,
+  { host, port, guardsItself }: Address,
   bind: (address: Address) => Promise<unknown>,
 ): Promise<string> {
-  if (isLoopback(host)) refuseForeignRequests(server);
+  if (isLoopback(host) && !guardsItself) refuseForeignRequests(server);
   try {
     // For this name Fastify would add a second server, without the guard.
     await bind({ host: host === "localhost" ? "127.0.0.1" : host, port });

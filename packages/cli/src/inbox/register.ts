@@ -4,7 +4,10 @@ import { hostOption, type Program, parseDuration, portOption, type Session } fro
 const TOKENS = `
 Off loopback, set both of these. Each may hold several tokens, separated by commas:
   FAILFORM_INBOX_SEND_TOKEN   lets an app post reports
-  FAILFORM_INBOX_READ_TOKEN   lets a person see and resolve them`;
+  FAILFORM_INBOX_READ_TOKEN   lets a person see and resolve them
+
+For a DSN that the public can read:
+  FAILFORM_INBOX_BROWSER_TOKEN   lets an SDK send failures, and nothing else`;
 
 export function registerInbox(program: Program, session: Session): void {
   program

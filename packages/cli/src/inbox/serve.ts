@@ -22,7 +22,9 @@ export async function serveInbox(
 ): Promise<void> {
   const send = listIn(process.env.FAILFORM_INBOX_SEND_TOKEN);
   const read = listIn(process.env.FAILFORM_INBOX_READ_TOKEN);
-  const hasTokens = send.length + read.length > 0;
+  const browser = listIn(process.env.FAILFORM_INBOX_BROWSER_TOKEN);
+  const origins = listIn(allowOrigin);
+  const hasTokens = send.length + read.length + browser.length > 0;
   if ((hasTokens || !isLoopback(host)) && (send.length === 0 || read.length === 0)) {
     const why = hasTokens
       ? "the inbox needs both kinds of token"
@@ -48,10 +50,10 @@ export async function serveInbox(
   try {
     await app.register(inbox, {
       database: database || undefined,
-      tokens: hasTokens ? { send, read } : undefined,
+      tokens: hasTokens ? { send, read, browser } : undefined,
       retentionMs: retention,
       webhook: webhook || undefined,
-      origins: listIn(allowOrigin),
+      origins,
       onOpen: opening.resolve,
       onWarning: (message) => session.log(`failform: ${message}`),
     });
@@ -59,7 +61,7 @@ export async function serveInbox(
     if (!(error instanceof Failure) || error.phase !== "input") throw error;
     throw InputError.from({ name: error.name, message: error.message, hint: error.hint });
   }
-  await serveUntilStopped(app, { host, port }, session, opening.promise);
+  await serveUntilStopped(app, { host, port, guardsItself: origins.length > 0 }, session, opening.promise);
   await session.finish({ error: null });
 }
 

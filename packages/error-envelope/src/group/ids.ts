@@ -15,7 +15,12 @@ const PORT_OR_TAG = /(?<=\w)[:@][\w.:-]+|\b\d+(?:\.\d+){3}\b/;
 const IDS = [pattern`(${PORT_OR_TAG})`, TIME, UUID, POD_SUFFIX, HASH, NUMBER, TEMPORARY_FOLDER];
 const ID = anyOf([pattern`${NOT_IN_WORD}${anyOf(IDS)}`], "gi");
 
-/** A name, such as a workload's or a command, without what is new in each run. `web-2` and `web:9` stay whole. */
+/**
+ * A name, such as a workload's or a command, without what is new in each run. `web-2` and `web:9` stay whole.
+ *
+ * @example
+ * withoutIds("web-7d9f8c6b5-x2k4q"); // "web-#"
+ */
 export function withoutIds(name: string): string {
   return name.replace(ID, (_, kept) => kept ?? "#");
 }

@@ -57,6 +57,12 @@ export function quotedPath({ message, details }: Envelope): string | undefined {
   return path.startsWith("/") && message.includes(`"${path}"`) ? path : undefined;
 }
 
+/**
+ * Whether it has only words that any failure might have.
+ *
+ * @example
+ * saysNothing("the request failed"); // true
+ */
 export function saysNothing(shape: string): boolean {
   return wordsOf(shape).every((word) => COMMON.has(word));
 }

@@ -81,7 +81,8 @@ function Ways({ needsToken }: { needsToken: boolean }): JSX.Element {
         <Example title="Sentry DSN" text={sentryDsn(sender)} />
         <p class="quiet">
           Give it to the SDK as <code>dsn</code>, or in <code>SENTRY_DSN</code>. Browsers can send only if the
-          inbox was started with <code>--allow-origin</code> and their site's origin.
+          inbox was started with <code>--allow-origin</code> and their site's origin. As anyone can read a
+          page, give it <code>FAILFORM_INBOX_BROWSER_TOKEN</code> and not the send token.
         </p>
         <Example title="OpenTelemetry variables" text={otlpVariables(sender)} />
         <Example title="Alertmanager receiver" text={alertmanagerReceiver(sender)} />

@@ -6,15 +6,21 @@ import type { InboxOptions } from "../options.js";
 import { refuse } from "./problem.js";
 
 export type Guard = (request: FastifyRequest, reply: FastifyReply) => Promise<FastifyReply | undefined>;
-export type Role = "send" | "read";
+/** A send token can do all that a browser token can. */
+export type Role = "send" | "read" | "browser";
 
 /** Who may send, and who may read. */
 export class Access {
   private readonly digests?: Record<Role, Buffer[]>;
 
   constructor(private readonly tokens: InboxOptions["tokens"]) {
-    if (typeof tokens === "object")
-      this.digests = { send: tokens.send.map(digest), read: tokens.read.map(digest) };
+    if (typeof tokens !== "object") return;
+    const { send, read, browser = [] } = tokens;
+    this.digests = {
+      send: send.map(digest),
+      read: read.map(digest),
+      browser: [...send, ...browser].map(digest),
+    };
   }
 
   /** A hook that lets through only those who may act in this role. It runs before the body is read. */
@@ -35,9 +41,10 @@ export class Access {
     const given = digest(token);
     const isAmong = (known: Buffer[]): boolean => known.some((one) => timingSafeEqual(one, given));
     if (isAmong(this.digests[role])) return undefined;
-    if (isAmong(this.digests[role === "send" ? "read" : "send"]))
-      return { status: 403, detail: `this needs a ${role} token, and that is the other kind` };
-    return { status: 401, detail: `this needs a ${role} token, as a bearer token` };
+    const needed = `this needs a ${role === "read" ? role : "send"} token`;
+    if (Object.values(this.digests).some(isAmong))
+      return { status: 403, detail: `${needed}, and that is the other kind` };
+    return { status: 401, detail: `${needed}, as a bearer token` };
   }
 }
 

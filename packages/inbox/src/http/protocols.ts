@@ -32,15 +32,16 @@ function serve(
   protocol: Protocol,
   { intake, access, whenOpen, origins, rules }: Serving,
 ): void {
-  const { name, maxBytes } = protocol;
-  const whenAllowed = guardOrigins(origins);
+  const { name, maxBytes, isForBrowsers } = protocol;
+  const role = isForBrowsers ? "browser" : "send";
+  const whenAllowed = guardOrigins(isForBrowsers ? origins : []);
 
   const tokenOf = (request: FastifyRequest<Route>): string | undefined =>
     protocol.tokenIn?.(request) ?? bearerToken(request);
 
   async function whenKnown(request: FastifyRequest<Route>, reply: FastifyReply): ReturnType<Guard> {
     const token = tokenOf(request);
-    const denied = access.check(request, "send", token);
+    const denied = access.check(request, role, token);
     const mayBeInBody = denied?.status === 401 && !token && protocol.tokenInBody;
     return denied && !mayBeInBody ? refuse(reply, denied.status, denied.detail) : undefined;
   }
@@ -49,7 +50,7 @@ function serve(
     function parse(bytes: Buffer): Body | Refusal {
       const denied = tokenOf(request)
         ? undefined
-        : access.check(request, "send", protocol.tokenInBody?.(bytes));
+        : access.check(request, role, protocol.tokenInBody?.(bytes));
       return denied ?? { parts: protocol.read(bytes, request, rules) };
     }
     const { body: bytes = Buffer.alloc(0), headers } = request;
@@ -64,7 +65,7 @@ function serve(
 
   const onRequest = [whenAllowed, whenKnown, whenOpen, intake.whenRoom];
   for (const path of protocol.paths) {
-    app.options(path, { onRequest: whenAllowed }, answerPreflight);
+    if (isForBrowsers) app.options(path, { onRequest: whenAllowed }, answerPreflight);
     app.post<Route>(
       path,
       { bodyLimit: maxBytes, config: { protocol }, onRequest, preHandler: intake.whenRoom },

@@ -3,7 +3,7 @@ import type { failures } from "../failures/table.js";
 
 const PANIC: NameIn<typeof failures.entries> = "Panic";
 // These say only how a Go error was made, which changes each time that it is wrapped.
-const GO_NAMELESS = /^\*(?:errors|fmt|xerrors)\.[a-z]/;
+const GO_NAMELESS = /^\*(?:(?:errors|fmt|xerrors)\.[a-z]|(?:fs|os)\.PathError$)/;
 
 /** What an exception's type is called in a log, so that it is one cause there and in every protocol. */
 export function nameOf(type: string | undefined, message = ""): string | undefined {

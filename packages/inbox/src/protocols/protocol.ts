@@ -11,6 +11,8 @@ export interface Protocol {
   paths: string[];
   /** The most that a body may hold, as sent and unpacked. */
   maxBytes: number;
+  /** Pages send it too, so allowed origins and browser tokens may. It must then make nothing but reports. */
+  isForBrowsers?: boolean;
   /** The send token, if it is not a bearer token. */
   tokenIn?(sent: Sent): string | undefined;
   /** Where it is looked for last. */

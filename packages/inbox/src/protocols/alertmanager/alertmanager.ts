@@ -1,9 +1,10 @@
 import { field } from "@failform/runtime/json";
-import { toText } from "@failform/runtime/text";
-import { readJson, textOf } from "../../ingest/json.js";
+import { readBoundedJson, textOf } from "../../ingest/json.js";
 import type { Part } from "../../ingest/parts.js";
 import type { Answer, Outcome, Protocol } from "../protocol.js";
 import { fromAlert } from "./alert.js";
+
+const MAX_BRACKETS = 100_000;
 
 /** Alertmanager's webhook, version 4. It tries again after a 5xx only, which is what overload is answered with. */
 export const alertmanager: Protocol = {
@@ -11,8 +12,8 @@ export const alertmanager: Protocol = {
   paths: ["/v1/alertmanager"],
   maxBytes: 8 * 2 ** 20,
   *read(body, { query }): Iterable<Part> {
-    const read = readJson(toText(body));
-    if ("problem" in read) return yield { status: 400, detail: `the body is not JSON: ${read.problem}` };
+    const read = readBoundedJson(body, MAX_BRACKETS);
+    if ("problem" in read) return yield { status: read.status, detail: `the body ${read.problem}` };
     const alerts = field(read.json, "alerts");
     if (!Array.isArray(alerts))
       return yield {

@@ -1,5 +1,5 @@
 // An alert is its labels: they name it, and say what it is about.
-import { sanitize, shorten } from "@failform/error-envelope/text";
+import { sanitize, shorten, withoutIds } from "@failform/error-envelope/text";
 import { isObject, MAX_IDENTIFIER_LENGTH } from "../../ingest/incoming.js";
 import { textOf } from "../../ingest/json.js";
 import { idFrom } from "../attributes.js";
@@ -8,11 +8,13 @@ export type Labels = Record<string, string>;
 
 const MAX_LABELS = 200;
 const MAX_KEY_LENGTH = 1000;
+// Of a StatefulSet's pod.
+const ORDINAL = /(?<=-)\d+$/;
 const HASH_LENGTH = 12;
 // These tell apart the stages of one trouble, or the servers that saw it.
 const INCIDENTAL = ["severity", "prometheus_replica"];
 // These tell apart the replicas of one workload.
-const OF_REPLICA = ["pod", "uid", "instance", "node", "container_id"];
+const OF_REPLICA = ["uid", "instance", "node", "container_id"];
 
 /** Sorted by name. As in Prometheus, an empty one is as good as absent. */
 export function labelsOf(given: unknown): Labels {
@@ -34,7 +36,10 @@ export function subjectOf(labels: Labels): string {
 export function groupKeyOf(labels: Labels): string {
   const ignored = isOfPod(labels) ? [...INCIDENTAL, ...OF_REPLICA] : INCIDENTAL;
   const lasting = Object.entries(labels).filter(([name]) => !ignored.includes(name));
-  return `alert ${distinct(Object.fromEntries(lasting), MAX_KEY_LENGTH)}`;
+  const workload = labels.pod && {
+    pod: withoutIds(shorten(labels.pod, MAX_IDENTIFIER_LENGTH)).replace(ORDINAL, "#"),
+  };
+  return `alert ${distinct({ ...Object.fromEntries(lasting), ...workload }, MAX_KEY_LENGTH)}`;
 }
 
 /** An alert about a node has a `pod` too: that of the exporter. */

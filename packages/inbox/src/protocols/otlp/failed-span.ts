@@ -70,6 +70,10 @@ export function readFailedSpan(span: Message, resource: Resource): FailedSpan {
   };
 }
 
+export function addressOf({ peer }: FailedSpan): string | undefined {
+  return peer?.port ? `${peer.server}:${peer.port}` : peer?.server;
+}
+
 function roleOf(span: Message, parentSpanId: string): FailedSpan["role"] {
   const kind = KINDS[span.enumerated(SPAN.kind, (name) => KINDS.indexOf(name))] ?? "";
   if (/CLIENT|PRODUCER/.test(kind)) return "call";

@@ -39,9 +39,15 @@ export class Identities {
           (isSpecific || words.endsWith(other.words) || other.words.endsWith(words)),
       );
     if (same) return same.id;
-    const id = traceId + (alike.length === 0 ? key : idFrom(key, words, peer)).slice(0, SUFFIX_LENGTH);
+    // With its server, it may be the same known cause as one whose words name that.
+    const named = peer && culpritOf({ message: words, details: { server: peer } });
+    const namedKey = named && idFrom(traceId, service, named);
+    const known = namedKey ? this.seen.get(namedKey)?.[0] : undefined;
+    const id =
+      known?.id ?? traceId + (alike.length === 0 ? key : idFrom(key, words, peer)).slice(0, SUFFIX_LENGTH);
     alike.push({ id, words, peer });
     this.seen.set(key, alike);
+    if (namedKey && !this.seen.has(namedKey)) this.seen.set(namedKey, [{ id, words, peer: undefined }]);
     return id;
   }
 
@@ -58,13 +64,18 @@ function wordsOf({ words }: Told): string {
   return sanitize(shorten(firstLine(words), MAX_WORDS_LENGTH)).replace(/\s+/g, " ");
 }
 
+function culpritOf(failure: unknown): string | undefined {
+  const { code, culprit } = rootCause(recognise(failure));
+  return culprit && `${code} ${culprit}`;
+}
+
 /** What wrapping and logging leave as it is. If that is specific, no other failure of the trace ends in it. */
 function coreOf(words: string, { isProse = false }: Told): { core: string; isSpecific: boolean } {
   const inner = words.replace(GO_REQUEST, "");
   const status = HTTP_STATUS.exec(inner)?.[1];
   if (status) return { core: status, isSpecific: true };
-  const { code, culprit } = rootCause(recognise(inner));
-  if (culprit) return { core: `${code} ${culprit}`, isSpecific: true };
+  const known = culpritOf(inner);
+  if (known) return { core: known, isSpecific: true };
   const core = inner.split(": ").at(-1) ?? inner;
   return { core, isSpecific: isProse && core.split(" ").length > 2 };
 }

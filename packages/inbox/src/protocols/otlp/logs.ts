@@ -15,6 +15,8 @@ import type { Message } from "./wire/message.js";
 
 const SEVERITY_ERROR = 17;
 const SEVERE = /^(?:SEVERITY_NUMBER_)?(?:err|fatal|crit|severe|alert|emerg|d?panic)/i;
+// Some bridges give their own name in place of the logger's.
+const BRIDGE = /opentelemetry/;
 const SKIPPED = { skipped: "log" };
 
 /** One report for each record of severity ERROR and above. */
@@ -60,7 +62,12 @@ function convert(record: Message, { resource, scope }: Origin, identities: Ident
   const id = traceparent ? identities.inTrace(traceId, resource.service, told) : ownId();
   const route = routeOf(facts);
   const data = withDetails({ ...told.envelope, stack: told.envelope.stack ?? frameOf(facts) }, { route });
-  return reportFrom(resource, time, { id, subject: route ?? scope, traceparent }, data);
+  return reportFrom(
+    resource,
+    time,
+    { id, subject: route ?? (BRIDGE.test(scope ?? "") ? undefined : scope), traceparent },
+    data,
+  );
 }
 
 /** What the reporter adds to a record, so that it can be the same report again. */

@@ -16,6 +16,7 @@ export const otlpTraces = signal("/v1/traces", readSpans, "rejectedSpans");
 function signal(path: string, read: (request: Message) => Iterable<Part>, countName: string): Protocol {
   return {
     name: "otlp",
+    isForBrowsers: true,
     paths: [path],
     maxBytes: MAX_BYTES,
     read(body, sent) {

@@ -1,14 +1,16 @@
+import { groupBy } from "@failform/runtime/group-by";
 import { failures } from "../../failures/table.js";
 import { PAUSE, type Part } from "../../ingest/parts.js";
 import { traceparentOf } from "../attributes.js";
 import { routeOf } from "./conventions.js";
 import { readException, type Told } from "./exception.js";
-import { type FailedSpan, hasFailed, readFailedSpan } from "./failed-span.js";
+import { addressOf, type FailedSpan, hasFailed, readFailedSpan } from "./failed-span.js";
 import { Identities } from "./identity.js";
 import { MAX_REPORTS, readItems, TOO_MANY } from "./items.js";
 import { reportFrom, withDetails } from "./report.js";
 import { TRACES } from "./wire/fields.js";
 import type { Message } from "./wire/message.js";
+import { pairWithCalls, type Telling } from "./wrappers.js";
 
 const SKIPPED = { skipped: "span" };
 
@@ -36,12 +38,25 @@ export function* readSpans(request: Message): Generator<Part> {
     ...failed.filter((span) => span.role !== "call" && !hasFailedChild(span)),
     ...failed.filter((span) => span.role !== "call" && hasFailedChild(span)),
   ];
-  for (const span of innermostFirst) {
-    for (const { time, ...exception } of span.exceptions)
-      yield { item: convert(span, readException(exception), time || span.endTime, identities) };
-    if (span.exceptions.length > 0) continue;
-    const item = convert(span, tellStatus(span), span.endTime, identities);
-    yield { item, echoOf: mayBeEcho(span, hasFailedChild(span)) ? span.traceId : undefined };
+  for (const spans of groupBy(innermostFirst, (span) => keyOf(span, "")).values()) {
+    const tellings: Telling[] = [];
+    for (const span of spans) {
+      if (span.exceptions.length === 0)
+        tellings.push({
+          span,
+          told: tellStatus(span),
+          time: span.endTime,
+          isEcho: mayBeEcho(span, hasFailedChild(span)),
+        });
+      for (const { time, ...exception } of span.exceptions) {
+        tellings.push({ span, told: readException(exception), time: time || span.endTime, isEcho: false });
+        yield PAUSE;
+      }
+    }
+    pairWithCalls(tellings);
+    // An echo must not take the id of what it passes on.
+    for (const telling of tellings.toSorted((a, b) => Number(a.isEcho) - Number(b.isEcho)))
+      yield { item: convert(telling, identities), echoOf: telling.isEcho ? telling.span.traceId : undefined };
   }
 }
 
@@ -54,12 +69,12 @@ function mayBeEcho({ role, description }: FailedSpan, hasFailedChild: boolean): 
   return hasFailedChild || role === "entry" || (role === "inner" && !description);
 }
 
-function convert(span: FailedSpan, told: Told, time: bigint, identities: Identities): unknown {
+function convert({ span, told, time }: Telling, identities: Identities): unknown {
   const { resource, traceId, spanId, name, facts, peer } = span;
   const id = identities.inTrace(traceId, resource.service, told, addressOf(span));
   const status = failingStatus(span);
   // `server`, `port` and `status` name a culprit, which must never be the service that was only answering.
-  const call = span.role === "call" ? { ...peer, status } : { responseStatus: status };
+  const call = span.role === "call" ? { ...peer, status } : { ...peer, responseStatus: status };
   const data = withDetails(told.envelope, { route: routeOf(facts), ...call });
   return reportFrom(
     resource,
@@ -76,10 +91,6 @@ function tellStatus(span: FailedSpan): Told {
   const answered = status && `${addressOf(span) ?? routeOf(facts) ?? name} answered ${status}`;
   const words = description ?? (answered || `${name} failed`);
   return { envelope: failures.envelope("SpanFailed", words, { code }), words };
-}
-
-function addressOf({ peer }: FailedSpan): string | undefined {
-  return peer?.port ? `${peer.server}:${peer.port}` : peer?.server;
 }
 
 function failingStatus({ facts: { status = "" } }: FailedSpan): number | undefined {

@@ -32,7 +32,7 @@ export function fromEvent(json: Record<string, unknown>, { params, rules, id: ou
     id: UUID.test(id) ? id.replaceAll("-", "").toLowerCase() : id,
     source: sourceOf(event, params),
     time,
-    subject: transaction,
+    subject: transaction.name,
     environment,
     release,
     instance: serverName,
@@ -63,7 +63,8 @@ function phaseOf(event: SentryEvent): string | null {
 }
 
 function detailsOf(event: SentryEvent): Envelope["details"] {
-  const { transaction: route, level, logger } = event;
+  const { level, logger } = event;
+  const { route } = event.transaction;
   const details: Envelope["details"] = isUnhandled(event) ? { handled: false } : {};
   for (const [name, text] of Object.entries({ route, level, logger })) if (text) details[name] = text;
   return details;

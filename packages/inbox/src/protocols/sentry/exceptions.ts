@@ -10,8 +10,8 @@ import { evidenceOf } from "./frames.js";
 /** An exception, and what its mechanism says of its place among the others. */
 interface Linked {
   level: Envelope;
-  id: unknown;
-  parent: unknown;
+  id: number | undefined;
+  parent: number | undefined;
   /** The parent's property that held it, such as `cause` or `errors[2]`. */
   source: string;
   isGroup: boolean;
@@ -21,10 +21,14 @@ interface Linked {
 // Up to this many cannot nest deeper than an envelope may.
 const FEW = 30;
 const MEMBER = /\[(\d{1,9})\]$/;
+const GO_FILE_ERROR = /^\*(?:fs|os)\.(?:Path|Link)Error$/;
 const PACKAGE = /^(?!builtins$|exceptions$)[a-z][\w.]*$/;
 
 /** The outermost exception, with the others as its `cause`, `errors` and `suppressed`. */
-export function chainOf({ exceptions, stacktrace, platform }: SentryEvent): Envelope | undefined {
+export function chainOf({ exceptions: given, stacktrace, platform }: SentryEvent): Envelope | undefined {
+  // As the root cause, Go's bare "no such file or directory" would make one cause of every missing file.
+  const isBareErrno = given[0]?.type === "syscall.Errno" && GO_FILE_ERROR.test(textOf(given[1]?.type) ?? "");
+  const exceptions = isBareErrno ? given.slice(1) : given;
   const all = exceptions.map((exception, index) => {
     const isNearAnEnd = Math.min(index, exceptions.length - index) < FEW;
     const frames = exception.stacktrace ?? (index === exceptions.length - 1 && stacktrace);
@@ -37,11 +41,12 @@ export function chainOf({ exceptions, stacktrace, platform }: SentryEvent): Enve
 
 function linked(exception: Record<string, unknown>, evidence: Partial<Envelope>): Linked {
   const { mechanism } = exception;
-  const id = field(mechanism, "exception_id");
+  const [id, parent] = ["exception_id", "parent_id"]
+    .map((name) => field(mechanism, name))
+    .map((value) => (typeof value === "number" ? value : undefined));
   const source = textOf(field(mechanism, "source")) ?? "";
   // Inside a group, Python's SDK gives every cause the outermost as its parent. The true one comes just before.
   const isPythonCause = source === "__cause__" || source === "__context__";
-  const parent = field(mechanism, "parent_id") ?? undefined;
   return {
     level: { ...levelOf(exception), ...evidence },
     id,

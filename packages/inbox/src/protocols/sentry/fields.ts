@@ -4,6 +4,7 @@ import { isObject } from "../../ingest/incoming.js";
 import { listOf, textOf } from "../../ingest/json.js";
 import { timeAt, traceparentOf } from "../attributes.js";
 import { loggedMessage } from "./message.js";
+import { type Transaction, transactionOf } from "./transaction.js";
 
 /** In one shape, whichever an SDK of any age gave them. */
 export interface SentryEvent {
@@ -12,7 +13,7 @@ export interface SentryEvent {
   platform?: string;
   level?: string;
   logger?: string;
-  transaction?: string;
+  transaction: Transaction;
   environment?: string;
   release?: string;
   serverName?: string;
@@ -42,7 +43,7 @@ export function readFields(json: Record<string, unknown>): SentryEvent {
     platform: textOf(json.platform),
     level: textOf(json.level),
     logger: textOf(json.logger),
-    transaction: textOf(json.transaction) ?? textOf(json.culprit),
+    transaction: transactionOf(json),
     environment: textOf(json.environment),
     release: textOf(json.release),
     serverName: textOf(json.server_name),

@@ -28,7 +28,7 @@ export function groupKeyOf(
 
 function valueOfVariable(variable: string, event: SentryEvent): string | undefined {
   if (variable.startsWith("tags.")) return tagOf(event, variable.slice("tags.".length)) ?? "";
-  if (variable === "transaction") return event.transaction ?? "";
+  if (variable === "transaction") return event.transaction.name ?? "";
   if (variable === "level" || variable === "logger") return event[variable] ?? "";
   const property = /^(?:error\.)?(type|value)$/.exec(variable)?.[1];
   return property && textOf(event.exceptions.at(-1)?.[property]);

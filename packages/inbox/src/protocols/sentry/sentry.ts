@@ -1,9 +1,8 @@
 import { inflateSync } from "node:zlib";
 import type { Rule } from "@failform/diagnose";
 import { ignoringErrors } from "@failform/runtime/ignoring-errors";
-import { toText } from "@failform/runtime/text";
 import { isObject } from "../../ingest/incoming.js";
-import { readJson } from "../../ingest/json.js";
+import { readBoundedJson } from "../../ingest/json.js";
 import type { Part, Refusal } from "../../ingest/parts.js";
 import type { Answer, Outcome, Protocol, Sent } from "../protocol.js";
 import { readEnvelope } from "./envelope.js";
@@ -11,6 +10,7 @@ import { type Context, fromEvent } from "./event.js";
 import { keyInEnvelope, keyInRequest } from "./key.js";
 
 const MAX_EVENT_BYTES = 4 * 2 ** 20;
+const MAX_BRACKETS = 100_000;
 const MAX_ENVELOPE_BYTES = 16 * 2 ** 20;
 // An SDK drops what happens while it backs off, so the time is short.
 const BACK_OFF = "1::organization";
@@ -21,7 +21,7 @@ const SKIPPED_KINDS = new Set([
   ...["replay_recording", "session", "sessions", "span", "transaction", "user_report"],
 ]);
 
-const common = { name: "sentry", tokenIn: keyInRequest, answer, refusal };
+const common = { name: "sentry", isForBrowsers: true, tokenIn: keyInRequest, answer, refusal };
 
 export const sentryEnvelope: Protocol = {
   ...common,
@@ -71,8 +71,8 @@ function pathsOf(endpoint: string): string[] {
 function readEvent(payload: Buffer, context: Context): Part {
   if (payload.length > MAX_EVENT_BYTES)
     return { detail: `the event is over the limit of ${MAX_EVENT_BYTES} bytes` };
-  const read = readJson(toText(payload));
-  if ("problem" in read) return { detail: `the event is not JSON: ${read.problem}` };
+  const read = readBoundedJson(payload, MAX_BRACKETS);
+  if ("problem" in read) return { detail: `the event ${read.problem}` };
   if (!isObject(read.json)) return { detail: "the event is not a JSON object" };
   const { type } = read.json;
   return typeof type === "string" && SKIPPED_KINDS.has(type) ? skip(type) : fromEvent(read.json, context);

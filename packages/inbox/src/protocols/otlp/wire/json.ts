@@ -1,9 +1,8 @@
 import { isObject } from "../../../ingest/incoming.js";
-import { readJson } from "../../../ingest/json.js";
+import { readBoundedJson } from "../../../ingest/json.js";
 import type { Refusal } from "../../../ingest/parts.js";
 import { type Field, Malformed, type Message } from "./message.js";
 
-// Parsing cannot be paused, and its time and memory go with the objects and lists that it makes.
 const MAX_BYTES = 8 * 2 ** 20;
 const MAX_BRACKETS = 600_000;
 const TOO_LARGE = {
@@ -15,18 +14,10 @@ const MAX_MEMBERS_PER_ITEM = 50_000;
 const MAX_ID_LENGTH = 64;
 
 export function parseMessage(body: Buffer): Message | Refusal {
-  if (body.length > MAX_BYTES || hasTooManyBrackets(body)) return TOO_LARGE;
-  const read = readJson(body.toString());
-  return "json" in read
-    ? new JsonMessage(read.json)
-    : { status: 400, detail: `the body is not JSON: ${read.problem}` };
-}
-
-function hasTooManyBrackets(body: Buffer): boolean {
-  if (body.length <= MAX_BRACKETS) return false;
-  let count = 0;
-  for (let at = 0; at < body.length; at++) if (body[at] === 0x5b || body[at] === 0x7b) count++;
-  return count > MAX_BRACKETS;
+  if (body.length > MAX_BYTES) return TOO_LARGE;
+  const read = readBoundedJson(body, MAX_BRACKETS);
+  if ("json" in read) return new JsonMessage(read.json);
+  return read.status === 413 ? TOO_LARGE : { status: read.status, detail: `the body ${read.problem}` };
 }
 
 /** OTLP's JSON is protobuf's, but for ids in hex. */
