@@ -212,7 +212,7 @@ test("the sender's fingerprint groups, and {{ default }} stands for the usual ca
 
 test("a transaction that is the request's own path loses what is personal, and makes no cause of each user", async () => {
   const { reportOf } = await startSentryInbox();
-  const frames = [{ function: "?", filename: "/app/app.js", lineno: 3, in_app: true }];
+  const frames = [{ function: "Server.?", filename: "/app/app.js", lineno: 3, in_app: true }];
   const failAt = (path, more) =>
     reportOf({
       exception: [{ type: "TypeError", value: "x is undefined", stacktrace: { frames } }],

@@ -11,6 +11,7 @@ const MAX_PART_LENGTH = 1000;
 // A longer line is minified code.
 const MAX_SOURCE_LENGTH = 200;
 const UNNAMED = ["?", "<anonymous>", "<unknown>"];
+const UNNAMED_METHOD = /\.\?$/;
 // An inline script's file is the page's address, whose query may be personal.
 const UP_TO_QUERY = /^https?:[^?#]*/;
 
@@ -48,7 +49,7 @@ function wordFrame(frame: Frame, platform: unknown, isForeign: boolean): string 
   const place = [file, line, line && column].filter(Boolean).join(":");
   if (!name || UNNAMED.includes(name)) return `${word} ${place}`;
   if (platform === "java") return `${word} ${qualified(module, name)}(${place})`;
-  return `${word} ${platform === "go" ? qualified(module, name) : name} (${place})`;
+  return `${word} ${platform === "go" ? qualified(module, name) : name.replace(UNNAMED_METHOD, ".<anonymous>")} (${place})`;
 }
 
 function qualified(module: string | undefined, name: string): string {
