@@ -32,8 +32,8 @@ const BUDGET_MS = 50;
  */
 export function recognise(thrown: unknown, options: RecogniseOptions = {}): Envelope {
   const envelope = toEnvelope(thrown, options);
-  setHandledAside(envelope, options);
-  const levels = levelsFromRoot(envelope);
+  let levels = levelsFromRoot(envelope);
+  if (setHandledAside(levels, options)) levels = levelsFromRoot(envelope);
   const [root = envelope] = levels;
   const users = byUsersRules(levels, withSharedRules(options.rules));
   const known = users ?? byCatalogue(levels, options);
@@ -41,14 +41,14 @@ export function recognise(thrown: unknown, options: RecogniseOptions = {}): Enve
   return known && addTo(root, known, known === users) ? toEnvelope(envelope, options) : envelope;
 }
 
-/** A miss in a cache of connections is not why the server refused one. */
-function setHandledAside(envelope: Envelope, options: RecogniseOptions): void {
-  const levels = levelsFromRoot(envelope);
+/** A miss in a cache of connections is not why the server refused one. False if nothing was moved. */
+function setHandledAside(levels: Envelope[], options: RecogniseOptions): boolean {
   const handled = levels.findIndex(({ name }) => !EXPECTED.test(name));
   const above = levels[handled];
-  if (handled < 1 || !above?.cause || !byCatalogue(levels.slice(handled), options)?.culprit) return;
+  if (handled < 1 || !above?.cause || !byCatalogue(levels.slice(handled), options)?.culprit) return false;
   above.suppressed = [above.cause, ...(above.suppressed ?? [])];
   above.cause = null;
+  return true;
 }
 
 function byUsersRules(levels: Envelope[], rules: CompiledRule[]): Known | undefined {

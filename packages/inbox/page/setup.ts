@@ -1,4 +1,5 @@
 // What a sender needs to be told, as text to copy.
+import { shellQuoted } from "@failform/runtime/words";
 
 export interface Sender {
   service: string;
@@ -77,5 +78,5 @@ function inUrl(token: string): string {
 }
 
 function shellWord(text: string): string {
-  return /^[\w%+,./:=@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return /^[\w%+,./:=@-]+$/.test(text) ? text : shellQuoted(text);
 }

@@ -8,7 +8,8 @@ export interface InboxOptions {
   database?: string;
   /**
    * Bearer tokens: `send` to post reports, `read` to see, resolve and merge them. Without any, only loopback is
-   * served. `browser` ones may be public: they only send failures with an SDK. `"none"` leaves access wholly to the hooks of the app that registers the plugin.
+   * served. `browser` ones may be public: they only send failures with an SDK. `"none"` leaves access wholly to the
+   * hooks of the app that registers the plugin.
    */
   tokens?: { send: string[]; read: string[]; browser?: string[] } | "none";
   /** Sites whose pages may send with Sentry's or OpenTelemetry's SDK, such as `https://shop.example.com`. `*` is any. */

@@ -15,3 +15,8 @@ export function lastLines(log: string): string {
   const lines = log.trimEnd().split("\n").slice(-10);
   return lines.map((line) => shorten(line, 300)).join("\n");
 }
+
+/** One word of a shell command, whatever it holds. */
+export function shellQuoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -12,7 +12,7 @@ export const SSH_OPTIONS = [
   "ServerAliveInterval=30",
 ].flatMap((option) => ["-o", option]);
 
-/** Runs a shell command as `user@host`. Any value in it must have gone through `quote`. */
+/** Runs a shell command as `user@host`. Any value in it must have gone through `shellQuoted`. */
 export function ssh(
   context: StageContext,
   target: string,
@@ -30,9 +30,4 @@ export async function checkSsh(context: StageContext, target: string): Promise<E
 
 export function sshCommand(target: string, command: string): string[] {
   return ["ssh", ...SSH_OPTIONS, "-o", "BatchMode=yes", target, command];
-}
-
-/** One shell word, whatever it holds. */
-export function quote(value: string): string {
-  return `'${value.replaceAll("'", "'\\''")}'`;
 }

@@ -30,9 +30,9 @@ export function ownFrames(stack = ""): string[] {
   const frames = lines.filter(isFrame);
   // Python itself prints the innermost last, and a line of source under each.
   if (frames.length < lines.length && frames[0]?.includes('File "')) frames.reverse();
-  const outside = frames.filter((frame) => ownerOfFrame(frame) !== "runtime");
-  const own = outside.filter((frame) => ownerOfFrame(frame) === "app");
-  const [first, caller] = own.length > 0 ? own : outside;
+  const owners = frames.map(ownerOfFrame);
+  const shown = owners.includes("app") ? "app" : "library";
+  const [first, caller] = frames.filter((_, index) => owners[index] === shown);
   const top = first && describe(first);
   if (!top) return [];
   return caller && isAnonymous(top) ? [top, describe(caller)] : [top];

@@ -2,7 +2,7 @@ import { explain } from "@failform/diagnose";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import type { ErrorFile } from "@failform/runtime/error-file";
-import { lastLines } from "@failform/runtime/words";
+import { lastLines, shellQuoted } from "@failform/runtime/words";
 import type { CommandOptions } from "../options.js";
 import type { Ending } from "../supervise.js";
 import { describeStartFailure } from "./from-start-error.js";
@@ -116,5 +116,5 @@ function explained({ output, options, ending }: FailedRun): Envelope | undefined
 }
 
 function quote(word: string): string {
-  return /^[\w@%+=:,./*-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w@%+=:,./*-]+$/.test(word) ? word : shellQuoted(word);
 }

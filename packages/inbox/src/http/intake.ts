@@ -1,6 +1,6 @@
 import type { FastifyReply } from "fastify";
 import type { Backlog } from "../ingest/backlog.js";
-import type { Body, Refusal } from "../ingest/parts.js";
+import type { Parse, Refusal } from "../ingest/parts.js";
 import type { RequestReader } from "../ingest/request-reader.js";
 import type { Upload } from "../ingest/unpack.js";
 import type { Outcome } from "../protocols/protocol.js";
@@ -25,11 +25,7 @@ export class Intake {
       : undefined;
 
   /** Resolves after the commit. */
-  async take(
-    protocol: string,
-    upload: Upload,
-    parse: (bytes: Buffer) => Body | Refusal,
-  ): Promise<Outcome | Refusal> {
+  async take(protocol: string, upload: Upload, parse: Parse): Promise<Outcome | Refusal> {
     const reading = await this.reader.read(upload, parse);
     if ("status" in reading) return reading;
     const { arrivals, rejected, rejections, skipped } = reading;
@@ -42,7 +38,7 @@ export class Intake {
       duplicates: arrivals.length - fresh.length,
       rejected,
       rejections,
-      skipped: [...skipped.values()].reduce((sum, count) => sum + count, 0),
+      problem: arrivals.length === 0 && skipped.size === 0 ? rejected[0]?.detail : undefined,
     };
   }
 }

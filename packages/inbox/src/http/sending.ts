@@ -25,10 +25,10 @@ export function serveSending(app: FastifyInstance, intake: Intake, onRequest: Gu
       // A file that curl sends may have been saved with a byte order mark, or by PowerShell as UTF-16.
       const outcome = await intake.take("failform", upload, (bytes) => readBody(toText(bytes), defaults));
       if ("status" in outcome) return refuse(reply, outcome.status, outcome.detail);
-      const { ids, accepted, duplicates, rejected } = outcome;
+      const { problem, accepted, duplicates, rejected } = outcome;
       // Reporters know the inbox by these fields, and only then send it batches.
       const answer = { accepted, duplicates, rejected };
-      return ids.length === 0 && rejected[0] ? refuse(reply, 400, rejected[0].detail, answer) : answer;
+      return problem ? refuse(reply, 400, problem, answer) : answer;
     },
   );
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { readSamples } from "../samples.js";
+import { textOf } from "./json.js";
 
 export const FAILURE = "failform.failure.v1";
 export const RECOVERY = "failform.recovery.v1";
@@ -124,7 +125,7 @@ function withExtensions(report: Incoming, event: Record<string, unknown>): Incom
 }
 
 export function messageOf(data: unknown): string | undefined {
-  return isObject(data) && typeof data.message === "string" && data.message.trim() ? data.message : undefined;
+  return isObject(data) ? textOf(data.message) : undefined;
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

@@ -20,11 +20,17 @@ interface Skipped {
   skipped: string;
 }
 
+/** Of one request. A protocol may stop there by itself, to spend no work on what would be rejected. */
+export const MAX_REPORTS = 10_000;
+export const TOO_MANY = { detail: `a request makes at most ${MAX_REPORTS} reports` };
+
 /** Nothing has come of the work so far, and others may have their turn. */
 export const PAUSE = { pause: true } as const;
 
 /** A rejection costs only its own item. A refusal ends the request, of which nothing is then stored. */
 export type Part = Candidate | Skipped | Rejection | Refusal | typeof PAUSE;
+
+export type Parse = (bytes: Buffer) => Body | Refusal;
 
 export interface Body {
   /** Others are served between two parts, so slow work belongs in the iteration. */

@@ -3,7 +3,7 @@ import type { Rule } from "@failform/diagnose";
 import { Masker, sanitize } from "@failform/error-envelope/text";
 import { type Item, isReport } from "../store/arrival.js";
 import { type Rejection, readItem } from "./incoming.js";
-import type { Body, Part, Refusal } from "./parts.js";
+import { MAX_REPORTS, type Parse, type Part, type Refusal, TOO_MANY } from "./parts.js";
 import { Preparer } from "./prepare.js";
 import { type Upload, unpack, unpackAtOnce } from "./unpack.js";
 
@@ -16,17 +16,13 @@ export interface Reading {
   skipped: Map<string, number>;
 }
 
-type Parse = (bytes: Buffer) => Body | Refusal;
-
 // Other requests are served after this long.
 const TURN_MS = 10;
 const MAX_BYTES_IN_WORK = 32 * 2 ** 20;
 const SMALL_BODY_BYTES = 2 ** 16;
 const HUGE_BODY_BYTES = 2 ** 20;
 const MAX_LISTED_REJECTIONS = 1000;
-const MAX_ARRIVALS = 10_000;
 const BUSY = { status: 429, detail: "the inbox is busy with other large requests" };
-const TOO_MANY = { detail: `a request makes at most ${MAX_ARRIVALS} reports` };
 
 /** Reads the items of requests as arrivals and rejections, in turns, so that no sender holds up the others. */
 export class RequestReader {
@@ -88,7 +84,7 @@ export class RequestReader {
         continue;
       }
       const index = arrivals.length + reading.rejections;
-      const hasRoom = arrivals.length < MAX_ARRIVALS;
+      const hasRoom = arrivals.length < MAX_REPORTS;
       const read = "item" in part ? (hasRoom ? readItem(part.item, part.defaults ?? {}) : TOO_MANY) : part;
       if (performance.now() > turnEnds) await giveWay();
       if ("report" in read) arrivals.push(marked(preparer.prepare(read.report), part));

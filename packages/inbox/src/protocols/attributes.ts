@@ -34,6 +34,6 @@ export function traceparentOf(traceId = "", spanId = "", isSampled = false): str
   return `00-${traceId}-${span}-${isSampled ? "01" : "00"}`.toLowerCase();
 }
 
-export function identifierOf(text: string): string {
+function identifierOf(text: string): string {
   return shorten(text, MAX_IDENTIFIER_LENGTH).replace(/[\p{Cc}\p{Cs}]/gu, " ");
 }

@@ -39,7 +39,8 @@ export interface Outcome {
   /** The first of them. */
   rejected: Rejection[];
   rejections: number;
-  skipped: number;
+  /** If every item was rejected, why the first was. */
+  problem: string | undefined;
 }
 
 export interface Answer {

@@ -1,8 +1,9 @@
 import { toEnvelope, toError } from "@failform/error-envelope";
 import type { CommandOptions } from "@failform/exec";
+import { shellQuoted } from "@failform/runtime/words";
 import { labFailure } from "../commands.js";
 import type { StageContext } from "../context.js";
-import { quote, ssh } from "../ssh.js";
+import { ssh } from "../ssh.js";
 
 const PRELUDE = `set -e -o pipefail
 as_root() { if [ "$(id -u)" != 0 ] && command -v sudo > /dev/null; then sudo "$@"; else "$@"; fi; }
@@ -25,7 +26,7 @@ export class ControlHost {
 
 /** A command that runs one of our scripts, which gets values only as its arguments. */
 export function scriptCommand(script: string, ...args: string[]): string {
-  return `bash -c ${[PRELUDE + script, "muxpi", ...args].map(quote).join(" ")}`;
+  return `bash -c ${[PRELUDE + script, "muxpi", ...args].map(shellQuoted).join(" ")}`;
 }
 
 /** Runs `last` whether or not `work` fails. If both fail, the first failure wins. */

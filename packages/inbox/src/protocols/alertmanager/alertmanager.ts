@@ -23,8 +23,7 @@ export const alertmanager: Protocol = {
     const sender = { source: textOf(query.source) ?? "alertmanager", environment: textOf(query.environment) };
     for (const alert of alerts) yield fromAlert(alert, sender);
   },
-  answer({ ids, accepted, duplicates, rejected }: Outcome): Answer {
-    const [first] = ids.length === 0 ? rejected : [];
-    return { status: first ? 400 : 200, body: { detail: first?.detail, accepted, duplicates, rejected } };
+  answer({ problem, accepted, duplicates, rejected }: Outcome): Answer {
+    return { status: problem ? 400 : 200, body: { detail: problem, accepted, duplicates, rejected } };
   },
 };

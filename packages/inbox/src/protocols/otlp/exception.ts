@@ -1,8 +1,8 @@
 // From what a service says of an exception to its envelope.
 import { explain } from "@failform/diagnose";
 import { type Envelope, rootCause } from "@failform/error-envelope";
-import { nameOf } from "../exception-name.js";
-import { levelOf, readPlainTrace, UNNAMED } from "./plain-trace.js";
+import { levelOf, nameOf, UNNAMED } from "../exception-level.js";
+import { readPlainTrace } from "./plain-trace.js";
 
 export interface Exception {
   type?: string;

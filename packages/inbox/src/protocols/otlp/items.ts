@@ -14,10 +14,6 @@ export interface Origin {
 /** `origin` is decoded at its first use, which most requests never come to. */
 export type ReadItem = (item: Message, origin: () => Origin) => Part;
 
-/** The inbox's own limit. It is kept here too, so that no work is spent on what would be rejected. */
-export const MAX_REPORTS = 10_000;
-export const TOO_MANY = { detail: `a request makes at most ${MAX_REPORTS} reports` };
-
 /** What cannot be decoded costs the least that holds it: an item, or the rest of a scope, a resource or the request. */
 export function* readItems(request: Message, nesting: Nesting, read: ReadItem): Generator<Part> {
   function* ofResource(group: Message): Generator<Part> {

@@ -1,7 +1,6 @@
 // A stacktrace that `explain` does not read: any type's name, Go's frames alone, or a form that nobody knows.
 import type { Envelope } from "@failform/error-envelope";
-
-export const UNNAMED = "Error";
+import { levelOf, UNNAMED } from "../exception-level.js";
 
 const MAX_LEVELS = 16;
 const MAX_LINES = 50;
@@ -11,10 +10,6 @@ const LINK = /\n[Cc]aused by: (?=[A-Za-z_$][\w$.\\]{0,200}(?:: |\n))/;
 const FRAME = /^\s+at \S/;
 const GO_SOURCE = /^\t(.{1,500}\.(?:go|s):\d+)(?: \+0x\w+)?$/;
 const GO_RECORDER = /^(?:go\.opentelemetry\.io\/|runtime\/debug\.)/;
-
-export function levelOf(name: string, message: string | undefined): Envelope {
-  return { name, message: message || name, cause: null, phase: null };
-}
 
 /** `message` is the stated one. It may quote another trace, so nothing in it is a link or a frame. */
 export function readPlainTrace(text: string, message = ""): Envelope {

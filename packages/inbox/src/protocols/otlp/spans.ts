@@ -1,12 +1,12 @@
 import { groupBy } from "@failform/runtime/group-by";
 import { failures } from "../../failures/table.js";
-import { PAUSE, type Part } from "../../ingest/parts.js";
+import { MAX_REPORTS, PAUSE, type Part, TOO_MANY } from "../../ingest/parts.js";
 import { traceparentOf } from "../attributes.js";
 import { routeOf } from "./conventions.js";
 import { readException, type Told } from "./exception.js";
 import { addressOf, type FailedSpan, hasFailed, readFailedSpan } from "./failed-span.js";
 import { Identities } from "./identity.js";
-import { MAX_REPORTS, readItems, TOO_MANY } from "./items.js";
+import { readItems } from "./items.js";
 import { reportFrom, withDetails } from "./report.js";
 import { TRACES } from "./wire/fields.js";
 import type { Message } from "./wire/message.js";

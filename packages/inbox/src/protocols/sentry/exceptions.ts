@@ -3,7 +3,7 @@ import { groupBy } from "@failform/runtime/group-by";
 import { field } from "@failform/runtime/json";
 import { failures } from "../../failures/table.js";
 import { textOf } from "../../ingest/json.js";
-import { nameOf } from "../exception-name.js";
+import { levelOf, nameOf, UNNAMED } from "../exception-level.js";
 import { type SentryEvent, wordsOf } from "./fields.js";
 import { evidenceOf } from "./frames.js";
 
@@ -48,7 +48,7 @@ function linked(exception: Record<string, unknown>, evidence: Partial<Envelope>)
   // Inside a group, Python's SDK gives every cause the outermost as its parent. The true one comes just before.
   const isPythonCause = source === "__cause__" || source === "__context__";
   return {
-    level: { ...levelOf(exception), ...evidence },
+    level: { ...stated(exception), ...evidence },
     id,
     parent: isPythonCause && parent === 0 ? Number(id) - 1 : parent,
     source,
@@ -57,13 +57,12 @@ function linked(exception: Record<string, unknown>, evidence: Partial<Envelope>)
   };
 }
 
-function levelOf({ type, value, module }: Record<string, unknown>): Envelope {
+function stated({ type, value, module }: Record<string, unknown>): Envelope {
   const [kind, message] = [textOf(type), wordsOf(value)];
   if (!kind) return failures.envelope("LoggedError", message ?? "");
   // As a traceback or a stack trace names it, so that either way it is one cause.
   const isInPackage = typeof module === "string" && PACKAGE.test(module) && !kind.startsWith(`${module}.`);
-  const name = nameOf(isInPackage ? `${module}.${kind}` : kind, message) ?? "Error";
-  return { name, message: message ?? name, cause: null, phase: null };
+  return levelOf(nameOf(isInPackage ? `${module}.${kind}` : kind, message) ?? UNNAMED, message);
 }
 
 /** Each is the cause of the next. */

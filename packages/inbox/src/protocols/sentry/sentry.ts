@@ -1,9 +1,8 @@
-import { inflateSync } from "node:zlib";
 import type { Rule } from "@failform/diagnose";
-import { ignoringErrors } from "@failform/runtime/ignoring-errors";
 import { isObject } from "../../ingest/incoming.js";
 import { readBoundedJson } from "../../ingest/json.js";
 import type { Part, Refusal } from "../../ingest/parts.js";
+import { unpackAtOnce } from "../../ingest/unpack.js";
 import type { Answer, Outcome, Protocol, Sent } from "../protocol.js";
 import { readEnvelope } from "./envelope.js";
 import { type Context, fromEvent } from "./event.js";
@@ -50,9 +49,9 @@ export const sentryStore: Protocol = {
   read(body: Buffer, { params }: Sent, rules: readonly Rule[] | undefined): Part[] {
     // The Raven clients compress it and write that in base64, with no header to say so.
     if (!PACKED_TEXT.test(body.toString("latin1", 0, 2))) return [readEvent(body, { params, rules })];
-    const packed = Buffer.from(body.toString("latin1"), "base64");
-    const event = ignoringErrors(() => inflateSync(packed, { maxOutputLength: MAX_EVENT_BYTES }));
-    if (event) return [readEvent(event, { params, rules })];
+    const bytes = Buffer.from(body.toString("latin1"), "base64");
+    const event = unpackAtOnce({ bytes, encoding: "deflate", maxBytes: MAX_EVENT_BYTES });
+    if (!("status" in event)) return [readEvent(event, { params, rules })];
     return [
       {
         detail: `the event is neither JSON, nor zlib in base64 that unpacks to ${MAX_EVENT_BYTES} bytes or less`,
@@ -82,10 +81,9 @@ function skip(type: string): Part {
   return { skipped: SKIPPED_KINDS.has(type) ? type : "other" };
 }
 
-function answer({ ids: [id], rejected, skipped }: Outcome): Answer {
-  const [first] = rejected;
-  if (first && !id && skipped === 0) return refusal({ status: 400, detail: first.detail });
-  return { status: 200, body: { id, rejected: first && rejected } };
+function answer({ ids: [id], rejected, problem }: Outcome): Answer {
+  if (problem) return refusal({ status: 400, detail: problem });
+  return { status: 200, body: { id, rejected: rejected.length > 0 ? rejected : undefined } };
 }
 
 function refusal({ status, detail: given }: Refusal): Answer {
