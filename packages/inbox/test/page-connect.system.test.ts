@@ -1,3 +1,4 @@
+import { PYTHON } from "@failform/test-support/languages";
 import { eventually } from "@failform/test-support/receiver";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -35,6 +36,22 @@ test("an inbox without tokens leads from its empty list to settings that need no
     "OTEL_SERVICE_NAME=web-shop-id-2",
   ]);
   expect(await webhookOf(page)).toEqual({ url: `${url}/v1/alertmanager` });
+});
+
+test("the DSN that it shows is all that Sentry's SDK needs", async () => {
+  const { url, call } = await startInbox({
+    prefix: "/failures",
+    tokens: { send: ["sending0123"], read: ["reading0123"] },
+  });
+  const page = await visit(`${url}/?view=connect`);
+  await page.getByLabel("Service name").fill("billing");
+  await page.getByLabel("Send token").fill("sending0123");
+  await expectDsn(page, `${url.replace("//", "//sending0123@")}/billing/1`);
+  const script =
+    "import sentry_sdk; sentry_sdk.init(); sentry_sdk.capture_message('it works'); sentry_sdk.flush(30)";
+  await execa(PYTHON, ["-c", script], { env: { SENTRY_DSN: await example(page, "Sentry DSN") } });
+  const { results } = await call("/v1/reports", { headers: { authorization: "Bearer reading0123" } });
+  expect(results).toMatchObject([{ source: "billing", data: { message: "it works" } }]);
 });
 
 test("a pasted send token stays text in every example, and is kept nowhere", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { brotliCompressSync, constants, deflateSync, gzipSync } from "node:zlib";
 import { scratch } from "@failform/test-support/executables";
 import { eventually } from "@failform/test-support/receiver";
+import { isRateLimited, updateRateLimits } from "@sentry/core";
 import fc from "fast-check";
 import Libsql from "libsql";
 import { describe, expect, test } from "vitest";
@@ -216,6 +217,13 @@ test("nothing is answered before the commit, and overload is a rate limit", asyn
     "retry-after": "1",
     "x-sentry-rate-limits": "1::organization",
   });
+  // As the SDKs for JavaScript read it.
+  const limits = updateRateLimits(
+    {},
+    { statusCode: 429, headers: Object.fromEntries(answers[0].headers) },
+    0,
+  );
+  expect([999, 1000].map((now) => isRateLimited(limits, "error", now))).toEqual([true, false]);
   other.exec("commit");
   await both;
   expect(await reports()).toMatchObject([{ id: answers[1].id }]);
