@@ -8,6 +8,10 @@ export interface Page<Result> {
   results: Result[];
   /** Give it as `cursor` for the next page. Null on the last. */
   next: string | null;
+  /** How many match, on all pages. A folded report counts as the failures that it stands for. */
+  total: number;
+  /** It stopped counting, so there are at least `total`. */
+  partial: boolean;
 }
 
 /** A report as the inbox gives it back. */
@@ -38,18 +42,32 @@ export interface Cause {
   grouping: Grouping | null;
   /** The causes that were merged into it. Its figures cover them too. */
   merged: Pick<Cause, "fingerprint" | "name" | "message" | "grouping">[];
-  /** A resolved cause reopens for a failure that happened after `resolvedAt`. */
+  /** Open if it is in any environment of the filter. It reopens for a failure that happened after `resolvedAt`. */
   status: "open" | "resolved";
   /** An ISO time, as all of these are. Null while it is open. */
   resolvedAt: string | null;
-  /** `recovery` if it is resolved because all that it hit has recovered, the last at `resolvedAt`. */
-  resolvedBy: "recovery" | null;
+  /** `recovery` if all that it hit has recovered, the last at `resolvedAt`. `quiet` if it stopped. Null for a person. */
+  resolvedBy: "recovery" | "quiet" | null;
+  /** Whether nobody is called for it, wherever it is open among the filter's environments. */
+  muted: boolean;
+  /** When that ends. Null if it is muted for good, or not at all. */
+  mutedUntil: string | null;
+  /** Its status in each environment, whatever the filter: at most 50, the open and then the last seen first. */
+  episodes: Episode[];
+  /** Who is on it. */
+  assignee: string | null;
+  /** An `http` or `https` address that a person gave it. */
+  runbook: string | null;
+  /** At most 10 that were made shortly before it began or came back. Each is a possible cause, and no more. */
+  changes: CauseChange[];
   /** When it last came back after being resolved. */
   reopenedAt: string | null;
   /** Failures: a folded report counts as all that it stands for. 0 if only a merge is left of it. */
   count: number;
   /** Unfiltered, this may be the time of a report that has since expired. */
   firstSeen: string;
+  /** When its first failure happened, whatever the filter. */
+  firstEver: string;
   /** When the latest failure happened. */
   lastSeen: string;
   /** The apps that it hit: the 50 most frequent, as in the next three lists. */
@@ -64,7 +82,7 @@ export interface Cause {
   totals: Record<"sources" | "environments" | "phases" | "faults", number>;
   /** The filter matched more names than one search tells apart, so the lists and `totals` cover only some. */
   partial: boolean;
-  /** The latest few, whatever the filter. */
+  /** The latest few. */
   subjects: string[];
   /** Failures in equal steps of time, oldest first. */
   trend: { start: string; stepSeconds: number; counts: number[] };
@@ -76,6 +94,67 @@ export interface CauseInFull extends Cause {
   related: RelatedCause[];
   /** Null if it is resolved, or none of its sources has sent a recovery. */
   recovery: RecoveryProgress | null;
+  /** The subjects of the reports that match the filter. */
+  affected: {
+    /** The 50 most frequent. */
+    subjects: Share[];
+    /** How many different ones there are, listed or not. */
+    total: number;
+    /** It has too many reports to read them all, so these are of the latest. */
+    partial: boolean;
+  };
+  /** What people wrote on it: the latest 100, the latest first. */
+  notes: HistoryEntry[];
+  /** What happened to it and who did what, notes too: the latest 100, the latest first. */
+  history: HistoryEntry[];
+}
+
+/** A cause in one environment, where it opens and resolves on its own. */
+export interface Episode
+  extends Pick<Cause, "status" | "resolvedAt" | "resolvedBy" | "muted" | "mutedUntil"> {
+  /** Null for the reports that name none. */
+  environment: string | null;
+  /** When it began there, or last came back. */
+  began: string;
+  /** When it last failed there. */
+  lastSeen: string;
+  /** When it was last far above its usual rate, since it began. */
+  spikedAt: string | null;
+}
+
+/** A change that may have to do with a cause. */
+export interface CauseChange extends StoredChange {
+  /** What else it has in common with the cause, besides the environment. Those that have something come first. */
+  shares: ("subject" | "source")[];
+  /** How long before the cause began or came back it was made. */
+  secondsBefore: number;
+}
+
+/** One thing that happened to a cause. */
+export interface HistoryEntry {
+  /** An ISO time. */
+  time: string;
+  /** `reopened` and `resolved` are a person's or the inbox's. `returned` is after a quiet time. */
+  action:
+    | ("opened" | "reopened" | "returned" | "spiked" | "resolved")
+    | ("muted" | "unmuted" | "assigned" | "noted" | "runbook" | "merged" | "unmerged");
+  /** The name of the token, or `someone` if it has none. Null if the inbox did it. */
+  by: string | null;
+  /** Null if it was for every environment, and "" for the reports that name none. */
+  environment: string | null;
+  /**
+   * `noted`: the note. `assigned`: to whom. `runbook`: the address. `muted`: until when. `merged`, `unmerged`: the
+   * other cause. `resolved` by the inbox: `recovery` or `quiet`. Null where it was taken away, or is for good.
+   */
+  detail: string | null;
+}
+
+/** What resolving, reopening, muting or unmuting several causes at once answers. */
+export interface BulkAnswer {
+  /** The fingerprints that now are as was asked. */
+  done: string[];
+  /** Those that no cause has, or whose cause was never seen in the environments that were asked for. */
+  missing: string[];
 }
 
 /** How far an open cause is from resolving by itself, whatever the filter. */

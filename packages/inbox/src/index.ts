@@ -1,6 +1,10 @@
 export type {
+  BulkAnswer,
   Cause,
+  CauseChange,
   CauseInFull,
+  Episode,
+  HistoryEntry,
   HitSubject,
   Page,
   RecoveryProgress,

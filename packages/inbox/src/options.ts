@@ -11,11 +11,19 @@ export interface InboxOptions {
    * served. `browser` ones may be public: they only send failures with an SDK. `"none"` leaves access wholly to the
    * hooks of the app that registers the plugin.
    */
-  tokens?: { send: string[]; read: string[]; browser?: string[] } | "none";
+  tokens?:
+    | { send: string[]; read: (string | { name: string; token: string })[]; browser?: string[] }
+    | "none";
   /** Sites whose pages may send with Sentry's or OpenTelemetry's SDK, such as `https://shop.example.com`. `*` is any. */
   origins?: readonly string[];
   /** A URL that is told of each new or reopened cause. */
   webhook?: string;
+  /** Where people reach the page, for the links in calls. By default the address that it listens on. */
+  publicUrl?: string;
+  /** A failure after this long without one is a new outage: 90 minutes by default. */
+  quietMs?: number;
+  /** A cause resolves after this long without a report: 7 days by default. `Infinity` is never. */
+  resolveAfterMs?: number;
   /** Known causes of your own, which are looked for in every report as it arrives. */
   rules?: readonly Rule[];
   /** How long a report is kept after it arrives: 30 days by default. `Infinity` keeps all. */
@@ -46,13 +54,17 @@ function findProblem({ tokens, webhook, retentionMs = 1, maxBacklog = 1 }: Inbox
   for (const role of ["send", "read"] as const) {
     if (!Array.isArray(tokens[role]) || tokens[role].length === 0)
       return `there is no ${role} token: give both kinds or neither`;
-    if (!tokens[role].every(isToken))
+    if (!tokens[role].map((one) => (typeof one === "object" ? one?.token : one)).every(isToken))
       return `a ${role} token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`;
   }
   const { browser = [] } = tokens;
   if (!Array.isArray(browser) || !browser.every(isToken))
     return `a browser token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`;
-  if ([...tokens.send, ...tokens.read].some((token) => browser.includes(token)))
+  if (
+    [...tokens.send, ...tokens.read].some((token) =>
+      browser.includes(typeof token === "object" ? token.token : token),
+    )
+  )
     return "a browser token is public, so it must differ from the send and read tokens";
   const isShared = tokens.send.some((token) => tokens.read.includes(token));
   return isShared

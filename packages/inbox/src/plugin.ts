@@ -1,9 +1,10 @@
 import { openDatabase } from "@failform/database";
 import { summarize, toEnvelope } from "@failform/error-envelope";
-import { repeat } from "@failform/runtime/repeat";
 import { pause } from "@failform/runtime/timers";
 import { limitUploads } from "@failform/runtime/uploads";
 import type { FastifyInstance } from "fastify";
+import { startBackground } from "./background.js";
+import { pageUrlOf } from "./calls/page-url.js";
 import { Access, type Guard, type Role } from "./http/access.js";
 import { serveCauses } from "./http/causes.js";
 import { serveHealth } from "./http/health.js";
@@ -16,19 +17,19 @@ import { serveSending } from "./http/sending.js";
 import { Backlog } from "./ingest/backlog.js";
 import { RequestReader } from "./ingest/request-reader.js";
 import { checkOptions, type InboxOptions } from "./options.js";
+import { Routing } from "./routes/routing.js";
+import type { Desk } from "./status/desk.js";
+import { saveItems } from "./status/save.js";
 import { migrations } from "./store/migrations.js";
-import { removeExpired } from "./store/retention.js";
-import { saveItems } from "./store/save.js";
 import type { Tables } from "./store/tables.js";
 import { WriteHealth } from "./store/write-health.js";
 import { Upgrade } from "./upgrade/upgrade.js";
-import { deliverNotices } from "./webhook.js";
 
 const DAY_MS = 86_400_000;
 // Well within the time that Fastify allows a plugin.
 const UPGRADE_WAIT_MS = 3000;
-const WEBHOOK_POLL_MS = 1000;
-const RETENTION_POLL_MS = 60_000;
+// An hourly job that keeps failing is one outage.
+const QUIET_MS = 90 * 60_000;
 
 /**
  * The inbox as a Fastify plugin: its API, its page and its health routes. A bad setting fails the registration.
@@ -38,7 +39,9 @@ const RETENTION_POLL_MS = 60_000;
  */
 export async function inbox(app: FastifyInstance, options: InboxOptions): Promise<void> {
   checkOptions(options);
-  const { tokens, webhook, rules, origins = [], retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
+  const { tokens, rules, origins = [], retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
+  const { publicUrl, quietMs = QUIET_MS, resolveAfterMs = 7 * DAY_MS } = options;
+  const routing = new Routing(options);
   const warn = options.onWarning ?? ((message: string): void => app.log.warn("%s", message));
   const warnOf =
     (what: string) =>
@@ -46,22 +49,21 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
       warn(`${what}: ${summarize(toEnvelope(error))}`);
   const store = await openDatabase<Tables>({ url: options.database, app: "inbox", migrations });
 
+  const desk: Desk = { ...store, routing, quietMs, pageUrl: () => pageUrlOf(app, publicUrl) };
   const writes = new WriteHealth(store);
-  const backlog = new Backlog(
-    (items) => writes.watch(items, saveItems(store, items, webhook !== undefined)),
-    maxBacklog,
-  );
+  const backlog = new Backlog((items) => writes.watch(items, saveItems(desk, items)), maxBacklog);
   const closing = new AbortController();
   const { signal } = closing;
   const upgrade = new Upgrade(store, rules, signal, warn);
   const opened = upgrade.ended.then(() => (signal.aborted ? undefined : options.onOpen?.()));
-  const expire = (): Promise<void> => upgrade.ended.then(() => removeExpired(store, retentionMs, signal));
-  const expireEveryMs = Math.min(Math.max(retentionMs / 10, 100), RETENTION_POLL_MS);
-  const loops = [repeat(expire, expireEveryMs, signal, warnOf("cannot remove expired reports"))];
-  if (webhook !== undefined) {
-    const deliver = (): Promise<void> => deliverNotices(store, new URL(webhook), warn, signal);
-    loops.push(repeat(deliver, WEBHOOK_POLL_MS, signal, warnOf("cannot call the webhook")));
-  }
+  const loops = startBackground(desk, {
+    retentionMs,
+    resolveAfterMs,
+    upgraded: upgrade.ended,
+    signal,
+    warn,
+    warnOf,
+  });
   app.addHook("onClose", async () => {
     closing.abort();
     await Promise.all([backlog.drained(), opened, ...loops]);
@@ -78,18 +80,16 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   });
   answerErrors(app, warnOf("cannot answer a request"));
 
-  const secrets =
-    typeof tokens === "object" ? [...tokens.send, ...tokens.read, ...(tokens.browser ?? [])] : [];
   const whenOpen: Guard = async (_request, reply) =>
     upgrade.status ? refuse(reply, 503, upgrade.status, { progress: upgrade.share }) : undefined;
   const access = new Access(tokens);
   const guardOpen = (role: Role): Guard[] => [access.guard(role), whenOpen];
   const count = serveHealth(app, store, backlog, writes, upgrade);
-  const intake = new Intake(new RequestReader(secrets, rules), backlog, count);
+  const intake = new Intake(new RequestReader(access.secrets, rules), backlog, count);
   serveSending(app, intake, guardOpen("send"));
   serveProtocols(app, { intake, access, whenOpen, origins, rules });
   serveReading(app, store, guardOpen("read"));
-  serveCauses(app, store, guardOpen("read"));
+  serveCauses(app, desk, access, guardOpen("read"));
   servePage(app);
 
   // All but a large database are done by then, and take requests from the start.

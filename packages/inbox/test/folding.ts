@@ -50,7 +50,10 @@ export function testFolding(newDatabase) {
     );
     await eventually(() =>
       expect(hook.taken()).toMatchObject([
-        { text: "New cause in billing: Root: down (6,442,450,942 failures)", cause: { count } },
+        {
+          text: expect.stringContaining("New cause in billing (prod): Root: down (6,442,450,942 failures)"),
+          cause: { count },
+        },
       ]),
     );
   });

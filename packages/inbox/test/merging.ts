@@ -97,7 +97,10 @@ export function testMerging(newDatabase) {
 
   test("the webhook hears once of merged causes that come back, and of nothing while they are open", async () => {
     const hook = await startReceiver();
-    const { send, resolve, merge, ids } = await startWith(["a", "b", "c"], { webhook: hook.url });
+    const { send, resolve, merge, ids } = await startWith(["a", "b", "c"], {
+      webhook: hook.url,
+      quietMs: 86_400_000,
+    });
     const [a, b, c] = ids;
     await merge(a, c);
     await merge(b, c);
@@ -109,6 +112,7 @@ export function testMerging(newDatabase) {
     await send(report("the last"));
     await eventually(() =>
       expect(hook.taken().slice(3)).toMatchObject([
+        { event: "cause.resolved", cause: { fingerprint: c } },
         { event: "cause.reopened", cause: { fingerprint: c } },
         { cause: { message: "the last" } },
       ]),

@@ -82,7 +82,12 @@ export function testRecovering(newDatabase) {
     expect(await after(well("b", 6, prod))).toMatchObject({ status: "resolved", resolvedAt: at(6) });
     expect(await reports()).toHaveLength(3);
     await eventually(() =>
-      expect(hook.taken().map(({ event }) => event)).toEqual(["cause.opened", "cause.reopened"]),
+      expect(hook.taken().map(({ event }) => event)).toEqual([
+        "cause.opened",
+        "cause.resolved",
+        "cause.reopened",
+        "cause.resolved",
+      ]),
     );
     await expectTrueTotals(started);
   });

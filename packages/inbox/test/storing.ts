@@ -201,10 +201,11 @@ export function testStoring(newDatabase) {
       expect(hook.taken()).toMatchObject([
         {
           event: "cause.opened",
-          text: "New cause in billing: Root: &lt;!channel&gt; down",
+          text: expect.stringMatching(/^New cause in billing: Root: &lt;!channel&gt; down/),
           cause: { fingerprint: id },
           report: { source: "billing" },
         },
+        { event: "cause.resolved", cause: { fingerprint: id } },
         { event: "cause.reopened", cause: { fingerprint: id } },
         { cause: { message: "the last" } },
       ]),

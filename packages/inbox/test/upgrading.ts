@@ -145,9 +145,14 @@ export function testUpgrading(newDatabase) {
     ["a sender that has recognised it", (data) => recognise(data)],
   ])("a repeat from %s joins its old cause, and no call tells of a new one", async (_, prepare) => {
     const hook = await startReceiver();
-    const { send, causes, call, old, follow } = await startVersion(2, { webhook: hook.url });
+    const { send, causes, call, old, follow } = await startVersion(2, {
+      webhook: hook.url,
+      quietMs: 7 * 86_400_000,
+    });
     const before = await causes();
-    await send(old.reports.map(({ data }) => ({ ...report(""), data: prepare(data) })));
+    await send(
+      old.reports.map(({ data, environment }) => ({ ...report(""), environment, data: prepare(data) })),
+    );
     const namesOf = (list) => list.map(({ fingerprint }) => fingerprint).sort();
     expect(namesOf((await causes()).flatMap((cause) => [cause, ...cause.merged]))).toEqual(namesOf(before));
     expect([await follow("backup"), await follow("order-7")]).toMatchObject([

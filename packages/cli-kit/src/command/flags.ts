@@ -1,16 +1,12 @@
 import { InvalidArgumentError, Option } from "@commander-js/extra-typings";
-
-const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const PART = /(\d+(?:\.\d+)?|\.\d+)(ms|[smhd])/g;
+import { durationMs } from "@failform/runtime/duration";
 
 /** Seconds, or a duration such as `90s` or `1h30m`, as milliseconds. */
 export function parseDuration(text: string): number {
-  const duration = /^[\d.]+$/.test(text) ? `${text}s` : text;
-  if (duration === "" || duration.replace(PART, "") !== "")
+  const ms = durationMs(text);
+  if (ms === undefined)
     throw new InvalidArgumentError("Give seconds, or a duration such as 90s, 5m or 1h30m.");
-  let total = 0;
-  for (const [, amount, unit = "s"] of duration.matchAll(PART)) total += Number(amount) * (UNITS[unit] ?? 0);
-  return Math.ceil(total);
+  return ms;
 }
 
 export function parseCount(text: string): number {

@@ -11,11 +11,18 @@ export type Role = "send" | "read" | "browser";
 
 /** Who may send, and who may read. */
 export class Access {
+  /** Every token, to be masked wherever it shows. */
+  readonly secrets: string[] = [];
   private readonly digests?: Record<Role, Buffer[]>;
+  /** In the order of the read tokens. */
+  private readonly names: (string | undefined)[] = [];
 
   constructor(private readonly tokens: InboxOptions["tokens"]) {
     if (typeof tokens !== "object") return;
-    const { send, read, browser = [] } = tokens;
+    const { send, browser = [] } = tokens;
+    const read = tokens.read.map((one) => (typeof one === "string" ? one : one.token));
+    this.names = tokens.read.map((one) => (typeof one === "string" ? undefined : one.name));
+    this.secrets = [...send, ...read, ...browser];
     this.digests = {
       send: send.map(digest),
       read: read.map(digest),
@@ -31,6 +38,12 @@ export class Access {
       const refusal = isStranger ? NOT_LOCAL : this.check(request, role, bearerToken(request));
       return refusal && refuse(reply, refusal.status, refusal.detail);
     };
+  }
+
+  /** That of the read token that it has. */
+  nameOf(request: FastifyRequest): string | undefined {
+    const given = digest(bearerToken(request) ?? "");
+    return this.names.find((name, index) => name && this.digests?.read[index]?.equals(given));
   }
 
   /** Why this request may not act in this role, whichever site's page made it. */

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from "fastify";
+import { sql } from "kysely";
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Backlog } from "../ingest/backlog.js";
 import type { Reading } from "../ingest/request-reader.js";
@@ -60,8 +61,9 @@ export function serveHealth(
       .where("head", "is", null);
     return (await open.executeTakeFirstOrThrow()).rows;
   });
-  gauge("pending_webhooks", "Webhook calls that are still to be made.", async () => {
-    return (await db.selectFrom("inbox_notices").select(rows).executeTakeFirstOrThrow()).rows;
+  gauge("pending_webhooks", "Calls that are still to be made, to any destination.", async () => {
+    const waiting = sql<number>`(select count(*) from inbox_untold) + (select count(*) from inbox_calls)`;
+    return (await db.selectNoFrom(waiting.as("rows")).executeTakeFirstOrThrow()).rows;
   });
 
   const read = (): Promise<unknown> => db.selectFrom("inbox_causes").select("fingerprint").limit(1).execute();

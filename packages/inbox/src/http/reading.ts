@@ -6,7 +6,7 @@ import { causesQuery, changesQuery, reportsQuery } from "../query/filter.js";
 import { listReports } from "../query/reports.js";
 import type { Store } from "../store/tables.js";
 import type { Guard } from "./access.js";
-import { refuse } from "./problem.js";
+import { filterIn } from "./requests.js";
 
 export function serveReading(app: FastifyInstance, store: Store, onRequest: Guard[]): void {
   function serveList<Query>(
@@ -14,16 +14,9 @@ export function serveReading(app: FastifyInstance, store: Store, onRequest: Guar
     schema: z.ZodType<Query>,
     list: (query: Query, signal: AbortSignal) => Promise<object>,
   ): void {
-    app.get<{ Querystring: Record<string, unknown> }>(path, { onRequest }, async (request, reply) => {
-      // A form sends its empty fields too.
-      const query = schema.safeParse(
-        Object.fromEntries(Object.entries(request.query).filter(([, value]) => value)),
-      );
-      if (query.success) return whileAwaited(reply, (signal) => list(query.data, signal));
-      const problems = query.error.issues.map(
-        ({ path: [name = "query"], message }) => `${String(name)}: ${message}`,
-      );
-      return refuse(reply, 400, problems.join("; "));
+    app.get(path, { onRequest }, async (request, reply) => {
+      const query = filterIn(request.query, schema);
+      return whileAwaited(reply, (signal) => list(query, signal));
     });
   }
 

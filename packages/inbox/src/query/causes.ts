@@ -1,14 +1,14 @@
 import { groupBy } from "@failform/runtime/group-by";
 import type { Cause, Choices, Page } from "../answers.js";
 import { KEPT_SUBJECTS, readCauses, subjectsOf } from "../store/causes.js";
-import { headOf, mergedInto } from "../store/members.js";
-import { isResolvedByRecovery } from "../store/outstanding.js";
+import { causesNamed, headOf, mergedInto } from "../store/members.js";
 import { ALL_CAUSES, type CauseRow, type Store } from "../store/tables.js";
 import { type Figures, figuresOf, noFigures } from "./figures.js";
-import { type CausesQuery, isNarrowed } from "./filter.js";
+import { type CausesQuery, type Filter, isNarrowed } from "./filter.js";
 import { findCauses } from "./find-causes.js";
 import { withMembers } from "./members.js";
 import { byDimension, storedRankings } from "./shares.js";
+import { type Standing, standingsOf } from "./standing.js";
 
 const MAX_CHOICES = 200;
 
@@ -21,27 +21,56 @@ export async function listCauses(
   const found = await findCauses(store, await withMembers(store, query), signal);
   const shown = found.slice(0, query.limit);
   const last = shown.at(-1);
-  if (!last) return { results: [], next: null };
+  // A merge outlasts its reports, and must stay in sight to be undone.
+  const staysEmpty = (merged: CauseRow[]): boolean => merged.length > 0 && !isNarrowed(query);
   const fingerprints = shown.map(({ fingerprint }) => fingerprint);
+  return {
+    results: await describeAll(store, fingerprints, query, staysEmpty, signal),
+    next: last && found.length > shown.length ? `${last.seen}_${last.fingerprint}` : null,
+  };
+}
+
+/** The cause that a fingerprint names, even if none of its reports matches the filter. */
+export async function readCause(
+  store: Store,
+  fingerprint: string,
+  filter: Filter,
+): Promise<Cause | undefined> {
+  const heads = (await causesNamed(store.db, [fingerprint])).map(headOf);
+  return (await describeAll(store, heads, filter, () => true))[0];
+}
+
+async function describeAll(
+  store: Store,
+  fingerprints: string[],
+  filter: Filter,
+  staysEmpty: (merged: CauseRow[]) => boolean,
+  signal?: AbortSignal,
+): Promise<Cause[]> {
   const rows = await readCauses(store.db, fingerprints);
   const allMerged = await mergedInto(store.db, fingerprints);
   const heads = new Map([...rows.values(), ...allMerged].map((row) => [row.fingerprint, headOf(row)]));
-  if (heads.size === 0) return { results: [], next: null };
-  const figures = await figuresOf(store, query, heads, signal);
+  if (heads.size === 0) return [];
+  const figures = await figuresOf(store, filter, heads, signal);
   const members = groupBy(allMerged, headOf);
-  return {
-    results: fingerprints.flatMap((fingerprint) => {
-      // Retention may have removed it between the queries.
-      const row = rows.get(fingerprint);
-      if (!row) return [];
-      const merged = members.get(fingerprint) ?? [];
-      // A merge outlasts its reports, and must stay in sight to be undone.
-      const staysEmpty = merged.length > 0 && !isNarrowed(query);
-      const own = figures.get(fingerprint) ?? (staysEmpty && noFigures(row));
-      return own ? [describe(row, merged, own)] : [];
-    }),
-    next: found.length > shown.length ? `${last.seen}_${last.fingerprint}` : null,
-  };
+  const causes = fingerprints.flatMap((fingerprint) => {
+    // Retention may have removed it between the queries.
+    const row = rows.get(fingerprint);
+    if (!row) return [];
+    const merged = members.get(fingerprint) ?? [];
+    const own = figures.get(fingerprint) ?? (staysEmpty(merged) && noFigures(row));
+    return own ? [{ row, merged, described: describe(row, merged, own) }] : [];
+  });
+  const asked = causes.map(({ row, merged, described: { sources, subjects } }) => ({
+    row,
+    merged,
+    sources: sources.map(({ name }) => name),
+    subjects,
+  }));
+  const standings = await standingsOf(store.db, asked, filter.environment);
+  return causes.flatMap(({ described }, index) =>
+    standings[index] ? [{ ...described, ...standings[index] }] : [],
+  );
 }
 
 export async function listChoices(store: Store): Promise<Choices> {
@@ -60,19 +89,16 @@ function describe(
   row: CauseRow,
   merged: CauseRow[],
   { count, first_seen, last_seen, rankings, isPartial, trend }: Figures,
-): Cause {
+): Omit<Cause, keyof Standing> {
   const { source, environment, phase, fault } = rankings;
   const iso = (time: number): string => new Date(time).toISOString();
   return {
     ...identityOf(row),
     hint: [row, ...merged].find(({ hint }) => hint)?.hint ?? null,
     merged: merged.map(identityOf),
-    status: row.resolved_at === null ? "open" : "resolved",
-    resolvedAt: row.resolved_at === null ? null : iso(row.resolved_at),
-    resolvedBy: isResolvedByRecovery(row) ? "recovery" : null,
-    reopenedAt: row.reopened_at === null ? null : iso(row.reopened_at),
     count,
     firstSeen: iso(first_seen),
+    firstEver: iso(first_seen),
     lastSeen: iso(last_seen),
     sources: source.shares,
     environments: environment.shares,

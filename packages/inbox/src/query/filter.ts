@@ -23,7 +23,7 @@ const time = z
   .refine(Number.isFinite, "give a time such as 2026-01-31T12:00:00Z, or an age such as 15m, 6h or 7d")
   .optional();
 
-const filterSchema = z.strictObject({
+export const filterSchema = z.strictObject({
   source: anyOf,
   environment: anyOf,
   phase: anyOf,
@@ -62,6 +62,8 @@ function paging(tiebreak: RegExp): {
 export const reportsQuery = filterSchema.extend({ id: anyOf, ...paging(/\d{1,15}/) });
 export const causesQuery = filterSchema.extend({
   status: z.enum(["open", "resolved"]).optional(),
+  muted: z.stringbool().optional(),
+  assignee: anyOf,
   ...paging(/\d+:\w+/),
 });
 

@@ -2,6 +2,7 @@ import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { slicesOf } from "../store/slices.js";
 import type { Store } from "../store/tables.js";
 import { type CausesQuery, isNarrowed, matching, needsReports } from "./filter.js";
+import { hasStatus } from "./status.js";
 import { stretchesOf } from "./stretches.js";
 
 /** A cause, and when a report that matches the filter last showed it. */
@@ -10,21 +11,15 @@ interface Found {
   seen: number;
 }
 
-const HAS_STATUS = {
-  open: sql`cause.resolved_at is null`,
-  resolved: sql`cause.resolved_at is not null`,
-  any: sql`1 = 1`,
-};
-
 /** A page of causes, the last seen first, and one more if there is another page. */
 export async function findCauses(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
   if (isNarrowed(query) && store.dialect === "sqlite") return findInSteps(store, query, signal);
-  const { cursor, limit, status = "any" } = query;
+  const { cursor, limit } = query;
   const where = matching(query);
   const causes = isNarrowed(query)
     ? matchingCauses(query, where)
     : sql`select fingerprint, last_seen as seen from inbox_causes as cause
-      where ${where} and head is null and ${HAS_STATUS[status]}`;
+      where ${where} and head is null and ${hasStatus(query)}`;
   const { rows } = await sql<Found>`select * from (${causes}) as causes
     where ${cursor ? sql`(seen, fingerprint) < (${cursor.time}, ${cursor.tiebreak})` : sql`1 = 1`}
     order by seen desc, fingerprint desc limit ${limit + 1}`.execute(store.db);
@@ -67,7 +62,7 @@ function matchingCauses(query: CausesQuery, where: RawBuilder<SqlBool>): RawBuil
     from ${sql.table(table)} where ${where} group by 1
   ) as hits join inbox_causes as member on member.fingerprint = hit
   join inbox_causes as cause on cause.fingerprint = coalesce(member.head, member.fingerprint)
-  where ${HAS_STATUS[query.status ?? "any"]} group by 1`;
+  where ${hasStatus(query)} group by 1`;
 }
 
 function latestFirst(a: Found, b: Found): number {

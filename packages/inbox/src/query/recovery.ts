@@ -1,7 +1,7 @@
 import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
 import type { HitSubject, RecoveryProgress } from "../answers.js";
-import { readCauses } from "../store/causes.js";
+import { episodesOf } from "../store/episodes.js";
 import { UNNAMED } from "../store/hits.js";
 import { hitsThatCount, silentSources } from "../store/outstanding.js";
 import { recoveringAmong } from "../store/recovering-sources.js";
@@ -14,14 +14,17 @@ const MAX_HITS = 5000;
 const MAX_SUBJECTS = 50;
 const MAX_SOURCES = 10;
 
-/** Null if this head is resolved, or none of the sources that it hit sends recoveries. */
-export async function progressOf({ db }: Store, head: string): Promise<RecoveryProgress | null> {
-  const cause = (await readCauses(db, [head])).get(head);
-  if (!cause || cause.resolved_at !== null) return null;
+/** Null if this head is resolved in these environments, or none of the sources that it hit sends recoveries. */
+export async function progressOf(
+  { db }: Store,
+  head: string,
+  environments?: string[],
+): Promise<RecoveryProgress | null> {
+  const open = sql`${episodesOf(head, environments)} and episode.resolved_at is null`;
   // What had recovered when it was last resolved belongs to an earlier outage.
-  const since = cause.recovered_at ?? Number.MIN_SAFE_INTEGER;
-  const { rows } = await sql<Row>`select source, environment, subject, time, hit.recovered_at
-    from ${hitsThatCount(head)} and (hit.recovered_at is null or hit.recovered_at > ${since})
+  const { rows } = await sql<Row>`select source, hit.environment, subject, time, hit.recovered_at
+    from ${hitsThatCount(open)}
+      and (hit.recovered_at is null or episode.recovered_at is null or hit.recovered_at > episode.recovered_at)
     limit ${MAX_HITS + 1}`.execute(db);
   const sources = rows.map(({ source }) => source);
   if ((await recoveringAmong(db, sources)).size === 0) return null;
@@ -39,7 +42,7 @@ export async function progressOf({ db }: Store, head: string): Promise<RecoveryP
     totals: { failing: failing.length, recovered: recovered.length },
     partial: rows.length > MAX_HITS,
     unnamed: rows.some(({ subject }) => subject === UNNAMED),
-    silentSources: (await silentSources(db, head, MAX_SOURCES)).sort(),
+    silentSources: (await silentSources(db, open, MAX_SOURCES)).sort(),
   };
 }
 

@@ -1,5 +1,6 @@
 // Which subjects each cause hit, and which of them have recovered since.
 import { sql } from "kysely";
+import { episodeKey, type Place } from "./episodes.js";
 import { insertRows } from "./rows.js";
 import { chunks, type Hit, type Queries, type ReportRow, type Store, subjectsInSamples } from "./tables.js";
 
@@ -52,19 +53,19 @@ export async function addHits(tx: Store, hits: Hit[]): Promise<void> {
     await insertRows(tx, { table: "inbox_hits", columns: [...KEY, ...TIMES], tail: HIT_AGAIN }, chunk);
 }
 
-/** Matches the hits of these subjects with the stored recoveries. Resolves to the causes that one more is over for. */
-export async function markRecovered(db: Queries, subjects: string[]): Promise<string[]> {
+/** Matches the hits of these subjects with the stored recoveries. Resolves to the episodes that one more is over for. */
+export async function markRecovered(db: Queries, subjects: string[]): Promise<Place[]> {
   const recovery = sql`(select min(well.time) from inbox_events as well
     where well.kind = 'recovery' and well.subject = inbox_hits.subject and well.source = inbox_hits.source
       and well.environment = inbox_hits.environment and well.time >= inbox_hits.time and well.stated >= inbox_hits.stated)`;
-  const fingerprints = new Set<string>();
+  const places = new Map<string, Place>();
   for (const chunk of chunks([...new Set(subjects)].filter((subject) => subject !== UNNAMED))) {
-    const { rows } = await sql<Pick<Hit, "fingerprint">>`update inbox_hits set recovered_at = ${recovery}
+    const { rows } = await sql<Place>`update inbox_hits set recovered_at = ${recovery}
       where recovered_at is null and subject in (${sql.join(chunk)}) and ${recovery} is not null
-      returning fingerprint`.execute(db);
-    for (const { fingerprint } of rows) fingerprints.add(fingerprint);
+      returning fingerprint, environment`.execute(db);
+    for (const row of rows) places.set(episodeKey(row), row);
   }
-  return [...fingerprints];
+  return [...places.values()];
 }
 
 function statedTime({ time, received, report }: Failed): number {

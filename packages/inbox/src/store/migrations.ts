@@ -1,4 +1,5 @@
 import type { Migration } from "@failform/database";
+import { onCall } from "./migration-on-call.js";
 
 /** A released migration never changes. */
 export const migrations: Migration[] = [
@@ -127,4 +128,5 @@ export const migrations: Migration[] = [
       "create index inbox_hits_waiting on inbox_hits (subject) where recovered_at is null",
     ];
   },
+  onCall,
 ];

@@ -3,17 +3,25 @@ import { sql } from "kysely";
 import { adjustCounts, oldestHour } from "./counts.js";
 import { removeOldestEvents } from "./events.js";
 import { expireHits } from "./expire-hits.js";
-import { membersOf } from "./members.js";
+import { removeOldestHistory } from "./history.js";
 import { slicesOf } from "./slices.js";
-import { FACET, type Queries, type Store, write } from "./tables.js";
+import { FACET, type Facet, type Queries, type Store, write } from "./tables.js";
 
 const REPORTS_AT_A_TIME = 500;
 
+/** Deals with those episodes of these reports that have no other left. */
+type EndEmptied = (tx: Store, expired: Facet[]) => Promise<void>;
+
 /** Removes reports and events that arrived more than `retentionMs` ago, and causes that have none left. */
-export async function removeExpired(store: Store, retentionMs: number, signal: AbortSignal): Promise<void> {
+export async function removeExpired(
+  store: Store,
+  retentionMs: number,
+  endEmptied: EndEmptied,
+  signal: AbortSignal,
+): Promise<void> {
   // In small transactions, so that senders get their turn.
-  for (const remove of [removeOldest, removeOldestEvents]) {
-    const removeSome = (tx: Store): Promise<boolean> => remove(tx, Date.now() - retentionMs);
+  for (const remove of [removeOldest, removeOldestEvents, removeOldestHistory]) {
+    const removeSome = (tx: Store): Promise<boolean> => remove(tx, Date.now() - retentionMs, endEmptied);
     while (!signal.aborted && (await write(store, removeSome))) await setImmediate();
   }
   for (const table of ["inbox_facet_hours", "inbox_cause_hours"] as const) {
@@ -27,7 +35,7 @@ export async function removeExpired(store: Store, retentionMs: number, signal: A
 }
 
 /** Resolves to whether there may be more. */
-async function removeOldest(tx: Store, cutoff: number): Promise<boolean> {
+async function removeOldest(tx: Store, cutoff: number, endEmptied: EndEmptied): Promise<boolean> {
   const { db } = tx;
   const oldest = await db
     .selectFrom("inbox_reports")
@@ -42,6 +50,7 @@ async function removeOldest(tx: Store, cutoff: number): Promise<boolean> {
   const seqs = expired.map(({ seq }) => seq);
   await db.deleteFrom("inbox_reports").where("seq", "in", seqs).execute();
   await adjustCounts(tx, expired, -1);
+  await endEmptied(tx, expired);
   await removeEmptyCauses(db, fingerprints);
   await expireHits(tx, expired, cutoff);
   return true;
@@ -53,28 +62,22 @@ export async function removeEmptyCauses(db: Queries, fingerprints: string[]): Pr
   const these = db.selectFrom("inbox_causes as cause").where("fingerprint", "in", fingerprints);
   // Subqueries that give one value, as PostgreSQL may answer an `exists` by reading the whole table.
   const count = sql`(select count from inbox_cause_totals where fingerprint = cause.fingerprint)`;
-  const member = sql<string | null>`(select min(head) from inbox_causes where head = cause.fingerprint)`;
+  const member = sql`(select min(head) from inbox_causes where head = cause.fingerprint)`;
   const empty = await these
-    .select(["fingerprint", "head", member.as("asHead")])
+    .select("fingerprint")
+    .where("head", "is", null)
     .where(count, "is", null)
+    .where(member, "is", null)
     .execute();
-  const removed = empty.filter(({ head, asHead }) => !head && !asHead).map(({ fingerprint }) => fingerprint);
-  if (removed.length > 0) {
-    await db.deleteFrom("inbox_causes").where("fingerprint", "in", removed).execute();
-    await db.deleteFrom("inbox_hits").where("fingerprint", "in", removed).execute();
-    await db.deleteFrom("inbox_mentions").where("fingerprint", "in", removed).execute();
-    await db.deleteFrom("inbox_cause_aliases").where("cause", "in", removed).execute();
-  }
-  for (const head of new Set(empty.flatMap(({ head, asHead }) => head ?? asHead ?? [])))
-    await resolveIfEmpty(db, head);
-}
-
-async function resolveIfEmpty(db: Queries, head: string): Promise<void> {
-  const totals = db.selectFrom("inbox_cause_totals").select("count");
-  const members = await membersOf(db, [head]);
-  if (await totals.where("fingerprint", "in", members).executeTakeFirst()) return;
-  await db.deleteFrom("inbox_hits").where("fingerprint", "in", members).execute();
-  await sql`update inbox_causes set resolved_at = last_seen where fingerprint = ${head} and resolved_at is null`.execute(
-    db,
-  );
+  const removed = empty.map(({ fingerprint }) => fingerprint);
+  if (removed.length === 0) return;
+  for (const table of ["inbox_causes", "inbox_episodes", "inbox_hits", "inbox_mentions"] as const)
+    await db.deleteFrom(table).where("fingerprint", "in", removed).execute();
+  // What people did to it is kept under its name, which its next outage must then get again.
+  const byPeople = sql`(select min(actor) from inbox_history where fingerprint = inbox_cause_aliases.cause)`;
+  await db
+    .deleteFrom("inbox_cause_aliases")
+    .where("cause", "in", removed)
+    .where(byPeople, "is", null)
+    .execute();
 }

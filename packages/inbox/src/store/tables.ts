@@ -1,6 +1,6 @@
 import type { Database } from "@failform/database";
 import { type Generated, type Kysely, sql } from "kysely";
-import type { RelatedCause } from "../answers.js";
+import type { Cause, HistoryEntry, RelatedCause } from "../answers.js";
 
 export const DIMENSIONS = ["source", "environment", "phase", "fault"] as const;
 export const FACET = ["fingerprint", ...DIMENSIONS] as const;
@@ -48,16 +48,75 @@ export interface CauseRow {
   /** As JSON. Null for a cause that only fingerprint version 1 holds together. */
   grouping: string | null;
   last_seen: number;
+  /** These three sum up the episodes of a head and its members. It is resolved when they all are. */
   resolved_at: number | null;
-  /** When it was last resolved, alone or with others. From this, undoing a merge gives each its status back. */
-  own_resolved_at: number | null;
+  resolved_by: Cause["resolvedBy"];
   reopened_at: number | null;
-  /** When all that it hit had last recovered. If that is `resolved_at`, it is why. It leaves `own_resolved_at` alone. */
-  recovered_at: number | null;
+  /** When a person last resolved it everywhere, which also holds for environments that it is seen in later. */
+  settled_at: number | null;
   /** The cause that a person merged it into. */
   merged_into: string | null;
   /** The end of that chain of merges, which stands for them all and has their status. */
   head: string | null;
+}
+
+/** A cause in one environment. Merged causes keep their own, and are open there together if any of them is. */
+export interface EpisodeRow extends Pick<CauseRow, "resolved_at" | "resolved_by" | "reopened_at"> {
+  fingerprint: string;
+  environment: string;
+  /** When the first failure of this outage happened. */
+  began: number;
+  /** A JSON list of the first few that it hit. */
+  subjects: string;
+  last_seen: number;
+  /** When a report last arrived, or a person reopened it. */
+  heard: number;
+  /** What failed until then is not waited for: a person or a quiet time has resolved it. */
+  settled_at: number | null;
+  /** When all that it hit had last recovered. */
+  recovered_at: number | null;
+  /** Failures since it began. */
+  count: number;
+  /** The latest few minutes of them, by which a spike is seen. */
+  burst_start: number;
+  burst_count: number;
+  spiked_at: number | null;
+}
+
+/** Only those of a head count. */
+export interface MuteRow {
+  fingerprint: string;
+  /** 1 if it is for every environment, and then `environment` is "". */
+  everywhere: number;
+  environment: string;
+  since: number;
+  until: number;
+}
+
+export interface HistoryRow extends Pick<HistoryEntry, "action" | "environment" | "detail"> {
+  fingerprint: string;
+  time: number;
+  actor: string | null;
+}
+
+/** What a destination knows an outage by. */
+export interface Told {
+  /** That of the head at the time. */
+  fingerprint: string;
+  environment: string;
+  destination: string;
+}
+
+/** A call that is worded, and tried until it arrives. */
+export interface CallRow {
+  destination: string;
+  created: number;
+  due: number;
+  attempts: number;
+  /** 1 while later calls wait for it, which is unless the destination has refused it. */
+  holds: number;
+  /** A `Message` as JSON. One from before there were routes has only its `payload`. */
+  body: string;
 }
 
 /** Something that a cause names. Causes that have one in common are related. */
@@ -136,8 +195,20 @@ export interface Tables {
   inbox_hits: Hit & { recovered_at: number | null };
   /** Holds a row only while the inbox tries whether it can write again. */
   inbox_probe: { filler: string };
-  /** Webhook calls that are still to be made. */
-  inbox_notices: { seq: Generated<number>; created: number; due: number; attempts: number; body: string };
+  inbox_episodes: EpisodeRow;
+  /** These three outlast their cause, and are there for its next outage. */
+  inbox_mutes: MuteRow;
+  inbox_work: { fingerprint: string; assignee: string | null; runbook: string | null };
+  inbox_history: HistoryRow & { seq: Generated<number> };
+  /** Who has heard of a cause that is open. `is_current` is 0 if it has returned since. */
+  inbox_told: Told & { is_current: number };
+  /** What is still to be told, alone (`message`) or in a digest (`brief`). Both are JSON. */
+  inbox_untold: Told & { seq: Generated<number>; created: number; brief: string; message: string };
+  inbox_calls: CallRow & { seq: Generated<number> };
+  /** When each destination will have its whole allowance of calls again. */
+  inbox_allowances: { destination: string; full_at: number };
+  /** The incident that holds each outage. Those of one digest share one. */
+  inbox_incidents: Told & { incident: string };
 }
 
 /** The primary key of each table of counts. */

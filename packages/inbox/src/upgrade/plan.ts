@@ -32,7 +32,7 @@ export class Plan {
     const cause = this.causes.get(name) ?? this.found(old, report);
     if (cause === old) return;
     if (old.resolved_at !== null) {
-      // What was resolved stays resolved, and what was open stays open, so these two stay apart: see store/rejoin.ts.
+      // What was resolved stays resolved, and what was open stays open, so these two stay apart: see status/rejoin.ts.
       if (cause.resolved_at === null) {
         this.mentions.push(...successorMentions(report, cause.fingerprint));
         return;

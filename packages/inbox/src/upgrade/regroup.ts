@@ -2,6 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Rule } from "@failform/diagnose";
 import { sql } from "kysely";
+import { firstEpisodes } from "../store/migration-on-call.js";
 import { chunks, type Store, type Tables, write } from "../store/tables.js";
 import { refile } from "./refile.js";
 import { findSplitCauses, mendSplitCause } from "./split.js";
@@ -36,7 +37,11 @@ export async function regroup(
       for (const fingerprint of chunk) await mendSplitCause(tx, fingerprint, rules);
     });
   }
-  await write(store, ({ db }) => db.deleteFrom("inbox_regrouping").execute());
+  await write(store, async ({ db }) => {
+    const { numDeletedRows } = await db.deleteFrom("inbox_regrouping").executeTakeFirstOrThrow();
+    // Another replica may have been first.
+    if (numDeletedRows > 0n) for (const statement of firstEpisodes()) await sql.raw(statement).execute(db);
+  });
 }
 
 function progressIn({ db }: Store): Promise<Progress | undefined> {

@@ -2,15 +2,17 @@
 // own failure happens again, it is resolved no longer, so nothing keeps the two apart.
 import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
-import type { Arrival } from "./arrival.js";
-import { mergeCause } from "./decisions.js";
-import { wordsOf } from "./mentions.js";
-import { type CauseRow, chunks, type Queries } from "./tables.js";
+import type { Arrival } from "../store/arrival.js";
+import { wordsOf } from "../store/mentions.js";
+import { type CauseRow, chunks, type Queries } from "../store/tables.js";
+import type { Turn } from "./desk.js";
+import { mergeCause } from "./merge.js";
 
 type Repeated = CauseRow & { successor: string; words: string };
 
 /** Merges each such cause that these reports repeat into the one that they were filed under. */
-export async function rejoinRepeated(db: Queries, arrivals: Arrival[]): Promise<void> {
+export async function rejoinRepeated(turn: Turn, arrivals: Arrival[]): Promise<void> {
+  const { db } = turn;
   const waiting = db.selectFrom("inbox_mentions").select("fingerprint").where("kind", "=", "words");
   if (!(await waiting.orderBy("name").limit(1).executeTakeFirst())) return;
   const alike = groupBy(arrivals, (arrival) => `${arrival.row.fingerprint} ${wordsOf(arrival)}`);
@@ -18,7 +20,7 @@ export async function rejoinRepeated(db: Queries, arrivals: Arrival[]): Promise<
     for (const { successor, words, ...cause } of await repeatedBy(db, chunk)) {
       const repeats = alike.get(`${successor} ${words}`) ?? [];
       if (!repeats.some(({ row }) => row.time > (cause.resolved_at ?? -Infinity))) continue;
-      await mergeCause(db, cause, successor);
+      await mergeCause(turn, cause, successor);
       // Only once, so that a person can undo it.
       await db
         .deleteFrom("inbox_mentions")

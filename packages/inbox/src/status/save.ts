@@ -1,15 +1,16 @@
-import { readAliases } from "./aliases.js";
-import { type Arrival, type Item, isEvent, isReport } from "./arrival.js";
-import { updateCauses } from "./causes.js";
-import { adjustCounts } from "./counts.js";
-import { withoutEchoes } from "./echoes.js";
-import { insertEvents } from "./events.js";
-import { queueNotices } from "./notices.js";
-import { recordHits } from "./record-hits.js";
+import { readAliases } from "../store/aliases.js";
+import { type Arrival, type Item, isEvent, isReport } from "../store/arrival.js";
+import { updateCauses } from "../store/causes.js";
+import { adjustCounts } from "../store/counts.js";
+import { withoutEchoes } from "../store/echoes.js";
+import { insertEvents } from "../store/events.js";
+import { recordHits } from "../store/record-hits.js";
+import { insertRows } from "../store/rows.js";
+import { chunks, FACET, type Store } from "../store/tables.js";
+import { type Desk, takeTurn } from "./desk.js";
+import { updateEpisodes } from "./open.js";
 import { rejoinRepeated } from "./rejoin.js";
 import { resolveRecovered } from "./resolve-recovered.js";
-import { insertRows } from "./rows.js";
-import { chunks, FACET, type Store, write } from "./tables.js";
 
 const COLUMNS = [
   ...FACET,
@@ -25,9 +26,9 @@ const COLUMNS = [
 ] as const;
 
 /** Commits reports and events with all that follows from them. Resolves to those that were not there already. */
-export function saveItems(store: Store, items: Item[], hasWebhook: boolean): Promise<Set<Item>> {
+export function saveItems(desk: Desk, items: Item[]): Promise<Set<Item>> {
   const arrivals = items.filter(isReport);
-  return write(store, async (tx) => {
+  return takeTurn(desk, null, async (tx) => {
     const aliases = await readAliases(
       tx.db,
       arrivals.map(({ row }) => row.fingerprint),
@@ -44,10 +45,9 @@ export function saveItems(store: Store, items: Item[], hasWebhook: boolean): Pro
     await adjustCounts(tx, rows, 1);
     const events = await insertEvents(tx, items.filter(isEvent));
     const mayBeOver = await recordHits(tx, rows, events);
-    const openings = await updateCauses(tx, fresh);
-    await rejoinRepeated(tx.db, fresh);
-    await resolveRecovered(tx.db, mayBeOver);
-    if (hasWebhook) await queueNotices(tx.db, openings);
+    await updateEpisodes(tx, fresh, await updateCauses(tx, fresh));
+    await rejoinRepeated(tx, fresh);
+    await resolveRecovered(tx, mayBeOver);
     return new Set<Item>([...fresh, ...events]);
   });
 }

@@ -1,0 +1,148 @@
+// Who is told what. It is decided in the transaction of the news, so that neither is stored without the other.
+import type { Envelope } from "@failform/error-envelope";
+import { roughly } from "@failform/runtime/duration";
+import { groupBy } from "@failform/runtime/group-by";
+import { sql } from "kysely";
+import type { Routing } from "../routes/routing.js";
+import { episodeKey, episodesOf, type Place, readAt, readEpisodes, together } from "../store/episodes.js";
+import { headOf, membersOf, mergedInto } from "../store/members.js";
+import { mutedUntil, readMutes } from "../store/mutes.js";
+import { insertRows } from "../store/rows.js";
+import {
+  type CauseRow,
+  chunks,
+  type EpisodeRow,
+  type Store,
+  type Tables,
+  type Told,
+} from "../store/tables.js";
+import { latestReport } from "./latest-report.js";
+import type { Evidence, News } from "./news.js";
+import { type Callers, type Notice, queueNotices } from "./queue.js";
+
+type Heard = Tables["inbox_told"];
+type Due = Pick<Notice, "event" | "reports"> & { destination: string };
+
+const TOLD = ["fingerprint", "environment", "destination"] as const;
+
+/** Queues a call for each destination that has yet to hear of this. */
+export async function tell(tx: Callers, all: News[]): Promise<void> {
+  if (tx.routing.destinations.size === 0 || all.length === 0) return;
+  const heads = all.map(({ head }) => head.fingerprint);
+  const mutes = await readMutes(tx.db, heads);
+  const heardOf = await readHeard(tx, all);
+  const notices: Notice[] = [];
+  const changed: Heard[] = [];
+  for (const news of all) {
+    const { fingerprint } = news.head;
+    const { environment } = news.episode;
+    const heard = heardOf(news);
+    const isNewOutage = news.event === "returned";
+    const due = mutedUntil(mutes.get(fingerprint), environment) ? [] : dueFor(tx.routing, news, heard);
+    for (const { destination, reports, event } of due) {
+      // After a merge, it keeps to the name that the destination knows.
+      const told = heard.find((one) => one.destination === destination) ?? {
+        fingerprint,
+        environment,
+        destination,
+      };
+      changed.push({ ...told, is_current: 1 });
+      if (tx.routing.wants(destination, event)) notices.push({ told, news, event, reports });
+    }
+    const passedOver = heard.filter((one) => !due.some(({ destination }) => destination === one.destination));
+    if (isNewOutage) changed.push(...passedOver.map((one) => ({ ...one, is_current: 0 })));
+  }
+  const tail = `on conflict (${TOLD}) do update set is_current = excluded.is_current`;
+  for (const chunk of chunks(changed))
+    await insertRows(tx, { table: "inbox_told", columns: [...TOLD, "is_current"], tail }, chunk);
+  await queueNotices(tx, notices);
+}
+
+/** Tells all who heard of this head in an environment where it is now resolved. */
+export async function tellResolved(tx: Callers & { actor: string | null }, head: CauseRow): Promise<void> {
+  const { rows } = await sql<Told>`delete from inbox_told
+    where fingerprint in (${sql.join(await membersOf(tx.db, [head.fingerprint]))})
+      and not exists (select 1 from inbox_episodes as episode where ${episodesOf(head.fingerprint)}
+        and episode.environment = inbox_told.environment and resolved_at is null)
+    returning fingerprint, environment, destination`.execute(tx.db);
+  const wanted = rows.filter(({ destination }) => tx.routing.wants(destination, "resolved"));
+  if (wanted.length === 0) return;
+  const mutes = (await readMutes(tx.db, [head.fingerprint])).get(head.fingerprint);
+  const notices: Notice[] = [];
+  for (const [environment, heard] of groupBy(wanted, (one) => one.environment)) {
+    const [first, ...others] = await readEpisodes(tx.db, episodesOf(head.fingerprint, [environment]));
+    if (!first) continue;
+    const episode = together([first, ...others]);
+    const reports = await latestReport(tx, head, episode);
+    const news = { head, episode, reports, why: whyResolved(episode, tx.actor) };
+    for (const [destination, names] of groupBy(heard, (one) => one.destination)) {
+      // An incident must end even if its cause has been muted or merged since.
+      const keepsIncidents = tx.routing.destinations.get(destination)?.keepsIncidents;
+      const once = mutedUntil(mutes, environment) ? [] : names.slice(0, 1);
+      for (const told of keepsIncidents ? names : once)
+        notices.push({ told, news, event: "resolved", reports });
+    }
+  }
+  await queueNotices(tx, notices);
+}
+
+function whyResolved(
+  { resolved_by, resolved_at, last_seen }: EpisodeRow,
+  actor: string | null,
+): string | undefined {
+  if (resolved_by === "recovery") return "as all that it hit has recovered";
+  if (resolved_by === "quiet") return `after ${roughly(Number(resolved_at) - last_seen)} without a failure`;
+  return actor === null ? undefined : `by ${actor}`;
+}
+
+/** Gives who has heard of a head there, under its own name or that of a member. */
+async function readHeard({ db }: Store, all: News[]): Promise<(news: News) => Heard[]> {
+  const members = groupBy(
+    await mergedInto(db, [...new Set(all.map(({ head }) => head.fingerprint))]),
+    headOf,
+  );
+  const placesOf = ({ head, episode: { environment } }: News): Place[] =>
+    [head, ...(members.get(head.fingerprint) ?? [])].map(({ fingerprint }) => ({ fingerprint, environment }));
+  const heard = groupBy(await readAt<Heard>(db, "inbox_told", all.flatMap(placesOf)), episodeKey);
+  return (news) => placesOf(news).flatMap((place) => heard.get(episodeKey(place)) ?? []);
+}
+
+/** The destinations to call, each with the reports that its routes take. */
+function dueFor(routing: Routing, news: News, heard: Heard[]): Due[] {
+  const { event, reports } = news;
+  const taken = routed(routing, news);
+  // A reminder is for all who were told.
+  if (event === "unmuted") for (const { destination } of heard) taken.set(destination, reports);
+  return [...taken].flatMap(([destination, own]): Due[] => {
+    const knows = heard.some((one) => one.destination === destination && one.is_current);
+    if (!event && knows) return [];
+    // To one that has not heard of it, the news is that there is such a cause.
+    const isOpening =
+      !event ||
+      (!knows && (event === "spiked" || event === "unmuted") && routing.wants(destination, "opened"));
+    return [{ destination, event: isOpening ? "opened" : event, reports: own }];
+  });
+}
+
+/** By destination. */
+function routed(routing: Routing, { episode: { environment }, reports }: News): Map<string, Evidence[]> {
+  const taken = new Map<string, Evidence[]>();
+  const known = new Map<string, string[]>();
+  for (const report of reports) {
+    const { source, fault } = report.row;
+    const names = namesIn(report.data);
+    const traits = `${source}\n${fault}\n${names}`;
+    const keys = known.get(traits) ?? routing.keysFor({ environment, source, fault, names });
+    known.set(traits, keys);
+    for (const key of keys) {
+      if (!taken.has(key)) taken.set(key, []);
+      taken.get(key)?.push(report);
+    }
+  }
+  return taken;
+}
+
+function namesIn(level: Envelope): string[] {
+  const next = level.cause ?? level.errors?.[0];
+  return [level.name, ...(next ? namesIn(next) : [])];
+}
