@@ -2,6 +2,7 @@ import { startPostgres } from "@failform/test-support/postgres";
 import { eventually } from "@failform/test-support/receiver";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { testAlerting } from "./alerting.js";
+import { testCalling } from "./calling.js";
 import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
 import { testMerging } from "./merging.js";
@@ -12,6 +13,7 @@ import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
 import { testStoring } from "./storing.js";
 import { testUpgrading } from "./upgrading.js";
+import { testWorking } from "./working.js";
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
 beforeAll(async () => {
@@ -27,6 +29,8 @@ testMerging(() => postgres.createDatabase());
 testRecovering(() => postgres.createDatabase());
 testRelating(() => postgres.createDatabase());
 testAlerting(() => postgres.createDatabase());
+testCalling(() => postgres.createDatabase());
+testWorking(() => postgres.createDatabase());
 testUpgrading(() => postgres.createDatabase());
 testCrowding(() => postgres.createDatabase(), 20_500);
 

@@ -4,6 +4,7 @@ import { eventually } from "@failform/test-support/receiver";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
 import { testAlerting } from "./alerting.js";
+import { testCalling } from "./calling.js";
 import { testCrowding } from "./crowding.js";
 import { testFolding } from "./folding.js";
 import { testMerging } from "./merging.js";
@@ -14,6 +15,7 @@ import { testSearching } from "./searching.js";
 import { report, startInbox } from "./start.js";
 import { testStoring } from "./storing.js";
 import { testUpgrading } from "./upgrading.js";
+import { testWorking } from "./working.js";
 
 const newDatabase = () => `sqlite:${join(scratch(), "inbox.db")}`;
 testStoring(newDatabase);
@@ -24,6 +26,8 @@ testMerging(newDatabase);
 testRecovering(newDatabase);
 testRelating(newDatabase);
 testAlerting(newDatabase);
+testCalling(newDatabase);
+testWorking(newDatabase);
 testUpgrading(newDatabase);
 testCrowding(newDatabase, 5500);
 
