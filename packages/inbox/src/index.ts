@@ -14,3 +14,5 @@ export type {
 } from "./answers.js";
 export type { InboxOptions } from "./options.js";
 export { inbox } from "./plugin.js";
+export { type Route, routesSchema } from "./routes/route.js";
+export { type RouteTest, testRoutes } from "./routes/test-routes.js";

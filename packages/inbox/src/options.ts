@@ -1,6 +1,8 @@
 import type { Rule } from "@failform/diagnose";
 import { rulesSchema } from "@failform/diagnose/schema";
+import { isHttpUrl } from "./destinations/settings.js";
 import { failures } from "./failures/table.js";
+import { type Route, routesSchema } from "./routes/route.js";
 
 /** The options of the `inbox` plugin. */
 export interface InboxOptions {
@@ -9,20 +11,20 @@ export interface InboxOptions {
   /**
    * Bearer tokens: `send` to post reports, `read` to see, resolve and merge them. Without any, only loopback is
    * served. `browser` ones may be public: they only send failures with an SDK. `"none"` leaves access wholly to the
-   * hooks of the app that registers the plugin.
+   * hooks of the app that registers the plugin. A read token's `name` says who acted, in a cause's history.
    */
-  tokens?:
-    | { send: string[]; read: (string | { name: string; token: string })[]; browser?: string[] }
-    | "none";
+  tokens?: { send: string[]; read: ReadToken[]; browser?: string[] } | "none";
   /** Sites whose pages may send with Sentry's or OpenTelemetry's SDK, such as `https://shop.example.com`. `*` is any. */
   origins?: readonly string[];
-  /** A URL that is told of each new or reopened cause. */
+  /** A URL that is sent every call, whatever the routes. */
   webhook?: string;
-  /** Where people reach the page, for the links in calls. By default the address that it listens on. */
+  /** Who is called for which failures. */
+  routes?: readonly Route[];
+  /** Where people reach the page, for the links in calls. By default, the address that it listens on. */
   publicUrl?: string;
-  /** A failure after this long without one is a new outage: 90 minutes by default. */
+  /** A cause that is seen again after this long a quiet has returned: 90 minutes by default. */
   quietMs?: number;
-  /** A cause resolves after this long without a report: 7 days by default. `Infinity` is never. */
+  /** A cause that is quiet for this long resolves itself: 7 days by default. With `Infinity`, none does. */
   resolveAfterMs?: number;
   /** Known causes of your own, which are looked for in every report as it arrives. */
   rules?: readonly Rule[];
@@ -36,40 +38,74 @@ export interface InboxOptions {
   onOpen?: () => void;
 }
 
+type ReadToken = string | { name: string; token: string };
+
 const MIN_TOKEN_LENGTH = 8;
+const TOKEN_NAME = /^(?!\s*$)[^\p{C}\p{Zl}\p{Zp}]{1,100}$/u;
 const ORIGIN = /^[a-z][\w+.-]*:\/\/[^\s/?#@*]+\/?$/i;
 
 /** Throws for the first setting that cannot work. It never repeats a value, which may be a secret. */
 export function checkOptions(options: InboxOptions): void {
-  const problem = findProblem(options) ?? findOriginProblem(options) ?? findRuleProblem(options);
+  const problem =
+    findLimitProblem(options) ??
+    findCallProblem(options) ??
+    findTokenProblem(options) ??
+    findOriginProblem(options) ??
+    findRuleProblem(options);
   if (problem) throw failures.error("InvalidInboxSetting", problem);
 }
 
-function findProblem({ tokens, webhook, retentionMs = 1, maxBacklog = 1 }: InboxOptions): string | undefined {
+function findLimitProblem(options: InboxOptions): string | undefined {
+  const { retentionMs = 1, maxBacklog = 1, quietMs = 1, resolveAfterMs = 1 } = options;
   if (!(retentionMs > 0)) return "the retention must be longer than 0";
   if (!(maxBacklog >= 1)) return "the backlog limit must be 1 or more";
-  if (webhook !== undefined && !(/^https?:\/\//i.test(webhook) && URL.canParse(webhook)))
+  if (!(quietMs > 0 && Number.isFinite(quietMs))) return "the quiet time must be longer than 0, and finite";
+  return resolveAfterMs > 0
+    ? undefined
+    : "the time after which a cause resolves itself must be longer than 0";
+}
+
+function findCallProblem({ webhook, publicUrl, routes = [] }: InboxOptions): string | undefined {
+  if (webhook !== undefined && !isHttpUrl(String(webhook)))
     return "the webhook must be an http:// or https:// URL";
+  if (publicUrl !== undefined && !isPublicUrl(String(publicUrl)))
+    return "the public URL must be an http:// or https:// URL with no user, password, query or fragment";
+  const [issue] = routesSchema.safeParse(routes).error?.issues ?? [];
+  return issue && `${["routes", ...issue.path].join(".")}: ${issue.message}`;
+}
+
+function findTokenProblem({ tokens }: InboxOptions): string | undefined {
   if (tokens === undefined || tokens === "none") return undefined;
   for (const role of ["send", "read"] as const) {
     if (!Array.isArray(tokens[role]) || tokens[role].length === 0)
       return `there is no ${role} token: give both kinds or neither`;
-    if (!tokens[role].map((one) => (typeof one === "object" ? one?.token : one)).every(isToken))
+    if (!(role === "read" ? tokens.read.map(tokenOf) : tokens.send).every(isToken))
       return `a ${role} token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`;
   }
   const { browser = [] } = tokens;
+  const read = tokens.read.map(tokenOf);
   if (!Array.isArray(browser) || !browser.every(isToken))
     return `a browser token must be ${MIN_TOKEN_LENGTH} or more ASCII characters, without spaces`;
-  if (
-    [...tokens.send, ...tokens.read].some((token) =>
-      browser.includes(typeof token === "object" ? token.token : token),
-    )
-  )
+  if ([...tokens.send, ...read].some((token) => browser.includes(token)))
     return "a browser token is public, so it must differ from the send and read tokens";
-  const isShared = tokens.send.some((token) => tokens.read.includes(token));
+  const isShared = tokens.send.some((token) => read.includes(token));
   return isShared
     ? "the send and read tokens must differ, or every sender could read every report"
-    : undefined;
+    : findNameProblem(tokens.read);
+}
+
+function findNameProblem(read: ReadToken[]): string | undefined {
+  const names = new Map<string, string | undefined>();
+  for (const entry of read) {
+    const name = typeof entry === "string" ? undefined : entry.name;
+    if (typeof entry !== "string" && !(typeof name === "string" && TOKEN_NAME.test(name)))
+      return "a read token's name must be 1 to 100 printable characters";
+    const token = tokenOf(entry);
+    if (names.has(token) && names.get(token) !== name)
+      return "a read token is given twice, and can have only one name";
+    names.set(token, name);
+  }
+  return undefined;
 }
 
 function findOriginProblem({ origins = [] }: InboxOptions): string | undefined {
@@ -87,6 +123,14 @@ function findRuleProblem({ rules = [] }: InboxOptions): string | undefined {
   );
   const [issue] = rulesSchema.safeParse(asInFile).error?.issues ?? [];
   return issue && `rules.${issue.path.join(".")}: ${issue.message}`;
+}
+
+function isPublicUrl(text: string): boolean {
+  return isHttpUrl(text) && !/[?#]/.test(text) && !new URL(text).username && !new URL(text).password;
+}
+
+function tokenOf(entry: ReadToken): string {
+  return typeof entry === "string" ? entry : entry?.token;
 }
 
 function isToken(token: unknown): boolean {

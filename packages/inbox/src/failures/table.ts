@@ -6,7 +6,7 @@ export const failures = new FailureTable({
   InvalidInboxSetting: {
     phase: "input",
     fault: "user",
-    meaning: "A token, origin, webhook or limit cannot work",
+    meaning: "A token, origin, webhook, route or limit cannot work",
   },
   Panic: { meaning: "A Go runtime error, whichever type an SDK gives it" },
   LoggedError: { meaning: "A message that a service sent through Sentry's or OpenTelemetry's SDK" },
