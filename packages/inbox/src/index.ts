@@ -15,4 +15,4 @@ export type {
 export type { InboxOptions } from "./options.js";
 export { inbox } from "./plugin.js";
 export { type Route, routesSchema } from "./routes/route.js";
-export { type RouteTest, testRoutes } from "./routes/test-routes.js";
+export { type RouteTest, testRoutes } from "./test-routes.js";

@@ -2,6 +2,7 @@ import type { Rule } from "@failform/diagnose";
 import { rulesSchema } from "@failform/diagnose/schema";
 import { isHttpUrl } from "./destinations/settings.js";
 import { failures } from "./failures/table.js";
+import { isName } from "./routes/name.js";
 import { type Route, routesSchema } from "./routes/route.js";
 
 /** The options of the `inbox` plugin. */
@@ -41,7 +42,6 @@ export interface InboxOptions {
 type ReadToken = string | { name: string; token: string };
 
 const MIN_TOKEN_LENGTH = 8;
-const TOKEN_NAME = /^(?!\s*$)[^\p{C}\p{Zl}\p{Zp}]{1,100}$/u;
 const ORIGIN = /^[a-z][\w+.-]*:\/\/[^\s/?#@*]+\/?$/i;
 
 /** Throws for the first setting that cannot work. It never repeats a value, which may be a secret. */
@@ -98,7 +98,7 @@ function findNameProblem(read: ReadToken[]): string | undefined {
   const names = new Map<string, string | undefined>();
   for (const entry of read) {
     const name = typeof entry === "string" ? undefined : entry.name;
-    if (typeof entry !== "string" && !(typeof name === "string" && TOKEN_NAME.test(name)))
+    if (typeof entry !== "string" && !isName(name))
       return "a read token's name must be 1 to 100 printable characters";
     const token = tokenOf(entry);
     if (names.has(token) && names.get(token) !== name)

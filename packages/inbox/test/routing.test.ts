@@ -68,23 +68,26 @@ test("every matching route is called, and an `otherwise` only if none is, whatev
     "rest",
     "rest of staging",
   ]);
-  expect(routing.keysFor(traits({ source: "billing" }), "resolved")).toEqual([WEBHOOK_KEY]);
+  expect(routing.keysFor(traits({ source: "billing" }))).toEqual([WEBHOOK_KEY, "disks"]);
 });
 
-test("routes with the very same destination have one key, and keep their own events", () => {
+test("routes with the very same destination have one key, which wants the events of each", () => {
   const slack = { url: URL };
   const routing = new Routing({
     routes: [
-      { name: "production", match: { environment: "production" }, slack },
+      { name: "production", match: { environment: "production" }, events: "resolved", slack },
       { name: "kube", match: { source: "kube-*" }, events: ["opened"], slack: { ...slack } },
       { name: "teams", match: { source: "none" }, teams: slack },
     ],
   });
   expect([...routing.destinations.keys()]).toEqual(["production", "teams"]);
-  expect(routing.keysFor(traits(), "opened")).toEqual(["production"]);
-  expect(routing.keysFor(traits(), "resolved")).toEqual(["production"]);
-  expect(routing.keysFor(traits({ environment: "staging" }), "opened")).toEqual(["production"]);
-  expect(routing.keysFor(traits({ environment: "staging" }), "resolved")).toEqual([]);
+  expect(routing.keysFor(traits())).toEqual(["production"]);
+  expect(routing.keysFor(traits({ environment: "staging" }))).toEqual(["production"]);
+  expect(["opened", "resolved", "spiked"].map((event) => routing.wants("production", event))).toEqual([
+    true,
+    true,
+    false,
+  ]);
 });
 
 test("a route to the URL of --webhook is not a second call", () => {
@@ -103,7 +106,7 @@ const reading = (...read) => ({ tokens: { send: ["the-sender"], read } });
 test.each([
   [{ routes: {} }, "routes: "],
   [{ routes: [{ name: "a" }] }, "routes.0: needs a destination"],
-  [{ routes: [route(WEBHOOK_KEY)] }, "routes.0.name: must start with a letter"],
+  [{ routes: [route(WEBHOOK_KEY)] }, "routes.0.name: must not start with a dash"],
   [{ routes: [route("a", { match: { fault: "platform" } })] }, "routes.0.match.fault: must be user"],
   ...[
     "inbox.example.com",
@@ -129,7 +132,12 @@ test.each([
 });
 
 test.each([
-  { publicUrl: "https://example.com/failures/", quietMs: 1, resolveAfterMs: Infinity, routes: [] },
+  {
+    publicUrl: "https://example.com/failures/",
+    quietMs: 1,
+    resolveAfterMs: Infinity,
+    routes: [route("👩‍🚒 on call")],
+  },
   reading(
     { name: "運用 team", token: "old-reader" },
     { name: "運用 team", token: "new-reader" },

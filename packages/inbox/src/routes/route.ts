@@ -3,6 +3,7 @@ import { CALL_EVENTS, type CallEvent } from "../destinations/destination.js";
 import { type OneOrMore, oneOrMore } from "../destinations/settings.js";
 import { type DestinationFields, KINDS, kindsIn } from "../destinations/table.js";
 import { isLike, type RouteMatch } from "./match.js";
+import { isName } from "./name.js";
 
 /** Which failures are told to one destination: `webhook`, `slack`, `teams`, `pagerduty` or `email`. */
 export interface Route extends DestinationFields {
@@ -17,7 +18,6 @@ export interface Route extends DestinationFields {
 }
 
 const FAULTS = ["user", "infrastructure", "internal", ""];
-const NAME = /^[\p{L}\p{N}][^\p{C}]{0,99}$/u;
 
 // `production, staging` without brackets is one text, which would silently match nothing.
 const pattern = z
@@ -35,7 +35,8 @@ const routeSchema = z
   .strictObject({
     name: z
       .string()
-      .regex(NAME, "must start with a letter or a digit, and have at most 100 printable characters"),
+      .refine(isName, "must be 1 to 100 printable characters")
+      .refine((name) => !name.startsWith("-"), "must not start with a dash"),
     match: z
       .strictObject({
         environment: oneOrMore(pattern).optional(),

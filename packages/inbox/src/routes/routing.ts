@@ -44,16 +44,11 @@ export class Routing {
     }
   }
 
-  /**
-   * The keys of the destinations that are to hear of such a failure, each once. Give the event if it is known, as
-   * routes that share a destination may differ in their events.
-   */
-  keysFor(traits: Traits, event?: CallEvent): string[] {
+  /** The keys of the destinations that are to hear of such a failure, each once. */
+  keysFor(traits: Traits): string[] {
     const matching = this.entries.filter(({ route }) => matches(route.match ?? {}, traits));
     const isTaken = matching.some(({ route }) => !route.otherwise && route.name !== WEBHOOK_KEY);
-    const called = matching.filter(
-      ({ route, events }) => !(route.otherwise && isTaken) && (event === undefined || events.includes(event)),
-    );
+    const called = matching.filter(({ route }) => !(route.otherwise && isTaken));
     return [...new Set(called.map(({ key }) => key))];
   }
 

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Message } from "../destinations/destination.js";
-import { checkOptions, type InboxOptions } from "../options.js";
-import type { Route } from "./route.js";
-import { openDestination, routesOf } from "./routing.js";
+import type { Message } from "./destinations/destination.js";
+import { checkOptions, type InboxOptions } from "./options.js";
+import type { Route } from "./routes/route.js";
+import { openDestination, routesOf } from "./routes/routing.js";
 
 /** What became of the test call to one route. */
 export interface RouteTest {
