@@ -63,6 +63,10 @@ spec:
             - name: FAILFORM_INBOX_WEBHOOK
               valueFrom:
                 secretKeyRef: { name: failform-inbox, key: webhook, optional: true }
+            # Where people reach the page. Without it, the links in calls name a pod.
+            - name: FAILFORM_INBOX_PUBLIC_URL
+              valueFrom:
+                secretKeyRef: { name: failform-inbox, key: public-url, optional: true }
             # If the inbox cannot start, `failform kube why` finds the envelope here.
             - name: FAILFORM_ERROR_FILE
               value: /dev/termination-log
