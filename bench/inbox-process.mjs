@@ -10,8 +10,7 @@ const bin = fileURLToPath(new URL("../packages/cli/bin/failform.js", import.meta
 const folder = mkdtempSync(join(tmpdir(), "failform-bench-"));
 const children = [];
 
-export async function start(env = {}) {
-  const database = `sqlite:${join(folder, `${children.length}.db`)}`;
+export async function start(env = {}, database = `sqlite:${join(folder, `${children.length}.db`)}`) {
   const child = execa(process.execPath, [bin, "inbox", "--port", "0", "--database", database], {
     env: { FAILFORM_REPORT: "", ...env },
   });
@@ -29,11 +28,16 @@ export async function start(env = {}) {
   const post = (body) => call("/v1/reports", { method: "POST", body });
   const peakBytes = () =>
     Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) * 1024;
-  return { url, pid: child.pid, call, post, peakBytes };
+  const kill = () => {
+    children[children.indexOf(child)] = undefined;
+    child.kill("SIGKILL");
+    return child.catch(() => {});
+  };
+  return { url, database, kill, pid: child.pid, call, post, peakBytes };
 }
 
 export async function stopAll() {
-  for (const child of children) child.kill();
+  for (const child of children) child?.kill();
   await Promise.all(children);
   rmSync(folder, { recursive: true });
 }

@@ -34,6 +34,28 @@ test("it takes what --report sends, calls the webhook, stops on SIGTERM and keep
   });
 });
 
+test("a call that is under way when the inbox is killed is made again, with its id, as is one that waited", async () => {
+  const hook = await startReceiver(() => new Promise(() => {}));
+  const start = (env) => serve("failform", ["inbox", "--port", "0", "--webhook", hook.url], { env });
+  const env = { XDG_STATE_HOME: scratch() };
+  const first = await start(env);
+  await fetch(`${first.url}/v1/reports`, {
+    method: "POST",
+    body: '[{"message": "one"}, {"message": "two"}]',
+  });
+  await eventually(() => expect(hook.requests).toHaveLength(1));
+  first.child.kill("SIGKILL");
+  await first.child;
+  hook.answer = () => ({});
+  await start(env);
+  await eventually(() =>
+    expect(hook.taken()).toMatchObject([
+      { id: JSON.parse(hook.requests[0].body).id, cause: { message: "one" } },
+      { cause: { message: "two" } },
+    ]),
+  );
+});
+
 test("a wrong path is answered with the right one", async () => {
   const { url } = await serve("failform", ["inbox", "--port", "0"]);
   const answer = await fetch(`${url}/reports`, { method: "POST", body: '{"message": "x"}' });

@@ -41,12 +41,12 @@ export async function inbox(app: FastifyInstance, options: InboxOptions): Promis
   checkOptions(options);
   const { tokens, rules, origins = [], retentionMs = 30 * DAY_MS, maxBacklog = 10_000 } = options;
   const { publicUrl, quietMs = QUIET_MS, resolveAfterMs = 7 * DAY_MS } = options;
-  const routing = new Routing(options);
   const warn = options.onWarning ?? ((message: string): void => app.log.warn("%s", message));
   const warnOf =
     (what: string) =>
     (error: unknown): void =>
       warn(`${what}: ${summarize(toEnvelope(error))}`);
+  const routing = new Routing({ ...options, onWarning: warn });
   const store = await openDatabase<Tables>({ url: options.database, app: "inbox", migrations });
 
   const desk: Desk = { ...store, routing, quietMs, pageUrl: () => pageUrlOf(app, publicUrl) };

@@ -1,5 +1,5 @@
 // When calls go out and what they say, on both databases.
-import { eventually } from "@failform/test-support/receiver";
+import { eventually, startReceiver } from "@failform/test-support/receiver";
 import { expect, test } from "vitest";
 import { nth, pass, production, staging, startOnCall } from "./on-call.js";
 import { change, minutesAgo, recovery, report, startInbox } from "./start.js";
@@ -117,7 +117,7 @@ export function testCalling(newDatabase) {
     pass(6);
     await send(many(19, () => report("down")));
     expect(await events()).toEqual([]);
-    await send(many(30, () => report("down")));
+    await send([change("doubled the load"), ...many(30, () => report("down"))]);
     for (const _ of many(4, String)) {
       pass(5);
       await send(report("down", { count: 5000 }));
@@ -125,7 +125,9 @@ export function testCalling(newDatabase) {
     expect(await calls()).toMatchObject([
       {
         event: "cause.spiked",
-        text: expect.stringContaining("with 49 failures within 5 minutes, where 2 is usual"),
+        text: expect.stringMatching(
+          /with 49 failures within 5 minutes, where 2 is usual\nPossible cause: doubled the load .* before it spiked/,
+        ),
       },
     ]);
   });
@@ -184,6 +186,82 @@ export function testCalling(newDatabase) {
         "cause.resolved",
       ]),
     );
+  });
+
+  test("a team is told when the outage reaches it, and of its end, each as far as its route asks", async () => {
+    const teams = await startReceiver();
+    const route = (name, match, events) => ({
+      name,
+      match,
+      events,
+      webhook: { url: `${teams.url}/${match.source}` },
+    });
+    const { open, send, resolve, allTold } = await start({
+      routes: [
+        route("billing", { source: "billing", ...production }),
+        route("billing in staging", { source: "billing", ...staging }, ["opened"]),
+        route("shop", { source: "shop" }),
+        route("mail", { source: "mail" }),
+      ],
+    });
+    const fingerprint = await open(report("down", production), report("down", staging));
+    for (const _ of [1, 2]) await send(report("down", { ...production, source: "shop" }));
+    pass(200);
+    await send(report("down", production));
+    await send(report("down", { ...production, source: "shop" }));
+    await resolve(fingerprint);
+    await allTold();
+    const heard = (path) =>
+      teams.requests
+        .filter((one) => one.path === path)
+        .map(({ body }) => JSON.parse(body).text.split(":")[0]);
+    expect(heard("/billing")).toEqual([
+      "New cause in billing (production)",
+      "New cause in billing (staging)",
+      "Returned cause in billing (production)",
+      expect.stringMatching(/^Resolved cause in .*production/),
+    ]);
+    expect(heard("/shop")).toEqual([
+      ...Array(2).fill("Ongoing cause in shop (production)"),
+      expect.stringMatching(/^Resolved/),
+    ]);
+    expect(heard("/mail")).toEqual([]);
+  });
+
+  test("a pager's incidents all end: a storm's with its last cause, and muted, merged or returned ones too", async () => {
+    const pager = await startReceiver();
+    const pagerduty = { key: "k".repeat(32), url: pager.url };
+    const { open, send, post, merge, causes, allTold } = await start({
+      routes: [{ name: "pager", pagerduty }],
+    });
+    async function incidents() {
+      await allTold();
+      const keys = [...new Set(pager.taken().map(({ dedup_key }) => dedup_key))];
+      return keys.map((key) =>
+        pager
+          .taken()
+          .filter((one) => one.dedup_key === key)
+          .map((one) => one.event_action)
+          .join(),
+      );
+    }
+    const member = await open(report("apples"));
+    pass(1);
+    const head = await open(report("pears"));
+    await merge(member, head);
+    await post(`${head}/mute`);
+    await post(`${head}/resolve`);
+    expect(await incidents()).toEqual(["trigger,resolve", "trigger,resolve"]);
+
+    pass(2);
+    await send(many(30, (n) => report(nth(n))));
+    const [last, ...fingerprints] = (await causes("status=open")).map(({ fingerprint }) => fingerprint);
+    await allTold();
+    await post("resolve", { fingerprints });
+    expect((await incidents()).slice(2)).toEqual(["trigger"]);
+    pass(200);
+    await send(report((await causes(`fingerprint=${last}`))[0].message));
+    expect((await incidents()).slice(2)).toEqual(["trigger,resolve", "trigger"]);
   });
 
   test("two replicas make each call once between them", async () => {

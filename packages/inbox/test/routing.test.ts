@@ -14,7 +14,7 @@ const traits = (fields) => ({
   ...fields,
 });
 const isMatch = (match, fields) =>
-  new Routing({ routes: [route("a", { match })] }).keysFor(traits(fields)).length > 0;
+  keysFor(new Routing({ routes: [route("a", { match })] }), traits(fields)).length > 0;
 
 test.each([
   [{}, {}, true],
@@ -61,17 +61,17 @@ test("every matching route is called, and an `otherwise` only if none is, whatev
     ],
   });
   const other = traits({ source: "billing", names: ["Error"] });
-  expect(routing.keysFor(traits())).toEqual([WEBHOOK_KEY, "disks", "kube"]);
-  expect(routing.keysFor(other)).toEqual([WEBHOOK_KEY, "rest"]);
-  expect(routing.keysFor({ ...other, environment: "staging" })).toEqual([
+  expect(keysFor(routing, traits())).toEqual([WEBHOOK_KEY, "disks", "kube"]);
+  expect(keysFor(routing, other)).toEqual([WEBHOOK_KEY, "rest"]);
+  expect(keysFor(routing, { ...other, environment: "staging" })).toEqual([
     WEBHOOK_KEY,
     "rest",
     "rest of staging",
   ]);
-  expect(routing.keysFor(traits({ source: "billing" }))).toEqual([WEBHOOK_KEY, "disks"]);
+  expect(keysFor(routing, traits({ source: "billing" }))).toEqual([WEBHOOK_KEY, "disks"]);
 });
 
-test("routes with the very same destination have one key, which wants the events of each", () => {
+test("routes with the very same destination have one key, which takes the events of those that match", () => {
   const slack = { url: URL };
   const routing = new Routing({
     routes: [
@@ -81,25 +81,28 @@ test("routes with the very same destination have one key, which wants the events
     ],
   });
   expect([...routing.destinations.keys()]).toEqual(["production", "teams"]);
-  expect(routing.keysFor(traits())).toEqual(["production"]);
-  expect(routing.keysFor(traits({ environment: "staging" }))).toEqual(["production"]);
-  expect(["opened", "resolved", "spiked"].map((event) => routing.wants("production", event))).toEqual([
-    true,
-    true,
-    false,
-  ]);
+  expect(routing.takersOf(traits())).toEqual(new Map([["production", new Set(["resolved", "opened"])]]));
+  expect(routing.takersOf(traits({ environment: "staging" }))).toEqual(
+    new Map([["production", new Set(["opened"])]]),
+  );
 });
 
 test("a route to the URL of --webhook is not a second call", () => {
-  expect(new Routing({ webhook: `${URL}/a`, routes: [route("a")] }).keysFor(traits())).toEqual([WEBHOOK_KEY]);
+  expect(keysFor(new Routing({ webhook: `${URL}/a`, routes: [route("a")] }), traits())).toEqual([
+    WEBHOOK_KEY,
+  ]);
 });
 
 test("a destination wants its routes' events, and one that keeps incidents always wants resolved", () => {
   const pager = { name: "pager", events: "opened", pagerduty: { key: "k".repeat(32), url: URL } };
   const routing = new Routing({ routes: [route("chat", { events: ["opened"] }), pager] });
-  const wanted = (key) => ["opened", "spiked", "resolved"].filter((event) => routing.wants(key, event));
+  const wanted = (key) => [...(routing.takersOf(traits()).get(key) ?? [])];
   expect(["chat", "pager", "removed"].map(wanted)).toEqual([["opened"], ["opened", "resolved"], []]);
 });
+
+function keysFor(routing, failure) {
+  return [...routing.takersOf(failure).keys()];
+}
 
 const reading = (...read) => ({ tokens: { send: ["the-sender"], read } });
 

@@ -30,7 +30,7 @@ export async function composeCalls(tx: Callers, key: string, destination: Destin
         one: (untold) => messageOf(tx, untold),
         all: (some) => wordTogether(tx, some, 1),
       })
-    : await wordTogether(tx, taken, MAX_PARTS);
+    : await wordTogether(tx, taken, destination.takesLongDigests ? 1 : MAX_PARTS);
   const call = { destination: key, created: last.created, due: Date.now(), attempts: 0, holds: 1 };
   for (const chunk of chunks(messages))
     await db

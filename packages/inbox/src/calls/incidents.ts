@@ -23,14 +23,16 @@ export async function fileUnderIncidents<Untold extends Told & Ranked>(
   for (const one of untold) {
     const { destination, fingerprint, environment } = one;
     const told = { destination, fingerprint, environment };
-    if (one.brief.event === "resolved") {
+    const { event } = one.brief;
+    // A second outage pages anew, which a trigger for an incident that someone has acknowledged would not.
+    if (event === "resolved" || event === "returned") {
       const gone = db
         .deleteFrom("inbox_incidents")
         .where((row) => row.and(told))
         .returning("incident");
       for (const { incident } of await gone.execute()) ended.set(incident, one);
-      continue;
     }
+    if (event === "resolved") continue;
     const known = await db
       .selectFrom("inbox_incidents")
       .select("incident")
@@ -45,7 +47,7 @@ export async function fileUnderIncidents<Untold extends Told & Ranked>(
     open.push(one);
   }
   const incident = touched.includes(fresh) ? fresh : touched[0];
-  const messages = (open.length > 0 ? await wording.all(open) : []).map((message) => ({
+  const messages: Message[] = (open.length > 0 ? await wording.all(open) : []).map((message) => ({
     ...message,
     incident,
   }));
@@ -55,7 +57,8 @@ export async function fileUnderIncidents<Untold extends Told & Ranked>(
       .select("incident")
       .where("incident", "=", incident)
       .limit(1);
-    if (!(await left.executeTakeFirst())) messages.push({ ...(await wording.one(last)), incident });
+    if (!(await left.executeTakeFirst()))
+      messages.push({ ...(await wording.one(last)), event: "resolved", incident });
   }
   return messages;
 }

@@ -33,10 +33,10 @@ export async function queueNotices(tx: Callers, notices: Notice[]): Promise<void
       tx.db,
       chunk.map(({ news }) => news.head.fingerprint),
     );
-    const hits = chunk.map(({ news: { episode }, reports }) => ({
+    const hits = chunk.map(({ news: { episode }, event, reports }) => ({
       sources: [...new Set(reports.map(({ row }) => row.source))],
       subjects: [...new Set([...reports.flatMap(({ subjects }) => subjects), ...subjectsOf(episode)])],
-      beginnings: [episode],
+      beginnings: [event === "spiked" ? { ...episode, began: episode.last_seen } : episode],
     }));
     const changes = await changesBefore(tx.db, hits);
     const rows = chunk.map(({ told, news, event, reports }, index) => {

@@ -3,25 +3,24 @@ import type { Envelope } from "@failform/error-envelope";
 import { roughly } from "@failform/runtime/duration";
 import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
+import type { CallEvent } from "../destinations/destination.js";
 import type { Routing } from "../routes/routing.js";
 import { episodeKey, episodesOf, type Place, readAt, readEpisodes, together } from "../store/episodes.js";
 import { headOf, membersOf, mergedInto } from "../store/members.js";
 import { mutedUntil, readMutes } from "../store/mutes.js";
 import { insertRows } from "../store/rows.js";
-import {
-  type CauseRow,
-  chunks,
-  type EpisodeRow,
-  type Store,
-  type Tables,
-  type Told,
-} from "../store/tables.js";
+import { type CauseRow, chunks, type EpisodeRow, type Store, type Tables } from "../store/tables.js";
 import { latestReport } from "./latest-report.js";
 import type { Evidence, News } from "./news.js";
 import { type Callers, type Notice, queueNotices } from "./queue.js";
 
 type Heard = Tables["inbox_told"];
-type Due = Pick<Notice, "event" | "reports"> & { destination: string };
+
+/** What one destination's routes take of some news. */
+interface Taken {
+  events: Set<string>;
+  reports: Evidence[];
+}
 
 const TOLD = ["fingerprint", "environment", "destination"] as const;
 
@@ -34,38 +33,41 @@ export async function tell(tx: Callers, all: News[]): Promise<void> {
   const notices: Notice[] = [];
   const changed: Heard[] = [];
   for (const news of all) {
-    const { fingerprint } = news.head;
-    const { environment } = news.episode;
+    const place = { fingerprint: news.head.fingerprint, environment: news.episode.environment };
     const heard = heardOf(news);
-    const isNewOutage = news.event === "returned";
-    const due = mutedUntil(mutes.get(fingerprint), environment) ? [] : dueFor(tx.routing, news, heard);
-    for (const { destination, reports, event } of due) {
+    const isMuted = mutedUntil(mutes.get(place.fingerprint), place.environment) > 0;
+    const takers = isMuted ? new Map<string, Taken>() : routed(tx.routing, news, heard);
+    for (const [destination, { events, reports }] of takers) {
+      const earlier = heard.find((one) => one.destination === destination);
+      const event = eventFor(news, events, earlier);
+      if (!event) continue;
       // After a merge, it keeps to the name that the destination knows.
-      const told = heard.find((one) => one.destination === destination) ?? {
-        fingerprint,
-        environment,
-        destination,
-      };
-      changed.push({ ...told, is_current: 1 });
-      if (tx.routing.wants(destination, event)) notices.push({ told, news, event, reports });
+      const told = earlier ?? { ...place, destination };
+      const ever = new Set([...(earlier?.events.split(",") ?? []), ...events]);
+      changed.push({ ...told, is_current: 1, events: [...ever].join() });
+      if (events.has(event)) notices.push({ told, news, event, reports });
     }
-    const passedOver = heard.filter((one) => !due.some(({ destination }) => destination === one.destination));
-    if (isNewOutage) changed.push(...passedOver.map((one) => ({ ...one, is_current: 0 })));
+    // The others hear of the new outage if it reaches them.
+    const passedOver =
+      news.event === "returned" ? heard.filter(({ destination }) => !takers.has(destination)) : [];
+    changed.push(...passedOver.map((one) => ({ ...one, is_current: 0 })));
   }
-  const tail = `on conflict (${TOLD}) do update set is_current = excluded.is_current`;
+  const tail = `on conflict (${TOLD}) do update set is_current = excluded.is_current, events = excluded.events`;
   for (const chunk of chunks(changed))
-    await insertRows(tx, { table: "inbox_told", columns: [...TOLD, "is_current"], tail }, chunk);
+    await insertRows(tx, { table: "inbox_told", columns: [...TOLD, "is_current", "events"], tail }, chunk);
   await queueNotices(tx, notices);
 }
 
 /** Tells all who heard of this head in an environment where it is now resolved. */
 export async function tellResolved(tx: Callers & { actor: string | null }, head: CauseRow): Promise<void> {
-  const { rows } = await sql<Told>`delete from inbox_told
+  const { rows } = await sql<Heard>`delete from inbox_told
     where fingerprint in (${sql.join(await membersOf(tx.db, [head.fingerprint]))})
       and not exists (select 1 from inbox_episodes as episode where ${episodesOf(head.fingerprint)}
         and episode.environment = inbox_told.environment and resolved_at is null)
-    returning fingerprint, environment, destination`.execute(tx.db);
-  const wanted = rows.filter(({ destination }) => tx.routing.wants(destination, "resolved"));
+    returning *`.execute(tx.db);
+  const wanted = rows.filter(
+    ({ destination, events }) => tx.routing.destinations.has(destination) && events.includes("resolved"),
+  );
   if (wanted.length === 0) return;
   const mutes = (await readMutes(tx.db, [head.fingerprint])).get(head.fingerprint);
   const notices: Notice[] = [];
@@ -107,39 +109,38 @@ async function readHeard({ db }: Store, all: News[]): Promise<(news: News) => He
   return (news) => placesOf(news).flatMap((place) => heard.get(episodeKey(place)) ?? []);
 }
 
-/** The destinations to call, each with the reports that its routes take. */
-function dueFor(routing: Routing, news: News, heard: Heard[]): Due[] {
-  const { event, reports } = news;
-  const taken = routed(routing, news);
-  // A reminder is for all who were told.
-  if (event === "unmuted") for (const { destination } of heard) taken.set(destination, reports);
-  return [...taken].flatMap(([destination, own]): Due[] => {
-    const knows = heard.some((one) => one.destination === destination && one.is_current);
-    if (!event && knows) return [];
-    // To one that has not heard of it, the news is that there is such a cause.
-    const isOpening =
-      !event ||
-      (!knows && (event === "spiked" || event === "unmuted") && routing.wants(destination, "opened"));
-    return [{ destination, event: isOpening ? "opened" : event, reports: own }];
-  });
+/** What the news is to one destination, if anything. */
+function eventFor({ event }: News, takes: Set<string>, heard: Heard | undefined): CallEvent | undefined {
+  const wantsOpening =
+    takes.has("opened") && !(heard?.is_current && heard.events.split(",").includes("opened"));
+  if (!event) return wantsOpening || !heard?.is_current ? "opened" : undefined;
+  // To one that has not heard of it, the news is that there is such a cause.
+  return wantsOpening && (event === "spiked" || event === "unmuted") ? "opened" : event;
 }
 
 /** By destination. */
-function routed(routing: Routing, { episode: { environment }, reports }: News): Map<string, Evidence[]> {
-  const taken = new Map<string, Evidence[]>();
-  const known = new Map<string, string[]>();
+function routed(routing: Routing, { event, episode, reports }: News, heard: Heard[]): Map<string, Taken> {
+  const takers = new Map<string, Taken>();
+  const known = new Map<string, Map<string, Set<CallEvent>>>();
   for (const report of reports) {
     const { source, fault } = report.row;
     const names = namesIn(report.data);
     const traits = `${source}\n${fault}\n${names}`;
-    const keys = known.get(traits) ?? routing.keysFor({ environment, source, fault, names });
-    known.set(traits, keys);
-    for (const key of keys) {
-      if (!taken.has(key)) taken.set(key, []);
-      taken.get(key)?.push(report);
+    const routes =
+      known.get(traits) ?? routing.takersOf({ environment: episode.environment, source, fault, names });
+    known.set(traits, routes);
+    for (const [key, events] of routes) {
+      const taken: Taken = takers.get(key) ?? { events: new Set(), reports: [] };
+      for (const one of events) taken.events.add(one);
+      taken.reports.push(report);
+      takers.set(key, taken);
     }
   }
-  return taken;
+  // A reminder is for all who were told.
+  for (const { destination, events } of event === "unmuted" ? heard : [])
+    if (routing.destinations.has(destination))
+      takers.set(destination, { events: new Set(events.split(",")), reports });
+  return takers;
 }
 
 function namesIn(level: Envelope): string[] {

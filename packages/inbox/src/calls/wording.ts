@@ -5,7 +5,6 @@ import { roughly } from "@failform/runtime/duration";
 import { firstFew } from "@failform/runtime/words";
 import type { CauseChange } from "../answers.js";
 import type { CallEvent, Message } from "../destinations/destination.js";
-import { failuresIn } from "../store/counts.js";
 import type { Work } from "../store/work.js";
 import type { News } from "./news.js";
 import { plainText } from "./plain-text.js";
@@ -45,10 +44,7 @@ export function word(facts: Facts): { message: Message; brief: Brief } {
   const latest = reports.at(-1);
   const environment = facts.episode.environment || null;
   const url = linkTo(facts);
-  const count =
-    ["opened", "reopened", "returned"].includes(event) && !facts.isUnderWay
-      ? failuresIn(reports.map(({ row }) => row))
-      : facts.episode.count;
+  const { count } = facts.episode;
   const times = count > 1 && event !== "spiked" ? ` (${count.toLocaleString("en")} failures)` : "";
   const lead = leadOf(facts);
   const root = summarize(latest?.root ?? { name: head.name, message: head.message });
@@ -107,15 +103,15 @@ function factsOf({ event, why, hit, changes, work }: Facts, hint: string | null)
     ["Hit", firstFew(subjects, LISTED.subjects)],
     ...changes
       .slice(0, LISTED.changes)
-      .map((change): [string, string] => ["Possible cause", changeLine(change)]),
+      .map((change): [string, string] => ["Possible cause", changeLine(change, event)]),
     ["Assigned to", !isOver && work.assignee],
   ];
   return all.flatMap(([label, text]) => (text ? [{ label, text: oneLine(text, 1000) }] : []));
 }
 
-function changeLine({ source, subject, data, secondsBefore }: CauseChange): string {
+function changeLine({ source, subject, data, secondsBefore }: CauseChange, event: CallEvent): string {
   const what = [source, subject].filter(Boolean).join(", ");
-  return `${shorten(data.message, 300)} (${what}, ${roughly(secondsBefore * 1000)} before it began)`;
+  return `${shorten(data.message, 300)} (${what}, ${roughly(secondsBefore * 1000)} before it ${event === "spiked" ? "spiked" : "began"})`;
 }
 
 function linkTo({ pageUrl, head, episode: { environment } }: Facts): string | null {

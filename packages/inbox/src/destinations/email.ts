@@ -57,6 +57,7 @@ export function email(settings: EmailSettings, warn: (message: string) => void):
   return {
     label,
     timeoutMs: SMTP_TIMEOUT_MS,
+    takesLongDigests: true,
     send(message) {
       const mail = {
         from,

@@ -6,3 +6,8 @@ const LIVE = /(?<=(?<![\p{L}\p{N}])@)(?=[\p{L}\p{N}_&!])|(?<=:)(?=\/\/)|(?<=\])(
 export function inert(text: string): string {
   return text.replace(LIVE, ZERO_WIDTH_SPACE);
 }
+
+/** The same for a chat's `text`, in which <!channel> or <link|label> is markup too. */
+export function forChat(text: string): string {
+  return inert(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}

@@ -2,7 +2,7 @@ import { shorten } from "@failform/error-envelope/text";
 import { z } from "zod";
 import type { Destination } from "./destination.js";
 import { type Fitted, fit } from "./fit.js";
-import { inert } from "./inert.js";
+import { forChat } from "./inert.js";
 import { POST_TIMEOUT_MS, post } from "./post.js";
 import { httpsUrl } from "./settings.js";
 
@@ -39,7 +39,7 @@ function layOut({ title, facts, items, rest, links }: Fitted): object {
     links.flatMap(({ label, url }, index) => [...(index > 0 ? [plain(" · ")] : []), link(label, url)]),
   ];
   return {
-    text: notification(title),
+    text: forChat(shorten(title, NOTIFICATION_LENGTH)),
     mrkdwn: false,
     unfurl_links: false,
     unfurl_media: false,
@@ -47,12 +47,6 @@ function layOut({ title, facts, items, rest, links }: Fitted): object {
       .filter((elements) => elements.length > 0)
       .map((elements) => ({ type: "rich_text", elements: [{ type: "rich_text_section", elements }] })),
   };
-}
-
-/** This text is parsed: `<!channel>` would call everyone. */
-function notification(title: string): string {
-  const text = inert(shorten(title, NOTIFICATION_LENGTH));
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
 function plain(text: string): object {

@@ -44,17 +44,14 @@ export class Routing {
     }
   }
 
-  /** The keys of the destinations that are to hear of such a failure, each once. */
-  keysFor(traits: Traits): string[] {
+  /** By the key of each destination that is to hear of such a failure, the kinds of call that it takes for it. */
+  takersOf(traits: Traits): Map<string, Set<CallEvent>> {
     const matching = this.entries.filter(({ route }) => matches(route.match ?? {}, traits));
     const isTaken = matching.some(({ route }) => !route.otherwise && route.name !== WEBHOOK_KEY);
-    const called = matching.filter(({ route }) => !(route.otherwise && isTaken));
-    return [...new Set(called.map(({ key }) => key))];
-  }
-
-  /** Whether this destination takes calls of that kind, by any of its routes. */
-  wants(key: string, event: CallEvent): boolean {
-    return this.entries.some((entry) => entry.key === key && entry.events.includes(event));
+    const takers = new Map<string, Set<CallEvent>>();
+    for (const { key, events } of matching.filter(({ route }) => !(route.otherwise && isTaken)))
+      takers.set(key, new Set([...(takers.get(key) ?? []), ...events]));
+    return takers;
   }
 }
 

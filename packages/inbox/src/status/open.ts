@@ -139,7 +139,9 @@ async function advance(
     const again = reports.map(({ row }) => episodes.get(row.fingerprint)?.began ?? episode.began);
     // Merged causes that were quiet too must not date the new outage back to the last.
     const began = again.reduce((first, time) => Math.min(first, time));
-    for (const one of episodes.values()) one.began = Math.max(one.began, began);
+    for (const one of episodes.values())
+      if (one.began < began)
+        Object.assign(one, { began, subjects: "[]", count: 0, burst_count: 0, spiked_at: null });
     return [
       {
         ...news,

@@ -1,5 +1,6 @@
 import { groupBy } from "@failform/runtime/group-by";
 import { type RawBuilder, type SqlBool, sql } from "kysely";
+import { failuresIn } from "./counts.js";
 import { insertRows } from "./rows.js";
 import { chunks, type EpisodeRow, type Queries, type Store } from "./tables.js";
 
@@ -61,6 +62,7 @@ export function together(episodes: [EpisodeRow, ...EpisodeRow[]]): EpisodeRow {
       : episodes.reduce((last, one) => (Number(one.resolved_at) > Number(last.resolved_at) ? one : last));
   return {
     ...lead,
+    count: failuresIn(episodes.filter(({ resolved_at }) => resolved_at === lead.resolved_at)),
     last_seen: Number(latest(episodes.map(({ last_seen }) => last_seen))),
     reopened_at: latest(episodes.map(({ reopened_at }) => reopened_at)),
     spiked_at: latest([lead, ...open].map(({ spiked_at }) => spiked_at)),

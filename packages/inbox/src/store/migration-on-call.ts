@@ -32,7 +32,7 @@ export const onCall: Migration = (dialect) => {
     "create index inbox_history_cause on inbox_history (fingerprint, seq)",
     "create index inbox_history_own on inbox_history (time) where actor is null",
     `create table inbox_told (
-      ${told}, is_current integer not null, primary key (fingerprint, environment, destination)
+      ${told}, is_current integer not null, events text not null, primary key (fingerprint, environment, destination)
     ) ${clustered}`,
     `create table inbox_untold (
       seq ${serial}, ${told}, created bigint not null, brief text not null, message text not null
@@ -42,7 +42,8 @@ export const onCall: Migration = (dialect) => {
     "drop index inbox_notices_due",
     "alter table inbox_calls add column destination text not null default '--webhook'",
     "alter table inbox_calls add column holds integer not null default 1",
-    `update inbox_calls set body = '{"payload":' || body || '}'`,
+    // Each starts with `{"id":"UUID",`.
+    `update inbox_calls set body = substr(body, 1, 45) || '"payload":' || body || '}'`,
     "create index inbox_calls_order on inbox_calls (destination, holds, seq)",
     "create table inbox_allowances (destination text primary key, full_at bigint not null)",
     `create table inbox_incidents (
@@ -84,6 +85,7 @@ export function firstEpisodes(): string[] {
         from inbox_facet_totals where not exists (select 1 from inbox_regrouping) group by fingerprint, environment
       ) as seen join inbox_causes as cause on cause.fingerprint = seen.fingerprint
       join inbox_causes as head on head.fingerprint = coalesce(cause.head, cause.fingerprint)`,
-    `insert into inbox_told select fingerprint, environment, '--webhook', 1 from inbox_episodes where resolved_at is null`,
+    `insert into inbox_told select fingerprint, environment, '--webhook', 1, 'opened,unmuted,resolved'
+      from inbox_episodes where resolved_at is null`,
   ];
 }

@@ -115,7 +115,7 @@ export interface CallRow {
   attempts: number;
   /** 1 while later calls wait for it, which is unless the destination has refused it. */
   holds: number;
-  /** A `Message` as JSON. One from before there were routes has only its `payload`. */
+  /** A `Message` as JSON. One from before there were routes has only its `id` and `payload`. */
   body: string;
 }
 
@@ -200,8 +200,8 @@ export interface Tables {
   inbox_mutes: MuteRow;
   inbox_work: { fingerprint: string; assignee: string | null; runbook: string | null };
   inbox_history: HistoryRow & { seq: Generated<number> };
-  /** Who has heard of a cause that is open. `is_current` is 0 if it has returned since. */
-  inbox_told: Told & { is_current: number };
+  /** Who has heard of an open cause, and which `events` of it they take. `is_current` is 0 if it has returned since. */
+  inbox_told: Told & { is_current: number; events: string };
   /** What is still to be told, alone (`message`) or in a digest (`brief`). Both are JSON. */
   inbox_untold: Told & { seq: Generated<number>; created: number; brief: string; message: string };
   inbox_calls: CallRow & { seq: Generated<number> };
