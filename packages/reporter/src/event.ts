@@ -14,6 +14,9 @@ export interface EventOptions {
   secrets?: Iterable<string>;
 }
 
+/** The same for a change, which need not name a subject. */
+export type ChangeOptions = Omit<EventOptions, "subject"> & Partial<Pick<EventOptions, "subject">>;
+
 /** What is sent that is no failure. */
 export type Event = (Recovery | Change) & { data: { message: string } };
 
@@ -23,7 +26,7 @@ const MAX_MESSAGE_LENGTH = 2000;
 export function eventOf(
   kind: "recovery" | "change",
   origin: Origin,
-  options: EventOptions,
+  options: ChangeOptions,
 ): Event | undefined {
   const secrets = [...origin.secrets, ...(options.secrets ?? [])];
   const subject = attribute(options.subject, secrets);
@@ -39,7 +42,7 @@ export function eventOf(
     data: { message: message || (kind === "change" ? "changed" : "recovered") },
   };
   if (kind === "change")
-    return { ...head, type: "failform.change.v1", time: new Date().toISOString(), subject, ...rest };
+    return { ...head, type: "failform.change.v1", time: origin.clock.forChange(), subject, ...rest };
   if (!subject) return undefined;
   return { ...head, type: "failform.recovery.v1", time: origin.clock.forRecovery(), subject, ...rest };
 }

@@ -1,4 +1,5 @@
-export type { EventOptions } from "./event.js";
+export { takesEvents } from "./destinations/open.js";
+export type { ChangeOptions, EventOptions } from "./event.js";
 export { type Flushed, type FlushOptions, flushSpool } from "./flush.js";
 export type { ReportOptions } from "./report.js";
 export { createReporter, type Reporter, type ReporterOptions } from "./reporter.js";

@@ -7,7 +7,7 @@ import type { DeliveryCounts } from "./delivery/counter.js";
 import { DeliveryLoop } from "./delivery/loop.js";
 import { warner } from "./delivery/warnings.js";
 import { openDestinations } from "./destinations/open.js";
-import { type EventOptions, eventOf } from "./event.js";
+import { type ChangeOptions, type EventOptions, eventOf } from "./event.js";
 import { failures } from "./failures/table.js";
 import { Intake, type Receipt } from "./queue/intake.js";
 import { Queue } from "./queue/queue.js";
@@ -53,7 +53,7 @@ export interface Reporter {
    */
   recovered(event: EventOptions): Promise<{ id: string; stored: boolean }>;
   /** Says that a subject was changed, as by a rollout. It travels as a recovery does. */
-  changed(event: EventOptions): Promise<{ id: string; stored: boolean }>;
+  changed(event: ChangeOptions): Promise<{ id: string; stored: boolean }>;
   /** The envelope that `report` would send: masked, and with its known cause. */
   envelopeOf(thrown: unknown, options?: ReportOptions): Envelope;
   /** Delivers for at most `timeoutMs` (2 s), and leaves the rest in the spool. Never rejects. */
@@ -113,7 +113,7 @@ export function createReporter(options: ReporterOptions): Reporter {
     }
   }
 
-  function tell(kind: "recovery" | "change", eventOptions: EventOptions): Promise<Receipt> {
+  function tell(kind: "recovery" | "change", eventOptions: ChangeOptions): Promise<Receipt> {
     return accept(kind, () => {
       const event = eventOf(kind, origin, eventOptions);
       return event ? intake.addEvent(event) : drop("a recovery that names no subject");

@@ -85,6 +85,20 @@ describe("recoveries and changes", () => {
     expect([failed - before, after - failed]).toEqual([1, 0]);
   });
 
+  test("a change is dated before the failure that follows it, though the clock goes back", async () => {
+    const { reporter, receiver, flush } = await offline();
+    const now = vi.spyOn(Date, "now").mockReturnValue(Date.now());
+    onTestFinished(() => now.mockRestore());
+    const calls = [reporter.changed({ message: "deploying web:8" })];
+    now.mockReturnValue(Date.now() - 60_000);
+    calls.push(reporter.report("down", web));
+    now.mockRestore();
+    await Promise.all(calls);
+    await flush();
+    const [changed, failed] = receiver.taken().map(({ time }) => Date.parse(time));
+    expect(failed - changed).toBe(1);
+  });
+
   test("keep their place in a long queue, which only a crash jumps", async () => {
     const { reporter, receiver, flush } = await offline();
     await storm(reporter);

@@ -32,6 +32,11 @@ export function openDestinations(to: string[], { token, env }: Credentials): Des
   return [...new Map(destinations.map((destination) => [destination.key, destination])).values()];
 }
 
+/** Whether a destination is sent recoveries and changes. Throws a `Failure` if it is no destination. */
+export function takesEvents(url: string): boolean {
+  return openDestinations([url], { env: {} }).every((destination) => destination.takesEvents);
+}
+
 function openDestination(text: string, index: number, credentials: Credentials): Destination {
   const [, prefix = "", protocol = ""] = /^(\w+\+)?(\w+):/.exec(text.toLowerCase()) ?? [];
   const open = transports.get(prefix + protocol);
