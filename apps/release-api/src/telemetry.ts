@@ -2,9 +2,11 @@ import type { Session } from "@failform/cli-kit";
 import { databaseFailures } from "@failform/database";
 import { recognise } from "@failform/diagnose";
 import { rootCause } from "@failform/error-envelope";
+import { sanitize } from "@failform/error-envelope/text";
 import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
 import { lineOf } from "./failures/to-deis.js";
 import type { Release } from "./model/records.js";
+import type { Workload } from "./model/workload.js";
 
 /** The server's log, reports and metrics. Nothing here throws or waits. */
 export interface Telemetry {
@@ -12,6 +14,8 @@ export interface Telemetry {
   log(line: string): void;
   /** Logs and reports a failure that is not a release's own. */
   warn(failure: unknown, subject: string, secrets?: string[]): void;
+  /** Sends the change that a rollout is about to make. `id` is the same when another server resumes it. */
+  changing(workload: Workload, change: { id: string | undefined; summary: string }): void;
   /** Logs a release that has ended, and reports it if it failed. */
   released(release: Release): void;
 }
@@ -55,6 +59,11 @@ export function openTelemetry(session: Session): Telemetry {
       log(`${subject}: ${lineOf(error)}`);
       if (session.flags.verbose || error.fault === "internal") log(rootCause(error).stack ?? "(no stack)");
       void session.report(error, { subject });
+    },
+    changing({ app, version, secrets }, { id, summary }) {
+      // Only the message is masked with the app's secrets: the subject must stay that of its failures.
+      const message = sanitize(`${app.id} v${version}: ${summary}`, secrets);
+      void session.announce("change", { id, subject: `${app.id}/v${version}`, message });
     },
     released({ app, version, kind, status, summary, error, created }) {
       releases.inc({ kind, status });

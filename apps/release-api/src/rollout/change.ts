@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { notFound, refuse } from "../failures/refusal.js";
 import type { Build, Release, Snapshot, Structure } from "../model/records.js";
 import { hasType, structureFor } from "../model/structure.js";
@@ -46,7 +47,7 @@ export async function scale(
     const unknown = Object.keys(counts).find((type) => !hasType(procfile, type));
     if (unknown) throw notFound(`Container type ${unknown} does not exist in application`);
     if (busy) return recordFailedScale(tx, current, { user, counts }, busy);
-    return openOperation(tx, app.id, { kind: "scale", user, counts });
+    return openOperation(tx, app.id, { kind: "scale", user, counts, uuid: randomUUID() });
   });
   if ("intent" in admitted) return rollOut(controller, admitted);
   controller.telemetry.released(admitted);

@@ -79,6 +79,11 @@ async function attempt(
   const workload = workloadOf(app, snapshot, structure);
   const counts = describeCounts(isScale ? intent.counts : structure);
   telemetry.log(`${app.id} v${workload.version}: rolling out ${counts}`);
+  const { uuid, summary } = snapshot.release;
+  telemetry.changing(
+    workload,
+    isScale ? { id: intent.uuid, summary: `${intent.user} scaled ${counts}` } : { id: uuid, summary },
+  );
 
   try {
     if (takeovers > MAX_TAKEOVERS) throw interrupted(takeovers);

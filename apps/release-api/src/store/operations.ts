@@ -9,7 +9,8 @@ export const LEASE_MS = 10_000;
 export type Intent =
   | { kind: "create" | "destroy" | "restart" }
   | { kind: "release"; version: number; structure: Structure }
-  | { kind: "scale"; user: string; counts: Structure }
+  /** `uuid` names its change, as a release's does. Version 0.1.0 stored none. */
+  | { kind: "scale"; user: string; counts: Structure; uuid?: string }
   /** After `version` failed. `types` are those that a failed scale changed. */
   | { kind: "restore"; version: number; types?: string[] };
 

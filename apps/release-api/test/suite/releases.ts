@@ -137,15 +137,42 @@ export function releaseTests(emptyDatabase) {
     child.kill();
     await child;
     const reports = readFileSync(join(folder, "reports.jsonl"), "utf8");
+    const events = reports
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line))
+      .sort((a, b) => a.time.localeCompare(b.time));
     expect(
-      reports
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line).subject)
-        .sort(),
-    ).toEqual([5, 6, 7, 8].map((version) => `shop/v${version}`));
+      events.map(({ type, subject, data }) => [subject, type.includes("change") ? data.message : data.name]),
+    ).toEqual([
+      ["shop/v5", "shop v5: admin deployed shop:2"],
+      ["shop/v5", "ReleaseFailed"],
+      ["shop/v6", "shop v6: admin added BROKEN"],
+      ["shop/v6", "ReleaseFailed"],
+      ["shop/v7", "shop v7: admin rolled back to v3"],
+      ["shop/v7", "ReleaseFailed"],
+      ["shop/v4", "shop v4: admin scaled web=2 worker=1"],
+      ["shop/v8", "ScaleFailed"],
+    ]);
+    expect(new Set(events.map(({ source }) => source))).toEqual(new Set(["release-api"]));
     expect(output()).toContain(reason);
     expect(JSON.stringify([answers, releases, reports, output()])).not.toMatch(/tango-foxtrot|"stack"/);
+  });
+
+  test("each rollout is one change, which names keys and no value", async () => {
+    const { admin, changes } = await shopInProcess(await emptyDatabase());
+    // With no build yet, nothing rolls out.
+    await admin.ok("POST", "apps/shop/config", { values: { COLOUR: "teal" } });
+    await admin.ok("POST", "apps/shop/builds", SLEEPER);
+    await admin.ok("POST", "apps/shop/config", { values: { COLOUR: "plum", DB_PASSWORD: "tango-foxtrot" } });
+    for (const web of [2, 1]) await admin.ok("POST", "apps/shop/scale", { web });
+    expect(changes.map(({ message }) => message)).toEqual([
+      `shop v3: admin deployed ${SLEEPER.image}`,
+      "shop v4: admin added DB_PASSWORD, changed COLOUR",
+      "shop v4: admin scaled web=2",
+      "shop v4: admin scaled web=1",
+    ]);
+    expect(new Set(changes.map(({ id }) => id)).size).toBe(4);
   });
 
   test("a rollback with no version skips failed releases", async () => {

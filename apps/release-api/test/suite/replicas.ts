@@ -42,7 +42,7 @@ export function replicaTests(emptyDatabase) {
   test("after kill -9, a surviving replica finishes one rollout and fails another with its reason", async () => {
     const [database, gate, web] = [await emptyDatabase(), join(scratch(), "gate"), tracked()];
     const doomed = await startShop(database, { settle: "10m" });
-    const { admin } = await startInProcess(database, { token: doomed.admin.token, settle: 3000 });
+    const { admin, changes } = await startInProcess(database, { token: doomed.admin.token, settle: 3000 });
     await admin.ok("POST", "apps", { id: "blog" });
     const crashing = `if [ -e ${gate} ]; then echo "Error: no such table: posts"; exit 1; fi; ${web.command}`;
     for (const [app, command] of Object.entries({ shop: web.command, blog: crashing }))
@@ -59,6 +59,9 @@ export function replicaTests(emptyDatabase) {
       expect((await admin.get("apps/blog/releases/v2")).exception).toContain("no such table: posts");
     });
     expect(web.alive()).toHaveLength(1);
+    // Under the ids that the dead replica used, so that the inbox keeps each once.
+    const resumed = await Promise.all(["shop", "blog"].map((app) => admin.get(`apps/${app}/releases/v2`)));
+    expect(changes.map(({ id }) => id).sort()).toEqual(resumed.map(({ uuid }) => uuid).sort());
     await admin.ok("DELETE", "apps/blog");
   }, 120_000);
 }

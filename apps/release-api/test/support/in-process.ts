@@ -11,7 +11,7 @@ const FLAGS = { host: "127.0.0.1", port: 0, scheduler: "local", grace: 60_000, s
 
 /** A server with no users of its own making. `flags` are as the command line parses them. */
 export async function serveInProcess(database, { env = {}, ...flags } = {}) {
-  const { session, stopping, output, listening } = openSession(database, env);
+  const { session, stopping, output, listening, changes } = openSession(database, env);
   const ended = serve({ ...FLAGS, database, ...flags }, session);
   const url = await Promise.race([listening, ended]);
   function stop() {
@@ -26,7 +26,7 @@ export async function serveInProcess(database, { env = {}, ...flags } = {}) {
     return ended;
   }
   onTestFinished(stopAndSkipWait);
-  return { url: url.replace("0.0.0.0", "127.0.0.1"), output, stop, stopAndSkipWait };
+  return { url: url.replace("0.0.0.0", "127.0.0.1"), output, changes, stop, stopAndSkipWait };
 }
 
 /** As `startController`. */
@@ -75,6 +75,7 @@ function openSession(database, env) {
   for (const [name, value] of Object.entries(settings)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const stopping = new AbortController();
+  const changes = [];
   let text = "";
   let log: (line: string) => void;
   const listening = new Promise((resolve) => {
@@ -89,7 +90,8 @@ function openSession(database, env) {
     log,
     print: log,
     report: async () => {},
+    announce: async (_type, event) => void changes.push(event),
     finish: async (outcome) => log(outcome.text),
   };
-  return { session, stopping, listening, output: () => text };
+  return { session, stopping, listening, changes, output: () => text };
 }
