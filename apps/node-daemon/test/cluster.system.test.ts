@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { startCluster } from "@failform/test-support/cluster";
 import { root as checkout, run, scratch } from "@failform/test-support/executables";
 import { published, slotHolders } from "@failform/test-support/node-status";
+import { startReceiver } from "@failform/test-support/receiver";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { file, machineConfig, onRoot } from "./support/configs.js";
 import { accountKubeconfig, eventually, grant, startDaemon, warnings } from "./support/lab.js";
@@ -220,9 +221,11 @@ describe("managing", () => {
     await kubectl("wait pdb/keep-web --for jsonpath={.status.currentHealthy}=1 --timeout 120s");
     const agent = await kubectl("get pods -l app=agent --field-selector spec.nodeName=lab-node -o name");
 
+    const receiver = await startReceiver();
     const daemon = await daemonOn("lab-node", [
       "--manage",
       "--drain-single-node",
+      `--report=${receiver.url}`,
       configFolder(wanted("new")).folder,
     ]);
     await until("lab-node", {
@@ -237,6 +240,17 @@ describe("managing", () => {
     expect([daemon.text(), await slotHolders(lab)]).toEqual(["new", []]);
     expect(await kubectl("get pods --field-selector spec.nodeName=lab-node -o name")).toBe(agent);
     expect((await warnings(lab, "lab-node")).map((event) => event.reason)).toEqual(["DrainBlocked"]);
+    // One change, however many turns the drain took, and before the failure that the drain met.
+    await eventually(() =>
+      expect(receiver.taken()).toMatchObject([
+        {
+          type: "failform.change.v1",
+          subject: "lab-node",
+          data: { message: "applying worker, which changes /etc/app" },
+        },
+        { type: "failform.failure.v1", subject: "lab-node", data: { name: "DrainBlocked" } },
+      ]),
+    );
     await kubectl("delete daemonset agent");
   });
 

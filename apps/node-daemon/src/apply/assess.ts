@@ -5,6 +5,7 @@ import { failures } from "../failures/table.js";
 import type { Host } from "../host/host.js";
 import { readState } from "../state/read.js";
 import { FORCE_FILE, hasApplied, STATE_FILE, type State, UNDO_LOG } from "../state/state.js";
+import type { ChangeTeller } from "./change-teller.js";
 import { type Plan, planUpdate, restages } from "./plan.js";
 import { store } from "./store.js";
 import { recover } from "./transaction.js";
@@ -27,13 +28,14 @@ export interface UpdateOptions {
   /** Whether a reboot will follow a change to files or units. */
   reboot: boolean;
   dryRun?: boolean;
+  teller: ChangeTeller;
   log(line: string): void;
 }
 
 /** Settles what an earlier run left, and works out what is left to do. Throws if that cannot be done. */
 export async function assess(host: Host, config: Config, options: UpdateOptions): Promise<Assessment> {
-  const { force, dryRun, log } = options;
-  if (!dryRun && (await recover(host))) log("undid an apply that did not finish");
+  const { force, dryRun, teller, log } = options;
+  if (!dryRun && (await recover(host, teller))) log("undid an apply that did not finish");
   if (dryRun && host.tree.lstat(UNDO_LOG)) log("an apply did not finish; a real run would first undo it");
   const before = readState(host.tree);
   const { state, failure } = await verify(host, before);

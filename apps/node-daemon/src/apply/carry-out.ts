@@ -37,7 +37,8 @@ export async function carryOut(
     failedUnits: earlier?.failedUnits ?? (needsReboot ? await failedUnits(host, hostJournal(host)) : []),
     counted: false,
   };
-  const next: State = { ...state, applied: expectationOf(config), digest, ...recorded, update };
+  const generation = state.generation + 1;
+  const next: State = { ...state, applied: expectationOf(config), digest, generation, ...recorded, update };
 
   consumeForceFile(host);
   // Ahead of the undo log: if we are killed and the host reboots, the arguments arrive all the same.

@@ -6,6 +6,7 @@ import { readLabel } from "../host/selinux.js";
 import { isWithin } from "../host/tree.js";
 import { peekState, readState, readStored } from "../state/read.js";
 import { STATE_FILE, STATE_FOLDER, type State, stagingSchema, UNDO_LOG } from "../state/state.js";
+import type { ChangeTeller } from "./change-teller.js";
 import { type Entry, entrySchema, readEntry, writeEntry } from "./entry.js";
 import { describeChange, type Plan, restages } from "./plan.js";
 import { awaitOstree, stage } from "./staging.js";
@@ -71,12 +72,17 @@ export async function transact(
 }
 
 /** Undoes an apply that was killed, or whose undoing failed. True if there was one. */
-export async function recover(host: Host): Promise<boolean> {
+export async function recover(host: Host, teller: ChangeTeller): Promise<boolean> {
   const undoLog = readStored(host.tree, UNDO_LOG, undoSchema);
   if (!undoLog) return false;
   // A failed try is counted after its log was written, so playing the log back would forget it.
   const tries = peekState(host.tree)?.failures;
   const restaged = undoLog.staging && undoLog.bootId === host.bootId;
+  const own = [STATE_FOLDER, host.tree.resolve(STATE_FOLDER)];
+  const paths = undoLog.entries
+    .map(({ path }) => path)
+    .filter((path) => !own.some((folder) => isWithin(path, folder) || isWithin(folder, path)));
+  await teller.undoing(undoLog, { paths, kernelArguments: Boolean(restaged) });
   const errors = restaged ? await failuresOf("wait for ostree", () => awaitOstree(host)) : [];
   if (errors.length === 0) errors.push(...(await undo(host, undoLog)));
   const keep = (): void => store(host.tree, STATE_FILE, { ...readState(host.tree), failures: tries });

@@ -2,6 +2,7 @@ import type { Session } from "@failform/cli-kit";
 import { summarize } from "@failform/error-envelope";
 import { assess, MAX_TRIES } from "../apply/assess.js";
 import { carryOut, consumeForceFile, hasForceFile, rebootHost } from "../apply/carry-out.js";
+import { ChangeTeller } from "../apply/change-teller.js";
 import { withLock } from "../apply/lock.js";
 import { describePlan, describeSkipped } from "../apply/plan.js";
 import { refuseBesideOperator } from "../cluster/operator.js";
@@ -41,6 +42,7 @@ async function update(host: Host, config: Config, flags: ApplyFlags, session: Se
     force: flags.force === true || hasForceFile(host),
     reboot: flags.reboot === true,
     dryRun: flags.dryRun,
+    teller: new ChangeTeller(host, nameOf(host), session),
     log: (line: string) => session.log(line),
   };
   const assessment = await assess(host, config, options);
@@ -61,6 +63,7 @@ async function update(host: Host, config: Config, flags: ApplyFlags, session: Se
   if (failure) await session.report(failure, { subject: nameOf(host) });
 
   signal.throwIfAborted();
+  if (next === "change") await options.teller.applying(config, assessment, options.force);
   const rebootRequired =
     next === "change" ? await carryOut(host, config, assessment, options) : next === "reboot";
   consumeForceFile(host);

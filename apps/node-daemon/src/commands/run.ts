@@ -1,4 +1,5 @@
 import { InputError, type Session } from "@failform/cli-kit";
+import { ChangeTeller } from "../apply/change-teller.js";
 import { type ClusterFlags, openCluster } from "../cluster/open.js";
 import { configFiles } from "../config/read.js";
 import { Announcer } from "../daemon/announcer.js";
@@ -31,7 +32,8 @@ export async function run(paths: string[], flags: RunFlags, session: Session): P
   const announcer = new Announcer(cluster, flags.node ?? nameOf(host).toLowerCase(), session);
   const watcher = new Watcher(host.tree, (line) => session.log(line));
   const inspector = new Inspector(host, watcher, paths, flags.interval);
-  const daemon = { host, announcer, inspector, load, signal: session.signal };
+  const teller = new ChangeTeller(host, announcer.name, session);
+  const daemon = { host, announcer, teller, inspector, load, signal: session.signal };
   const turn: Turn =
     flags.manage && cluster && load ? manager(daemon, cluster, load, flags) : observer(daemon);
   session.log(`${flags.manage ? "managing" : "observing"} node ${announcer.name}`);

@@ -1,3 +1,4 @@
+import type { ChangeTeller } from "../apply/change-teller.js";
 import type { Host } from "../host/host.js";
 import type { Announcer } from "./announcer.js";
 import type { LoadConfig } from "./config-files.js";
@@ -8,6 +9,7 @@ import type { Watcher } from "./watcher.js";
 export interface Daemon {
   host: Host;
   announcer: Announcer;
+  teller: ChangeTeller;
   inspector: Inspector;
   /** Absent when no configs were named. */
   load?: LoadConfig;

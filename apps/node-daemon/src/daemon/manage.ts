@@ -23,7 +23,7 @@ const BOOT_MS = 120_000;
 
 /** Keeps the host at its configs. Each turn looks at the host afresh, and takes the next step. */
 export function manager(daemon: Daemon, cluster: Cluster, load: LoadConfig, flags: RolloutFlags): Turn {
-  const { host, announcer, inspector, signal } = daemon;
+  const { host, announcer, teller, inspector, signal } = daemon;
   const rollout = new Rollout(cluster, host, announcer.name, flags);
   let isRebooting = false;
   let refusedReboot: Envelope | null = null;
@@ -50,13 +50,16 @@ export function manager(daemon: Daemon, cluster: Cluster, load: LoadConfig, flag
   /** Undefined once the update is verified. */
   async function update({ config, expected }: Loaded): Promise<Step | undefined> {
     const log = (line: string): void => announcer.log(line);
-    const options = { force: hasForceFile(host), reboot: flags.reboot === true, log };
+    const options = { force: hasForceFile(host), reboot: flags.reboot === true, teller, log };
     const assessment = await assess(host, config, options);
     const { state, next, plan, failure } = assessment;
     if (next === "reboot") return reboot(failure);
     if (describePlan(plan).length > 0) {
       if (!options.force) validateBeforeUpdate(host, state, expected);
-      const waiting = await admit(isDisruptive(plan));
+      // Not while it queues, which may take days, and not after the drain, which may fail.
+      const waiting = await admit(isDisruptive(plan), () =>
+        teller.applying(config, assessment, options.force),
+      );
       if (waiting) return wait(waiting, failure);
       await announcer.announce(busy(`applying ${config.name}`, failure));
     }
@@ -99,11 +102,11 @@ export function manager(daemon: Daemon, cluster: Cluster, load: LoadConfig, flag
     return `waiting for the cluster: ${summarize(toEnvelope(error), 500)}`;
   }
 
-  async function admit(drain: boolean): Promise<string | undefined> {
+  async function admit(drain: boolean, onSlot?: () => Promise<void>): Promise<string | undefined> {
     // Only a Node that was just read shows that no operator has arrived.
     if (!(await announcer.refresh()) || hasOperator(host.tree, announcer.node))
       return "waiting for the cluster";
-    const waiting = await rollout.enter(drain);
+    const waiting = await rollout.enter(drain, onSlot);
     return isRebooting ? "rebooting" : (waiting ?? (signal.aborted ? "stopping" : undefined));
   }
 

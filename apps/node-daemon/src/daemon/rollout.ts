@@ -35,8 +35,8 @@ export class Rollout {
     return this.refusal !== undefined;
   }
 
-  /** Takes a slot and, with `drain`, empties the node. */
-  async enter(drain: boolean): Promise<string | undefined> {
+  /** Takes a slot and, with `drain`, empties the node. `onSlot` comes between the two. */
+  async enter(drain: boolean, onSlot?: () => Promise<void>): Promise<string | undefined> {
     const { cluster, name, flags } = this;
     this.isOut = false;
     if (this.refusal && performance.now() < this.refusal.until) return this.refusal.reason;
@@ -45,6 +45,7 @@ export class Rollout {
     this.refusal =
       "reason" in slot ? { reason: slot.reason, until: performance.now() + (slot.restMs ?? 0) } : undefined;
     if (this.refusal) return this.refusal.reason;
+    await onSlot?.();
     if (!drain || (!flags.drainSingleNode && (await isOnlyNode(cluster)))) return undefined;
 
     await cordon(cluster, await getNode(cluster, name));

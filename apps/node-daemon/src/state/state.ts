@@ -28,6 +28,8 @@ export const stateSchema = z.object({
   applied: expectationSchema.nullable(),
   /** Tells that config from any other. */
   digest: z.string(),
+  /** How many updates were made, which tells a config's return from its first rollout. */
+  generation: z.int().default(0),
   /** The paths that it manages. What stood at each before is under `originals/`, if anything did. */
   paths: z.array(z.string()),
   /** The extended attributes of those originals. */
