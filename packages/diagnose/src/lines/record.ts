@@ -17,11 +17,14 @@ export interface LogRecord {
 
 const KEY_VALUE_LINE = /^(?:(?:time|ts|t|level|lvl)=\S|"(?:[^"\\]|\\.)*"(?: \w+=|$))/;
 const PAIR = /(?:^| )(?:([\w.]+)=)?(?:"((?:[^"\\]|\\.)*)"|(\S*))/g;
+const NO_FAILURE = /^failform\.(?:recovery|change)\./;
 const ERROR_KEYS = ["err", "error", "exception", "exc_info", "error.message", "@x"];
 
 export function readRecord(text: string): LogRecord | undefined {
   const fields = text.startsWith("{") && text.endsWith("}") ? parseJson(text) : readPairs(text);
   if (!isObject(fields)) return undefined;
+  // These share a file with reports, and their words may well name what went wrong before.
+  if (NO_FAILURE.test(textOf(fields, "type") ?? "")) return { fields, summary: "" };
   const message = textOf(fields, "msg", "message", "MESSAGE", "Message", "log", "event", "@message", "@m");
   const error = ERROR_KEYS.map((key) => fields[key]).find(
     (value): value is string | JsonObject =>
