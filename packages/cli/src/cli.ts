@@ -1,5 +1,6 @@
 import { runCli } from "@failform/cli-kit";
 import manifest from "../package.json" with { type: "json" };
+import { registerChange } from "./change/register.js";
 import { registerExplain } from "./explain/register.js";
 import { registerFlush } from "./flush/register.js";
 import { registerInbox } from "./inbox/register.js";
@@ -15,5 +16,6 @@ await runCli({ name: "failform", description, version: manifest.version }, (prog
   registerValidate(program, session);
   registerKube(program, session);
   registerInbox(program, session);
+  registerChange(program, session);
   registerFlush(program, session);
 });
