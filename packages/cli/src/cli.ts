@@ -1,5 +1,6 @@
 import { runCli } from "@failform/cli-kit";
 import manifest from "../package.json" with { type: "json" };
+import { registerCauses } from "./causes/register.js";
 import { registerChange } from "./change/register.js";
 import { registerExplain } from "./explain/register.js";
 import { registerFlush } from "./flush/register.js";
@@ -16,6 +17,7 @@ await runCli({ name: "failform", description, version: manifest.version }, (prog
   registerValidate(program, session);
   registerKube(program, session);
   registerInbox(program, session);
+  registerCauses(program, session);
   registerChange(program, session);
   registerFlush(program, session);
 });

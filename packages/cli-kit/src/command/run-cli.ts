@@ -36,7 +36,7 @@ export async function runCli(
     .enablePositionalOptions()
     .hook("preAction", async (_, command) => {
       session.command = command;
-      await session.open(sharedFlagsOf(command));
+      await session.open(sharedFlagsOf(command, session));
       // No earlier: Node.js makes a pipe non-blocking when it is first used, and `failform run` has to undo that.
       streams.watch();
     });
@@ -65,9 +65,11 @@ export async function runCli(
 }
 
 function prepare(command: CommandUnknownOpts, session: Session): void {
-  const shared = [
+  const output = [
     new Option("--json", "print each result as one line of JSON"),
     new Option("--verbose", "show stacks"),
+  ];
+  const reporting = [
     new Option("--report <url>", "also send failures there; repeatable (env: FAILFORM_REPORT)").argParser(
       repeatable,
     ),
@@ -79,7 +81,7 @@ function prepare(command: CommandUnknownOpts, session: Session): void {
       repeatable,
     ),
   ];
-  for (const option of shared) {
+  for (const option of session.omitsReporting(command) ? output : [...output, ...reporting]) {
     if (!command.options.some(({ long }) => long === option.long))
       command.addOption(option.helpGroup("Output:"));
   }
@@ -90,9 +92,10 @@ function prepare(command: CommandUnknownOpts, session: Session): void {
   for (const subcommand of command.commands) prepare(subcommand, session);
 }
 
-function sharedFlagsOf(command: CommandUnknownOpts): SharedFlags {
-  const outer = command.parent ? sharedFlagsOf(command.parent) : {};
-  const own: SharedFlags = command.opts();
+function sharedFlagsOf(command: CommandUnknownOpts, session: Session): SharedFlags {
+  const outer = command.parent ? sharedFlagsOf(command.parent, session) : {};
+  const given: SharedFlags = command.opts();
+  const own = session.omitsReporting(command) ? { json: given.json, verbose: given.verbose } : given;
   const both = (list: "report" | "rules"): string[] | undefined =>
     outer[list]?.concat(own[list] ?? []) ?? own[list];
   return {

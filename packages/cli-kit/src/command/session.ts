@@ -56,6 +56,7 @@ export class Session {
   command?: CommandUnknownOpts;
   private readonly exitCodes = new Map<CommandUnknownOpts, Partial<ExitCodes>>();
   private readonly unreported = new Set<CommandUnknownOpts | undefined>();
+  private readonly withoutReports = new Set<CommandUnknownOpts>();
   private stop?: AbortSignal;
   private reporter?: Reporter;
   private failed = false;
@@ -93,6 +94,15 @@ export class Session {
   /** For a command that uses the destinations itself. It still gets the flags. */
   skipReporting(command: CommandUnknownOpts): void {
     this.unreported.add(command);
+  }
+
+  /** For a command that reports nothing. It and its subcommands get none of the flags, and may reuse their names. */
+  omitReporting(command: CommandUnknownOpts): void {
+    this.withoutReports.add(command);
+  }
+
+  omitsReporting(command: CommandUnknownOpts | null | undefined): boolean {
+    return command ? this.withoutReports.has(command) || this.omitsReporting(command.parent) : false;
   }
 
   /** Progress, on stderr. Escape codes are stripped, secrets masked and workflow commands broken up. */
@@ -159,7 +169,7 @@ export class Session {
     this.flags = flags;
     // Their reader loads zod and YAML, which take longer than most commands do.
     if (flags.rules) await (await import("./rules.js")).loadRules(flags.rules);
-    if (this.unreported.has(this.command)) return;
+    if (this.unreported.has(this.command) || this.omitsReporting(this.command)) return;
     this.reporter = await openReporting(this.source, flags, (message) =>
       this.log(`${this.name}: ${message}`),
     );
