@@ -36,8 +36,7 @@ export async function setStatus(
       // Also keeps the request from an older inbox, which would ignore the environments and act in all.
       const before = await inbox.cause(fingerprint);
       checkSeenIn(asked, before);
-      const query = new URLSearchParams(asked.map((name): [string, string] => ["environment", name]));
-      const cause = await inbox.change(fingerprint, `${action}?${query}`, body);
+      const cause = await inbox.change(fingerprint, action, body, asked);
       const environments =
         asked.length > 0
           ? asked.map((name) => name || null)

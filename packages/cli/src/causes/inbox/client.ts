@@ -23,16 +23,26 @@ export class InboxClient {
   }
 
   list(query: URLSearchParams): Promise<Page<Cause>> {
-    return this.ask(`v1/causes?${query}`, isCausePage);
+    return this.ask(`v1/causes${suffixOf(query)}`, isCausePage);
   }
 
   cause(fingerprint: string, query = new URLSearchParams()): Promise<CauseInFull> {
-    return this.ask(`v1/causes/${fingerprint}?${query}`, isCauseInFull);
+    return this.ask(`v1/causes/${fingerprint}${suffixOf(query)}`, isCauseInFull);
   }
 
-  /** `route` is what follows the fingerprint, with any query. */
-  change(fingerprint: string, route: string, body: object): Promise<CauseInFull> {
-    return this.ask(`v1/causes/${fingerprint}/${route}`, isCauseInFull, JSON.stringify(body));
+  /** Without `environments`, it holds for all. */
+  change(
+    fingerprint: string,
+    route: string,
+    body: object,
+    environments: string[] = [],
+  ): Promise<CauseInFull> {
+    const query = new URLSearchParams(environments.map((name): [string, string] => ["environment", name]));
+    return this.ask(
+      `v1/causes/${fingerprint}/${route}${suffixOf(query)}`,
+      isCauseInFull,
+      JSON.stringify(body),
+    );
   }
 
   pageOf(fingerprint: string): string {
@@ -74,4 +84,8 @@ export class InboxClient {
     if (status === 200 && isAnswer(value)) return value;
     throw refusalOf(exchange, status, value, path.startsWith("v1/causes/"));
   }
+}
+
+function suffixOf(query: URLSearchParams): string {
+  return query.size > 0 ? `?${query}` : "";
 }
