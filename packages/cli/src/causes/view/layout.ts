@@ -1,3 +1,4 @@
+import { withoutCommands } from "@failform/cli-kit";
 import { sanitize } from "@failform/error-envelope/text";
 
 const GAP = "  ";
@@ -15,7 +16,8 @@ export function terminalWidth(): number {
 
 /** Reported text as one line, so that it can neither drive the terminal nor pass for a row of ours. */
 export function oneLine(text: string): string {
-  return sanitize(text).replace(/\s+/g, " ").trim();
+  // Printing would break up workflow commands too, but only after the text was measured.
+  return withoutCommands(sanitize(text).replace(/\s+/g, " ").trim());
 }
 
 /** In a terminal's cells. */
