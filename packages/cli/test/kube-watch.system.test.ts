@@ -33,7 +33,12 @@ test("each thing that breaks is one report, through restarts and an outage, unti
     jobTemplate: { spec: job("x", sh("echo 'KeyError: TOKEN'; exit 1"), { backoffLimit: 0 }).spec },
   };
   await lab.apply(
-    deployment("hungry", { ...whenTold("tail /dev/zero"), resources: { limits: { memory: "32Mi" } } }),
+    // Well for long enough that its one crash is not taken for a slow start.
+    deployment(
+      "hungry",
+      { ...whenTold("tail /dev/zero"), resources: { limits: { memory: "32Mi" } } },
+      { minReadySeconds: 10 },
+    ),
     deployment("crashing", sh("echo 'KeyError: PORT'; exit 1"), { replicas: 2 }),
     deployment("web", { image: missing }),
     deployment("api", { image: missing }),
@@ -62,11 +67,7 @@ test("each thing that breaks is one report, through restarts and an outage, unti
   );
   for (const name of ["first", "second"]) await kubectl(`create job ${name} --from cronjob/nightly`);
   await kubectl("delete pod held --wait=false");
-  await eventually(async () =>
-    expect(await read("changes")).toContainEqual(
-      expect.objectContaining({ subject: "default/deployment/hungry" }),
-    ),
-  );
+  await kubectl("rollout status deploy/hungry --timeout 120s");
   await kubectl("exec deploy/hungry -- touch /tmp/go");
 
   const expected = [
@@ -83,6 +84,11 @@ test("each thing that breaks is one report, through restarts and an outage, unti
   await eventually(async () => expect(await reports()).toEqual(expected));
   const unready = (await read("reports?subject=default/deployment/unready"))[0].data;
   expect(JSON.stringify(unready.possibleCause)).toContain("10.0.0.5:5432");
+  // A rollout that never completes is a change too, and one that came before its failure.
+  const [changes, [crash]] = await Promise.all(
+    ["changes", "reports"].map((what) => read(`${what}?subject=default/deployment/crashing`)),
+  );
+  expect(changes.map(({ time }) => time < crash.time)).toEqual([true]);
 
   // First with its state, and then as a pod that has lost it.
   watcher.child.kill("SIGKILL");
@@ -106,6 +112,9 @@ test("each thing that breaks is one report, through restarts and an outage, unti
   await eventually(async () => expect(await openCauses()).toEqual([]));
   expect(await reports()).toEqual(expected);
   await eventually(async () =>
-    expect((await read("changes"))[0]).toMatchObject({ subject: "default/deployment/api" }),
+    expect((await read("changes?subject=default/deployment/api")).map(({ data }) => data.message)).toEqual([
+      expect.stringContaining("is rolling out revision 2"),
+      expect.stringContaining("is rolling out revision 1"),
+    ]),
   );
 });

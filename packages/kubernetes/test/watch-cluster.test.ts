@@ -85,7 +85,7 @@ test("workloads that are well, and were rolled out before it began, make no even
   expect(lists).toEqual([...new Set(lists)]);
 });
 
-test("a crash loop is one report for all its pods and restarts, and the fix is a recovery and a change", async () => {
+test("a crash loop is one report for all its pods and restarts, and the fix is a change and a recovery", async () => {
   const { api, put, told } = await watching(
     { objects: deployment("web", [STATES.running(), STATES.running()]) },
     { settleMs: 100 },
@@ -98,7 +98,7 @@ test("a crash loop is one report for all its pods and restarts, and the fix is a
   for (const old of deployment("web", [STATES.running(), STATES.running()]).slice(2)) api.remove(old);
   await put(deployment("web", [STATES.running()], 2));
   const failure = expect.stringMatching(/^default\/deployment\/web (?:OOMKilled|CrashLoopBackOff)$/);
-  await told(failure, "default/deployment/web recovery", "default/deployment/web change");
+  await told(failure, "default/deployment/web change", "default/deployment/web recovery");
 });
 
 test("an OOM kill after hours is reported though the container was never seen down, and a node's restart is not", async () => {
@@ -116,9 +116,24 @@ test("a new pod may crash while what it needs is starting", async () => {
   const { put, lines, told } = await watching({});
   await put(deployment("web", [STATES.crashed(0)]).toReversed());
   await put(deployment("web", [STATES.crashed(1)]));
-  expect(lines()).toEqual([]);
+  expect(lines()).toEqual(["default/deployment/web change"]);
   await put(deployment("web", [STATES.crashed(2)]));
-  await told("default/deployment/web CrashLoopBackOff");
+  await told("default/deployment/web change", "default/deployment/web CrashLoopBackOff");
+});
+
+test("a rollout is told under its own number, which its controller gives it late", async () => {
+  const numbered = (revision, number) => {
+    const objects = deployment("web", [STATES.running()], revision);
+    objects[0].metadata.annotations = { "deployment.kubernetes.io/revision": number };
+    return objects;
+  };
+  const { put, events } = await watching({ objects: numbered(1, "1") }, { settleMs: 600_000 });
+  await put(numbered(2, "1"));
+  expect(events()).toEqual([]);
+  await put(numbered(2, "2"));
+  expect(events()).toMatchObject([
+    { message: "deployment/web is rolling out revision 2, with reg.io/web:2" },
+  ]);
 });
 
 test("a problem that clears within the grace period is not reported", async () => {
@@ -291,7 +306,11 @@ test("the old pods that serve while a rollout is stuck are watched too, and a fi
   });
   await put(deployment("web", [STATES.crashed(0)])[2]);
   await put(deployment("web", [STATES.running()], 3));
-  await told("default/deployment/web ErrImagePull", "default/deployment/web CrashLoopBackOff");
+  await told(
+    "default/deployment/web ErrImagePull",
+    "default/deployment/web CrashLoopBackOff",
+    "default/deployment/web change",
+  );
 });
 
 test("a Job that its TTL deletes as it fails is reported, and that is no recovery", async () => {

@@ -4,10 +4,11 @@ import { uidOf } from "../mirror/store.js";
 import { conditionOf, timeOf } from "../objects.js";
 import type { Limits } from "../wait/decider.js";
 import { isKind, type Workload } from "../workloads/kinds.js";
+import { isObserved } from "../workloads/rollout.js";
 import { restartsIn } from "./episode.js";
 import { type Examination, isCrash, isUnsteady } from "./examine.js";
 import { MIN_CALM_SETTLES, patienceFor } from "./patience.js";
-import { hasRollouts, isRollingOut } from "./rollouts.js";
+import { hasRollouts, isRollingOut, rolloutNumberOf } from "./rollouts.js";
 
 interface Sighting {
   since: number;
@@ -18,7 +19,7 @@ interface Sighting {
 
 /** What the looks at one object add up to. It reads no clock and no cluster. */
 export class History {
-  /** A rollout has begun, and nobody has been told that it is complete. */
+  /** A rollout has begun, and nobody has been told of it. */
   isRollingOut: boolean;
   /** How often its containers had been restarted when it was last well. */
   restartsWhenWell = 0;
@@ -29,6 +30,9 @@ export class History {
   /** When a container was last down after a crash, restarted or not ready; at first, when it was first seen. */
   troubledAt = 0;
   private revision?: string;
+  private rolloutNumber?: string | number;
+  /** Set if the rollout began under watch. */
+  private began?: { afterNumber?: string | number };
   private restarts = -1;
   private wasTroubled = false;
   private sightings?: Map<string, Sighting>;
@@ -38,6 +42,14 @@ export class History {
 
   constructor(object: Workload, isNew: boolean) {
     this.isRollingOut = hasRollouts(object) && (isNew || isRollingOut(object));
+    if (isNew) this.began = {};
+  }
+
+  /** Whether its controller has just taken up a rollout. One that was met halfway may have been stuck for weeks. */
+  isStarting(object: Workload): boolean {
+    return (
+      this.began !== undefined && isObserved(object) && rolloutNumberOf(object) !== this.began.afterNumber
+    );
   }
 
   /** How long it has been up with the same containers running. */
@@ -49,10 +61,12 @@ export class History {
     const { up, pods, problems, revision, isDeleted } = found;
     if (this.revision !== undefined && revision !== this.revision && !isDeleted) {
       this.isRollingOut = hasRollouts(object);
+      this.began = { afterNumber: this.rolloutNumber };
       this.steady = undefined;
       this.restartsWhenWell = 0;
     }
     this.revision = revision;
+    this.rolloutNumber = rolloutNumberOf(object);
     if (up?.runs !== this.steady?.runs) this.steady = up && { runs: up.runs, since: now };
 
     const restarts = restartsIn(pods);

@@ -5,6 +5,7 @@ import { isObserved } from "../workloads/rollout.js";
 import { idOf } from "./events.js";
 
 const IMAGES_SHOWN = 3;
+const REVISION = "deployment.kubernetes.io/revision";
 
 export function hasRollouts(object: Workload): boolean {
   return isKind(object, "Deployment", "StatefulSet", "DaemonSet");
@@ -33,13 +34,21 @@ export function hasNewPods(object: Workload): boolean {
   );
 }
 
-export function rolledOut(object: Workload): { id: string; message: string } {
-  const { uid, generation, annotations } = object.metadata ?? {};
+/** A Deployment's is raised by its controller, some time after the template has changed. */
+export function rolloutNumberOf({ metadata }: Workload): string | number | undefined {
+  return metadata?.annotations?.[REVISION] ?? metadata?.generation;
+}
+
+export function rolloutOf(
+  object: Workload,
+  verb: "is rolling out" | "rolled out",
+): { id: string; message: string } {
+  const { uid, annotations } = object.metadata ?? {};
   const images = object.spec?.template.spec?.containers.flatMap(({ image }) => image ?? []) ?? [];
-  const revision = annotations?.["deployment.kubernetes.io/revision"];
+  const revision = annotations?.[REVISION];
   const what = `${revision ? `revision ${revision}, with ` : ""}${firstFew(images, IMAGES_SHOWN)}`;
   return {
-    id: idOf(uid, "change", revision ?? generation),
-    message: `${titleOfObject(object)} rolled out ${what}`,
+    id: idOf(uid, "change", rolloutNumberOf(object)),
+    message: `${titleOfObject(object)} ${verb} ${what}`,
   };
 }

@@ -10,7 +10,7 @@ import { type Examination, examine, isCrash, isUnsteady } from "./examine.js";
 import { Explainer, type Sources, withNode } from "./explainer.js";
 import { History } from "./history.js";
 import { calmAfter } from "./patience.js";
-import { hasNewPods, rolledOut } from "./rollouts.js";
+import { hasNewPods, rolloutOf } from "./rollouts.js";
 import type { Root } from "./roots.js";
 
 export interface Context extends Limits, Sources {
@@ -27,7 +27,7 @@ const CRASH_LAG_MS = 20_000;
 const HISTORY_MS = 86_400_000;
 const MAX_TOLD = 20;
 
-/** One workload, node, claim or namespace under watch: it says when that breaks, recovers or has rolled out. */
+/** One workload, node, claim or namespace under watch: it says when that breaks, recovers or rolls out. */
 export class Watched {
   /** When to look again even if nothing changes. */
   dueAt = Infinity;
@@ -61,12 +61,11 @@ export class Watched {
 
     const isSettled = history.steadyFor(now) >= context.settleMs && !found.problems.some(isCrash);
     if (isSettled || found.finished) this.explainer = undefined;
+    // Ahead of any failure, as the inbox looks for changes that came before one.
+    if (!found.isDeleted && history.isStarting(object)) await this.tellChange(object, "is rolling out");
     if (found.problems.length > 0 || found.gaveUp) await this.tellFailure(object, found);
     else if (isSettled || found.finished || found.isDeleted) await this.tellRecovery(object, found, now);
-    if (history.isRollingOut && isSettled && found.isRolledOut && hasNewPods(object)) {
-      history.isRollingOut = false;
-      await context.tell({ type: "change", subject: subjectOf(object), ...rolledOut(object) }, uidOf(object));
-    }
+    if (isSettled && found.isRolledOut) await this.tellChange(object, "rolled out");
 
     const isAwaited = history.isRollingOut || context.incidents.has(uidOf(object));
     const settledAt = isAwaited && found.up && !isSettled ? now + context.settleMs : Infinity;
@@ -83,6 +82,16 @@ export class Watched {
 
   get howItWent(): string {
     return this.isUnseen ? "has no pods left" : "was deleted";
+  }
+
+  private async tellChange(object: Workload, verb: "is rolling out" | "rolled out"): Promise<void> {
+    const { context, history } = this;
+    if (!history.isRollingOut || !hasNewPods(object)) return;
+    history.isRollingOut = false;
+    await context.tell(
+      { type: "change", subject: subjectOf(object), ...rolloutOf(object, verb) },
+      uidOf(object),
+    );
   }
 
   private async tellFailure(object: Workload, found: Examination): Promise<void> {
