@@ -9,6 +9,7 @@ export type {
   Page,
   RecoveryProgress,
   RelatedCause,
+  Share,
   StoredChange,
   StoredReport,
 } from "./answers.js";

@@ -102,6 +102,7 @@ export function testCalling(newDatabase) {
     await eventually(async () => expect(await causes("status=open")).toMatchObject([{ message: "down" }]));
     await send(report("down", { subject: "api" }));
     expect(await events()).toEqual(["opened null", "opened null", "resolved null"]);
+    expect((await causes())[0].episodes[0].began < minutesAgo(599)).toBe(true);
   });
 
   test("a spike calls once, and the rise at an outage's start does not", async () => {

@@ -11,12 +11,10 @@ const SPIKE_FAILURES = 20;
 
 type Course = Pick<EpisodeRow, "began" | "subjects" | "count" | "burst_start" | "burst_count" | "spiked_at">;
 
-/** What is new about an episode. */
-export interface Turning {
-  /** It came back after this long without a failure. */
-  quietForMs?: number;
-  /** The failures of the latest `BURST_MS`, and how many it usually has in that time. */
-  spike?: { count: number; usual: number };
+/** The failures of the latest `BURST_MS`, and how many it usually has in that time. */
+export interface Spike {
+  count: number;
+  usual: number;
 }
 
 /** The course of an outage that starts with the first of these, before any is counted. */
@@ -33,26 +31,16 @@ export function beginning(group: Group): Course {
   };
 }
 
-/** Counts these reports, the earliest first, into their episode. */
-export function follow(episode: EpisodeRow, arrivals: Arrival[], quietMs: number): Turning {
-  const turning: Turning = {};
+/** Counts these reports, the earliest first, into their episode. It begins anew after `quietMs` without one. */
+export function follow(episode: EpisodeRow, arrivals: Arrival[], quietMs: number): void {
   for (const [index, arrival] of arrivals.entries()) {
     const { row } = arrival;
-    const gap = row.time - row.span - Math.max(episode.last_seen, episode.began);
-    if (gap > quietMs) {
+    if (row.time - row.span - Math.max(episode.last_seen, episode.began) > quietMs)
       Object.assign(episode, beginning([arrival, ...arrivals.slice(index + 1)]));
-      turning.quietForMs = gap;
-    }
     if (episode.began - row.time <= quietMs) count(episode, row);
     episode.last_seen = Math.max(episode.last_seen, row.time);
     episode.heard = Math.max(episode.heard, row.received);
   }
-  const spike = spikeOf(episode);
-  if (!spike) return turning;
-  // A spike that goes on is one spike.
-  if (episode.last_seen - (episode.spiked_at ?? -Infinity) > quietMs) turning.spike = spike;
-  episode.spiked_at = episode.last_seen;
-  return turning;
 }
 
 function count(episode: EpisodeRow, { time, span, count: failures }: ReportRow): void {
@@ -66,11 +54,12 @@ function count(episode: EpisodeRow, { time, span, count: failures }: ReportRow):
   if (time >= episode.burst_start) episode.burst_count += Math.ceil(failures * Math.min(1, BURST_MS / span));
 }
 
-function spikeOf({ began, count: all, burst_start, burst_count }: EpisodeRow): Turning["spike"] {
+/** Notes whether it is spiking. Gives the spike if it is a new one, as one that goes on is still the same. */
+export function spikeIn(episode: EpisodeRow, quietMs: number): Spike | undefined {
+  const { began, count: all, burst_start, burst_count, spiked_at, last_seen } = episode;
   const before = burst_start - began;
-  if (before < SETTLING_MS) return undefined;
   const usual = ((all - burst_count) * BURST_MS) / before;
-  return burst_count >= Math.max(SPIKE_FAILURES, SPIKE_FACTOR * usual)
-    ? { count: burst_count, usual }
-    : undefined;
+  if (before < SETTLING_MS || burst_count < Math.max(SPIKE_FAILURES, SPIKE_FACTOR * usual)) return undefined;
+  episode.spiked_at = last_seen;
+  return spiked_at === null || last_seen - spiked_at > quietMs ? { count: burst_count, usual } : undefined;
 }
