@@ -1,6 +1,6 @@
 import type { Rule } from "@failform/diagnose";
-import type { Envelope } from "@failform/error-envelope";
 import { isSecretKey, sanitize, shorten } from "@failform/error-envelope/text";
+import { searchableText } from "../search/words.js";
 import type { Arrival, Item } from "../store/arrival.js";
 import { type EventRow, sampleKey } from "../store/tables.js";
 import { file } from "./file.js";
@@ -77,8 +77,7 @@ export class Preparer {
       time: Math.max(first, last),
       span: Math.max(last - first, 0),
       received,
-      words:
-        `${id}\n${subjects.join("\n")}\n${report.instance ?? ""}\n${report.traceparent ?? ""}${wordsOf(data)}`.toLowerCase(),
+      words: searchableText(report, subjects, data),
       report: JSON.stringify(report),
     };
     // What comes in one request shares its time of arrival, so there its place says which was later.
@@ -133,13 +132,4 @@ export class Preparer {
     this.labels.set(text, label);
     return label;
   }
-}
-
-function wordsOf(level: Envelope): string {
-  const { name, message, code = "", excerpt = "", details, cause, possibleCause, errors, suppressed } = level;
-  let words = `\n${name}\n${message}\n${code}\n${excerpt}`;
-  if (details) words += `\n${Object.values(details).join("\n")}`;
-  if (cause) words += wordsOf(cause);
-  if (possibleCause) words += wordsOf(possibleCause);
-  return words + (errors?.map(wordsOf).join("") ?? "") + (suppressed?.map(wordsOf).join("") ?? "");
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "@failform/runtime/group-by";
 import type { Cause, Choices, Page } from "../answers.js";
+import { type Plan, planSearch } from "../search/plan.js";
 import { KEPT_SUBJECTS, readCauses, subjectsOf } from "../store/causes.js";
 import { causesNamed, headOf, mergedInto } from "../store/members.js";
 import { ALL_CAUSES, type CauseRow, type Store } from "../store/tables.js";
@@ -12,22 +13,18 @@ import { type Standing, standingsOf } from "./standing.js";
 
 const MAX_CHOICES = 200;
 
-/** The most recently seen first. */
+/** In the order of the query's `sort`. */
 export async function listCauses(
   store: Store,
   query: CausesQuery,
   signal?: AbortSignal,
 ): Promise<Page<Cause>> {
-  const found = await findCauses(store, await withMembers(store, query), signal);
-  const shown = found.slice(0, query.limit);
-  const last = shown.at(-1);
+  const filter = await withMembers(store, query);
+  const plan = await planSearch(store, filter, signal);
+  const { results: fingerprints, ...page } = await findCauses(store, filter, plan, signal);
   // A merge outlasts its reports, and must stay in sight to be undone.
   const staysEmpty = (merged: CauseRow[]): boolean => merged.length > 0 && !isNarrowed(query);
-  const fingerprints = shown.map(({ fingerprint }) => fingerprint);
-  return {
-    results: await describeAll(store, fingerprints, query, staysEmpty, signal),
-    next: last && found.length > shown.length ? `${last.seen}_${last.fingerprint}` : null,
-  };
+  return { results: await describeAll(store, fingerprints, query, plan, staysEmpty, signal), ...page };
 }
 
 /** The cause that a fingerprint names, even if none of its reports matches the filter. */
@@ -37,13 +34,15 @@ export async function readCause(
   filter: Filter,
 ): Promise<Cause | undefined> {
   const heads = (await causesNamed(store.db, [fingerprint])).map(headOf);
-  return (await describeAll(store, heads, filter, () => true))[0];
+  const plan = await planSearch(store, await withMembers(store, { ...filter, fingerprint: [fingerprint] }));
+  return (await describeAll(store, heads, filter, plan, () => true))[0];
 }
 
 async function describeAll(
   store: Store,
   fingerprints: string[],
   filter: Filter,
+  plan: Plan,
   staysEmpty: (merged: CauseRow[]) => boolean,
   signal?: AbortSignal,
 ): Promise<Cause[]> {
@@ -51,7 +50,7 @@ async function describeAll(
   const allMerged = await mergedInto(store.db, fingerprints);
   const heads = new Map([...rows.values(), ...allMerged].map((row) => [row.fingerprint, headOf(row)]));
   if (heads.size === 0) return [];
-  const figures = await figuresOf(store, filter, heads, signal);
+  const figures = await figuresOf(store, filter, heads, plan, signal);
   const members = groupBy(allMerged, headOf);
   const causes = fingerprints.flatMap((fingerprint) => {
     // Retention may have removed it between the queries.
@@ -88,7 +87,7 @@ function identityOf({ fingerprint, name, message, grouping }: CauseRow): Cause["
 function describe(
   row: CauseRow,
   merged: CauseRow[],
-  { count, first_seen, last_seen, rankings, isPartial, trend }: Figures,
+  { count, first_seen, last_seen, rankings, isPartial, trend, firstEver, subjects }: Figures,
 ): Omit<Cause, keyof Standing> {
   const { source, environment, phase, fault } = rankings;
   const iso = (time: number): string => new Date(time).toISOString();
@@ -98,7 +97,7 @@ function describe(
     merged: merged.map(identityOf),
     count,
     firstSeen: iso(first_seen),
-    firstEver: iso(first_seen),
+    firstEver: iso(firstEver),
     lastSeen: iso(last_seen),
     sources: source.shares,
     environments: environment.shares,
@@ -111,7 +110,7 @@ function describe(
       faults: fault.total,
     },
     partial: isPartial,
-    subjects: [...new Set([row, ...merged].flatMap(subjectsOf))].slice(0, KEPT_SUBJECTS),
+    subjects: subjects ?? [...new Set([row, ...merged].flatMap(subjectsOf))].slice(0, KEPT_SUBJECTS),
     trend,
   };
 }

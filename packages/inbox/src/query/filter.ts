@@ -1,5 +1,6 @@
 import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { z } from "zod";
+import { holdsAll, wordsAskedFor } from "../search/words.js";
 import { DIMENSIONS, FACET, sampleKey } from "../store/tables.js";
 
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -44,42 +45,65 @@ export interface Selection extends Filter {
   instant?: { time: number; after: number; upTo: number };
 }
 
-/** A cursor is the sort key of the last result, `TIME_TIEBREAK`, so that arrivals do not shift the pages. */
-function paging(tiebreak: RegExp): {
-  limit: z.ZodType<number>;
-  cursor: z.ZodType<{ time: number; tiebreak: string } | undefined>;
-} {
-  return {
-    limit: z.coerce.number().int().min(1).max(1000).default(50),
-    cursor: z
-      .string()
-      .regex(new RegExp(`^-?\\d{1,15}_${tiebreak.source}$`), "must be the `next` of an earlier answer")
-      .transform((cursor) => ({ time: Number.parseInt(cursor, 10), tiebreak: cursor.split("_")[1] ?? "" }))
-      .optional(),
-  };
+const NOT_A_CURSOR = "must be the `next` of an earlier answer";
+const limit = z.coerce.number().int().min(1).max(1000).default(50);
+
+/** A cursor is the sort key of the last result, `TIME_SEQ`, so that arrivals do not shift the pages. */
+const cursor = z
+  .string()
+  .regex(/^-?\d{1,15}_\d{1,15}$/, NOT_A_CURSOR)
+  .transform((key) => ({ time: Number.parseInt(key, 10), seq: Number(key.split("_")[1]) }))
+  .optional();
+
+const sort = z.enum(["seen", "count"], "must be seen or count");
+type Sort = z.infer<typeof sort>;
+
+/** That of causes is `TIME_FINGERPRINT`, or `nCOUNT_FINGERPRINT`. */
+export function causesCursor(by: Sort, rank: number, fingerprint: string): string {
+  return `${by === "count" ? "n" : ""}${rank}_${fingerprint}`;
 }
 
-export const reportsQuery = filterSchema.extend({ id: anyOf, ...paging(/\d{1,15}/) });
-export const causesQuery = filterSchema.extend({
-  status: z.enum(["open", "resolved"]).optional(),
-  muted: z.stringbool().optional(),
-  assignee: anyOf,
-  ...paging(/\d+:\w+/),
-});
+function readCausesCursor(key: string): { sort: Sort; rank: number; fingerprint: string } {
+  const rank = Number.parseInt(key.replace(/^n/, ""), 10);
+  return { sort: key.startsWith("n") ? "count" : "seen", rank, fingerprint: key.slice(key.indexOf("_") + 1) };
+}
+
+export const reportsQuery = filterSchema.extend({ id: anyOf, limit, cursor });
+export const causesQuery = filterSchema
+  .extend({
+    status: z.enum(["open", "resolved"]).optional(),
+    muted: z.stringbool().optional(),
+    assignee: anyOf,
+    sort: sort.default("seen"),
+    limit,
+    cursor: z
+      .string()
+      .regex(/^[n-]?\d{1,16}_\d+:\w+$/, NOT_A_CURSOR)
+      .transform(readCausesCursor)
+      .optional(),
+  })
+  .refine((query) => !query.cursor || query.cursor.sort === query.sort, {
+    path: ["cursor"],
+    error: "is from a list in another order: give the same `sort` for every page",
+    when: ({ issues }) => issues.length === 0,
+  });
 
 export const changesQuery = filterSchema
   .pick({ source: true, environment: true, subject: true, since: true, until: true })
-  .extend(paging(/\d{1,15}/));
+  .extend({ limit, cursor });
+
+/** Where no running total can say how many reports or changes match, counting stops after this many. */
+export const MAX_COUNTED = 10_000;
 
 export type CausesQuery = z.infer<typeof causesQuery>;
 
 /** Whether the running totals cannot answer it. */
-export function needsReports({ subject, since, until, q }: Filter): boolean {
-  return [subject, since, until, q].some((part) => part !== undefined);
+export function needsReports({ subject, since, until, q, id }: Selection): boolean {
+  return [subject, since, until, q, id].some((part) => part !== undefined);
 }
 
 /** Whether it may leave out some of a cause's reports. */
-export function isNarrowed(filter: Filter): boolean {
+export function isNarrowed(filter: Selection): boolean {
   return needsReports(filter) || DIMENSIONS.some((dimension) => filter[dimension]);
 }
 
@@ -102,9 +126,6 @@ export function matching(filter: Selection): RawBuilder<SqlBool> {
     conditions.push(sql`time = ${instant.time} and seq > ${instant.after} and seq <= ${instant.upTo}`);
   if (!instant && since !== undefined) conditions.push(sql`time >= ${since}`);
   if (!instant && until !== undefined) conditions.push(sql`time < ${until}`);
-  // A service's problem details give a report's id as a URN, which is what gets pasted.
-  for (const word of filter.q?.toLowerCase().replaceAll("urn:uuid:", "").match(/\S+/g) ?? []) {
-    conditions.push(sql`words like ${`%${word.replace(/[%_!]/g, "!$&")}%`} escape '!'`);
-  }
+  if (filter.q) conditions.push(holdsAll(wordsAskedFor(filter.q)));
   return sql<SqlBool>`${sql.join(conditions, sql` and `)}`;
 }

@@ -1,70 +1,94 @@
-import { type RawBuilder, type SqlBool, sql } from "kysely";
-import { slicesOf } from "../store/slices.js";
-import type { Store } from "../store/tables.js";
-import { type CausesQuery, isNarrowed, matching, needsReports } from "./filter.js";
+import { setImmediate } from "node:timers/promises";
+import { sql } from "kysely";
+import type { Page } from "../answers.js";
+import type { Plan } from "../search/plan.js";
+import { chunks, type Store } from "../store/tables.js";
+import { type CausesQuery, causesCursor, isNarrowed, matching } from "./filter.js";
 import { hasStatus } from "./status.js";
-import { stretchesOf } from "./stretches.js";
+import { talliesOf } from "./tallies.js";
 
-/** A cause, and when a report that matches the filter last showed it. */
+/** A cause, and what it is sorted by: when a report that matches last showed it, or how many failures do. */
 interface Found {
   fingerprint: string;
-  seen: number;
+  rank: number;
 }
 
-/** A page of causes, the last seen first, and one more if there is another page. */
-export async function findCauses(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
-  if (isNarrowed(query) && store.dialect === "sqlite") return findInSteps(store, query, signal);
-  const { cursor, limit } = query;
-  const where = matching(query);
-  const causes = isNarrowed(query)
-    ? matchingCauses(query, where)
-    : sql`select fingerprint, last_seen as seen from inbox_causes as cause
-      where ${where} and head is null and ${hasStatus(query)}`;
-  const { rows } = await sql<Found>`select * from (${causes}) as causes
-    where ${cursor ? sql`(seen, fingerprint) < (${cursor.time}, ${cursor.tiebreak})` : sql`1 = 1`}
-    order by seen desc, fingerprint desc limit ${limit + 1}`.execute(store.db);
-  return rows;
+/** A page and one more, if there is another, and how many there are on all pages. */
+interface Ranked {
+  found: Found[];
+  total: number;
 }
 
-async function findInSteps(store: Store, query: CausesQuery, signal?: AbortSignal): Promise<Found[]> {
-  const { cursor, limit } = query;
-  // A cause has its place where it was last seen, which may be on an earlier page.
-  const places = new Map<string, Found>();
-  const place = async (where: RawBuilder<SqlBool>): Promise<void> => {
-    for (const row of (await matchingCauses(query, where).execute(store.db)).rows) {
-      if (row.seen > (places.get(row.fingerprint)?.seen ?? -Infinity)) places.set(row.fingerprint, row);
-    }
+const CAUSES_AT_A_TIME = 1000;
+
+/** A page of the fingerprints of heads. */
+export async function findCauses(
+  store: Store,
+  query: CausesQuery,
+  plan: Plan,
+  signal?: AbortSignal,
+): Promise<Page<string>> {
+  const { found, total } = await (isNarrowed(query)
+    ? rankMatches(store, query, plan, signal)
+    : rankAll(store, query));
+  const last = found.length > query.limit ? found[query.limit - 1] : undefined;
+  return {
+    results: found.slice(0, query.limit).map(({ fingerprint }) => fingerprint),
+    next: last ? causesCursor(query.sort, last.rank, last.fingerprint) : null,
+    total,
+    partial: false,
   };
-  const pastCursor = (): Found[] =>
-    [...places.values()].filter(
-      (found) => !cursor || latestFirst(found, { seen: cursor.time, fingerprint: cursor.tiebreak }) > 0,
-    );
+}
 
-  if (needsReports(query)) {
-    for await (const stretch of stretchesOf(store, query, signal)) {
-      if (pastCursor().filter(({ seen }) => seen >= (stretch.until ?? Infinity)).length > limit) break;
-      await place(matching(stretch));
-    }
-  } else {
-    for await (const slice of slicesOf(store, "inbox_facet_totals", query.fingerprint, signal))
-      await place(sql`${slice} and ${matching({ ...query, fingerprint: undefined })}`);
+async function rankAll({ db }: Store, query: CausesQuery): Promise<Ranked> {
+  const { cursor, limit, sort } = query;
+  const heads = sql`inbox_causes as cause where ${matching(query)} and head is null and ${hasStatus(query)}`;
+  const failures = sql`coalesce((select count from inbox_cause_totals where fingerprint = cause.fingerprint), 0)
+    + coalesce((
+      select sum(count) from inbox_causes as member join inbox_cause_totals using (fingerprint)
+      where member.head = cause.fingerprint
+    ), 0)`;
+  const page = await sql<Found>`select * from (
+      select fingerprint, ${sort === "count" ? failures : sql`last_seen`} as rank from ${heads}
+    ) as causes
+    where ${cursor ? sql`(rank, fingerprint) < (${cursor.rank}, ${cursor.fingerprint})` : sql`1 = 1`}
+    order by rank desc, fingerprint desc limit ${limit + 1}`.execute(db);
+  const all = await sql<{ total: number }>`select count(*) as total from ${heads}`.execute(db);
+  return { found: page.rows, total: all.rows[0]?.total ?? 0 };
+}
+
+async function rankMatches(
+  store: Store,
+  query: CausesQuery,
+  plan: Plan,
+  signal?: AbortSignal,
+): Promise<Ranked> {
+  const { cursor, limit, sort } = query;
+  const add = (ranks: Map<string, number>, fingerprint: string, rank: number): void => {
+    const before = ranks.get(fingerprint);
+    if (before === undefined) ranks.set(fingerprint, rank);
+    else ranks.set(fingerprint, sort === "count" ? before + rank : Math.max(before, rank));
+  };
+  const members = new Map<string, number>();
+  for await (const tallies of talliesOf(store, query, plan, signal)) {
+    for (const { fingerprint, count, last_seen } of tallies)
+      add(members, fingerprint, sort === "count" ? count : last_seen);
   }
-  return pastCursor()
-    .sort(latestFirst)
-    .slice(0, limit + 1);
+  const heads = new Map<string, number>();
+  for (const chunk of chunks([...members.keys()], CAUSES_AT_A_TIME)) {
+    const { rows } = await sql<{ own: string; head: string }>`
+      select member.fingerprint as own, cause.fingerprint as head from inbox_causes as member
+      join inbox_causes as cause on cause.fingerprint = coalesce(member.head, member.fingerprint)
+      where member.fingerprint in (${sql.join(chunk)}) and ${hasStatus(query)}`.execute(store.db);
+    for (const { own, head } of rows) add(heads, head, members.get(own) ?? 0);
+    await setImmediate(undefined, { signal });
+  }
+  const found = [...heads]
+    .map(([fingerprint, rank]) => ({ fingerprint, rank }))
+    .filter((cause) => !cursor || highestFirst(cause, cursor) > 0);
+  return { found: found.sort(highestFirst).slice(0, limit + 1), total: heads.size };
 }
 
-function matchingCauses(query: CausesQuery, where: RawBuilder<SqlBool>): RawBuilder<Found> {
-  const [table, time] = needsReports(query) ? ["inbox_reports", "time"] : ["inbox_facet_totals", "last_seen"];
-  // The empty suffix keeps SQLite from walking every report in fingerprint order, to spare itself a sort.
-  return sql`select cause.fingerprint, max(seen) as seen from (
-    select fingerprint || '' as hit, max(${sql.ref(time)}) as seen
-    from ${sql.table(table)} where ${where} group by 1
-  ) as hits join inbox_causes as member on member.fingerprint = hit
-  join inbox_causes as cause on cause.fingerprint = coalesce(member.head, member.fingerprint)
-  where ${hasStatus(query)} group by 1`;
-}
-
-function latestFirst(a: Found, b: Found): number {
-  return b.seen - a.seen || Number(b.fingerprint > a.fingerprint) - Number(b.fingerprint < a.fingerprint);
+function highestFirst(a: Found, b: Found): number {
+  return b.rank - a.rank || Number(b.fingerprint > a.fingerprint) - Number(b.fingerprint < a.fingerprint);
 }

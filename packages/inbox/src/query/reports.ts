@@ -2,10 +2,13 @@ import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import type { z } from "zod";
 import type { Page, StoredReport } from "../answers.js";
+import { allLeads, type Plan, planSearch } from "../search/plan.js";
+import { failuresIn } from "../store/counts.js";
 import { chunks, type Store } from "../store/tables.js";
-import { matching, type reportsQuery } from "./filter.js";
+import { isNarrowed, MAX_COUNTED, matching, type reportsQuery, type Selection } from "./filter.js";
 import { withMembers } from "./members.js";
 import { stretchesOf } from "./stretches.js";
+import { talliesOf } from "./tallies.js";
 
 const MAX_PAGE_CHARACTERS = 8 * 2 ** 20;
 const CAUSE = sql<string>`coalesce((
@@ -21,14 +24,15 @@ export async function listReports(
   const query = await withMembers(store, asked);
   const { cursor, limit } = query;
   const latestFirst = store.db.selectFrom("inbox_reports").orderBy("time", "desc").orderBy("seq", "desc");
-  let select = latestFirst.select(["seq", "time"]);
+  let select = latestFirst.select(["seq", "time", "count"]);
   let { until } = query;
   if (cursor) {
     until = Math.min(until ?? Infinity, cursor.time + 1);
-    select = select.where(sql<boolean>`(time < ${cursor.time} or seq < ${Number(cursor.tiebreak)})`);
+    select = select.where(sql<boolean>`(time < ${cursor.time} or seq < ${cursor.seq})`);
   }
-  const rows: { seq: number; time: number }[] = [];
-  for await (const stretch of stretchesOf(store, { ...query, until }, signal)) {
+  const plan = await planSearch(store, query, signal);
+  const rows: { seq: number; time: number; count: number }[] = [];
+  for await (const stretch of stretchesOf(store, { ...query, until }, allLeads(plan), signal)) {
     const missing: number = limit + 1 - rows.length;
     rows.push(...(await select.where(matching(stretch)).limit(missing).execute()));
     if (rows.length > limit) break;
@@ -48,5 +52,31 @@ export async function listReports(
     if (characters >= MAX_PAGE_CHARACTERS) break;
     await setImmediate(undefined, { signal });
   }
-  return { results, next: last && last !== rows.at(-1) ? `${last.time}_${last.seq}` : null };
+  const next = last && last !== rows.at(-1) ? `${last.time}_${last.seq}` : null;
+  if (!cursor && rows.length <= limit) return { results, next, total: failuresIn(rows), partial: false };
+  return { results, next, ...(await countFailures(store, query, plan, signal)) };
+}
+
+async function countFailures(
+  store: Store,
+  query: Selection,
+  plan: Plan,
+  signal: AbortSignal,
+): Promise<Pick<Page<StoredReport>, "total" | "partial">> {
+  if (!isNarrowed(query)) {
+    const { total } = await store.db
+      .selectFrom("inbox_cause_totals")
+      .select(sql<number>`coalesce(sum(count), 0)`.as("total"))
+      .where(matching(query))
+      .executeTakeFirstOrThrow();
+    return { total, partial: false };
+  }
+  let total = 0;
+  let read = 0;
+  for await (const tallies of talliesOf(store, query, plan, signal)) {
+    if (read >= MAX_COUNTED && tallies.length > 0) return { total, partial: true };
+    total += failuresIn(tallies);
+    read += tallies.reduce((sum, { reports = 0 }) => sum + reports, 0);
+  }
+  return { total, partial: false };
 }

@@ -101,7 +101,7 @@ export function byDimension<Value>(of: (dimension: Dimension) => Value): Record<
 }
 
 /** Without sorting them all, which senders would wait for. */
-function mostFrequent(shares: Iterable<Share>, limit: number): Share[] {
+export function mostFrequent(shares: Iterable<Share>, limit: number): Share[] {
   const compare = (a: Share, b: Share): number => b.count - a.count || (a.name < b.name ? -1 : 1);
   let top: Share[] = [];
   let last: Share | undefined;

@@ -1,10 +1,24 @@
 import { setImmediate } from "node:timers/promises";
+import type { Lead } from "../search/look-up.js";
+import { windowsOf } from "../search/windows.js";
 import { ROWS_AT_A_TIME } from "../store/slices.js";
 import type { Store } from "../store/tables.js";
 import { matching, type Selection } from "./filter.js";
 
-/** The filter, cut into stretches of time from the latest back. Senders are served between. */
+/** The filter, cut into stretches of time from the latest back, and kept to any `leads`. Senders are served between. */
 export async function* stretchesOf(
+  store: Store,
+  query: Selection,
+  leads: Lead[] | undefined,
+  signal?: AbortSignal,
+): AsyncGenerator<Selection> {
+  for (const window of leads ? windowsOf(query, leads) : [query]) {
+    yield* cut(store, window, signal);
+    await setImmediate(undefined, { signal });
+  }
+}
+
+async function* cut(
   { db, dialect }: Store,
   query: Selection,
   signal?: AbortSignal,

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
+import { expireEntries } from "../search/expire.js";
 import { adjustCounts, oldestHour } from "./counts.js";
 import { removeOldestEvents } from "./events.js";
 import { expireHits } from "./expire-hits.js";
@@ -49,6 +50,7 @@ async function removeOldest(tx: Store, cutoff: number, endEmptied: EndEmptied): 
   const fingerprints = [...new Set(expired.map(({ fingerprint }) => fingerprint))];
   const seqs = expired.map(({ seq }) => seq);
   await db.deleteFrom("inbox_reports").where("seq", "in", seqs).execute();
+  await expireEntries(tx, seqs);
   await adjustCounts(tx, expired, -1);
   await endEmptied(tx, expired);
   await removeEmptyCauses(db, fingerprints);

@@ -1,6 +1,7 @@
 import type { Database } from "@failform/database";
 import { type Generated, type Kysely, sql } from "kysely";
 import type { Cause, HistoryEntry, RelatedCause } from "../answers.js";
+import type { SearchTables } from "../search/tables.js";
 
 export const DIMENSIONS = ["source", "environment", "phase", "fault"] as const;
 export const FACET = ["fingerprint", ...DIMENSIONS] as const;
@@ -171,7 +172,7 @@ interface Hour {
   count: number;
 }
 
-export interface Tables {
+export interface Tables extends SearchTables {
   inbox_reports: ReportRow & { seq: Generated<number> };
   inbox_causes: CauseRow;
   /** Fingerprints that stand for a cause with another one. */
