@@ -75,14 +75,16 @@ export async function figuresOf(
     (fingerprint) => shares.rankings(fingerprint, MAX_SHARES),
     shares.overflowed,
   );
+  const narrowed = new Map<string, Figures>();
   for (const [head, members] of groupBy(totals, headOf)) {
     const found = figures.get(head);
     if (!found) continue;
     found.firstEver = Math.min(...members.map(({ first_seen }) => first_seen));
-    if (found.count >= failuresIn(members)) continue;
-    const matches = members.flatMap(({ fingerprint }) => sums.members.get(fingerprint) ?? []);
-    found.subjects = await latestSubjects(store, filter, matches, signal);
+    if (found.count < failuresIn(members)) narrowed.set(head, found);
   }
+  const matches = [...sums.members.values()].filter((member) => narrowed.has(headOf(member)));
+  const subjects = await latestSubjects(store, filter, matches, headOf, signal);
+  for (const [head, found] of narrowed) found.subjects = subjects.get(head) ?? [];
   return figures;
 }
 
