@@ -1,7 +1,7 @@
 import type { CauseInFull, Share } from "../answers.js";
-import { allLeads, planSearch } from "../search/plan.js";
 import type { Store } from "../store/tables.js";
 import { type Filter, matching } from "./filter.js";
+import { allLeads, planSearch } from "./plan.js";
 import { mostFrequent } from "./shares.js";
 import { stretchesOf } from "./stretches.js";
 import { subjectsNamedBy } from "./subjects.js";

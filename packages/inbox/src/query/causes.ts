@@ -1,6 +1,5 @@
 import { groupBy } from "@failform/runtime/group-by";
 import type { Cause, Choices, Page } from "../answers.js";
-import { type Plan, planSearch } from "../search/plan.js";
 import { KEPT_SUBJECTS, readCauses, subjectsOf } from "../store/causes.js";
 import { causesNamed, headOf, mergedInto } from "../store/members.js";
 import { ALL_CAUSES, type CauseRow, type Store } from "../store/tables.js";
@@ -8,6 +7,7 @@ import { type Figures, figuresOf, noFigures } from "./figures.js";
 import { type CausesQuery, type Filter, isNarrowed } from "./filter.js";
 import { findCauses } from "./find-causes.js";
 import { withMembers } from "./members.js";
+import { type Plan, planSearch } from "./plan.js";
 import { byDimension, storedRankings } from "./shares.js";
 import { type Standing, standingsOf } from "./standing.js";
 

@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import type { Page } from "../answers.js";
-import type { Plan } from "../search/plan.js";
 import { chunks, type Store } from "../store/tables.js";
 import { type CausesQuery, causesCursor, isNarrowed, matching } from "./filter.js";
+import type { Plan } from "./plan.js";
 import { hasStatus } from "./status.js";
 import { talliesOf } from "./tallies.js";
 

@@ -2,11 +2,11 @@ import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import type { z } from "zod";
 import type { Page, StoredReport } from "../answers.js";
-import { allLeads, type Plan, planSearch } from "../search/plan.js";
 import { failuresIn } from "../store/counts.js";
 import { chunks, type Store } from "../store/tables.js";
 import { isNarrowed, MAX_COUNTED, matching, type reportsQuery, type Selection } from "./filter.js";
 import { withMembers } from "./members.js";
+import { allLeads, type Plan, planSearch } from "./plan.js";
 import { stretchesOf } from "./stretches.js";
 import { talliesOf } from "./tallies.js";
 

@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import type { Lead } from "../search/look-up.js";
-import { windowsOf } from "../search/windows.js";
 import { ROWS_AT_A_TIME } from "../store/slices.js";
 import type { Store } from "../store/tables.js";
 import { matching, type Selection } from "./filter.js";
+import { windowsOf } from "./windows.js";
 
 /** The filter, cut into stretches of time from the latest back, and kept to any `leads`. Senders are served between. */
 export async function* stretchesOf(

@@ -1,8 +1,8 @@
 import { type RawBuilder, sql } from "kysely";
-import type { Plan } from "../search/plan.js";
 import { slicesOf } from "../store/slices.js";
 import type { Store, Total } from "../store/tables.js";
 import { matching, needsReports, type Selection } from "./filter.js";
+import type { Plan } from "./plan.js";
 import { stretchesOf } from "./stretches.js";
 
 /** Some of a cause's failures that match. */

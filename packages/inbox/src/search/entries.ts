@@ -1,7 +1,7 @@
 // What reports add to the index.
 import { groupBy } from "@failform/runtime/group-by";
+import type { CommonWords, Entry } from "../store/search-tables.js";
 import { FACET, type Facet } from "../store/tables.js";
-import type { CommonWords, Entry } from "./tables.js";
 import { wordsIn } from "./words.js";
 
 export interface ReportText extends Facet {

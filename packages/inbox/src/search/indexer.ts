@@ -2,11 +2,11 @@
 import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
 import { insertRows } from "../store/rows.js";
+import type { CommonWords } from "../store/search-tables.js";
 import { chunks, FACET, type Store, write } from "../store/tables.js";
 import { entriesFor, facetKey, type ReportText } from "./entries.js";
 import { rewordOutdated } from "./outdated.js";
 import { readProgress } from "./progress.js";
-import type { CommonWords } from "./tables.js";
 import { Turns } from "./turns.js";
 
 /** Fewer are left for a search to read, as entries of a report or two would make the index large and slow. */

@@ -1,7 +1,7 @@
 import { groupBy } from "@failform/runtime/group-by";
 import { type RawBuilder, sql } from "kysely";
+import type { Period } from "../store/search-tables.js";
 import type { Store } from "../store/tables.js";
-import type { Period } from "./tables.js";
 import { holdsAll } from "./words.js";
 
 /** A period in which a cause may have reports that match. */

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
+import type { Progress } from "../store/search-tables.js";
 import type { Queries } from "../store/tables.js";
-import type { Progress } from "./tables.js";
 
 /** The first and the last `seq` of the reports that are not in the index. With none, `first` is past `last`. */
 interface Tail {

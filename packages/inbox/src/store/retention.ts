@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
-import { expireEntries } from "../search/expire.js";
 import { adjustCounts, oldestHour } from "./counts.js";
 import { removeOldestEvents } from "./events.js";
+import { expireEntries } from "./expire-entries.js";
 import { expireHits } from "./expire-hits.js";
 import { removeOldestHistory } from "./history.js";
 import { slicesOf } from "./slices.js";

@@ -1,7 +1,7 @@
 import type { Database } from "@failform/database";
 import { type Generated, type Kysely, sql } from "kysely";
 import type { Cause, HistoryEntry, RelatedCause } from "../answers.js";
-import type { SearchTables } from "../search/tables.js";
+import type { SearchTables } from "./search-tables.js";
 
 export const DIMENSIONS = ["source", "environment", "phase", "fault"] as const;
 export const FACET = ["fingerprint", ...DIMENSIONS] as const;

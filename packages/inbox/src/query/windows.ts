@@ -1,6 +1,6 @@
-import type { Selection } from "../query/filter.js";
+import type { Lead } from "../search/look-up.js";
 import { chunks } from "../store/tables.js";
-import type { Lead } from "./look-up.js";
+import type { Selection } from "./filter.js";
 
 // Each costs two queries. Past this, neighbours are read together with what lies between.
 const MAX_WINDOWS = 200;

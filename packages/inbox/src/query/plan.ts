@@ -2,14 +2,14 @@
 import { setImmediate } from "node:timers/promises";
 import { groupBy } from "@failform/runtime/group-by";
 import { type RawBuilder, type SqlBool, sql } from "kysely";
-import { matching, needsReports, type Selection } from "../query/filter.js";
+import { facetKey } from "../search/entries.js";
+import { BLOCK_REPORTS } from "../search/indexer.js";
+import { type Lead, lookUp } from "../search/look-up.js";
+import { readProgress } from "../search/progress.js";
+import { holdsAll, wordsAskedFor, wordsIn } from "../search/words.js";
 import { ROWS_AT_A_TIME, slicesOf } from "../store/slices.js";
 import { FACET, type Facet, type Store, type Total } from "../store/tables.js";
-import { facetKey } from "./entries.js";
-import { BLOCK_REPORTS } from "./indexer.js";
-import { type Lead, lookUp } from "./look-up.js";
-import { readProgress } from "./progress.js";
-import { holdsAll, wordsAskedFor, wordsIn } from "./words.js";
+import { matching, needsReports, type Selection } from "./filter.js";
 
 export type FacetTotal = Total & Facet;
 

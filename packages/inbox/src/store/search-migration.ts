@@ -28,7 +28,7 @@ const PG_TRGM = [
   end $$`,
 ];
 
-/** No report is read here: see indexer.ts. A released migration never changes. */
+/** No report is read here: see search/indexer.ts. A released migration never changes. */
 export const searchMigration: Migration = (dialect) => {
   const entry = `fingerprint text not null, since bigint not null, until bigint not null,
     last_seq bigint not null`;
