@@ -83,12 +83,15 @@ export async function fill({ dialect, url, run }, size) {
 }
 
 /** Starts an inbox on a filled database, and waits until it has indexed it. */
-export async function startIndexed({ url, rows }, size) {
-  const served = await startInbox("filled", { database: url });
-  const isIndexed = async () => (await rows("select indexed from inbox_search_progress"))[0].indexed >= size;
-  while (!(await isIndexed())) await setTimeout(500);
+export async function startIndexed(database, size) {
+  const served = await startInbox("filled", { database: database.url });
+  while (!(await isIndexed(database, size))) await setTimeout(500);
   const [causes, reports] = await Promise.all([served.get("/v1/causes"), served.get("/v1/reports")]);
   if (causes.total !== CAUSES || reports.total !== size)
     throw new Error(`the inbox counts ${reports.total} reports of ${causes.total} causes`);
   return served;
+}
+
+export async function isIndexed({ rows }, size) {
+  return (await rows("select indexed from inbox_search_progress"))[0].indexed >= size;
 }

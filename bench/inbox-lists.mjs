@@ -1,7 +1,8 @@
 // The inbox's lists and its text search at two sizes, what the index costs, and sending meanwhile.
-import { fill, startIndexed } from "./inbox-filled.mjs";
+import { setTimeout } from "node:timers/promises";
+import { fill, isIndexed, startIndexed } from "./inbox-filled.mjs";
 import { failedPull, report, startInbox, timed } from "./inbox-server.mjs";
-import { figure, race } from "./measure.mjs";
+import { figure, median, race } from "./measure.mjs";
 
 const [SMALL, LARGE] = [100_000, 1_000_000];
 const TWICE = { atMost: 2 };
@@ -65,6 +66,7 @@ export async function measureLists(newDatabase) {
   await measureIndexCost(large, await newDatabase("posted"));
   await measureSendingDuringSearch(large);
   await Promise.all([small.close(), large.close()]);
+  await measureSendingDuringIndexing(await newDatabase("unindexed"));
 }
 
 async function startFilled(database, size) {
@@ -116,4 +118,21 @@ async function measureSendingDuringSearch(served) {
       note: `${slowestMs.toFixed(0)} and ${searchMs.toFixed(0)} ms`,
     });
   }
+}
+
+async function measureSendingDuringIndexing(database) {
+  await fill(database, SMALL);
+  const served = await startInbox("unindexed", { database: database.url });
+  const waits = [];
+  while (!(await isIndexed(database, SMALL))) {
+    for (let n = 0; n < 20; n++) {
+      waits.push(await timed(() => served.post(JSON.stringify(report(failedPull(0, n), n)))));
+      await setTimeout(50);
+    }
+  }
+  await served.close();
+  figure("a sender's longest wait while stored reports are indexed", Math.max(...waits), {
+    unit: " ms",
+    note: `${median(waits).toFixed(0)} ms in the middle`,
+  });
 }

@@ -26,6 +26,8 @@ async function* cut(
   const { since } = query;
   // Only for one cause does an index give the reports in order of time.
   const fingerprint = query.fingerprint?.length === 1 ? query.fingerprint : undefined;
+  // A page of reports is mostly full after a short first stretch.
+  let size = ROWS_AT_A_TIME[dialect] / 10;
   const firstLeftOver = (
     selection: Selection,
     order: "time" | "seq",
@@ -36,7 +38,7 @@ async function* cut(
       .where(matching({ fingerprint, ...selection }))
       .orderBy(order, "desc")
       .limit(1)
-      .offset(ROWS_AT_A_TIME[dialect])
+      .offset(size)
       .executeTakeFirst();
 
   let { until } = query;
@@ -44,6 +46,7 @@ async function* cut(
   while (!query.id) {
     const { time } = (await firstLeftOver({ since, until }, "time")) ?? {};
     if (time === undefined) break;
+    size = ROWS_AT_A_TIME[dialect];
     if (until !== time + 1) {
       yield { ...query, since: time + 1, until };
       until = time + 1;
