@@ -1,6 +1,7 @@
 // What the inbox does without being asked.
 import { repeat } from "@failform/runtime/repeat";
 import { deliver, dropUnrouted } from "./calls/deliver.js";
+import { updateIndex } from "./search/indexer.js";
 import type { Desk } from "./status/desk.js";
 import { endMutes } from "./status/mute.js";
 import { endEmptied, resolveQuiet } from "./status/resolve-quiet.js";
@@ -17,6 +18,7 @@ interface Settings {
 }
 
 const CALLS_POLL_MS = 1000;
+const INDEX_POLL_MS = 1000;
 const SLOW_POLL_MS = 60_000;
 
 /** Each goes on until the signal, and in a loop of its own, so that none holds up another. */
@@ -35,6 +37,7 @@ export function startBackground(desk: Desk, settings: Settings): Promise<void>[]
 
   const loops = [
     loop("remove expired reports", oftenEnoughFor(retentionMs), expire),
+    loop("index reports for search", INDEX_POLL_MS, () => updateIndex(desk, signal)),
     loop("end mutes", CALLS_POLL_MS, () => endMutes(desk, signal)),
     loop("remove old calls", SLOW_POLL_MS, () => dropUnrouted(desk, warn)),
   ];

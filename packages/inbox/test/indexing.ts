@@ -47,6 +47,7 @@ const PARTS = [
 const MESSAGES = ["disk trouble", "queue trouble", "cache gone"];
 const LABELS = ["trouble", "disk", "Billing", "ÜBER", "prod", "failed"];
 
+const leaveStatus = async () => {};
 const optional = (...values) => fc.constantFrom(undefined, ...values);
 const failure = fc.record({
   message: fc.constantFrom(...MESSAGES),
@@ -102,7 +103,8 @@ export function testIndexing(newDatabase) {
       );
       // As two replicas would.
       if (block) await Promise.all([updateIndex(store, NEVER, block), updateIndex(store, NEVER, block + 1)]);
-      if (keptRounds !== undefined) await removeExpired(store, keptRounds * MINUTE_MS - 1, NEVER);
+      if (keptRounds !== undefined)
+        await removeExpired(store, keptRounds * MINUTE_MS - 1, leaveStatus, NEVER);
       const [one, other] = await causes();
       if (merges && one?.merged.length > 0)
         await call(`/v1/causes/${one.merged[0].fingerprint}/unmerge`, { method: "POST" });
@@ -179,7 +181,7 @@ export function testIndexing(newDatabase) {
     await send(report("down", { subject: "edsger" }));
     await updateIndex(store, NEVER, 1);
     expect((await indexed()).match(/\\nada|grace|edsger/g)).toHaveLength(3);
-    await removeExpired(store, MINUTE_MS, NEVER);
+    await removeExpired(store, MINUTE_MS, leaveStatus, NEVER);
     expect((await indexed()).match(/\\nada|grace|edsger/g)).toEqual(["edsger"]);
   });
 

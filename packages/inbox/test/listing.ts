@@ -99,7 +99,7 @@ export function testListing(newDatabase) {
   });
 
   test("a cause's subjects follow the filter, and its first failure does not", async () => {
-    const { send, causes } = await start();
+    const { send, call, causes } = await start();
     const [first, second, third] = [300, 20, 10].map(minutesAgo);
     await send([
       report("down", { environment: "staging", subject: "old", time: first }),
@@ -115,7 +115,13 @@ export function testListing(newDatabase) {
       { subjects: ["b", "a"], firstEver: first },
     ]);
     expect(await causes("q=needle")).toMatchObject([{ subjects: ["needle"], firstEver: first }]);
-    expect(await causes()).toMatchObject([{ firstSeen: first, firstEver: first }]);
+    const [cause] = await causes();
+    expect(cause).toMatchObject({ firstSeen: first, firstEver: first });
+    expect(await call(`/v1/causes/${cause.fingerprint}?q=nonesuch`)).toMatchObject({
+      count: 0,
+      subjects: [],
+      firstEver: first,
+    });
   });
 
   test("what a cause affected is counted over its members and samples, and is bounded", async () => {

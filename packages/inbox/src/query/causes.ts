@@ -57,8 +57,10 @@ async function describeAll(
     const row = rows.get(fingerprint);
     if (!row) return [];
     const merged = members.get(fingerprint) ?? [];
-    const own = figures.get(fingerprint) ?? (staysEmpty(merged) && noFigures(row));
-    return own ? [{ row, merged, described: describe(row, merged, own) }] : [];
+    const own = figures.get(fingerprint) ?? noFigures(row);
+    return own.count > 0 || staysEmpty(merged)
+      ? [{ row, merged, described: describe(row, merged, own) }]
+      : [];
   });
   const asked = causes.map(({ row, merged, described: { sources, subjects } }) => ({
     row,

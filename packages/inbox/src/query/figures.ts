@@ -38,7 +38,7 @@ const STEP_MINUTES = [1, 2, 5, 15, 30, 60, 180, 360, 720, 1440];
 const MAX_STEPS = 32;
 const MAX_SHARES = 50;
 
-/** The figures of each head that has any, over the reports that match the filter. `heads` is by member. */
+/** The figures of each head that has reports, over those that match the filter. `heads` is by member. */
 export async function figuresOf(
   store: Store,
   filter: Filter,
@@ -77,8 +77,9 @@ export async function figuresOf(
   );
   const narrowed = new Map<string, Figures>();
   for (const [head, members] of groupBy(totals, headOf)) {
-    const found = figures.get(head);
-    if (!found) continue;
+    const last_seen = Math.max(...members.map((member) => member.last_seen));
+    const found = figures.get(head) ?? noFigures({ fingerprint: head, last_seen }, filter);
+    figures.set(head, found);
     found.firstEver = Math.min(...members.map(({ first_seen }) => first_seen));
     if (found.count < failuresIn(members)) narrowed.set(head, found);
   }
@@ -153,10 +154,13 @@ async function hoursOf<Column extends keyof Facet = "fingerprint">(
   return rows;
 }
 
-/** The figures of a cause that has no report left. */
-export function noFigures({ fingerprint, last_seen }: CauseRow): Figures {
+/** The figures of a cause that has no report left, or none that matches. */
+export function noFigures(
+  { fingerprint, last_seen }: Pick<CauseRow, "fingerprint" | "last_seen">,
+  filter: Filter = {},
+): Figures {
   const rankings = byDimension(() => ({ shares: [], total: 0 }));
-  const trend = emptyTrend(axisOf({}, Date.now()));
+  const trend = emptyTrend(axisOf(filter, Date.now()));
   const times = { first_seen: last_seen, firstEver: last_seen, last_seen };
   return { fingerprint, count: 0, ...times, trend, rankings, isPartial: false };
 }

@@ -1,6 +1,6 @@
 import type { Migration } from "@failform/database";
 import { onCall } from "./migration-on-call.js";
-import { searchMigration } from "./search-migration.js";
+import { searchMigration } from "./migration-search.js";
 
 /** A released migration never changes. */
 export const migrations: Migration[] = [
