@@ -90,12 +90,12 @@ export function testListing(newDatabase) {
   test("counting stops where it would read very many, and says so", { timeout: 120_000 }, async () => {
     const { send, call } = await start();
     const thousand = (make) => Array.from({ length: 1000 }, make);
-    for (let sent = 0; sent < 21; sent++) await send(thousand(() => report("down")));
+    for (let sent = 0; sent < 23; sent++) await send(thousand(() => report("down")));
     for (let sent = 0; sent < 11; sent++) await send(thousand(() => change("rolled out")));
     expect(await call("/v1/changes")).toMatchObject({ total: 10_000, partial: true });
     const { total, partial } = await call("/v1/reports?since=1h");
-    expect([total >= 10_000, total < 21_000, partial]).toEqual([true, true, true]);
-    expect(await call("/v1/reports?source=billing")).toMatchObject({ total: 21_000, partial: false });
+    expect([total >= 10_000, total < 23_000, partial]).toEqual([true, true, true]);
+    expect(await call("/v1/reports?source=billing")).toMatchObject({ total: 23_000, partial: false });
   });
 
   test("a cause's subjects follow the filter, and its first failure does not", async () => {
