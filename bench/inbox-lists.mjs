@@ -39,7 +39,7 @@ export async function measureLists(newDatabase) {
   }
   await compare("reports page", ({ get }) => get("/v1/reports"), TWICE);
 
-  for (const [what, q, matches, target = TWICE] of [
+  for (const [what, q, matches] of [
     ["a word of one cause in 200", () => "registry-7.example", (size) => size / 200],
     ["a word that none has", () => "nonesuch", () => 0],
     ["one report's id", ({ sample }) => sample.id, () => 1],
@@ -50,9 +50,8 @@ export async function measureLists(newDatabase) {
       "a part of a word that differs in each report of a cause",
       () => "api-8:8080/orders",
       (size) => size / 200,
-      {},
     ],
-    ["two letters that none has", () => "qz", () => 0, {}],
+    ["two letters that none has", () => "qz", () => 0],
   ]) {
     for (const list of ["causes", "reports"]) {
       const load = async (served) => {
@@ -60,7 +59,7 @@ export async function measureLists(newDatabase) {
         if (list === "causes") return results;
         if (total !== matches(served.size)) throw new Error(`${total} reports match ${q(served)}`);
       };
-      await compare(`search of the ${list} for ${what}`, load, target);
+      await compare(`search of the ${list} for ${what}`, load, TWICE);
     }
   }
   await measureIndexCost(large, await newDatabase("posted"));
