@@ -1,6 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-
-type Connection = "live" | "offline" | "unauthorized" | "upgrading";
+import { type Connection, heard } from "./connection.js";
 
 export interface Live<Data> {
   data?: Data;
@@ -8,6 +7,8 @@ export interface Live<Data> {
   problem?: string;
   /** How much of an upgrade is done, from 0 to 1, if that is the problem. */
   progress?: number;
+  /** Whether the problem is that there is no such thing. */
+  isGone?: boolean;
   /** When `data` was fetched. */
   at?: number;
   /** What `data` is the answer to. */
@@ -28,20 +29,21 @@ const POLL_MS = 2000;
 const HIDDEN_POLL_MS = 30_000;
 const TIMEOUT_MS = 30_000;
 
-const refreshers = new Set<() => void>();
-let onConnection: ((connection: Connection) => void) | undefined;
+const refreshers = new Set<() => Promise<void>>();
 
 /**
  * Fetches `path` now and again, until it changes. Polling works with a bearer token, through any proxy
  * and across replicas. The last data stays while the inbox is away, or while a new path loads.
+ * Without a path, it fetches nothing.
  */
-export function useLive<Data>(path: string, everyMs = POLL_MS): Live<Data> {
+export function useLive<Data>(path: string | undefined, everyMs = POLL_MS): Live<Data> {
   const [live, setLive] = useState<Live<Data>>({});
   useEffect(() => {
+    if (path === undefined) return setLive({});
     let timer: ReturnType<typeof setTimeout> | undefined;
     let latest = 0;
     const left = new AbortController();
-    async function load(): Promise<void> {
+    const load = async (): Promise<void> => {
       clearTimeout(timer);
       const turn = ++latest;
       const started = Date.now();
@@ -50,14 +52,14 @@ export function useLive<Data>(path: string, everyMs = POLL_MS): Live<Data> {
       setLive((old) =>
         problem && !isGone && old.path === path
           ? { ...old, problem, progress }
-          : { data, problem, progress, path, at: Date.now() },
+          : { data, problem, progress, isGone, path, at: Date.now() },
       );
       // A slow search is repeated less often, so that watching an outage adds little to it.
       timer = setTimeout(
         load,
         Math.max(document.hidden ? HIDDEN_POLL_MS : everyMs, problem ? 0 : (Date.now() - started) * 5),
       );
-    }
+    };
     refreshers.add(load);
     void load();
     return () => {
@@ -70,17 +72,8 @@ export function useLive<Data>(path: string, everyMs = POLL_MS): Live<Data> {
   return { ...live, isSuperseded: live.path !== path };
 }
 
-export function useConnection(): Connection {
-  const [connection, setConnection] = useState<Connection>("live");
-  onConnection = setConnection;
-  return connection;
-}
-
-/** Resolves to what went wrong, if anything did. */
-export async function change(path: string, body?: object): Promise<string | undefined> {
-  const { problem } = await call(path, { method: "POST", body: JSON.stringify(body) });
-  refreshAll();
-  return problem;
+export function change<Data>(path: string, body?: object): Promise<Pick<Live<Data>, "data" | "problem">> {
+  return call(path, { method: "POST", body: JSON.stringify(body) });
 }
 
 /** The token lasts as long as the tab, and never enters a URL. */
@@ -88,6 +81,17 @@ export async function signIn(token: string): Promise<string | undefined> {
   if (!/^[!-~]+$/.test(token)) return "a token is ASCII, without spaces";
   sessionStorage.setItem(TOKEN_KEY, token);
   return (await call("v1/filters")).problem;
+}
+
+/** The reload drops all that the page has read. */
+export function signOut(): void {
+  sessionStorage.removeItem(TOKEN_KEY);
+  location.reload();
+}
+
+/** A request that is quick, and still needs the database. */
+export function ping(signal: AbortSignal): Promise<unknown> {
+  return call("v1/filters", {}, signal);
 }
 
 export function hasToken(): boolean {
@@ -107,11 +111,13 @@ async function call<Data>(
     const { ok, status } = response;
     const { detail, progress }: Problem = ok ? {} : await response.json().catch(() => ({}));
     // The health check needs no token, and fails on a full disk while the page still works.
-    if (path !== HEALTH) onConnection?.(progress === undefined ? connectionOf(status) : "upgrading");
+    // An answer to an earlier token says nothing about this one.
+    if (path !== HEALTH && token === sessionStorage.getItem(TOKEN_KEY))
+      heard(progress === undefined ? connectionOf(status) : "upgrading");
     if (ok) return status === 204 ? {} : { data: await response.json() };
     return { problem: detail ?? `the inbox answered ${status}`, progress, isGone: status === 404 };
   } catch {
-    if (!left.aborted) onConnection?.("offline");
+    if (!left.aborted) heard("offline");
     return { problem: "the inbox cannot be reached" };
   }
 }
@@ -121,8 +127,8 @@ function connectionOf(status: number): Connection {
   return status >= 500 ? "offline" : "live";
 }
 
-function refreshAll(): void {
-  for (const refresh of refreshers) refresh();
+export async function refreshAll(): Promise<void> {
+  await Promise.all([...refreshers].map((refresh) => refresh()));
 }
 
 document.addEventListener("visibilitychange", () => document.hidden || refreshAll());

@@ -1,4 +1,4 @@
-import type { Cause } from "../src/answers.js";
+import type { Cause, Page } from "../src/answers.js";
 
 const AGES: [string, number][] = [
   ["d", 86_400],
@@ -9,7 +9,8 @@ const AGES: [string, number][] = [
 
 export function ago(time: string): string {
   const seconds = (Date.now() - Date.parse(time)) / 1000;
-  return seconds < 5 ? "just now" : `${duration(seconds)} ago`;
+  if (Math.abs(seconds) < 5) return "just now";
+  return seconds < 0 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
 }
 
 export function duration(seconds: number): string {
@@ -40,6 +41,11 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** How many a list has on all its pages. */
+export function totalOf({ total, partial }: Page<unknown>, noun: string): string {
+  return `${partial ? "At least " : ""}${counted(total, noun)}`;
+}
+
 /** Apps that are not listed cannot be told apart from one cause to the next. */
 export function appsOf(causes: Cause[]): string {
   const listed = new Set(causes.flatMap(({ sources }) => sources.map(({ name }) => name)));
@@ -48,4 +54,9 @@ export function appsOf(causes: Cause[]): string {
   );
   const count = Math.max(listed.size, ...causes.map(({ totals }) => totals.sources));
   return `${isUnsure ? "at least " : ""}${counted(count, "app")}`;
+}
+
+/** The end of a mute. */
+export function untilWhen(time: string | null): string {
+  return time ? `until ${shortTime(Date.parse(time))}` : "for good";
 }

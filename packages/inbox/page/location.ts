@@ -1,9 +1,36 @@
-// All of the page's state is in the query string, so any view can be bookmarked or pasted into a chat.
+// What the page shows is all in the query string, so any view can be bookmarked or pasted into a chat.
 import { useEffect, useState } from "preact/hooks";
 
-export type Query = Record<string, string | undefined>;
+const SINGLE = [
+  "view",
+  "cause",
+  "report",
+  "from",
+  "status",
+  "muted",
+  "sort",
+  "q",
+  "since",
+  "until",
+  "cursor",
+] as const;
+/** These may be repeated, to mean any of their values. */
+export const REPEATED = ["source", "environment", "phase", "fault", "subject", "assignee"] as const;
 
-export const FILTERS = ["q", "source", "environment", "phase", "fault", "subject", "since", "until"];
+export type Repeated = (typeof REPEATED)[number];
+export type Query = Partial<Record<(typeof SINGLE)[number], string> & Record<Repeated, string[]>>;
+
+/** What narrows reports, and so every view. */
+export const FILTERS: (keyof Query)[] = [
+  "q",
+  "source",
+  "environment",
+  "phase",
+  "fault",
+  "subject",
+  "since",
+  "until",
+];
 
 export function useQuery(): Query {
   const [search, setSearch] = useState(location.search);
@@ -13,42 +40,33 @@ export function useQuery(): Query {
     update();
     return () => removeEventListener("popstate", update);
   }, []);
-  return Object.fromEntries([...new URLSearchParams(search)].filter(([, value]) => value));
+  return parseQuery(search);
 }
 
-export function pick(query: Query, names: string[]): Query {
+export function parseQuery(search: string): Query {
+  const parameters = new URLSearchParams(search);
+  const query: Query = {};
+  for (const given of new Set(parameters.keys())) {
+    const values = [...new Set(parameters.getAll(given))].filter(Boolean);
+    if (values.length === 0) continue;
+    const repeated = REPEATED.find((name) => name === given);
+    const single = SINGLE.find((name) => name === given);
+    if (repeated) query[repeated] = values;
+    if (single) query[single] = single === "q" ? values.join(" ") : values.at(-1);
+  }
+  return query;
+}
+
+export function pick(query: Query, names: (keyof Query)[]): Query {
   return Object.fromEntries(names.flatMap((name) => (query[name] ? [[name, query[name]]] : [])));
 }
 
-export function linkTo(query: Query, path = "./"): string {
+/** An empty text is left out, unless it is in a list: there it names the reports that have no environment. */
+export function linkTo(query: Record<string, string | string[] | undefined>, path = "./"): string {
   const search = new URLSearchParams();
-  for (const [name, value] of Object.entries(query)) if (value) search.set(name, value);
+  for (const [name, values] of Object.entries(query))
+    for (const value of values ? [values].flat() : []) search.append(name, value);
   return String(search) ? `${path}?${search}` : path;
-}
-
-export function navigate(url: string, how: "pushState" | "replaceState" = "pushState"): void {
-  history[how](null, "", url);
-  dispatchEvent(new PopStateEvent("popstate"));
-}
-
-/** Follows the page's own links without a reload. A link or a click that asks for a new tab is left alone. */
-export function followLinks(): void {
-  addEventListener("click", (event) => {
-    const link = event.target instanceof Element ? event.target.closest("a") : null;
-    if (
-      !link ||
-      link.target ||
-      event.button !== 0 ||
-      event.metaKey ||
-      event.ctrlKey ||
-      event.shiftKey ||
-      event.altKey
-    )
-      return;
-    event.preventDefault();
-    navigate(link.href);
-    scrollTo(0, 0);
-  });
 }
 
 export function useTitle(title: string | undefined): void {

@@ -1,6 +1,7 @@
 // A test file that imports this has a Chromium of its own.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { eventually } from "@failform/test-support/receiver";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
@@ -32,6 +33,19 @@ export async function visit(url, { peer = url, ...options } = {}) {
   });
   await page.goto(url);
   return page;
+}
+
+export const headlines = (page) => page.locator(".headline").allTextContents();
+export const expectHeadlines = (page, expected) =>
+  eventually(async () => expect(await headlines(page)).toEqual(expected));
+export const expectText = (locator, pattern) =>
+  eventually(async () => expect(await locator.innerText()).toMatch(pattern));
+export const button = (within, name) => within.getByRole("button", { name, exact: true });
+export const link = (within, name) => within.getByRole("link", { name, exact: true });
+
+export async function signIn(page, token) {
+  await page.getByLabel("Read token").fill(token);
+  await page.keyboard.press("Enter");
 }
 
 export const styleOf = (locator, property) =>

@@ -4,14 +4,10 @@ import { eventually } from "@failform/test-support/receiver";
 import { execa } from "execa";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
-import { contrastOf, styleOf, visit } from "./browser.js";
+import { contrastOf, expectHeadlines, headlines, styleOf, visit } from "./browser.js";
 import { loadMany, stallUpgrade } from "./old-database.js";
 import { nodeFailure, sampleReports } from "./sample.mjs";
 import { minutesAgo, recovery, report, startInbox } from "./start.js";
-
-const headlines = (page) => page.locator(".headline").allTextContents();
-const expectHeadlines = (page, expected) =>
-  eventually(async () => expect(await headlines(page)).toEqual(expected));
 
 test("the empty state's commands work, and what they send appears without a reload", async () => {
   const { url } = await startInbox({ prefix: "/failures" });
@@ -250,7 +246,7 @@ test("a merge that the inbox refuses says why", async () => {
   const page = await visit(`${url}/?cause=${own.fingerprint}`);
   await page.getByRole("button", { name: "Merge this cause into another" }).click();
   // Someone else is quicker, and the page has not yet heard.
-  await new Promise((held) => page.route(/causes\?fingerprint=/, () => void held()));
+  await new Promise((held) => page.route(/causes\/[^/]+$/, () => void held()));
   await merge(own.fingerprint, third.fingerprint);
   await page.getByRole("button", { name: `Merge into it: ${picked.message}` }).click();
   expect(await page.getByText("Not changed").innerText()).toContain("unmerge it first");

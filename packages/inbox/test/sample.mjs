@@ -1,4 +1,4 @@
-// A day of reports in which a registry goes down: what the browser tests and docs/inbox.png show.
+// What the browser tests and docs/inbox.png show: a day on which a registry goes down, and a bad night.
 const MINUTE = 60_000;
 
 const level = (name, message, fields = {}) => ({ name, message, cause: null, phase: null, ...fields });
@@ -144,14 +144,144 @@ const streams = [
 ];
 
 export function sampleReports(now = Date.now()) {
-  return streams.flatMap(({ count, from, to, source, subject, data, environment = "production" }, stream) =>
+  return reportsOf(streams, "sample", now);
+}
+
+const APPS = ["checkout", "storefront", "search", "mailer", "billing-api", "media", "ledger"];
+const THINGS =
+  "avatar basket coupon invoice locale manifest receipt session sitemap thumbnail voucher wishlist address banner catalog feed label refund review shipment tariff".split(
+    " ",
+  );
+const TROUBLES = [
+  ["TypeError", "THING is undefined"],
+  ["ValidationError", "the THING has no owner"],
+  ["NotFound", "no such THING"],
+  ["SyntaxError", "the THING is not valid JSON"],
+  ["Conflict", "the THING was changed by another request"],
+  ["RangeError", "the THING is too large"],
+  ["StaleCache", "the cached THING has expired"],
+  ["KeyError", "the THING lacks a currency"],
+  ["DecodeError", "the THING is not UTF-8"],
+  ["Forbidden", "the THING belongs to another account"],
+  ["Duplicate", "the THING exists already"],
+  ["RenderError", "the template of the THING is empty"],
+  ["LockError", "the THING is locked"],
+  ["SchemaError", "the THING has an unknown field"],
+];
+
+const trivia = Array.from({ length: 289 }, (_, n) => {
+  const [name, words] = TROUBLES[n % TROUBLES.length];
+  const thing = THINGS[Math.floor(n / TROUBLES.length)];
+  return {
+    count: 2 + ((n * 7) % 6),
+    from: 20 + ((n * 37) % 900),
+    to: n % 4 === 0 ? (n * 13) % 4 : 5 + (n % 14),
+    source: APPS[(n * 3 + (n >> 3)) % APPS.length],
+    subject: () => `GET /${thing}`,
+    environment: ["production", "staging", "production", "dev", "production"][n % 5],
+    data: () => level(name, words.replace("THING", thing)),
+  };
+});
+
+const poolExhausted = level("PoolExhausted", "no connection to the orders database was free after 5 s", {
+  fault: "infrastructure",
+  hint: "raise the pool's size, or find what holds its connections",
+});
+const outage = (source, count, environment = "production") => ({
+  count,
+  from: 38,
+  to: 4,
+  source,
+  environment,
+  subject: (n) => ["POST /orders", "GET /basket", "POST /payments"][n % 3],
+  data: () => level("RequestFailed", "the request failed", { phase: "request", cause: poolExhausted }),
+});
+const steady = (name, message, fields) => ({
+  subject: () => "worker",
+  data: () => level(name, message),
+  ...fields,
+});
+
+const night = [
+  outage("checkout", 1900),
+  outage("storefront", 640),
+  outage("billing-api", 210),
+  { ...outage("checkout", 12, "staging"), from: 200, to: 170 },
+  // Both have more reports than the outage, and matter less.
+  steady("FixtureMissing", "the load test has no seed data", {
+    count: 3100,
+    from: 90,
+    to: 0,
+    source: "search",
+    environment: "staging",
+  }),
+  steady("Deprecated", "the v1 export is still being called", {
+    count: 3000,
+    from: 700,
+    to: 0,
+    source: "ledger",
+  }),
+  steady("Bounced", "the mail server rejected the recipient", {
+    count: 20,
+    from: 1400,
+    to: 70,
+    source: "mailer",
+  }),
+  steady("CrawlerBlocked", "a crawler asked for a page that is gone", {
+    count: 900,
+    from: 600,
+    to: 0,
+    source: "storefront",
+  }),
+  ...streams.slice(3),
+  ...trivia,
+  ...streams.slice(2, 3),
+];
+
+/**
+ * Fills an inbox with 300 causes. The worst is a production outage that follows a rollout, and is not among the 50 last
+ * seen. One spikes, and three are muted.
+ */
+export async function sendBadNight(url, now = Date.now()) {
+  async function call(path, body) {
+    const response = await fetch(`${url}/v1/${path}`, body && { method: "POST", body: JSON.stringify(body) });
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+  await call("reports", {
+    specversion: "1.0",
+    type: "failform.change.v1",
+    id: "rollout",
+    source: "checkout",
+    subject: "deployment/checkout",
+    environment: "production",
+    time: new Date(now - 41 * MINUTE).toISOString(),
+    data: { message: "checkout v212 rolled out" },
+  });
+  const reports = reportsOf(night, "night", now).sort((a, b) => a.time.localeCompare(b.time));
+  while (reports.length > 0) await call("reports", reports.splice(0, 1000));
+  const spike = steady("Bounced", "the mail server rejected the recipient", {
+    count: 400,
+    from: 2,
+    to: 0,
+    source: "mailer",
+  });
+  await call("reports", reportsOf([spike], "spike", now));
+  for (const words of ["crawler", "sitemap locked", "banner undefined"]) {
+    const { results } = await call(`causes?q=${words}`);
+    await call(`causes/${results[0].fingerprint}/mute`, { for: "8h" });
+  }
+}
+
+function reportsOf(all, prefix, now) {
+  return all.flatMap(({ count, from, to, source, subject, data, environment = "production" }, stream) =>
     Array.from({ length: count }, (_, n) => {
       const even = n / (count - 1);
       const uneven = even + Math.sin(even * Math.PI * 7) / 25;
       return {
         specversion: "1.0",
         type: "failform.failure.v1",
-        id: `sample-${stream}-${n}`,
+        id: `${prefix}-${stream}-${n}`,
         source,
         subject: subject(n),
         environment,

@@ -2,6 +2,7 @@ import type { Envelope } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import type { ComponentChildren, JSX } from "preact";
 import type { Stacks } from "../stacks.js";
+import { Facts } from "./facts.js";
 import { StackTrace } from "./stack.js";
 import { Hint, LongText, Name } from "./text.js";
 
@@ -91,26 +92,10 @@ interface EvidenceProps {
 }
 
 export function Evidence({ level, shown, children }: EvidenceProps): JSX.Element {
-  const { phase, fault, code, retryable, details, omitted, hint, excerpt } = level;
-  const retry = retryable === undefined ? undefined : retryable ? "may help" : "will not help";
-  const cut = Object.entries(omitted ?? {})
-    .map(([field, count]) => `${field} (${count})`)
-    .join(", ");
-  const facts = [{ phase, fault, retry, code }, details ?? {}, { "cut to fit": cut }]
-    .flatMap((group) => Object.entries(group))
-    .filter(([, value]) => (value ?? "") !== "");
+  const { hint, excerpt } = level;
   return (
     <>
-      {facts.length > 0 && (
-        <dl class="facts">
-          {facts.map(([name, value], index) => (
-            <div key={index}>
-              <dt class="line">{name}</dt>
-              <dd>{String(value)}</dd>
-            </div>
-          ))}
-        </dl>
-      )}
+      <Facts level={level} />
       {hint && hint !== shown?.hint && <Hint text={hint} />}
       {children}
       {excerpt && excerpt !== shown?.excerpt && <LongText class="excerpt" text={excerpt} />}

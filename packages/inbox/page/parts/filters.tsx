@@ -2,7 +2,10 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Choices } from "../../src/answers.js";
 import { useLive } from "../api.js";
-import { FILTERS, linkTo, navigate, pick, type Query } from "../location.js";
+import { counted } from "../format.js";
+import { FILTERS, linkTo, pick, type Query, REPEATED, type Repeated } from "../location.js";
+import { setFilters } from "../navigation.js";
+import { TimeFilter } from "./time-filter.js";
 
 const MENUS = [
   ["source", "App"],
@@ -10,16 +13,10 @@ const MENUS = [
   ["phase", "Phase"],
   ["fault", "Fault"],
 ] as const;
-const AGES = new Map([
-  ["15m", "Last 15 minutes"],
-  ["1h", "Last hour"],
-  ["6h", "Last 6 hours"],
-  ["24h", "Last 24 hours"],
-  ["7d", "Last 7 days"],
-]);
 export const TYPING_MS = 250;
 // No stored name holds a control character.
 const UNLISTED = "\u0001";
+const SEVERAL = "\u0002";
 
 export function FilterBar({ query }: { query: Query }): JSX.Element {
   const { data: choices } = useLive<Choices>("v1/filters", 10_000);
@@ -31,29 +28,33 @@ export function FilterBar({ query }: { query: Query }): JSX.Element {
           key={name}
           name={name}
           label={label}
-          query={query}
-          options={new Map(choices?.[name].map((value) => [value, value]))}
+          values={query[name]}
+          options={choices?.[name]}
           total={choices?.totals[name]}
         />
       ))}
-      <Menu name="since" label="Time" query={query} options={AGES} />
-      <FilterChips query={query} names={["subject", "until"]} />
-      {FILTERS.some((name) => query[name]) && (
-        <a href={linkTo(pick(query, ["view", "status", "cause"]))}>Clear filters</a>
+      <TimeFilter since={query.since} until={query.until} />
+      {REPEATED.map((name) => (
+        <FilterChips key={name} name={name} query={query} />
+      ))}
+      {(query.assignee || FILTERS.some((name) => query[name])) && (
+        <a href={linkTo(pick(query, ["view", "status", "muted", "sort", "cause"]))}>Clear filters</a>
       )}
     </search>
   );
 }
 
-/** Filters that have no menu, each a link that removes it. */
-function FilterChips({ query, names }: { query: Query; names: string[] }): JSX.Element {
+/** The values that no menu shows, each a link that removes it. */
+function FilterChips({ name, query }: { name: Repeated; query: Query }): JSX.Element | null {
+  const values = query[name] ?? [];
+  if (values.length === 1 && MENUS.some(([menu]) => menu === name)) return null;
   return (
     <>
-      {Object.entries(pick(query, names)).map(([name, value]) => (
+      {values.map((value) => (
         <a
-          key={name}
+          key={value}
           class="chip active"
-          href={linkTo({ ...query, [name]: undefined, cursor: undefined })}
+          href={linkTo({ ...query, [name]: values.filter((other) => other !== value), cursor: undefined })}
           aria-label={`Remove the filter ${name}: ${value}`}
         >
           <span>
@@ -78,7 +79,7 @@ function Search({ value }: { value: string }): JSX.Element {
     clearTimeout(timer.current);
     timer.current = setTimeout(() => {
       timer.current = undefined;
-      setFilter("q", input.current?.value ?? "", value ? "replaceState" : "pushState");
+      setFilters({ q: input.current?.value }, value ? "replaceState" : "pushState");
     }, TYPING_MS);
   }
   return (
@@ -86,7 +87,7 @@ function Search({ value }: { value: string }): JSX.Element {
       ref={input}
       type="search"
       aria-label="Search"
-      placeholder="Search messages, subjects and logs"
+      placeholder="Search messages, apps, subjects and logs"
       maxLength={1000}
       onInput={onInput}
     />
@@ -94,35 +95,35 @@ function Search({ value }: { value: string }): JSX.Element {
 }
 
 function Menu(props: {
-  name: string;
+  name: Repeated;
   label: string;
-  query: Query;
-  options: Map<string, string>;
+  values?: string[];
+  options?: string[];
   /** How many options there are, if not all are listed. */
   total?: number;
 }): JSX.Element {
-  const { name, label, query, options, total = 0 } = props;
+  const { name, label, values = [], options = [], total = 0 } = props;
   const [isTyping, setTyping] = useState(false);
   if (isTyping) return <ExactValue name={name} label={label} onDone={() => setTyping(false)} />;
-  const value = query[name] ?? "";
-  const all = value && !options.has(value) ? [...options, [value, value]] : [...options];
+  const value = values.length > 1 ? SEVERAL : (values[0] ?? "");
   return (
     <select
       aria-label={label}
       class={value && "active"}
       value={value}
       onChange={({ currentTarget }) =>
-        currentTarget.value === UNLISTED ? setTyping(true) : setFilter(name, currentTarget.value)
+        currentTarget.value === UNLISTED ? setTyping(true) : setFilters({ [name]: currentTarget.value })
       }
     >
       <option value="">Any {label.toLowerCase()}</option>
-      {all.map(([option, text]) => (
+      {value === SEVERAL && <option value={SEVERAL}>{counted(values.length, label.toLowerCase())}</option>}
+      {[...new Set([...options, ...values])].map((option) => (
         <option key={option} value={option}>
-          {text}
+          {option}
         </option>
       ))}
-      {total > options.size && (
-        <option value={UNLISTED}>and {(total - options.size).toLocaleString()} more: type one…</option>
+      {total > options.length && (
+        <option value={UNLISTED}>and {(total - options.length).toLocaleString()} more: type one…</option>
       )}
     </select>
   );
@@ -141,7 +142,7 @@ function ExactValue({
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => input.current?.focus(), []);
   function onKeyDown({ key }: KeyboardEvent): void {
-    if (key === "Enter") setFilter(name, input.current?.value.trim() ?? "");
+    if (key === "Enter") setFilters({ [name]: input.current?.value.trim() });
     if (key === "Enter" || key === "Escape") onDone();
   }
   return (
@@ -153,9 +154,4 @@ function ExactValue({
       onKeyDown={onKeyDown}
     />
   );
-}
-
-function setFilter(name: string, value: string, how?: "pushState" | "replaceState"): void {
-  const query = Object.fromEntries(new URLSearchParams(location.search));
-  navigate(linkTo({ ...query, [name]: value, cursor: undefined }), how);
 }

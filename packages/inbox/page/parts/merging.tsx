@@ -2,19 +2,16 @@ import { shorten } from "@failform/error-envelope/text";
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Cause, CauseInFull, RelatedCause } from "../../src/answers.js";
-import { useLive } from "../api.js";
 import { counted } from "../format.js";
 import { Action } from "./action.js";
+import { Few } from "./few.js";
 import { groupedBy, WhyTogether } from "./grouping.js";
 import { MergePicker } from "./merge-picker.js";
 import { briefly, OtherCause } from "./other-cause.js";
 
-const POLL_MS = 5000;
-const FEW = 3;
-
 /** Why a cause's reports are together, and what a person may add to them or take away. */
-export function Merging({ cause }: { cause: Cause }): JSX.Element {
-  const { fingerprint, grouping, merged } = cause;
+export function Merging({ cause }: { cause: CauseInFull }): JSX.Element {
+  const { fingerprint, grouping, merged, related } = cause;
   const panel = useRef<HTMLElement>(null);
   // The button that was pressed goes, and the keyboard's place would go with it.
   const keepPlace = (): void => panel.current?.focus({ preventScroll: true });
@@ -25,7 +22,7 @@ export function Merging({ cause }: { cause: Cause }): JSX.Element {
         <WhyTogether grouping={grouping} />
         {merged.length > 0 && <Merged causes={merged} onDone={keepPlace} />}
       </section>
-      <Others key={fingerprint} fingerprint={fingerprint} onDone={keepPlace} />
+      <Others key={fingerprint} fingerprint={fingerprint} related={related} onDone={keepPlace} />
     </div>
   );
 }
@@ -55,6 +52,7 @@ function Merged({ causes, onDone }: { causes: Cause["merged"]; onDone: () => voi
 
 interface OthersProps {
   fingerprint: string;
+  related: RelatedCause[];
   onDone: () => void;
 }
 
@@ -72,10 +70,8 @@ function Others(props: OthersProps): JSX.Element {
   );
 }
 
-function Related({ fingerprint, onDone }: OthersProps): JSX.Element {
-  const { data, problem } = useLive<CauseInFull>(`v1/causes/${fingerprint}`, POLL_MS);
-  if (!data) return <p class="loading">{problem ? `They cannot be shown: ${problem}.` : "Loading…"}</p>;
-  if (data.related.length === 0)
+function Related({ fingerprint, related, onDone }: OthersProps): JSX.Element {
+  if (related.length === 0)
     return <p class="quiet">No other cause began with this one and names the same host or service.</p>;
   return (
     <>
@@ -83,7 +79,7 @@ function Related({ fingerprint, onDone }: OthersProps): JSX.Element {
         These may be the same outage. A merge takes in later reports too, and can be undone.
       </p>
       <Few label="Related causes">
-        {data.related.map((other) => (
+        {related.map((other) => (
           <OtherCause key={other.fingerprint} cause={other} note={reasonFor(other)}>
             <Action
               path={`v1/causes/${other.fingerprint}/merge`}
@@ -110,19 +106,4 @@ function reasonFor({ by, shared, fingerprint }: RelatedCause): string {
   return shared === fingerprint
     ? "New reports like these go there, since the inbox was upgraded"
     : "The same fault, but resolved before the inbox was upgraded";
-}
-
-/** A long list would push the reports far down. */
-function Few({ label, children }: { label: string; children: JSX.Element[] }): JSX.Element {
-  const [showsAll, setShowsAll] = useState(false);
-  return (
-    <>
-      <ol aria-label={label}>{showsAll ? children : children.slice(0, FEW)}</ol>
-      {children.length > FEW && (
-        <button type="button" class="link" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
-          {showsAll ? "Show fewer" : `Show all ${children.length}`}
-        </button>
-      )}
-    </>
-  );
 }

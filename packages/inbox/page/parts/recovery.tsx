@@ -1,24 +1,25 @@
 import type { JSX } from "preact";
-import type { Cause, CauseInFull, HitSubject } from "../../src/answers.js";
-import { useLive } from "../api.js";
+import type { CauseInFull, HitSubject, RecoveryProgress } from "../../src/answers.js";
 import { counted, exactTime } from "../format.js";
 import { linkTo } from "../location.js";
 import { More, When } from "./status.js";
 
 /** Why a cause resolved by itself, or what it still waits for. */
-export function Recovery({ cause }: { cause: Cause }): JSX.Element | null {
-  if (cause.status === "open") return <Progress key={cause.fingerprint} fingerprint={cause.fingerprint} />;
-  if (cause.resolvedBy !== "recovery" || !cause.resolvedAt) return null;
+export function Recovery({ cause }: { cause: CauseInFull }): JSX.Element | null {
+  const { status, recovery, resolvedBy, resolvedAt } = cause;
+  if (status === "open") return recovery && <Progress recovery={recovery} />;
+  if (!resolvedBy || !resolvedAt) return null;
   return (
     <p class="redirection">
-      Resolved because all that it hit has recovered, the last <When time={cause.resolvedAt} />.
+      {resolvedBy === "quiet"
+        ? "It resolved itself after a quiet time, "
+        : "Resolved because all that it hit has recovered, the last "}
+      <When time={resolvedAt} />.
     </p>
   );
 }
 
-function Progress({ fingerprint }: { fingerprint: string }): JSX.Element | null {
-  const recovery = useLive<CauseInFull>(`v1/causes/${fingerprint}`).data?.recovery;
-  if (!recovery) return null;
+function Progress({ recovery }: { recovery: RecoveryProgress }): JSX.Element {
   const { failing, recovered, totals, partial, unnamed, silentSources } = recovery;
   const total = totals.failing + totals.recovered;
   return (
@@ -30,7 +31,7 @@ function Progress({ fingerprint }: { fingerprint: string }): JSX.Element | null 
       </h2>
       <p class="quiet">
         {unnamed
-          ? "It will not resolve by itself, as some of its failures do not say what they hit."
+          ? "Recoveries will not resolve it, as some of its failures do not say what they hit."
           : "It resolves by itself once all that it hit has recovered."}
         {partial && " It hit more subjects than are counted here."}
         {silentSources.length > 0 &&

@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { HEALTH, type Live, useLive } from "../api.js";
 import { ago, exactTime } from "../format.js";
-import { linkTo, type Query } from "../location.js";
 
 /** Old data must never pass for current: in an outage, silence reads as recovery. */
 export function LoadStatus({ live }: { live: Live<unknown> }): JSX.Element | null {
@@ -12,6 +11,15 @@ export function LoadStatus({ live }: { live: Live<unknown> }): JSX.Element | nul
     <p class="alert" role="alert">
       <strong>{data ? "Not up to date" : "Cannot show this"}:</strong> {problem}.
       {data && at ? ` This is how things stood at ${exactTime(at)}.` : ""}
+    </p>
+  );
+}
+
+/** Floats, as a busy inbox may fall silent and answer again many times. */
+export function Silence(): JSX.Element {
+  return (
+    <p class="alert floating" role="alert">
+      <strong>Not up to date:</strong> the inbox has stopped answering.
     </p>
   );
 }
@@ -51,23 +59,5 @@ export function When({ time }: { time: string }): JSX.Element {
     <time dateTime={time} title={exactTime(time)}>
       {ago(time)}
     </time>
-  );
-}
-
-export function Pager({ query, next }: { query: Query; next: string | null }): JSX.Element | null {
-  if (!next && !query.cursor) return null;
-  return (
-    <nav class="pager" aria-label="Pages">
-      {query.cursor && (
-        <a class="button" href={linkTo({ ...query, cursor: undefined })}>
-          Latest
-        </a>
-      )}
-      {next && (
-        <a class="button" href={linkTo({ ...query, cursor: next })}>
-          Older
-        </a>
-      )}
-    </nav>
   );
 }

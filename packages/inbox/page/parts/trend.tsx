@@ -1,11 +1,17 @@
 import type { JSX } from "preact";
 import type { Cause } from "../../src/answers.js";
 import { counted, shortTime } from "../format.js";
+import { timeOf, wordsOf } from "./changes.js";
+import { keyOf } from "./report-list.js";
 
 const HEIGHT = 100;
 
-export function Trend({ trend }: { trend: Cause["trend"] }): JSX.Element {
+export function Trend({ cause: { trend, changes } }: { cause: Cause }): JSX.Element {
   const { counts } = trend;
+  const marks = changes
+    .map((change) => ({ change, step: (timeOf(change) - startOf(trend, 0)) / (trend.stepSeconds * 1000) }))
+    .filter(({ step }) => step >= 0 && step <= counts.length);
+  const marked = marks.length > 0 ? `; ${counted(marks.length, "change")} marked as a possible cause` : "";
   const peak = Math.max(...counts, 1);
   const total = counts.reduce((sum, count) => sum + count, 0);
   return (
@@ -14,7 +20,7 @@ export function Trend({ trend }: { trend: Cause["trend"] }): JSX.Element {
       viewBox={`0 0 ${counts.length * 10} ${HEIGHT}`}
       preserveAspectRatio="none"
       role="img"
-      aria-label={`${counted(total, "report")} since ${shortTime(startOf(trend, 0))}, ${counts.at(-1)} in the latest step`}
+      aria-label={`${counted(total, "report")} since ${shortTime(startOf(trend, 0))}, ${counts.at(-1)} in the latest step${marked}`}
     >
       {counts.map((count, step) => {
         // One report beside thousands still has to show.
@@ -33,6 +39,11 @@ export function Trend({ trend }: { trend: Cause["trend"] }): JSX.Element {
           </rect>
         );
       })}
+      {marks.map(({ change, step }) => (
+        <line key={keyOf(change)} class="change-mark" x1={step * 10} x2={step * 10} y1={-15} y2={HEIGHT}>
+          <title>{`Possible cause, at ${shortTime(timeOf(change))}: ${wordsOf(change)}`}</title>
+        </line>
+      ))}
     </svg>
   );
 }

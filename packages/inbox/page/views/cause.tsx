@@ -1,86 +1,113 @@
 import type { JSX } from "preact";
-import type { Cause, Page, StoredReport } from "../../src/answers.js";
+import type { Cause, CauseInFull, Page, StoredReport } from "../../src/answers.js";
 import { useLive } from "../api.js";
-import { duration, shortTime } from "../format.js";
+import { untilWhen } from "../format.js";
 import { FILTERS, linkTo, pick, type Query, useTitle } from "../location.js";
-import { Action } from "../parts/action.js";
+import { Activity } from "../parts/activity.js";
+import { BackLink } from "../parts/back-link.js";
+import { Changes } from "../parts/changes.js";
+import { CauseDecisions } from "../parts/decisions.js";
+import { Environments } from "../parts/environments.js";
+import { Figures } from "../parts/figures.js";
 import { FilterBar } from "../parts/filters.js";
+import { Hits } from "../parts/hits.js";
+import { Marks } from "../parts/marks.js";
 import { Merging } from "../parts/merging.js";
 import { briefly } from "../parts/other-cause.js";
+import { Pager } from "../parts/pager.js";
 import { Recovery } from "../parts/recovery.js";
 import { ReportList } from "../parts/report-list.js";
-import { LoadStatus, More, Pager, When } from "../parts/status.js";
-import { Hint, LongText, Name } from "../parts/text.js";
-import { startOf, Trend } from "../parts/trend.js";
-import { Badge } from "./causes.js";
+import { LoadStatus } from "../parts/status.js";
+import { Hint, LongText, Name, Outward } from "../parts/text.js";
+import { Work } from "../parts/work.js";
 
-const SHOWN_SHARES = 10;
+interface CauseViewProps {
+  fingerprint: string;
+  query: Query;
+  /** The name of the reader's token. */
+  me?: string | null;
+}
 
-export function CauseView({ fingerprint, query }: { fingerprint: string; query: Query }): JSX.Element {
+export function CauseView({ fingerprint, query, me }: CauseViewProps): JSX.Element {
   const filters = pick(query, FILTERS);
-  const isFiltered = Object.keys(filters).length > 0;
-  const live = useLive<Page<Cause>>(linkTo({ ...filters, fingerprint }, "v1/causes"));
+  const live = useLive<CauseInFull>(linkTo(filters, `v1/causes/${encodeURIComponent(fingerprint)}`));
   const reports = useLive<Page<StoredReport>>(
     linkTo({ ...filters, fingerprint, cursor: query.cursor, limit: "25" }, "v1/reports"),
   );
-  const cause = live.data?.results[0];
+  const cause = live.data;
   useTitle(cause?.name);
   return (
     <>
-      <p>
-        <a href={linkTo(filters)}>← All causes</a>
-      </p>
+      <BackLink to="causes" otherwise={filters}>
+        All causes
+      </BackLink>
       <FilterBar query={query} />
-      <LoadStatus live={live} />
-      {live.data && !cause && (
+      {live.isGone ? (
         <section class="card empty">
-          <h1>{isFiltered ? "No report of this cause matches these filters" : "There is no such cause"}</h1>
+          <h1>There is no such cause</h1>
           <p class="quiet">Its reports may have passed the retention time.</p>
         </section>
+      ) : (
+        <LoadStatus live={live} />
       )}
       {cause && (
         <>
           <Redirection from={fingerprint} to={cause} />
-          <section class={`card hero ${cause.status}`} aria-label="Root cause">
-            <div class="heading">
-              <h1 class="level-head">
-                <span class="role">Root cause</span>
-                <Name text={cause.name} />
-                <Badge cause={cause} isFiltered={isFiltered} />
-              </h1>
-              <Resolver cause={cause} />
-            </div>
-            <LongText class="message" text={cause.message} />
-            {cause.hint && <Hint text={cause.hint} />}
-          </section>
+          <RootCause cause={cause} environments={query.environment} />
+          <Environments cause={cause} />
           <Recovery cause={cause} />
+          {cause.count === 0 && Object.keys(filters).length > 0 ? (
+            <p class="redirection">No report of this cause matches these filters.</p>
+          ) : (
+            <div class="split">
+              <Figures cause={cause} />
+              <Hits cause={cause} query={query} />
+            </div>
+          )}
           <div class="split">
-            <History cause={cause} />
-            <Hits cause={cause} query={query} />
+            <Work cause={cause} me={me} />
+            <Activity
+              history={cause.history}
+              hasEnvironments={cause.episodes.some((one) => one.environment)}
+            />
           </div>
           <Merging cause={cause} />
-          <h2>Reports</h2>
+          {cause.count > 0 && <h2>Reports</h2>}
           {!live.problem && !live.isSuperseded && <LoadStatus live={reports} />}
-          {reports.data && <ReportList key={reports.path} reports={reports.data.results} />}
-          <Pager query={query} next={reports.data?.next ?? null} />
+          {reports.data?.results.length ? (
+            <ReportList key={reports.path} reports={reports.data.results} />
+          ) : null}
+          <Pager query={query} live={reports} />
         </>
       )}
     </>
   );
 }
 
-function Resolver({ cause }: { cause: Cause }): JSX.Element {
-  const isOpen = cause.status === "open";
+function RootCause({ cause, environments }: { cause: Cause; environments?: string[] }): JSX.Element {
+  const { status, name, message, hint, runbook, muted, mutedUntil, changes } = cause;
   return (
-    <div class="actions">
-      <Action
-        path={`v1/causes/${cause.fingerprint}/${isOpen ? "resolve" : "reopen"}`}
-        isPrimary={isOpen}
-        title={isOpen ? "It reopens by itself if it happens again" : undefined}
-      >
-        {isOpen ? "Resolve" : "Reopen"}
-      </Action>
-    </div>
+    <>
+      <section class={`card hero ${status}`} aria-label="Root cause">
+        <div class="heading">
+          <h1 class="level-head">
+            <span class="role">Root cause</span>
+            <Name text={name} />
+            <Marks cause={cause} environments={environments} />
+          </h1>
+          <CauseDecisions cause={cause} filter={environments} />
+        </div>
+        <LongText class="message" text={message} />
+        {hint && <Hint text={hint} />}
+        {runbook && (
+          <p>
+            <b>Runbook:</b> <Outward url={runbook} pathLength={100} />
+          </p>
+        )}
+        {muted && <p class="quiet">Muted {untilWhen(mutedUntil)}: nobody is called for it.</p>}
+      </section>
+      <Changes changes={changes} />
+    </>
   );
 }
 
@@ -94,81 +121,5 @@ function Redirection({ from, to }: { from: string; to: Cause }): JSX.Element | n
         ? `“${briefly(merged)}” is merged into this cause.`
         : "The cause that this link names is now part of this one."}
     </p>
-  );
-}
-
-function History({ cause }: { cause: Cause }): JSX.Element {
-  const { trend, count, firstSeen, lastSeen, resolvedAt, reopenedAt } = cause;
-  const times = {
-    "Last seen": lastSeen,
-    "First seen": firstSeen,
-    Reopened: reopenedAt,
-    Resolved: resolvedAt,
-  };
-  return (
-    <section class={`card panel history ${cause.status}`} aria-label="History">
-      <dl class="figures">
-        <div>
-          <dt>Reports</dt>
-          <dd>{count.toLocaleString()}</dd>
-        </div>
-        {Object.entries(times).map(
-          ([label, time]) =>
-            time && (
-              <div key={label}>
-                <dt>{label}</dt>
-                <dd>
-                  <When time={time} />
-                </dd>
-              </div>
-            ),
-        )}
-      </dl>
-      <Trend trend={trend} />
-      <div class="axis quiet small">
-        <span>{shortTime(startOf(trend, 0))}</span>
-        <span>
-          peak {Math.max(...trend.counts).toLocaleString()} in {duration(trend.stepSeconds)}
-        </span>
-        <span>{shortTime(Math.min(startOf(trend, trend.counts.length), Date.now()))}</span>
-      </div>
-    </section>
-  );
-}
-
-function Hits({ cause, query }: { cause: Cause; query: Query }): JSX.Element {
-  const groups: [string, string, { name: string; count?: number }[], number?][] = [
-    ["Apps", "source", cause.sources, cause.totals.sources],
-    ["Environments", "environment", cause.environments, cause.totals.environments],
-    ["Phases", "phase", cause.phases, cause.totals.phases],
-    ["Latest subjects", "subject", cause.subjects.map((name) => ({ name }))],
-  ];
-  return (
-    <section class="card panel">
-      <h2>What it hit</h2>
-      <dl class="table">
-        {groups.map(
-          ([label, filter, shares, total = 0]) =>
-            shares.length > 0 && (
-              <div key={filter}>
-                <dt>{label}</dt>
-                <dd class="hits">
-                  {shares.slice(0, SHOWN_SHARES).map(({ name, count }) => (
-                    <a
-                      key={name}
-                      class="chip wide"
-                      href={linkTo({ ...query, [filter]: name, cursor: undefined })}
-                    >
-                      <span class="two-lines">{name}</span>
-                      {count && <b>{count.toLocaleString()}</b>}
-                    </a>
-                  ))}
-                  <More total={total} shown={SHOWN_SHARES} partial={cause.partial} />
-                </dd>
-              </div>
-            ),
-        )}
-      </dl>
-    </section>
   );
 }

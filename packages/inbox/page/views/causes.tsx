@@ -1,171 +1,99 @@
-import { shorten } from "@failform/error-envelope/text";
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
 import type { Cause, Page } from "../../src/answers.js";
 import { useLive } from "../api.js";
-import { appsOf, counted, duration } from "../format.js";
+import { appsOf, counted, totalOf } from "../format.js";
 import { FILTERS, linkTo, pick, type Query, useTitle } from "../location.js";
+import { CauseList } from "../parts/cause-list.js";
 import { Empty } from "../parts/empty.js";
 import { FilterBar } from "../parts/filters.js";
-import { LoadStatus, More, Pager, When } from "../parts/status.js";
-import { Name } from "../parts/text.js";
-import { Trend } from "../parts/trend.js";
+import { Pager } from "../parts/pager.js";
+import { LoadStatus } from "../parts/status.js";
+import { Worst } from "../parts/worst.js";
+import { useWorst } from "../worst.js";
 
-const STATUSES = [
-  ["open", "Open"],
-  ["resolved", "Resolved"],
-  ["all", "All"],
+type Segment = [label: string, choice: Query];
+
+const STATUSES: Segment[] = [
+  ["Open", { status: undefined, muted: undefined }],
+  ["Muted", { status: undefined, muted: "true" }],
+  ["Resolved", { status: "resolved", muted: undefined }],
+  ["All", { status: "all", muted: undefined }],
 ];
-const NEW_FOR_MS = 3_600_000;
-const ONGOING_FOR_MS = 300_000;
-const SHOWN_APPS = 4;
-const SHOWN_TAGS = 3;
+const SORTS: Segment[] = [
+  ["Last seen", { sort: undefined }],
+  ["Most reports", { sort: "count" }],
+];
 
-export function CausesView({ query }: { query: Query }): JSX.Element {
-  const { status = "open", cursor } = query;
-  const filters = pick(query, FILTERS);
+export function CausesView({ query, me }: { query: Query; me?: string | null }): JSX.Element {
+  const { status = "open", muted, sort, cursor } = query;
+  const filters = pick(query, [...FILTERS, "assignee"]);
   const live = useLive<Page<Cause>>(
-    linkTo({ ...filters, cursor, status: status === "all" ? "" : status }, "v1/causes"),
+    linkTo({ ...filters, muted, sort, cursor, status: status === "all" ? "" : status }, "v1/causes"),
   );
-  const { results = [], next = null } = live.data ?? {};
-  const isPartial = Boolean(next || cursor);
-  const kind = status === "all" ? "cause" : `${status} cause`;
-  const title = results.length > 0 && !isPartial ? counted(results.length, kind) : "Causes";
-  const reports = results.reduce((sum, { count }) => sum + count, 0);
+  const { data } = live;
+  const worst = useWorst(query, live);
+  const kind = status === "all" ? "cause" : `${muted === "true" ? "muted" : status} cause`;
+  const title = data?.total ? totalOf(data, kind) : "Causes";
+  const whole = data && !data.next && !cursor ? data.results : [];
+  const reports = whole.reduce((sum, { count }) => sum + count, 0);
   useTitle(title);
 
+  const owners: Segment[] = [
+    ["Anyone's", { assignee: undefined }],
+    ["Mine", { assignee: [me ?? ""] }],
+  ];
   return (
     <>
       <div class="heading">
         <div class="title">
           <h1>{title}</h1>
-          {reports > 0 && !isPartial && (
+          {reports > 0 && (
             <span class="quiet">
-              {counted(reports, "report")} from {appsOf(results)}
+              {counted(reports, "report")} from {appsOf(whole)}
             </span>
           )}
         </div>
-        <nav class="segments" aria-label="Status">
-          {STATUSES.map(([value, label]) => (
-            <a
-              key={value}
-              href={linkTo({ ...filters, status: value === "open" ? "" : value })}
-              aria-current={value === status}
-            >
-              {label}
-            </a>
-          ))}
-        </nav>
+        <div class="choices">
+          {me && <Segments label="Whose" segments={owners} query={query} />}
+          <Segments label="Order" segments={SORTS} query={query} />
+          <Segments label="Status" segments={STATUSES} query={query} />
+        </div>
       </div>
       <FilterBar query={query} />
-      <LoadStatus live={live} />
-      {results.length > 0 && <CauseList causes={results} query={query} />}
-      {live.data && results.length === 0 && (
-        <Empty
-          title={Object.keys(filters).length > 0 ? `No ${kind} matches these filters` : `No ${kind}s`}
-          text="This list updates by itself. A resolved cause reopens if it happens again."
-        />
+      <LoadStatus live={worst.isAwaited ? {} : (!live.problem && worst.trouble) || live} />
+      {worst.causes && <Worst causes={worst.causes} query={query} />}
+      {data && !worst.isAwaited && (
+        <CauseList key={live.path} causes={data.results} query={query}>
+          <Empty
+            title={Object.keys(filters).length > 0 ? `No ${kind} matches these filters` : `No ${kind}s`}
+            text="This list updates by itself. A resolved cause reopens if it happens again."
+          />
+        </CauseList>
       )}
-      <Pager query={query} next={next} />
+      {!worst.isAwaited && <Pager query={query} live={live} isRanked={sort === "count"} />}
     </>
   );
 }
 
-function CauseList({ causes, query }: { causes: Cause[]; query: Query }): JSX.Element {
-  const list = useRef<HTMLOListElement>(null);
-  const order = useRef<string[]>([]);
-  // Busy causes overtake each other all the time. They hold still while someone is aiming at one.
-  const placeOf = ({ fingerprint }: Cause): number => order.current.indexOf(fingerprint);
-  const shown = list.current?.matches(":hover, :focus-within")
-    ? causes.toSorted((a, b) => placeOf(a) - placeOf(b))
-    : causes;
-  order.current = shown.map(({ fingerprint }) => fingerprint);
-  const { stepSeconds = 0, counts = [] } = causes[0]?.trend ?? {};
+function Segments(props: { label: string; segments: Segment[]; query: Query }): JSX.Element {
+  const { status, sort } = props.query;
+  // A link may spell out what is the default.
+  const query = {
+    ...props.query,
+    status: status === "open" ? undefined : status,
+    sort: sort === "seen" ? undefined : sort,
+    cursor: undefined,
+  };
   return (
-    <div class="card">
-      <div class="row cause columns" aria-hidden="true">
-        <span>Root cause</span>
-        <span>
-          {query.since || query.until
-            ? `In steps of ${duration(stepSeconds)}`
-            : `Last ${counts.length} hours`}
-        </span>
-        <span>Reports</span>
-        <span>Last seen</span>
-      </div>
-      <ol class="rows" aria-label="Causes" ref={list}>
-        {shown.map((cause) => (
-          <CauseRow key={cause.fingerprint} cause={cause} query={query} />
-        ))}
-      </ol>
-    </div>
+    <nav class="segments" aria-label={props.label}>
+      {props.segments.map(([label, choice]) => {
+        const link = linkTo({ ...query, ...choice });
+        return (
+          <a key={label} href={link} aria-current={link === linkTo(query)}>
+            {label}
+          </a>
+        );
+      })}
+    </nav>
   );
-}
-
-function CauseRow({ cause, query }: { cause: Cause; query: Query }): JSX.Element {
-  const { fingerprint, name, message, sources, subjects, count, trend, status } = cause;
-  const filters = pick(query, FILTERS);
-  const isFiltered = Object.keys(filters).length > 0;
-  const isOngoing = status === "open" && Date.now() - Date.parse(cause.lastSeen) < ONGOING_FOR_MS;
-  const tags = [
-    ...cause.faults.slice(0, SHOWN_TAGS).map((fault) => `${fault.name} fault`),
-    ...cause.environments.slice(0, SHOWN_TAGS).map((one) => one.name),
-  ];
-  return (
-    <li class={`row cause ${isOngoing ? "ongoing" : status}`}>
-      <div class="what">
-        <div class="level-head">
-          <Name text={name} />
-          <Badge cause={cause} isFiltered={isFiltered} />
-          {cause.merged.length > 0 && <span class="badge plain">+{cause.merged.length} merged</span>}
-          <span class="quiet small line">
-            {tags.join(" · ")}{" "}
-            <More
-              total={cause.totals.faults + cause.totals.environments}
-              shown={tags.length}
-              partial={cause.partial}
-            />
-          </span>
-        </div>
-        <a class="row-link headline" href={linkTo({ cause: fingerprint, ...filters })}>
-          {shorten(message, 200)}
-        </a>
-        <div class="hits">
-          {sources.slice(0, SHOWN_APPS).map((source) => (
-            <a
-              key={source.name}
-              class="chip"
-              href={linkTo({ ...query, source: source.name, cursor: undefined })}
-              title="Show only this app"
-            >
-              <span>{source.name}</span>
-              {sources.length > 1 && <b>{source.count.toLocaleString()}</b>}
-            </a>
-          ))}
-          <More total={cause.totals.sources} shown={SHOWN_APPS} partial={cause.partial} />
-          {!isFiltered && <span class="quiet small line subjects">{subjects.join(", ")}</span>}
-        </div>
-      </div>
-      <Trend trend={trend} />
-      <span class="count" title={counted(count, "report")}>
-        {count.toLocaleString()}
-      </span>
-      <div class="seen">
-        <When time={cause.lastSeen} />
-        <span class="quiet small">
-          first <When time={cause.firstSeen} />
-        </span>
-      </div>
-    </li>
-  );
-}
-
-/** Under a filter, `firstSeen` is only the first match, and does not make a cause new. */
-export function Badge({ cause, isFiltered }: { cause: Cause; isFiltered: boolean }): JSX.Element | null {
-  if (cause.status === "resolved")
-    return <span class="badge good">{cause.resolvedBy === "recovery" ? "Recovered" : "Resolved"}</span>;
-  if (cause.reopenedAt) return <span class="badge warn">Reopened</span>;
-  return !isFiltered && Date.now() - Date.parse(cause.firstSeen) < NEW_FOR_MS ? (
-    <span class="badge bad">New</span>
-  ) : null;
 }

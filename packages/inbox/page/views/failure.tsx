@@ -5,6 +5,7 @@ import { useLive } from "../api.js";
 import { foldOf } from "../fold.js";
 import { appsOf, counted, exactTime } from "../format.js";
 import { linkTo, useTitle } from "../location.js";
+import { BackLink } from "../parts/back-link.js";
 import { Chain, Evidence } from "../parts/chain.js";
 import { Origin } from "../parts/origin.js";
 import { StackTrace } from "../parts/stack.js";
@@ -41,9 +42,9 @@ function Failure({ report }: { report: StoredReport }): JSX.Element {
   const hasChain = root !== data || data.possibleCause || data.suppressed;
   return (
     <>
-      <p>
-        <a href={linkTo({ cause: fingerprint })}>← All reports of this cause</a>
-      </p>
+      <BackLink to="cause" otherwise={{ cause: fingerprint }}>
+        All reports of this cause
+      </BackLink>
       <div class="heading">
         <div class="title">
           <h1 class="line">{subject ?? source}</h1>
@@ -136,7 +137,7 @@ function SameCause({ fingerprint }: { fingerprint: string }): JSX.Element | null
         , last seen <When time={cause.lastSeen} />
         {cause.status === "resolved" && "; resolved"}
       </p>
-      <Trend trend={cause.trend} />
+      <Trend cause={cause} />
     </section>
   );
 }
