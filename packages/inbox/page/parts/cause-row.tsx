@@ -12,6 +12,7 @@ import { Trend } from "./trend.js";
 
 const SHOWN_APPS = 4;
 const SHOWN_TAGS = 3;
+const TREND_SCALE = 10;
 
 interface CauseRowProps {
   cause: Cause;
@@ -66,7 +67,7 @@ export function CauseRow({ cause, query, isSelected, onToggle }: CauseRowProps):
           {!isFiltered && <span class="quiet small line subjects">{shorten(subjects.join(", "), 200)}</span>}
         </div>
       </div>
-      <Trend cause={cause} />
+      <Trend cause={cause} scale={TREND_SCALE} />
       <span class="count" title={counted(count, "report")}>
         {count.toLocaleString()}
       </span>

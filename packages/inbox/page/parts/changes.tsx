@@ -34,7 +34,8 @@ export function Changes({ changes }: { changes: CauseChange[] }): JSX.Element | 
 export function PossibleCause({ change }: { change: CauseChange }): JSX.Element {
   return (
     <p class="possible guess line">
-      <b>Possible cause</b> {duration(change.secondsBefore)} before: {wordsOf(change)}
+      <b>Possible cause</b> <span class="if-wide">{duration(change.secondsBefore)} before: </span>
+      {wordsOf(change)}
     </p>
   );
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Cause, Episode } from "../../src/answers.js";
-import { episodesIn } from "../episodes.js";
+import { episodesIn, nameOf } from "../episodes.js";
 import { exactTime } from "../format.js";
 
 const RECENT_MS = 3_600_000;
@@ -17,17 +17,20 @@ export function Marks({ cause, environments }: { cause: Cause; environments?: st
       {open.some(isSpiking) && <span class="badge loud">Spiking</span>}
       {muted && <Muted of={cause} />}
       {merged.length > 0 && <span class="badge plain">+{merged.length} merged</span>}
-      {assignee && <span class="badge plain line assignee">Assigned to {assignee}</span>}
+      {assignee && <span class="badge plain line named">Assigned to {assignee}</span>}
     </>
   );
 }
 
 function Arrival({ cause, open }: { cause: Cause; open: Episode[] }): JSX.Element | null {
-  if (cause.reopenedAt) return <span class="badge warn">Reopened</span>;
-  if (isWithin(cause.firstEver, RECENT_MS)) return <span class="badge fresh">New</span>;
-  if (!open.some(({ began }) => isWithin(began, RECENT_MS))) return null;
-  // With several environments, it may as well have reached another one.
-  return <span class="badge warn">{cause.episodes.length === 1 ? "Returned" : "Began again"}</span>;
+  const { reopenedAt, firstEver, episodes } = cause;
+  const since = Date.parse(reopenedAt ?? firstEver);
+  const again = open.find(({ began }) => Date.parse(began) > since && isWithin(began, RECENT_MS));
+  if (again && episodes.length === 1) return <span class="badge warn">Returned</span>;
+  if (reopenedAt) return <span class="badge warn">Reopened</span>;
+  if (isWithin(firstEver, RECENT_MS)) return <span class="badge fresh">New</span>;
+  // It may have returned there, or reached it for the first time.
+  return again ? <span class="badge warn line named">Began in {nameOf(again.environment)}</span> : null;
 }
 
 export function Resolved({ of: { resolvedBy } }: { of: Cause | Episode }): JSX.Element {

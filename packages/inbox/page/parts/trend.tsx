@@ -6,13 +6,19 @@ import { keyOf } from "./report-list.js";
 
 const HEIGHT = 100;
 
-export function Trend({ cause: { trend, changes } }: { cause: Cause }): JSX.Element {
+interface TrendProps {
+  cause: Cause;
+  /** The least count that fills the height. Beside other trends, a single report must not look like an outage. */
+  scale?: number;
+}
+
+export function Trend({ cause: { trend, changes }, scale = 1 }: TrendProps): JSX.Element {
   const { counts } = trend;
   const marks = changes
     .map((change) => ({ change, step: (timeOf(change) - startOf(trend, 0)) / (trend.stepSeconds * 1000) }))
     .filter(({ step }) => step >= 0 && step <= counts.length);
   const marked = marks.length > 0 ? `; ${counted(marks.length, "change")} marked as a possible cause` : "";
-  const peak = Math.max(...counts, 1);
+  const peak = Math.max(...counts, scale);
   const total = counts.reduce((sum, count) => sum + count, 0);
   return (
     <svg

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Cause } from "../../src/answers.js";
 import { episodesIn, nameOf } from "../episodes.js";
-import { appsOf, counted } from "../format.js";
+import { appsOf, counted, duration } from "../format.js";
 import { isAimedAt, useHeld } from "../held.js";
 import { FILTERS, linkTo, pick, type Query } from "../location.js";
 import { WORST_HOURS } from "../worst.js";
@@ -37,7 +37,8 @@ export function Worst({ causes, query }: { causes: Cause[]; query: Query }): JSX
               <div class="level-head small">
                 <span class="quiet line">
                   <b>{cause.count.toLocaleString()}</b>
-                  {whereOf(cause, query)}
+                  {whereOf(cause, query)} over{" "}
+                  {duration((Date.parse(cause.lastSeen) - Date.parse(cause.firstSeen)) / 1000)}
                 </span>
                 <Marks cause={cause} environments={query.environment} />
               </div>
@@ -63,7 +64,11 @@ function Lead({ cause, link, query }: { cause: Cause; link: string; query: Query
       </a>
       <p class="line">
         {appsOf([cause])}
-        {whereOf(cause, query)} · last seen <When time={cause.lastSeen} />
+        {whereOf(cause, query)}
+        <span class="if-wide">
+          {" "}
+          · last seen <When time={cause.lastSeen} />
+        </span>
       </p>
       {change && <PossibleCause change={change} />}
       <div class="size">
