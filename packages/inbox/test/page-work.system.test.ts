@@ -270,3 +270,24 @@ test("a link to a cause that is gone says so", async () => {
   const page = await visit(`${url}/?cause=2:0123456789abcdef`);
   await expectText(page.getByRole("main"), /There is no such cause/);
 });
+
+test.each([
+  ["Spiking", { time: minutesAgo(30) }, { count: 500 }, "It spiked in production"],
+  ["Returned", { time: minutesAgo(600) }, {}, "It returned after a quiet time in production"],
+  ["Began in canary", { time: minutesAgo(80) }, { environment: "canary" }, "It began in canary"],
+])("a cause is marked %s, on its page and in the list", async (mark, first, later, entry) => {
+  const { page, send } = await open([report("disk full", { environment: "production", ...first })]);
+  await hero(page).waitFor();
+  expect(await hero(page).innerText()).not.toContain(mark);
+  await send(report("disk full", { environment: "production", ...later }));
+  await expectText(hero(page), mark);
+  await expectText(region(page, "Who did what"), entry);
+  await page.getByRole("link", { name: "All causes" }).click();
+  await expectText(page.locator("li.cause"), mark);
+});
+
+test("a cause that resolved itself after a quiet time says so", async () => {
+  const { page } = await open(inEach("production"), { options: { resolveAfterMs: 1000 } });
+  await expectText(hero(page), "Resolved itself");
+  await expectText(page.locator(".redirection"), "It resolved itself after a quiet time");
+});
