@@ -1,10 +1,10 @@
 // After a click, the button may mean the opposite, or something else may have taken its place.
 const NEAR_PIXELS = 8;
 
-let last: { x: number; y: number; isToggle: boolean } | undefined;
+let last: { x: number; y: number; isControl: boolean } | undefined;
 let unsettled = 0;
 
-/** Drops the second half of a double click on anything that toggles. */
+/** Drops the second half of a double click on a control. */
 export function ignoreSecondClicks(): void {
   addEventListener(
     "click",
@@ -13,14 +13,14 @@ export function ignoreSecondClicks(): void {
       // The keyboard made it.
       if (detail === 0) return;
       const isNear = last && Math.hypot(x - last.x, y - last.y) < NEAR_PIXELS;
-      if (isNear && last?.isToggle && (detail > 1 || unsettled > 0)) {
+      if (isNear && last?.isControl && (detail > 1 || unsettled > 0)) {
         event.preventDefault();
         event.stopImmediatePropagation();
         return;
       }
-      const isToggle =
-        target instanceof Element && target.closest("button, summary, [type=checkbox]") !== null;
-      last = { x, y, isToggle };
+      const isControl =
+        target instanceof Element && target.closest("a, button, summary, [type=checkbox]") !== null;
+      last = { x, y, isControl };
     },
     { capture: true },
   );

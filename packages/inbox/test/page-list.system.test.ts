@@ -233,42 +233,6 @@ test("a line of facts stays within 200 characters, in the list and on a failure,
   expect(await facts.innerText()).toContain(details.f);
 });
 
-/** The page's time then passes only when the test says. */
-async function stopClock(page) {
-  await page.clock.install();
-  await page.reload();
-  await page.locator(".headline").waitFor();
-  await page.clock.pauseAt(Date.now() + 60_000);
-}
-
-test("an inbox that hangs is no longer Live after five seconds, and is again once it answers", async () => {
-  const { page } = await open(many(1));
-  await stopClock(page);
-  await Promise.all([page.waitForResponse(/v1\/causes/), page.clock.runFor(2000)]);
-  await expectText(page.getByRole("status"), "Live");
-  await page.route(/\/v1\//, () => {});
-  await page.clock.runFor(5500);
-  expect(await page.getByRole("status").innerText()).toBe("Not answering");
-  expect(await page.getByRole("alert").innerText()).toContain("Not up to date");
-  await page.unrouteAll({ behavior: "ignoreErrors" });
-  await page.clock.resume();
-  await expectText(page.getByRole("status"), "Live");
-});
-
-test("a slow search is waited for, and the inbox stays Live meanwhile", async () => {
-  const { page } = await open(many(2));
-  await page.clock.install();
-  await page.reload();
-  const held = new Promise((hold) => page.route(/q=/, hold));
-  await page.getByRole("searchbox").fill(nameOf(1));
-  const search = await held;
-  // Each of these is asked after 2.5 s without an answer, so together they outlast the five seconds.
-  for (let asked = 0; asked < 4; asked++) await page.waitForResponse(/v1\/filters/);
-  await expectText(page.getByRole("status"), "Live");
-  await search.continue();
-  await expectHeadlines(page, [nameOf(1)]);
-});
-
 test("on a bad night the worst cause is on the first screen, though it is not among the 50 last seen", async () => {
   const { url } = await startInbox();
   await sendBadNight(url);

@@ -68,7 +68,7 @@ test("each environment has its own buttons, and keeps its row", async () => {
   await button(panel, "Mute in staging").click();
   await button(panel, "For good").click();
   await expectEach("muted", { staging: true, production: false, null: false });
-  await expectText(panel, /staging\s*Open\s*Muted.*muted for good/);
+  await expectText(panel, /staging\s*Open\s*Muted.*muted for good/s);
 });
 
 test("Resolve leaves alone an environment that it did not name", async () => {
@@ -100,7 +100,7 @@ test("a cause is muted for each span that is offered, and unmuted", async () => 
   expect((await read()).muted).toBe(false);
   expect(await page.evaluate(() => document.activeElement.textContent)).toBe("Mute in staging");
 
-  await page.keyboard.press("Enter");
+  await button(page, "Mute in staging").click();
   await button(page, "For good").waitFor();
   await page.keyboard.press("Escape");
   await button(page, "For good").waitFor({ state: "hidden" });

@@ -169,7 +169,7 @@ const TROUBLES = [
   ["SchemaError", "the THING has an unknown field"],
 ];
 
-const trivia = Array.from({ length: 289 }, (_, n) => {
+const trivia = Array.from({ length: 290 }, (_, n) => {
   const [name, words] = TROUBLES[n % TROUBLES.length];
   const thing = THINGS[Math.floor(n / TROUBLES.length)];
   return {

@@ -25,7 +25,7 @@ export function Environments({ cause }: { cause: Cause }): JSX.Element | null {
       <h2 id="environments">In each environment</h2>
       <Few label="Environments" shown={SHOWN}>
         {steady.map((episode) => (
-          <li key={episode.environment ?? ""} class="episode">
+          <li key={episode.environment ?? ""} class="other episode">
             <b title={episode.environment ?? undefined}>{nameOf(episode.environment)}</b>
             <Status episode={episode} />
             <EpisodeDecisions fingerprint={fingerprint} episode={episode} />
