@@ -170,7 +170,7 @@ test("an assignee, a runbook and notes are set, stay text, and go on record", as
   expect(await page.getByRole("textbox", { name: "Note" }).inputValue()).toBe("");
   await expectText(
     region(page, "Who did what"),
-    /on-call added a note.*on-call set the runbook.*on-call assigned it to <img.*It began in production/s,
+    /on-call added a note.*on-call set the runbook.*on-call assigned it to <img.*It opened in production/s,
   );
   expect(await page.locator("main img").count()).toBe(0);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
@@ -274,7 +274,7 @@ test("a link to a cause that is gone says so", async () => {
 test.each([
   ["Spiking", { time: minutesAgo(30) }, { count: 500 }, "It spiked in production"],
   ["Returned", { time: minutesAgo(600) }, {}, "It returned after a quiet time in production"],
-  ["Began in canary", { time: minutesAgo(80) }, { environment: "canary" }, "It began in canary"],
+  ["Began in canary", { time: minutesAgo(80) }, { environment: "canary" }, "It opened in canary"],
 ])("a cause is marked %s, on its page and in the list", async (mark, first, later, entry) => {
   const { page, send } = await open([report("disk full", { environment: "production", ...first })]);
   await hero(page).waitFor();

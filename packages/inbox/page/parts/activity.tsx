@@ -10,7 +10,7 @@ const SHOWN = 6;
 
 /** What follows the name of whoever did it, or "It". */
 const WORDS: Record<HistoryEntry["action"], (entry: HistoryEntry, where: string) => string> = {
-  opened: (_, where) => `began${where}`,
+  opened: (_, where) => `opened${where}`,
   returned: (_, where) => `returned after a quiet time${where}`,
   spiked: (_, where) => `spiked${where}`,
   reopened: ({ by }, where) => (by ? `reopened it${where}` : `happened again, and reopened${where}`),
