@@ -31,6 +31,7 @@ export async function measureLists(newDatabase) {
   for (const [what, query, target] of [
     ["causes page", "", TWICE],
     ["causes page by count", "sort=count", TWICE],
+    ["causes page by the worst", "sort=worst", TWICE],
     ["causes page for one app", "source=release-api", TWICE],
     ["causes page for the last hour", "since=1h", {}],
   ]) {

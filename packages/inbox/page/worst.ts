@@ -2,9 +2,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Cause, Page } from "../src/answers.js";
 import { type Live, useLive } from "./api.js";
 import { FILTERS, linkTo, pick, type Query } from "./location.js";
-import { worstFirst } from "./ranking.js";
 
-export const WORST_HOURS = 12;
+const FEWEST_REPORTS = 10;
 /** No more than these are taken in at a glance. */
 const FEW_CAUSES = 10;
 const WORST_POLL_MS = 10_000;
@@ -20,17 +19,23 @@ interface Worst {
   trouble?: Live<unknown>;
 }
 
+/** Those of its trend, which is of 24 hours unless a time is chosen. */
+export function recentReports({ trend }: Cause): number {
+  return trend.counts.reduce((sum, count) => sum + count, 0);
+}
+
 /** The worst of a list that is too long to take in, unless it was asked for something else. */
 export function useWorst(query: Query, list: Live<Page<Cause>>): Worst {
   const { status = "open", sort = "seen", muted, cursor, q, since, until } = query;
   const isPlain = status === "open" && sort === "seen" && !(muted || cursor || q || since || until);
   const isWanted = isPlain && (list.data?.total ?? 0) > FEW_CAUSES;
-  const wanted = { status, muted: "false", sort: "count", since: `${WORST_HOURS}h`, limit: "20" };
+  const wanted = { status, muted: "false", sort: "worst", limit: "10" };
   const live = useLive<Page<Cause>>(
     isWanted ? linkTo({ ...pick(query, [...FILTERS, "assignee"]), ...wanted }, "v1/causes") : undefined,
     WORST_POLL_MS,
   );
-  const ranked = isWanted && live.data ? worstFirst(live.data.results) : [];
+  const ranked =
+    isWanted && live.data ? live.data.results.filter((cause) => recentReports(cause) >= FEWEST_REPORTS) : [];
 
   const [isLate, setLate] = useState(false);
   useEffect(() => {

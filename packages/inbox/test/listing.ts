@@ -38,12 +38,36 @@ export function testListing(newDatabase) {
     expect(await counts("sort=count&status=open&q=prod")).toEqual([10, 9]);
   });
 
+  test("the worst are those that fail most now, where it matters and nobody has dealt with it", async () => {
+    const { send, call, causes } = await start();
+    const failed = (message, environment, count, minutes = 0) =>
+      report(message, { environment, count, time: minutesAgo(minutes) });
+    await send([
+      failed("outage", "eu-west", 300),
+      failed("yesterday's", "eu-west", 90_000, 900),
+      failed("earlier", "eu-west", 1000, 240),
+      failed("flood", "eu-staging", 2000),
+      ...["muted", "resolved"].flatMap((name, n) => [
+        failed(name, "eu-west", 5000),
+        failed(name, "us-east", 2 + n),
+      ]),
+    ]);
+    for (const action of ["mute", "resolve"]) {
+      const [{ fingerprint }] = await causes(`q=${action}`);
+      await call(`/v1/causes/${fingerprint}/${action}?environment=eu-west`, { method: "POST" });
+    }
+    const { results, next, total } = await call("/v1/causes?sort=worst&limit=4");
+    const all = [...results, ...(await causes(`sort=worst&cursor=${next}`))].map(({ message }) => message);
+    expect([total, ...all]).toEqual([6, "outage", "flood", "earlier", "resolved", "muted", "yesterday's"]);
+    expect(await causes("sort=worst&environment=us-east")).toMatchObject([{ count: 3 }, { count: 2 }]);
+  });
+
   test("an unknown order is refused, as is a cursor of the other one", async () => {
     const { send, call } = await start();
     await send([report("ant"), report("bee")]);
     expect(await call("/v1/causes?sort=name")).toMatchObject({
       http: 400,
-      detail: "sort: must be seen or count",
+      detail: "sort: must be seen, count or worst",
     });
     for (const [first, second] of [
       ["seen", "count"],

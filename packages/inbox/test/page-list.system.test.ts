@@ -30,7 +30,7 @@ async function open(reports, query = "", options = {}) {
   return { ...inbox, page };
 }
 
-test("a digest's link sorts by count, through sign-in, and the order outlasts a filter", async () => {
+test("a link sorts by count, through sign-in, and the order outlasts a filter", async () => {
   const { url, send } = await startInbox({ tokens: { send: ["sender-key"], read: ["reader-key"] } });
   const reports = [report("often", { count: 9, time: minutesAgo(9) }), report("lately")];
   await send(reports, "", { authorization: "Bearer sender-key" });
@@ -71,7 +71,7 @@ test("no row moves under the pointer when causes come and go, and the page says 
   const box = await aimed.boundingBox();
   await resolve((await causes())[0].fingerprint);
   await Promise.all([
-    page.waitForResponse(/sort=count/),
+    page.waitForResponse(/sort=worst/),
     send([report("brand new", { count: 500 }), report("another")]),
   ]);
   await page.getByText("2 more causes will appear").waitFor();

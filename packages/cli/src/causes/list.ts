@@ -9,7 +9,7 @@ import { type Listing, listView } from "./view/list.js";
 interface ListFlags extends InboxFlags, Filters {
   status: "open" | "resolved" | "muted" | "all";
   assignee?: string[];
-  sort?: "seen" | "count";
+  sort?: "seen" | "count" | "worst";
   limit: number;
 }
 

@@ -39,10 +39,10 @@ export function registerCauses(program: Program, session: Session): void {
     )
     .option("--assignee <name>", "only those assigned to them; repeatable", repeatable)
     .addOption(
-      new Option("--sort <order>", "the last seen first, or the most frequent (default: seen)").choices([
-        "seen",
-        "count",
-      ] as const),
+      new Option(
+        "--sort <order>",
+        "the last seen first, the most frequent, or the worst now (default: seen)",
+      ).choices(["seen", "count", "worst"] as const),
     )
     .option("--limit <count>", "how many to list, or all", parseLimit, 20)
     // To say what is wrong with them, which is more often the command than their number.

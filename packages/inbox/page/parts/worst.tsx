@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Cause } from "../../src/answers.js";
 import { episodesIn, nameOf } from "../episodes.js";
-import { appsOf, counted, duration } from "../format.js";
+import { appsOf } from "../format.js";
 import { isAimedAt, useHeld } from "../held.js";
 import { FILTERS, linkTo, pick, type Query } from "../location.js";
-import { WORST_HOURS } from "../worst.js";
+import { recentReports } from "../worst.js";
 import { PossibleCause } from "./changes.js";
 import { Marks } from "./marks.js";
 import { briefly } from "./other-cause.js";
@@ -36,9 +36,7 @@ export function Worst({ causes, query }: { causes: Cause[]; query: Query }): JSX
               </a>
               <div class="level-head small">
                 <span class="quiet line">
-                  <b>{cause.count.toLocaleString()}</b>
-                  {whereOf(cause, query)} over{" "}
-                  {duration((Date.parse(cause.lastSeen) - Date.parse(cause.firstSeen)) / 1000)}
+                  <b>{recentReports(cause).toLocaleString()}</b> in 24 h{whereOf(cause, query)}
                 </span>
                 <Marks cause={cause} environments={query.environment} />
               </div>
@@ -72,8 +70,8 @@ function Lead({ cause, link, query }: { cause: Cause; link: string; query: Query
       </p>
       {change && <PossibleCause change={change} />}
       <div class="size">
-        <p title={counted(cause.count, "report")}>
-          <b>{cause.count.toLocaleString()}</b> <span class="quiet small">reports in {WORST_HOURS} h</span>
+        <p>
+          <b>{recentReports(cause).toLocaleString()}</b> <span class="quiet small">reports in 24 h</span>
         </p>
         <Trend cause={cause} />
       </div>

@@ -22,6 +22,7 @@ const STATUSES: Segment[] = [
 const SORTS: Segment[] = [
   ["Last seen", { sort: undefined }],
   ["Most reports", { sort: "count" }],
+  ["Worst", { sort: "worst" }],
 ];
 
 export function CausesView({ query, me }: { query: Query; me?: string | null }): JSX.Element {
@@ -70,7 +71,9 @@ export function CausesView({ query, me }: { query: Query; me?: string | null }):
           />
         </CauseList>
       )}
-      {!worst.isAwaited && <Pager query={query} live={live} isRanked={sort === "count"} />}
+      {!worst.isAwaited && (
+        <Pager query={query} live={live} isRanked={sort !== undefined && sort !== "seen"} />
+      )}
     </>
   );
 }

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { groupBy } from "@failform/runtime/group-by";
 import { counted, firstFew } from "@failform/runtime/words";
 import type { CallEvent, Message } from "../destinations/destination.js";
+import { isRehearsal } from "../rehearsal.js";
 import { plainText } from "./plain-text.js";
 import type { Brief } from "./wording.js";
 
@@ -21,10 +22,10 @@ const KINDS: Record<CallEvent, string> = {
   resolved: "resolved",
 };
 
-/** What is still open before what is over, production before the rest, and then by failures. */
+/** What is still open before what is over, staging and its like last, and then by failures. */
 export function worstFirst(a: Ranked, b: Ranked): number {
   const rank = ({ brief: { event, about } }: Ranked): number =>
-    (event === "resolved" ? 2 : 0) + (/^prod/i.test(about.environment ?? "") ? 0 : 1);
+    (event === "resolved" ? 2 : 0) + Number(isRehearsal(about.environment ?? ""));
   return rank(a) - rank(b) || b.count - a.count;
 }
 
@@ -35,7 +36,7 @@ export function digestOf(briefs: Brief[], worst: Message, pageUrl: string | unde
   );
   const environments = [...new Set(briefs.flatMap(({ about }) => about.environment?.slice(0, 80) ?? []))];
   const where = environments.length > 0 ? ` in ${firstFew(environments, 3).replace(/\s+/g, " ")}` : "";
-  const url = pageUrl ? `${pageUrl}?sort=count` : null;
+  const url = pageUrl ? `${pageUrl}?sort=worst` : null;
   const words = {
     id: randomUUID(),
     event: "digest" as const,

@@ -55,17 +55,20 @@ const cursor = z
   .transform((key) => ({ time: Number.parseInt(key, 10), seq: Number(key.split("_")[1]) }))
   .optional();
 
-const sort = z.enum(["seen", "count"], "must be seen or count");
+const sort = z.enum(["seen", "count", "worst"], "must be seen, count or worst");
 type Sort = z.infer<typeof sort>;
 
-/** That of causes is `TIME_FINGERPRINT`, or `nCOUNT_FINGERPRINT`. */
+const MARKS: Record<Sort, string> = { seen: "", count: "n", worst: "w" };
+
+/** That of causes is `RANK_FINGERPRINT`, after the mark of its order. */
 export function causesCursor(by: Sort, rank: number, fingerprint: string): string {
-  return `${by === "count" ? "n" : ""}${rank}_${fingerprint}`;
+  return `${MARKS[by]}${rank}_${fingerprint}`;
 }
 
 function readCausesCursor(key: string): { sort: Sort; rank: number; fingerprint: string } {
-  const rank = Number.parseInt(key.replace(/^n/, ""), 10);
-  return { sort: key.startsWith("n") ? "count" : "seen", rank, fingerprint: key.slice(key.indexOf("_") + 1) };
+  const by = sort.options.find((one) => MARKS[one] === key[0]) ?? "seen";
+  const rank = Number.parseInt(key.slice(MARKS[by].length), 10);
+  return { sort: by, rank, fingerprint: key.slice(key.indexOf("_") + 1) };
 }
 
 export const reportsQuery = filterSchema.extend({ id: anyOf, limit, cursor });
@@ -78,7 +81,7 @@ export const causesQuery = filterSchema
     limit,
     cursor: z
       .string()
-      .regex(/^[n-]?\d{1,16}_\d+:\w+$/, NOT_A_CURSOR)
+      .regex(/^[nw-]?\d{1,20}_\d+:\w+$/, NOT_A_CURSOR)
       .transform(readCausesCursor)
       .optional(),
   })

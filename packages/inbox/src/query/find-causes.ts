@@ -2,12 +2,13 @@ import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import type { Page } from "../answers.js";
 import { chunks, type Store } from "../store/tables.js";
+import { badnessOf } from "./badness.js";
 import { type CausesQuery, causesCursor, isNarrowed, matching } from "./filter.js";
 import type { Plan } from "./plan.js";
 import { hasStatus } from "./status.js";
 import { talliesOf } from "./tallies.js";
 
-/** A cause, and what it is sorted by: when a report that matches last showed it, or how many failures do. */
+/** A cause, and what it is sorted by: when a report that matches last showed it, how many failures do, or how bad it is. */
 interface Found {
   fingerprint: string;
   rank: number;
@@ -28,7 +29,7 @@ export async function findCauses(
   plan: Plan,
   signal?: AbortSignal,
 ): Promise<Page<string>> {
-  const { found, total } = await (isNarrowed(query)
+  const { found, total } = await (isNarrowed(query) || query.sort === "worst"
     ? rankMatches(store, query, plan, signal)
     : rankAll(store, query));
   const last = found.length > query.limit ? found[query.limit - 1] : undefined;
@@ -67,12 +68,16 @@ async function rankMatches(
   const add = (ranks: Map<string, number>, fingerprint: string, rank: number): void => {
     const before = ranks.get(fingerprint);
     if (before === undefined) ranks.set(fingerprint, rank);
-    else ranks.set(fingerprint, sort === "count" ? before + rank : Math.max(before, rank));
+    else ranks.set(fingerprint, sort === "seen" ? Math.max(before, rank) : before + rank);
   };
   const members = new Map<string, number>();
   for await (const tallies of talliesOf(store, query, plan, signal)) {
     for (const { fingerprint, count, last_seen } of tallies)
       add(members, fingerprint, sort === "count" ? count : last_seen);
+  }
+  if (sort === "worst") {
+    const badness = await badnessOf(store, query, signal);
+    for (const fingerprint of members.keys()) members.set(fingerprint, badness.get(fingerprint) ?? 0);
   }
   const heads = new Map<string, number>();
   for (const chunk of chunks([...members.keys()], CAUSES_AT_A_TIME)) {
