@@ -165,7 +165,7 @@ it.each(
     [
       "a.yaml",
       "pin: *swordfish",
-      "a.yaml:1:1: not valid YAML: Unresolved alias (the anchor must be set before the alias); if this is text, put it in quotes",
+      "a.yaml:1:6: not valid YAML: Unresolved alias (the anchor must be set before the alias); if this is text, put it in quotes",
     ],
     ["a.yaml", bomb, "a.yaml:1:1: its aliases expand more than 1000 times"],
     ["a.yaml", "a: &a [*a]", "a.yaml:1:1: nested more than 200 deep"],

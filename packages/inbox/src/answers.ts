@@ -60,7 +60,7 @@ export interface Cause {
   runbook: string | null;
   /** At most 10 that were made shortly before it began or came back. Each is a possible cause, and no more. */
   changes: CauseChange[];
-  /** When it last came back after being resolved. */
+  /** When it was last reopened, by a failure or a person. */
   reopenedAt: string | null;
   /** Failures: a folded report counts as all that it stands for. 0 if only a merge is left of it. */
   count: number;
@@ -126,7 +126,7 @@ export interface Episode
 export interface CauseChange extends StoredChange {
   /** What else it has in common with the cause, besides the environment. Those that have something come first. */
   shares: ("subject" | "source")[];
-  /** How long before the cause began or came back it was made. */
+  /** How long before the cause began, came back or spiked it was made. */
   secondsBefore: number;
 }
 

@@ -39,7 +39,8 @@ export function testCalling(newDatabase) {
 
   test("reported text is no mention, link or line of its own, and the link is the public one", async () => {
     const { open, calls } = await start({ publicUrl: "https://inbox.example.com/team" });
-    const live = "<!channel> @here [a](https://evil.example) <https://evil.example|b>\nOpen the cause: x";
+    const live =
+      "<!channel> @here @**all** _www.evil.example [a](https://evil.example) <https://evil.example|b>\nOpen the cause: x";
     await open(
       change(live, { environment: live, time: minutesAgo(1) }),
       report(live, {
@@ -52,7 +53,7 @@ export function testCalling(newDatabase) {
     const [{ text, url }] = await calls();
     const lines = text.split("\n");
     expect([lines.length, lines.pop()]).toEqual([5, `Open the cause: ${url}`]);
-    expect(lines.join()).not.toMatch(/[<>]|@here|\]\(|:\/\//);
+    expect(lines.join()).not.toMatch(/[<>]|@here|@\*|www\.|\]\(|:\/\//);
     expect(url).toMatch(/^https:\/\/inbox\.example\.com\/team\/\?cause=2:\w+&environment=[\w%+.]+$/);
   });
 
@@ -103,6 +104,9 @@ export function testCalling(newDatabase) {
     await send(report("down", { subject: "api" }));
     expect(await events()).toEqual(["opened null", "opened null", "resolved null"]);
     expect((await causes())[0].episodes[0].began < minutesAgo(599)).toBe(true);
+    pass(3 * 1440);
+    await send(report("down", { subject: "shop" }));
+    expect(await events()).toEqual(["returned null"]);
   });
 
   test("a spike calls once, and the rise at an outage's start does not", async () => {
@@ -265,6 +269,83 @@ export function testCalling(newDatabase) {
     expect((await incidents()).slice(2)).toEqual(["trigger,resolve", "trigger"]);
   });
 
+  test("every team that an outage hit hears when its mute ends or a person reopens it, and once", async () => {
+    const teams = await startReceiver();
+    const route = (source, events) => ({
+      name: source,
+      match: { source },
+      events,
+      webhook: { url: `${teams.url}/${source}` },
+    });
+    const routes = [route("pay"), route("web"), route("mail", ["spiked", "resolved"])];
+    const { open, send, post, allTold } = await start({ routes, webhook: undefined });
+    pass(0);
+    const fingerprint = await open(report("down", { source: "other" }));
+    await post(`${fingerprint}/mute`, { for: "5m" });
+    for (const source of ["pay", "mail", "web"]) {
+      pass(1);
+      await send(report("down", { source }));
+    }
+    pass(2);
+    await eventually(() => expect(teams.requests).toHaveLength(2));
+    await post(`${fingerprint}/resolve`);
+    pass(600);
+    await post(`${fingerprint}/reopen`);
+    await send(report("down", { source: "pay" }));
+    await allTold();
+    const heard = ({ name }) =>
+      teams.requests.filter(({ path }) => path === `/${name}`).map(({ body }) => JSON.parse(body).event);
+    expect(routes.map(heard)).toEqual([
+      ...Array(2).fill(["cause.opened", "cause.resolved", "cause.reopened"]),
+      [],
+    ]);
+  });
+
+  test("an incident ends after its route is renamed, and a refused trigger does not open it again", async () => {
+    const pager = await startReceiver(({ body }) => ({
+      status: body.includes("Root: poison") && body.includes("trigger") ? 400 : 200,
+    }));
+    const options = (name) => ({
+      routes: [{ name, pagerduty: { key: "k".repeat(32), url: pager.url } }],
+      webhook: undefined,
+    });
+    const first = await start(options("old"));
+    await first.send([report("poison"), report("down")]);
+    await eventually(() => expect(pager.taken()).toHaveLength(1));
+    await first.app.close();
+    const { post, causes, allTold } = await startOnCall(first.database, options("new"));
+    await post("resolve", { fingerprints: (await causes()).map(({ fingerprint }) => fingerprint) });
+    await eventually(() => expect(pager.taken()).toHaveLength(3));
+    pager.answer = () => ({});
+    await allTold();
+    expect(pager.taken().map(({ event_action }) => event_action)).toEqual(["trigger", "resolve", "resolve"]);
+  });
+
+  test("a failure that is over when it arrives wakes nobody again", async () => {
+    const { send, events } = await start();
+    const at = (minutes) => ({ subject: "web", time: minutesAgo(minutes) });
+    for (const item of [
+      report("down", at(10)),
+      recovery("web", at(9)),
+      recovery("web", at(1)),
+      report("down", at(5)),
+    ])
+      await send(item);
+    expect(await events()).toEqual(["opened null", "resolved null"]);
+  });
+
+  test("a spike is of any five minutes, and its possible causes are from before it", async () => {
+    const { open, send, calls, cause } = await start();
+    const at = (minutes) => ({ time: minutesAgo(minutes) });
+    const fingerprint = await open(report("down", at(80)), report("down", at(5.2)));
+    await send([change("rollout", at(4)), change("rollback", at(0.5))]);
+    await send(many(18, () => report("down", at(3))));
+    await send(many(18, () => report("down")));
+    const changes = [{ data: { message: "rollout" }, secondsBefore: 60 }];
+    expect(await calls()).toMatchObject([{ event: "cause.opened" }, { event: "cause.spiked", changes }]);
+    expect(await cause(fingerprint)).toMatchObject({ changes });
+  });
+
   test("two replicas make each call once between them", async () => {
     const one = await start();
     const other = await startInbox({ database: one.database, webhook: one.hook.url });
@@ -294,7 +375,7 @@ export function testCalling(newDatabase) {
       made("unrelated", 122),
       made("after", 100),
       report("down", { ...production, subject: "web", time: minutesAgo(120) }),
-      ...many(20, (n) => report("down", { ...production, subject: `other/${n}`, time: minutesAgo(90) })),
+      ...many(15, (n) => report("down", { ...production, subject: `other/${n}`, time: minutesAgo(90) })),
     );
     const messages = ({ changes }) => changes.map(({ data }) => data.message);
     expect(messages((await causes())[0])).toEqual(["same subject", "same source", "unrelated"]);

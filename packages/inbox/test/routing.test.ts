@@ -97,7 +97,7 @@ test("a destination wants its routes' events, and one that keeps incidents alway
   const pager = { name: "pager", events: "opened", pagerduty: { key: "k".repeat(32), url: URL } };
   const routing = new Routing({ routes: [route("chat", { events: ["opened"] }), pager] });
   const wanted = (key) => [...(routing.takersOf(traits()).get(key) ?? [])];
-  expect(["chat", "pager", "removed"].map(wanted)).toEqual([["opened"], ["opened", "resolved"], []]);
+  expect([...routing.destinations.keys()].map(wanted)).toEqual([["opened"], ["opened", "resolved"]]);
 });
 
 function keysFor(routing, failure) {

@@ -39,15 +39,30 @@ export function testWorking(newDatabase) {
     expect(await causes("status=resolved")).toHaveLength(1);
   });
 
-  test("a late report leaves it resolved, even from an environment that it was not seen in", async () => {
-    const { open, send, resolve, cause, events } = await start();
-    const fingerprint = await open(report("down", staging));
-    await resolve(fingerprint);
-    await send(report("down", { ...production, time: minutesAgo(5) }));
-    expect(await cause(fingerprint)).toMatchObject({ status: "resolved", count: 2 });
+  test("a late report leaves it resolved, unless it is the first in its environment", async () => {
+    const { open, send, resolve, events } = await start();
+    await resolve(await open(report("down", staging)));
+    await send([staging, production].map((place) => report("down", { ...place, time: minutesAgo(5) })));
+    expect(await events()).toEqual(["opened staging", "resolved staging", "opened production"]);
+  });
+
+  test("a merge or an unmerge leaves no outage untold", async () => {
+    const { open, send, merge, unmerge, post, calls } = await start();
+    const told = async () => (await calls()).map(({ event, cause }) => `${event} ${cause.message}`);
+    const member = await open(report("apples"));
     pass(1);
-    await send(report("down", { environment: "test" }));
-    expect(await events()).toEqual(["opened staging", "resolved staging", "opened test"]);
+    const head = await open(report("pears"));
+    await post("resolve", { fingerprints: [member, head] });
+    await post(`${member}/mute`);
+    await told();
+    pass(2);
+    await send(report("apples"));
+    await merge(member, head);
+    expect(await told()).toEqual(["cause.opened pears"]);
+    await unmerge(member);
+    expect(await told()).toEqual(["cause.resolved pears"]);
+    await post(`${member}/unmute`);
+    expect(await told()).toEqual(["cause.opened apples"]);
   });
 
   test("a recovery resolves its own environment", async () => {
@@ -196,7 +211,7 @@ export function testWorking(newDatabase) {
     await send(report("down", production));
     expect(await calls()).toMatchObject([
       { event: "cause.opened" },
-      { event: "cause.resolved", report: null },
+      { event: "cause.resolved", report: null, text: expect.stringContaining("reports have expired") },
       { event: "cause.opened", cause: { runbook: "https://wiki.example.com/" } },
     ]);
     expect((await cause(fingerprint)).notes).toMatchObject([{ detail: "restart it" }]);
@@ -293,9 +308,9 @@ export function testWorking(newDatabase) {
       "open in both": { production: "open", staging: "open" },
       "resolved by a person": { production: "resolved" },
       "all recovered": { production: "resolved" },
-      "half recovered": { production: "open" },
+      "half recovered": { production: "open", staging: "resolved" },
       "the head": { production: "open", staging: "resolved" },
-      "came back": { null: "open" },
+      "came back": { null: "open", staging: "resolved" },
     });
     expect(await calls()).toMatchObject([
       { event: "cause.opened", text: expect.stringContaining("open in both") },
@@ -309,7 +324,7 @@ export function testWorking(newDatabase) {
     ]);
     expect(await events()).toEqual([]);
     await send([recovery("right", production), again("the member", staging)]);
-    expect(await events()).toEqual(["reopened staging", "resolved production"]);
+    expect(await events()).toEqual(["resolved production", "reopened staging"]);
     await expect(runSql(database, "update inbox_causes set own_resolved_at = 1")).rejects.toThrow(
       "own_resolved_at",
     );

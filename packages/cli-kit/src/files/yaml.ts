@@ -41,6 +41,7 @@ export function parseYaml(text: string, file: string, dialect: YamlDialect): Sou
     if (error) fail(error.pos[0], invalid(error.message));
     // PyYAML takes the last.
     if (dialect !== "python") checkKeys(document, fail);
+    checkAliases(document, fail);
     const value = toData(document, (message) => fail(document.range[0], message));
     return value === null ? [] : [new Source(file, value, (path) => at(offsetOf(document, path)))];
   });
@@ -96,6 +97,21 @@ function checkKeys(document: Document, fail: (offset: number, message: string) =
         if (seen.has(key.source)) fail(key.range?.[0] ?? 0, `the field ${key.source} is given twice`);
         seen.add(key.source);
       }
+    },
+  });
+}
+
+/** The parser would not say where it stands. */
+function checkAliases(document: Document, fail: (offset: number, message: string) => never): void {
+  const anchors = new Set<string | undefined>();
+  visit(document, {
+    Node(_, node) {
+      if (!isAlias(node)) anchors.add(node.anchor);
+      else if (!anchors.has(node.source))
+        fail(
+          node.range?.[0] ?? 0,
+          invalid(`Unresolved alias (the anchor must be set before the alias): ${node.source}`),
+        );
     },
   });
 }

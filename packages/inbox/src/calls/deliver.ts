@@ -1,9 +1,10 @@
 import { backoffMs } from "@failform/runtime/backoff";
 import { counted } from "@failform/runtime/words";
 import type { Selectable } from "kysely";
-import type { Destination, Miss } from "../destinations/destination.js";
+import type { Destination, Message, Miss } from "../destinations/destination.js";
 import { type CallRow, type Store, type Tables, write } from "../store/tables.js";
 import { composeCalls } from "./compose.js";
+import { isForEndedIncident } from "./incidents.js";
 import type { Callers } from "./queue.js";
 
 type Call = Selectable<Tables["inbox_calls"]>;
@@ -26,7 +27,12 @@ export async function deliver(
   while (!signal.aborted && (await hasWork(callers, key))) {
     const call = await write(callers, ({ db }) => claim({ ...callers, db }, key, destination));
     if (!call) return;
-    const miss = await destination.send(JSON.parse(call.body));
+    const message: Message = JSON.parse(call.body);
+    // Later calls have passed one that was refused, and may have ended its incident.
+    const miss =
+      call.holds || !(await isForEndedIncident(callers, message))
+        ? await destination.send(message)
+        : undefined;
     const givesUp = miss && Date.now() - call.created > GIVE_UP_MS;
     if (givesUp) warn(`gave up a call to ${destination.label} after a day: ${miss.reason}`);
     if (miss && !givesUp) {

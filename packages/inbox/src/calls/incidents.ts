@@ -1,7 +1,7 @@
 // A pager holds an incident open until it is resolved. The causes of one digest share one, which ends with the last.
 import { randomUUID } from "node:crypto";
 import type { Message } from "../destinations/destination.js";
-import type { Store, Told } from "../store/tables.js";
+import type { Queries, Store, Told } from "../store/tables.js";
 import type { Ranked } from "./digest.js";
 
 interface Wording<Untold> {
@@ -52,13 +52,18 @@ export async function fileUnderIncidents<Untold extends Told & Ranked>(
     incident,
   }));
   for (const [incident, last] of ended) {
-    const left = db
-      .selectFrom("inbox_incidents")
-      .select("incident")
-      .where("incident", "=", incident)
-      .limit(1);
-    if (!(await left.executeTakeFirst()))
+    if (!(await isOpen(db, incident)))
       messages.push({ ...(await wording.one(last)), event: "resolved", incident });
   }
   return messages;
+}
+
+/** Whether this would open again an incident that has been resolved. */
+export async function isForEndedIncident({ db }: Store, { event, incident }: Message): Promise<boolean> {
+  return incident !== undefined && event !== "resolved" && !(await isOpen(db, incident));
+}
+
+async function isOpen(db: Queries, incident: string): Promise<boolean> {
+  const held = db.selectFrom("inbox_incidents").select("incident").where("incident", "=", incident);
+  return (await held.limit(1).executeTakeFirst()) !== undefined;
 }

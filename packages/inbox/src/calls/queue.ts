@@ -36,7 +36,9 @@ export async function queueNotices(tx: Callers, notices: Notice[]): Promise<void
     const hits = chunk.map(({ news: { episode }, event, reports }) => ({
       sources: [...new Set(reports.map(({ row }) => row.source))],
       subjects: [...new Set([...reports.flatMap(({ subjects }) => subjects), ...subjectsOf(episode)])],
-      beginnings: [event === "spiked" ? { ...episode, began: episode.last_seen } : episode],
+      beginnings: [
+        event === "spiked" ? { ...episode, began: episode.spike_began ?? episode.began } : episode,
+      ],
     }));
     const changes = await changesBefore(tx.db, hits);
     const rows = chunk.map(({ told, news, event, reports }, index) => {

@@ -5,12 +5,12 @@ import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
 import type { CallEvent } from "../destinations/destination.js";
 import type { Routing } from "../routes/routing.js";
-import { episodeKey, episodesOf, type Place, readAt, readEpisodes, together } from "../store/episodes.js";
+import { episodeKey, episodesOf, type Place, readAt, readTogether } from "../store/episodes.js";
 import { headOf, membersOf, mergedInto } from "../store/members.js";
 import { mutedUntil, readMutes } from "../store/mutes.js";
 import { insertRows } from "../store/rows.js";
 import { type CauseRow, chunks, type EpisodeRow, type Store, type Tables } from "../store/tables.js";
-import { latestReport } from "./latest-report.js";
+import { latestReports } from "./latest-reports.js";
 import type { Evidence, News } from "./news.js";
 import { type Callers, type Notice, queueNotices } from "./queue.js";
 
@@ -22,6 +22,7 @@ interface Taken {
   reports: Evidence[];
 }
 
+const BEGINNINGS = ["opened", "reopened", "returned", "spiked"];
 const TOLD = ["fingerprint", "environment", "destination"] as const;
 
 /** Queues a call for each destination that has yet to hear of this. */
@@ -43,7 +44,10 @@ export async function tell(tx: Callers, all: News[]): Promise<void> {
       if (!event) continue;
       // After a merge, it keeps to the name that the destination knows.
       const told = earlier ?? { ...place, destination };
-      const ever = new Set([...(earlier?.events.split(",") ?? []), ...events]);
+      // One that takes some beginnings, and not this one, is not to hear of its end.
+      const isLeftOut = !events.has(event) && BEGINNINGS.some((one) => events.has(one));
+      const own = [...events].filter((one) => !isLeftOut || BEGINNINGS.includes(one));
+      const ever = new Set([...(earlier?.events.split(",") ?? []), ...own]);
       changed.push({ ...told, is_current: 1, events: [...ever].join() });
       if (events.has(event)) notices.push({ told, news, event, reports });
     }
@@ -56,6 +60,21 @@ export async function tell(tx: Callers, all: News[]): Promise<void> {
   for (const chunk of chunks(changed))
     await insertRows(tx, { table: "inbox_told", columns: [...TOLD, "is_current", "events"], tail }, chunk);
   await queueNotices(tx, notices);
+}
+
+/** The same for these open episodes of one head, when no report has just shown them. */
+export async function tellOpen(
+  tx: Callers,
+  head: CauseRow,
+  episodes: EpisodeRow[],
+  what: Pick<News, "event" | "why"> = {},
+): Promise<void> {
+  if (tx.routing.destinations.size === 0) return;
+  const reports = await latestReports(tx, head, episodes);
+  await tell(
+    tx,
+    episodes.map((episode) => ({ head, episode, reports: reports.get(episode.environment) ?? [], ...what })),
+  );
 }
 
 /** Tells all who heard of this head in an environment where it is now resolved. */
@@ -71,13 +90,17 @@ export async function tellResolved(tx: Callers & { actor: string | null }, head:
   if (wanted.length === 0) return;
   const mutes = (await readMutes(tx.db, [head.fingerprint])).get(head.fingerprint);
   const notices: Notice[] = [];
-  for (const [environment, heard] of groupBy(wanted, (one) => one.environment)) {
-    const [first, ...others] = await readEpisodes(tx.db, episodesOf(head.fingerprint, [environment]));
-    if (!first) continue;
-    const episode = together([first, ...others]);
-    const reports = await latestReport(tx, head, episode);
-    const news = { head, episode, reports, why: whyResolved(episode, tx.actor) };
-    for (const [destination, names] of groupBy(heard, (one) => one.destination)) {
+  const heardIn = groupBy(wanted, ({ environment }) => environment);
+  const episodes = (await readTogether(tx.db, head.fingerprint)).filter(({ environment }) =>
+    heardIn.has(environment),
+  );
+  const latest = await latestReports(tx, head, episodes);
+  for (const episode of episodes) {
+    const { environment } = episode;
+    const reports = latest.get(environment) ?? [];
+    const why = reports.length > 0 ? whyResolved(episode, tx.actor) : "as its reports have expired";
+    const news = { head, episode, reports, why };
+    for (const [destination, names] of groupBy(heardIn.get(environment) ?? [], (one) => one.destination)) {
       // An incident must end even if its cause has been muted or merged since.
       const keepsIncidents = tx.routing.destinations.get(destination)?.keepsIncidents;
       const once = mutedUntil(mutes, environment) ? [] : names.slice(0, 1);

@@ -116,8 +116,8 @@ function changeLine({ source, subject, data, secondsBefore }: CauseChange, event
 
 function linkTo({ pageUrl, head, episode: { environment } }: Facts): string | null {
   if (!pageUrl) return null;
-  // Unlike `encodeURIComponent`, this leaves no bracket for a chat to end the link at.
-  const scope = environment && `&${new URLSearchParams({ environment })}`;
+  // Unlike `encodeURIComponent`, this leaves nothing that a chat would end the link at.
+  const scope = environment && `&${new URLSearchParams({ environment })}`.replaceAll("*", "%2A");
   return `${pageUrl}?cause=${head.fingerprint}${scope}`;
 }
 

@@ -49,6 +49,8 @@ export interface Destination {
   timeoutMs: number;
   /** It holds what it is told of open until it is told that it is resolved. */
   keepsIncidents?: boolean;
+  /** Where those incidents are, whatever its route is named. It holds no secret. */
+  account?: string;
   /** It has room for a digest of any length, which is then not sent in parts. */
   takesLongDigests?: boolean;
   /** Tries once, and never rejects. Resolves to nothing if the call arrived. */

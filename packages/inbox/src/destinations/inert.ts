@@ -1,6 +1,6 @@
 const ZERO_WIDTH_SPACE = "\u200b";
 // Where a chat service or a mail reader sees the start of a mention or a link.
-const LIVE = /(?<=(?<![\p{L}\p{N}])@)(?=[\p{L}\p{N}_&!])|(?<=:)(?=\/\/)|(?<=\])(?=\()|(?<=\bwww)(?=\.)/giu;
+const LIVE = /(?<=(?<![\p{L}\p{N}])@)(?=\S)|(?<=:)(?=\/\/)|(?<=\])(?=\()|(?<=www)(?=\.)/giu;
 
 /** For where nothing can mark text as plain. It looks the same, and is not taken for a mention or a link. */
 export function inert(text: string): string {

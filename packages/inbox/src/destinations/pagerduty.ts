@@ -37,6 +37,7 @@ export function pagerDuty(settings: PagerDutySettings): Destination {
     label: `PagerDuty at ${url.host}`,
     timeoutMs: POST_TIMEOUT_MS,
     keepsIncidents: true,
+    account: `pagerduty:${hash("sha256", settings.key).slice(0, 12)}`,
     send: (message) => post(url, eventOf(message, settings)),
   };
 }

@@ -76,6 +76,8 @@ function choose({ beginnings, sources, subjects }: Outage, candidates: Map<strin
         return { ...change, shares, secondsBefore: Math.round((began - change.time) / 1000) };
       }),
   );
+  // One that is before a beginning and a spike is told of by the first.
+  const once = [...groupBy(near, ({ seq }) => seq).values()].map(([first]) => first);
   const weight = ({ shares }: Chosen): number => shares.length + Number(shares.includes("subject"));
-  return near.sort((a, b) => weight(b) - weight(a) || b.time - a.time || b.seq - a.seq).slice(0, MAX_CHANGES);
+  return once.sort((a, b) => weight(b) - weight(a) || b.time - a.time || b.seq - a.seq).slice(0, MAX_CHANGES);
 }

@@ -37,7 +37,14 @@ export async function standingsOf(db: Queries, asked: Asked[], environments?: st
     const all = inScope.get(row.fingerprint) ?? [];
     // What set off an outage that is over says nothing of one that is not.
     const beginnings = all.filter(({ resolved_at }) => resolved_at === null || all[0]?.resolved_at !== null);
-    return { beginnings, sources, subjects: [...subjects, ...beginnings.flatMap(subjectsOf)] };
+    const spikes = beginnings.flatMap(({ environment, spike_began }) =>
+      spike_began === null ? [] : { environment, began: spike_began },
+    );
+    return {
+      beginnings: [...beginnings, ...spikes],
+      sources,
+      subjects: [...subjects, ...beginnings.flatMap(subjectsOf)],
+    };
   });
   const changes = await changesBefore(db, outages);
   return asked.map(({ row }, index) => {

@@ -18,7 +18,7 @@ export interface RoutingOptions {
 
 interface Entry {
   route: Route;
-  /** The name of the first route with the very same destination. */
+  /** That of the first route with the very same destination. */
   key: string;
   events: readonly CallEvent[];
 }
@@ -32,8 +32,9 @@ export class Routing {
   constructor(options: RoutingOptions) {
     for (const route of routesOf(options)) {
       const twin = this.entries.find((entry) => isDeepStrictEqual(kindsIn(entry.route), kindsIn(route)));
-      const key = twin?.key ?? route.name;
-      const destination = this.destinations.get(key) ?? openDestination(route, options.onWarning);
+      const destination =
+        (twin && this.destinations.get(twin.key)) ?? openDestination(route, options.onWarning);
+      const key = twin?.key ?? this.keyOf(route, destination);
       this.destinations.set(key, destination);
       const events = listOf(route.events ?? CALL_EVENTS);
       this.entries.push({
@@ -52,6 +53,12 @@ export class Routing {
     for (const { key, events } of matching.filter(({ route }) => !(route.otherwise && isTaken)))
       takers.set(key, new Set([...(takers.get(key) ?? []), ...events]));
     return takers;
+  }
+
+  /** Open incidents must still be resolved after their route is renamed or moved. */
+  private keyOf({ name }: Route, { account }: Destination): string {
+    if (account === undefined) return name;
+    return `${account}/${[...this.destinations.values()].filter((other) => other.account === account).length + 1}`;
   }
 }
 

@@ -8,8 +8,10 @@ import type { Group } from "../store/causes.js";
 import { episodesOf, readEpisodes, together } from "../store/episodes.js";
 import { isKnownToFail, isOutstanding } from "../store/outstanding.js";
 import type { CauseRow, EpisodeRow, Queries } from "../store/tables.js";
-import { BURST_MS, beginning, follow, type Spike, spikeIn } from "./course.js";
+import { BURST_MS, beginning, beginningAt, follow, type Spike, spikeIn } from "./course.js";
 import type { Turn } from "./desk.js";
+
+const REMEMBERED_MS = 86_400_000;
 
 /** A head in one environment, with the episodes that it and its members have there. */
 export interface Whole {
@@ -19,23 +21,18 @@ export interface Whole {
 }
 
 /** Brings the episodes up to date. There is no news of a cause that stays resolved. */
-export async function advance(
-  turn: Turn,
-  whole: Whole,
-  group: Group,
-  causes: Map<string, CauseRow>,
-): Promise<News<Arrival>[]> {
+export async function advance(turn: Turn, whole: Whole, group: Group): Promise<News<Arrival>[]> {
   const { head, episodes } = whole;
   const before = asOne(episodes);
   const quietMs = before && (await isUnderWay(turn, whole, before, group)) ? Infinity : turn.quietMs;
   const reports: Arrival[] = [];
   let spike: Spike | undefined;
-  for (const [fingerprint, own] of groupBy(group, ({ row }) => row.fingerprint)) {
+  for (const own of groupBy(group, ({ row }) => row.fingerprint).values()) {
     const { episode, counted } = await admit(
       turn.db,
       whole,
       own,
-      causes.get(fingerprint)?.settled_at ?? null,
+      before?.resolved_at ? before.settled_at : null,
     );
     if (counted.length === 0) continue;
     follow(episode, counted, quietMs);
@@ -54,9 +51,7 @@ export async function advance(
   );
   if (began - before.last_seen > quietMs) {
     // Merged causes that were quiet too must not date the new outage back to the last.
-    for (const one of episodes.values())
-      if (one.began < began)
-        Object.assign(one, { began, subjects: "[]", count: 0, burst_count: 0, spiked_at: null });
+    for (const one of episodes.values()) if (one.began < began) Object.assign(one, beginningAt(began));
     const why = `after ${roughly(began - before.last_seen)} without a failure`;
     return [{ ...news, episode: asOne(episodes) ?? episode, event: "returned", why }];
   }
@@ -94,7 +89,7 @@ async function admit(
   return { episode, counted };
 }
 
-/** If a person resolved its cause everywhere, that holds here too. */
+/** If the causes that it is merged with were resolved there, that holds for it too. */
 function newEpisode(group: Group, settled_at: number | null): EpisodeRow {
   const { fingerprint, environment, time, received } = group[0].row;
   const status = {
@@ -119,10 +114,14 @@ async function thatCount(db: Queries, whole: Whole, episode: EpisodeRow, own: Gr
   return (await isOutstanding(db, episodesOf(whole.head.fingerprint, [whole.environment]))) ? own : [];
 }
 
-/** Whether a long silence before these reports was no quiet: a watcher reports a broken workload only once. */
+/** Whether people know of it, though these reports come after a long silence. */
 async function isUnderWay(turn: Turn, whole: Whole, before: EpisodeRow, group: Group): Promise<boolean> {
-  const { resolved_at, last_seen } = before;
-  if (resolved_at !== null || group.every(({ row }) => row.time - last_seen <= turn.quietMs)) return false;
+  const { resolved_at, reopened_at, last_seen } = before;
+  const next = group.find(({ row }) => row.time - last_seen > turn.quietMs)?.row.time;
+  if (resolved_at !== null || next === undefined) return false;
+  if (reopened_at !== null && next - reopened_at <= turn.quietMs) return true;
+  // A watcher reports a broken workload only once. But some subjects, such as orders, never recover.
+  if (next - last_seen > REMEMBERED_MS) return false;
   const scope = episodesOf(whole.head.fingerprint, [whole.environment]);
   return (await readEpisodes(turn.db, sql`${scope} and ${isKnownToFail(last_seen)}`)).length > 0;
 }

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
+import { tellOpen } from "../calls/tell.js";
 import { changeCauses, readCauses } from "../store/causes.js";
-import { episodesOf, readEpisodes } from "../store/episodes.js";
+import { episodesOf, readEpisodes, readTogether } from "../store/episodes.js";
 import { addHistory } from "../store/history.js";
 import { causesNamed, membersOf, mergedInto } from "../store/members.js";
 import { removeEmptyCauses } from "../store/retention.js";
@@ -53,11 +54,11 @@ export const unmerge: Decision = async (turn, head, cause) => {
     { fingerprint: cause.fingerprint, action: "unmerged", detail: head.fingerprint },
   ]);
   const both = [head.fingerprint, cause.fingerprint];
-  await sumUp(turn, both);
   await resolveRecovered(
     turn,
     await readEpisodes(db, sql`(${episodesOf(head.fingerprint)}) or (${episodesOf(cause.fingerprint)})`),
   );
+  await sumUp(turn, both);
   await removeEmptyCauses(db, both);
   return undefined;
 };
@@ -70,6 +71,12 @@ async function sumUp(turn: Turn, heads: string[]): Promise<void> {
       sql`${episodesOf(head.fingerprint)} order by last_seen desc limit 1`,
     );
     if (latest) await changeCauses(turn.db, [head.fingerprint], { last_seen: latest.last_seen });
-    await takeStock(turn, head);
+    // If this leaves it resolved, that is not because this person resolved it.
+    await takeStock({ ...turn, actor: null }, head);
+    // It may have been told only under another name, or not at all under another's mute.
+    const open = (await readTogether(turn.db, head.fingerprint)).filter(
+      ({ resolved_at }) => resolved_at === null,
+    );
+    await tellOpen(turn, head, open);
   }
 }

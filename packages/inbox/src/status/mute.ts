@@ -1,7 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
-import { latestReport } from "../calls/latest-report.js";
-import { tell } from "../calls/tell.js";
+import { tellOpen } from "../calls/tell.js";
 import { readCauses } from "../store/causes.js";
 import { FOR_GOOD, readMutes } from "../store/mutes.js";
 import { insertRows } from "../store/rows.js";
@@ -89,8 +88,8 @@ async function tellStillFailing(
   since: number,
   event: "unmuted" | undefined,
 ): Promise<void> {
-  for (const episode of wholes.filter(({ resolved_at, heard }) => resolved_at === null && heard >= since))
-    await tell(turn, [{ head, episode, event, reports: await latestReport(turn, head, episode) }]);
+  const failing = wholes.filter(({ resolved_at, heard }) => resolved_at === null && heard >= since);
+  await tellOpen(turn, head, failing, { event });
 }
 
 /** Removes and gives what mutes it there. A mute for everywhere goes on in its other environments. */

@@ -1,8 +1,6 @@
 // What reports do to the status of their causes.
-
 import { groupBy } from "@failform/runtime/group-by";
 import type { News } from "../calls/news.js";
-import { tell } from "../calls/tell.js";
 import type { Arrival } from "../store/arrival.js";
 import { changeCauses, type Group } from "../store/causes.js";
 import { episodeKey, readAt, saveEpisodes } from "../store/episodes.js";
@@ -13,15 +11,15 @@ import type { CauseRow, EpisodeRow, Queries } from "../store/tables.js";
 import { advance, type Whole } from "./advance.js";
 import type { Turn } from "./desk.js";
 
-/** For reports that were just inserted. `causes` has theirs and their heads, by fingerprint. */
+/** For reports that were just inserted. `causes` has theirs and their heads, by fingerprint. Resolves to what is to be told. */
 export async function updateEpisodes(
   turn: Turn,
   arrivals: Arrival[],
   causes: Map<string, CauseRow>,
-): Promise<void> {
+): Promise<News[]> {
   const wholes = await readWholes(turn.db, arrivals, causes);
   const news: News<Arrival>[] = [];
-  for (const [whole, group] of wholes) news.push(...(await advance(turn, whole, group, causes)));
+  for (const [whole, group] of wholes) news.push(...(await advance(turn, whole, group)));
   await saveEpisodes(
     turn,
     wholes.flatMap(([{ episodes }]) => [...episodes.values()]),
@@ -56,7 +54,7 @@ export async function updateEpisodes(
       action: event,
     })),
   );
-  await tell(turn, news);
+  return news;
 }
 
 /** Each with its reports, the earliest first. */

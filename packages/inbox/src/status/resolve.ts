@@ -1,11 +1,8 @@
-import { groupBy } from "@failform/runtime/group-by";
 import { sql } from "kysely";
-import { latestReport } from "../calls/latest-report.js";
-import { tell, tellResolved } from "../calls/tell.js";
+import { tellOpen, tellResolved } from "../calls/tell.js";
 import { changeCauses } from "../store/causes.js";
-import { episodesOf, readEpisodes, together } from "../store/episodes.js";
+import { episodesOf, readEpisodes, readTogether } from "../store/episodes.js";
 import { addHistory } from "../store/history.js";
-import { membersOf } from "../store/members.js";
 import type { CauseRow, EpisodeRow } from "../store/tables.js";
 import type { Decision, Objection, Turn } from "./desk.js";
 
@@ -21,8 +18,6 @@ export function resolve(environments?: string[]): Decision {
     const now = Date.now();
     await sql`update inbox_episodes as episode set resolved_at = coalesce(resolved_at, ${now}), settled_at = ${now}
       where ${episodesOf(head.fingerprint, environments && open)}`.execute(turn.db);
-    if (!environments)
-      await changeCauses(turn.db, await membersOf(turn.db, [head.fingerprint]), { settled_at: now });
     await record(turn, head, "resolved", environments && open);
     await takeStock(turn, head);
     return undefined;
@@ -37,16 +32,14 @@ export function reopen(environments?: string[]): Decision {
     const resolved = wholes.filter(({ resolved_at }) => resolved_at !== null);
     if (resolved.length === 0) return undefined;
     const names = environments && resolved.map(({ environment }) => environment);
+    const now = Date.now();
     await sql`update inbox_episodes as episode
-      set resolved_at = null, resolved_by = null, settled_at = null, heard = ${Date.now()}
+      set resolved_at = null, resolved_by = null, settled_at = null, reopened_at = ${now}, heard = ${now}
       where ${episodesOf(head.fingerprint, names)} and resolved_at is not null`.execute(turn.db);
-    await changeCauses(turn.db, await membersOf(turn.db, [head.fingerprint]), { settled_at: null });
+    await changeCauses(turn.db, [head.fingerprint], { reopened_at: now });
     await record(turn, head, "reopened", names);
     await takeStock(turn, head);
-    for (const episode of resolved) {
-      const reports = await latestReport(turn, head, episode);
-      await tell(turn, [{ head, episode, reports, event: "reopened", why: `by ${turn.actor}` }]);
-    }
+    await tellOpen(turn, head, resolved, { event: "reopened", why: `by ${turn.actor}` });
     return undefined;
   };
 }
@@ -73,9 +66,8 @@ export async function wholesIn(
   head: CauseRow,
   environments?: string[],
 ): Promise<EpisodeRow[] | Objection> {
-  const episodes = await readEpisodes(turn.db, episodesOf(head.fingerprint, environments));
-  if (episodes.length > 0 || !environments)
-    return [...groupBy(episodes, ({ environment }) => environment).values()].map(together);
+  const episodes = await readTogether(turn.db, head.fingerprint, environments);
+  if (episodes.length > 0 || !environments) return episodes;
   const names = environments.map((name) => (name ? `in ${JSON.stringify(name)}` : "without an environment"));
   return { status: 404, detail: `${head.fingerprint} has no report ${names.join(" or ")}` };
 }

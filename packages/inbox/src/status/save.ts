@@ -1,8 +1,11 @@
+import type { News } from "../calls/news.js";
+import { tell } from "../calls/tell.js";
 import { readAliases } from "../store/aliases.js";
 import { type Arrival, type Item, isEvent, isReport } from "../store/arrival.js";
 import { updateCauses } from "../store/causes.js";
 import { adjustCounts } from "../store/counts.js";
 import { withoutEchoes } from "../store/echoes.js";
+import { episodeKey } from "../store/episodes.js";
 import { insertEvents } from "../store/events.js";
 import { recordHits } from "../store/record-hits.js";
 import { insertRows } from "../store/rows.js";
@@ -45,9 +48,20 @@ export function saveItems(desk: Desk, items: Item[]): Promise<Set<Item>> {
     await adjustCounts(tx, rows, 1);
     const events = await insertEvents(tx, items.filter(isEvent));
     const mayBeOver = await recordHits(tx, rows, events);
-    await updateEpisodes(tx, fresh, await updateCauses(tx, fresh));
+    const news = await updateEpisodes(tx, fresh, await updateCauses(tx, fresh));
+    await tell(
+      tx,
+      news.filter(({ event }) => event === "opened"),
+    );
+    const over = await resolveRecovered(tx, mayBeOver);
+    // That a known cause was back for a moment is no reason to wake anyone.
+    const lasts = ({ head, episode }: News): boolean =>
+      !over.has(episodeKey({ ...episode, fingerprint: head.fingerprint }));
+    await tell(
+      tx,
+      news.filter((one) => one.event !== "opened" && lasts(one)),
+    );
     await rejoinRepeated(tx, fresh);
-    await resolveRecovered(tx, mayBeOver);
     return new Set<Item>([...fresh, ...events]);
   });
 }

@@ -35,7 +35,7 @@ export async function updateCauses(tx: Store, arrivals: Arrival[]): Promise<Map<
 }
 
 export function newCause(fingerprint: string, group: Group): CauseRow {
-  const status = { resolved_at: null, resolved_by: null, reopened_at: null, settled_at: null };
+  const status = { resolved_at: null, resolved_by: null, reopened_at: null };
   return { fingerprint, ...wordingOf(group), ...status, merged_into: null, head: null };
 }
 

@@ -9,7 +9,7 @@ export type Place = Pick<EpisodeRow, "fingerprint" | "environment">;
 
 const CHANGING = [
   ...["began", "subjects", "last_seen", "heard", "resolved_at", "resolved_by", "reopened_at"],
-  ...["count", "burst_start", "burst_count", "spiked_at"],
+  ...["count", "burst", "spike_began", "spiked_at"],
 ] as const;
 
 export function episodeKey({ fingerprint, environment }: Place): string {
@@ -25,6 +25,16 @@ export function episodesOf(head: string | RawBuilder<string>, environments?: str
 
 export async function readEpisodes(db: Queries, where: RawBuilder<unknown>): Promise<EpisodeRow[]> {
   return (await sql<EpisodeRow>`select * from inbox_episodes as episode where ${where}`.execute(db)).rows;
+}
+
+/** This head's episode in each of these environments, or in all, with those of its members. */
+export async function readTogether(
+  db: Queries,
+  head: string,
+  environments?: string[],
+): Promise<EpisodeRow[]> {
+  const episodes = await readEpisodes(db, episodesOf(head, environments));
+  return [...groupBy(episodes, ({ environment }) => environment).values()].map(together);
 }
 
 /** The rows of such a table that are about these places, each once. */
@@ -65,6 +75,7 @@ export function together(episodes: [EpisodeRow, ...EpisodeRow[]]): EpisodeRow {
     count: failuresIn(episodes.filter(({ resolved_at }) => resolved_at === lead.resolved_at)),
     last_seen: Number(latest(episodes.map(({ last_seen }) => last_seen))),
     reopened_at: latest(episodes.map(({ reopened_at }) => reopened_at)),
+    spike_began: latest([lead, ...open].map(({ spike_began }) => spike_began)),
     spiked_at: latest([lead, ...open].map(({ spiked_at }) => spiked_at)),
   };
 }

@@ -7,15 +7,21 @@ export const onCall: Migration = (dialect) => {
   const clustered = dialect === "sqlite" ? "without rowid" : "";
   const place = "fingerprint text not null, environment text not null";
   const told = `${place}, destination text not null`;
+  const since = (table: string, time: string, episode: string): string =>
+    `from ${table} as one where one.fingerprint = ${episode}.fingerprint and one.environment = ${episode}.environment
+      and (${episode}.settled_at is null or one.${time} > ${episode}.settled_at)`;
+  const recoveredAt = `(select max(one.recovered_at) ${since("inbox_hits", "time", "episode")})`;
+  const waits = (episode: string): string => `(
+    exists (select 1 ${since("inbox_hits", "time", episode)} and one.recovered_at is null)
+    or exists (select 1 ${since("inbox_facet_totals", "last_seen", episode)}
+      and one.source not in (select source from inbox_recovering_sources)))`;
   return [
-    // Every commit writes it, so its new name stops a replica that would leave the episodes behind.
-    "alter table inbox_causes rename column own_resolved_at to settled_at",
     "alter table inbox_causes add column resolved_by text",
     "update inbox_causes set resolved_by = 'recovery' where resolved_at = recovered_at",
     `create table inbox_episodes (
       ${place}, began bigint not null, subjects text not null, last_seen bigint not null, heard bigint not null,
       resolved_at bigint, resolved_by text, reopened_at bigint, settled_at bigint, recovered_at bigint,
-      count bigint not null, burst_start bigint not null, burst_count bigint not null, spiked_at bigint,
+      count bigint not null, burst text not null, spike_began bigint, spiked_at bigint,
       primary key (fingerprint, environment)
     ) ${clustered}`,
     "create index inbox_episodes_open on inbox_episodes (heard) where resolved_at is null",
@@ -51,9 +57,14 @@ export const onCall: Migration = (dialect) => {
     ) ${clustered}`,
     "create index inbox_incidents_shared on inbox_incidents (incident)",
     ...firstEpisodes(),
-    `update inbox_episodes set recovered_at = head.recovered_at
+    `update inbox_episodes as episode
+      set recovered_at = head.recovered_at, settled_at = coalesce(episode.settled_at, cause.own_resolved_at)
       from inbox_causes as cause join inbox_causes as head on head.fingerprint = coalesce(cause.head, cause.fingerprint)
-      where cause.fingerprint = inbox_episodes.fingerprint and head.recovered_at is not null`,
+      where cause.fingerprint = episode.fingerprint`,
+    // A cause that came back in one environment did not in the others.
+    "update inbox_episodes set resolved_at = settled_at where resolved_at is null and settled_at >= last_seen",
+    // Every commit writes it, so this also stops a replica that would leave the episodes behind.
+    "alter table inbox_causes drop column own_resolved_at",
     "alter table inbox_causes drop column recovered_at",
     // One such hit stood for the expired ones of all environments.
     `insert into inbox_hits select hit.fingerprint, source, episode.environment, subject, time, stated, received, null
@@ -61,6 +72,15 @@ export const onCall: Migration = (dialect) => {
       where subject = '' and hit.environment = '' and not exists (select 1 from inbox_reports
         where fingerprint = hit.fingerprint and environment = '' and time = hit.time)
       on conflict do nothing`,
+    // Likewise, it may have recovered in some. If it has in all and is open, a person has reopened it.
+    `update inbox_episodes as episode set resolved_by = 'recovery', resolved_at = ${recoveredAt}, recovered_at = ${recoveredAt}
+      where resolved_at is null and ${recoveredAt} is not null and not ${waits("episode")} and exists (
+        select 1 from inbox_causes as cause
+          join inbox_causes as member on member.fingerprint = coalesce(cause.head, cause.fingerprint) or member.head = coalesce(cause.head, cause.fingerprint)
+          join inbox_episodes as other on other.fingerprint = member.fingerprint
+        where cause.fingerprint = episode.fingerprint and other.resolved_at is null and ${waits("other")})`,
+    `delete from inbox_told where exists (select 1 from inbox_episodes
+      where fingerprint = inbox_told.fingerprint and environment = inbox_told.environment and resolved_at is not null)`,
   ];
 };
 
@@ -69,17 +89,12 @@ export const onCall: Migration = (dialect) => {
  * Where reports are still to be regrouped this does nothing, and is run again after that.
  */
 export function firstEpisodes(): string[] {
-  const resolvedAt = `case when head.resolved_at is not null then head.resolved_at
-    when cause.settled_at >= cause.last_seen and cause.head is not null then cause.settled_at end`;
   return [
-    `update inbox_causes set settled_at = resolved_at
-      where resolved_at is not null and resolved_by is null and head is null
-        and not exists (select 1 from inbox_regrouping)`,
     `insert into inbox_episodes select cause.fingerprint, environment,
         case when head.reopened_at between first and last then head.reopened_at
           when head.reopened_at > last then last else first end,
-        '[]', last, ${Date.now()}, ${resolvedAt}, head.resolved_by, head.reopened_at, cause.settled_at, null,
-        total, 0, 0, null
+        '[]', last, ${Date.now()}, head.resolved_at, head.resolved_by, head.reopened_at,
+        case when head.resolved_by is null then head.resolved_at end, null, total, '[]', null, null
       from (
         select fingerprint, environment, min(first_seen) as first, max(last_seen) as last, sum(count) as total
         from inbox_facet_totals where not exists (select 1 from inbox_regrouping) group by fingerprint, environment

@@ -53,8 +53,6 @@ export interface CauseRow {
   resolved_at: number | null;
   resolved_by: Cause["resolvedBy"];
   reopened_at: number | null;
-  /** When a person last resolved it everywhere, which also holds for environments that it is seen in later. */
-  settled_at: number | null;
   /** The cause that a person merged it into. */
   merged_into: string | null;
   /** The end of that chain of merges, which stands for them all and has their status. */
@@ -78,9 +76,10 @@ export interface EpisodeRow extends Pick<CauseRow, "resolved_at" | "resolved_by"
   recovered_at: number | null;
   /** Failures since it began. */
   count: number;
-  /** The latest few minutes of them, by which a spike is seen. */
-  burst_start: number;
-  burst_count: number;
+  /** Those of the latest few minutes, as JSON, by which a spike is seen. */
+  burst: string;
+  /** When its latest spike began, and was last seen. */
+  spike_began: number | null;
   spiked_at: number | null;
 }
 
