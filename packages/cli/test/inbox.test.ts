@@ -71,7 +71,7 @@ test("--retention removes what is older", async () => {
   const sent = await fetch(`${url}/v1/reports`, { method: "POST", body: '{"message": "soon gone"}' });
   expect(await sent.json()).toMatchObject({ accepted: 1 });
   await eventually(async () =>
-    expect(await (await fetch(`${url}/v1/causes`)).json()).toEqual({ results: [], next: null }),
+    expect(await (await fetch(`${url}/v1/causes`)).json()).toMatchObject({ results: [], total: 0 }),
   );
 });
 

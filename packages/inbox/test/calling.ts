@@ -336,6 +336,7 @@ export function testCalling(newDatabase) {
 
   test("a spike is of any five minutes, and its possible causes are from before it", async () => {
     const { open, send, calls, cause } = await start();
+    pass(0);
     const at = (minutes) => ({ time: minutesAgo(minutes) });
     const fingerprint = await open(report("down", at(80)), report("down", at(5.2)));
     await send([change("rollout", at(4)), change("rollback", at(0.5))]);
