@@ -44,10 +44,14 @@ it("validates real envelopes and reports of all four apps in Python", async () =
   child.kill();
   await child;
 
-  const reports = readFileSync(join(folder, "reports.jsonl"), "utf8")
+  const events = readFileSync(join(folder, "reports.jsonl"), "utf8")
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
+  const [reports, changes] = ["failure", "change"].map((kind) =>
+    events.filter(({ type }) => type === `failform.${kind}.v1`),
+  );
+  expect(await validate("change", changes)).toMatchObject({ stdout: "1 valid, 0 invalid", stderr: "" });
   expect(reports.map(({ source }) => source)).toEqual([...Object.keys(commands), "release-api"]);
   expect(await validate("envelope", envelopes)).toMatchObject({ stdout: "4 valid, 0 invalid", stderr: "" });
   expect(await validate("report", reports)).toMatchObject({ stdout: "4 valid, 0 invalid", stderr: "" });

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks JSON Lines on standard input against one of the published schemas, with `jsonschema`.
 
-examples/other-languages/validate.py schema/report.schema.json < reports.jsonl
+grep failform.failure.v1 reports.jsonl | examples/other-languages/validate.py schema/report.schema.json
 """
 
 import json

@@ -78,6 +78,21 @@ export function testCalling(newDatabase) {
     ]);
   });
 
+  test("an outage that shows both with an environment and without is told once, and two that are not one twice", async () => {
+    const { send, events, causes, post } = await start();
+    await send([report("at once"), report("at once", production)]);
+    await send([report("none first"), report("in staging"), report("later")]);
+    await send([report("none first", production), report("in staging", staging)]);
+    expect(await events()).toEqual(["opened production", ...Array(3).fill("opened null"), "opened staging"]);
+    pass(11);
+    await send([report("later", production), report("at once"), report("none first", production)]);
+    expect(await events()).toEqual(["opened production"]);
+    const [{ fingerprint }] = await causes("q=once");
+    await post(`${fingerprint}/resolve?environment=production`);
+    await send(report("at once"));
+    expect(await events()).toEqual(["resolved production", "opened null"]);
+  });
+
   test("a second outage calls though nobody resolved the first, and an hourly failure does not", async () => {
     const { open, send, calls, events, cause } = await start();
     const fingerprint = await open(report("down", production));

@@ -13,6 +13,7 @@ import { type CauseRow, chunks, type EpisodeRow, type Store, type Tables } from 
 import { latestReports } from "./latest-reports.js";
 import type { Evidence, News } from "./news.js";
 import { type Callers, type Notice, queueNotices } from "./queue.js";
+import { readOtherHalves } from "./same-outage.js";
 
 type Heard = Tables["inbox_told"];
 
@@ -27,10 +28,17 @@ const TOLD = ["fingerprint", "environment", "destination"] as const;
 
 /** Queues a call for each destination that has yet to hear of this. */
 export async function tell(tx: Callers, all: News[]): Promise<void> {
-  if (tx.routing.destinations.size === 0 || all.length === 0) return;
+  if (tx.routing.destinations.size === 0) return;
+  // If an outage shows both ways at once, the call that names its environment is the one to make.
+  const byKind = groupBy(all, ({ episode }) => episode.environment !== "");
+  for (const some of [byKind.get(true), byKind.get(false)]) if (some) await tellAlike(tx, some);
+}
+
+async function tellAlike(tx: Callers, all: News[]): Promise<void> {
   const heads = all.map(({ head }) => head.fingerprint);
   const mutes = await readMutes(tx.db, heads);
   const heardOf = await readHeard(tx, all);
+  let knowsOtherHalf: Awaited<ReturnType<typeof readOtherHalves>> | undefined;
   const notices: Notice[] = [];
   const changed: Heard[] = [];
   for (const news of all) {
@@ -42,13 +50,11 @@ export async function tell(tx: Callers, all: News[]): Promise<void> {
       const earlier = heard.find((one) => one.destination === destination);
       const event = eventFor(news, events, earlier);
       if (!event) continue;
+      knowsOtherHalf ??= await readOtherHalves(tx.db, all);
+      if (!earlier && knowsOtherHalf(news, destination)) continue;
       // After a merge, it keeps to the name that the destination knows.
       const told = earlier ?? { ...place, destination };
-      // One that takes some beginnings, and not this one, is not to hear of its end.
-      const isLeftOut = !events.has(event) && BEGINNINGS.some((one) => events.has(one));
-      const own = [...events].filter((one) => !isLeftOut || BEGINNINGS.includes(one));
-      const ever = new Set([...(earlier?.events.split(",") ?? []), ...own]);
-      changed.push({ ...told, is_current: 1, events: [...ever].join() });
+      changed.push({ ...told, is_current: 1, events: eventsAfter(event, events, earlier) });
       if (events.has(event)) notices.push({ told, news, event, reports });
     }
     // The others hear of the new outage if it reaches them.
@@ -139,6 +145,13 @@ function eventFor({ event }: News, takes: Set<string>, heard: Heard | undefined)
   if (!event) return wantsOpening || !heard?.is_current ? "opened" : undefined;
   // To one that has not heard of it, the news is that there is such a cause.
   return wantsOpening && (event === "spiked" || event === "unmuted") ? "opened" : event;
+}
+
+/** One that takes some beginnings, and not this one, is not to hear of its end. */
+function eventsAfter(event: CallEvent, takes: Set<string>, earlier: Heard | undefined): string {
+  const isLeftOut = !takes.has(event) && BEGINNINGS.some((one) => takes.has(one));
+  const own = [...takes].filter((one) => !isLeftOut || BEGINNINGS.includes(one));
+  return [...new Set([...(earlier?.events.split(",") ?? []), ...own])].join();
 }
 
 /** By destination. */
