@@ -60,7 +60,7 @@ export interface Cause {
   runbook: string | null;
   /** At most 10 that were made shortly before it began or came back. Each is a possible cause, and no more. */
   changes: CauseChange[];
-  /** When it was last reopened, by a failure or a person. */
+  /** When it last came back after being resolved. */
   reopenedAt: string | null;
   /** Failures: a folded report counts as all that it stands for. 0 if only a merge is left of it. */
   count: number;

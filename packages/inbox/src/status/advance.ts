@@ -98,6 +98,7 @@ function newEpisode(group: Group, settled_at: number | null): EpisodeRow {
     reopened_at: null,
     settled_at,
     recovered_at: null,
+    undone_at: null,
   };
   return { fingerprint, environment, ...beginning(group), last_seen: time, heard: received, ...status };
 }
@@ -116,10 +117,10 @@ async function thatCount(db: Queries, whole: Whole, episode: EpisodeRow, own: Gr
 
 /** Whether people know of it, though these reports come after a long silence. */
 async function isUnderWay(turn: Turn, whole: Whole, before: EpisodeRow, group: Group): Promise<boolean> {
-  const { resolved_at, reopened_at, last_seen } = before;
+  const { resolved_at, reopened_at, undone_at, last_seen } = before;
   const next = group.find(({ row }) => row.time - last_seen > turn.quietMs)?.row.time;
   if (resolved_at !== null || next === undefined) return false;
-  if (reopened_at !== null && next - reopened_at <= turn.quietMs) return true;
+  if ([reopened_at, undone_at].some((time) => time !== null && next - time <= turn.quietMs)) return true;
   // A watcher reports a broken workload only once. But some subjects, such as orders, never recover.
   if (next - last_seen > REMEMBERED_MS) return false;
   const scope = episodesOf(whole.head.fingerprint, [whole.environment]);

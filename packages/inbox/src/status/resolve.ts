@@ -34,9 +34,8 @@ export function reopen(environments?: string[]): Decision {
     const names = environments && resolved.map(({ environment }) => environment);
     const now = Date.now();
     await sql`update inbox_episodes as episode
-      set resolved_at = null, resolved_by = null, settled_at = null, reopened_at = ${now}, heard = ${now}
+      set resolved_at = null, resolved_by = null, settled_at = null, undone_at = ${now}, heard = ${now}
       where ${episodesOf(head.fingerprint, names)} and resolved_at is not null`.execute(turn.db);
-    await changeCauses(turn.db, [head.fingerprint], { reopened_at: now });
     await record(turn, head, "reopened", names);
     await takeStock(turn, head);
     await tellOpen(turn, head, resolved, { event: "reopened", why: `by ${turn.actor}` });

@@ -21,7 +21,7 @@ export const onCall: Migration = (dialect) => {
     `create table inbox_episodes (
       ${place}, began bigint not null, subjects text not null, last_seen bigint not null, heard bigint not null,
       resolved_at bigint, resolved_by text, reopened_at bigint, settled_at bigint, recovered_at bigint,
-      count bigint not null, burst text not null, spike_began bigint, spiked_at bigint,
+      count bigint not null, burst text not null, spike_began bigint, spiked_at bigint, undone_at bigint,
       primary key (fingerprint, environment)
     ) ${clustered}`,
     "create index inbox_episodes_open on inbox_episodes (heard) where resolved_at is null",
@@ -94,7 +94,7 @@ export function firstEpisodes(): string[] {
         case when head.reopened_at between first and last then head.reopened_at
           when head.reopened_at > last then last else first end,
         '[]', last, ${Date.now()}, head.resolved_at, head.resolved_by, head.reopened_at,
-        case when head.resolved_by is null then head.resolved_at end, null, total, '[]', null, null
+        case when head.resolved_by is null then head.resolved_at end, null, total, '[]', null, null, null
       from (
         select fingerprint, environment, min(first_seen) as first, max(last_seen) as last, sum(count) as total
         from inbox_facet_totals where not exists (select 1 from inbox_regrouping) group by fingerprint, environment

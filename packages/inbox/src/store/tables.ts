@@ -74,6 +74,8 @@ export interface EpisodeRow extends Pick<CauseRow, "resolved_at" | "resolved_by"
   settled_at: number | null;
   /** When all that it hit had last recovered. */
   recovered_at: number | null;
+  /** When a person last reopened it. */
+  undone_at: number | null;
   /** Failures since it began. */
   count: number;
   /** Those of the latest few minutes, as JSON, by which a spike is seen. */
