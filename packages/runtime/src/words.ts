@@ -16,6 +16,11 @@ export function lastLines(log: string): string {
   return lines.map((line) => shorten(line, 300)).join("\n");
 }
 
+/** Mask the text first, as half a secret is no longer found. */
+export function oneLine(text: string, maxLength: number): string {
+  return shorten(text.replace(/\s+/g, " ").trim(), maxLength);
+}
+
 /** One word of a shell command, whatever it holds. */
 export function shellQuoted(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;

@@ -1,9 +1,8 @@
 import { withoutCommands } from "@failform/cli-kit";
 import { summarize } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
-import { firstFew } from "@failform/runtime/words";
+import { firstFew, oneLine } from "@failform/runtime/words";
 import type { Cause } from "./cases.js";
-import { oneLine } from "./one-line.js";
 
 // GitHub's limits: errors for each step, and characters for each message.
 const MOST_ERRORS = 10;

@@ -1,9 +1,8 @@
 // Text that is not ours goes only into code, where GitHub makes no link, mention, emoji or formula of it.
 
 import { render } from "@failform/error-envelope";
-import { firstFew } from "@failform/runtime/words";
+import { firstFew, oneLine } from "@failform/runtime/words";
 import { byOutcome, type Case, type Cause } from "./cases.js";
-import { oneLine } from "./one-line.js";
 
 // The first that fits is written.
 const LAYOUTS = [

@@ -5,10 +5,10 @@ import { rootCause, toEnvelope } from "@failform/error-envelope";
 import { sanitize, secretsIn } from "@failform/error-envelope/text";
 import { makeFolderSync } from "@failform/runtime/make-folder";
 import { withFile } from "@failform/runtime/with-file";
+import { oneLine } from "@failform/runtime/words";
 import { annotationsOf, isAnnotatedIn } from "./annotations.js";
 import { type Case, type Cause, causesOf } from "./cases.js";
 import { junitOf } from "./junit.js";
-import { oneLine } from "./one-line.js";
 import { summaryOf } from "./summary.js";
 
 export interface CiResult {

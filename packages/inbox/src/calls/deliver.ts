@@ -2,13 +2,13 @@ import { backoffMs } from "@failform/runtime/backoff";
 import { counted } from "@failform/runtime/words";
 import type { Selectable } from "kysely";
 import type { Destination, Message, Miss } from "../destinations/destination.js";
+import type { Warn } from "../destinations/table.js";
 import { type CallRow, type Store, type Tables, write } from "../store/tables.js";
 import { composeCalls } from "./compose.js";
 import { isForEndedIncident } from "./incidents.js";
 import type { Callers } from "./queue.js";
 
 type Call = Selectable<Tables["inbox_calls"]>;
-type Warn = (message: string) => void;
 
 // If the replica that is calling dies, another takes over this long after the call must have ended.
 const LEASE_MARGIN_MS = 5000;

@@ -2,13 +2,13 @@ import { rootCause } from "@failform/error-envelope";
 import type { Report } from "@failform/error-envelope/schema";
 import { facetsOf } from "@failform/runtime/facets";
 import { groupBy } from "@failform/runtime/group-by";
+import { facetKey } from "../search/entries.js";
 import { membersOf } from "../store/members.js";
 import {
   type CauseRow,
   chunks,
   type EpisodeRow,
   FACET,
-  type Facet,
   type Store,
   subjectsInSamples,
 } from "../store/tables.js";
@@ -48,7 +48,7 @@ export async function latestReports(
       own.slice(0, FACETS_EACH),
     );
     if (wanted.length === 0) continue;
-    const times = new Map(wanted.map((total) => [keyOf(total), total.last_seen]));
+    const times = new Map(wanted.map((total) => [facetKey(total), total.last_seen]));
     const then = await db
       .selectFrom("inbox_reports")
       .select(({ fn }) => [...FACET, "time", fn.max("seq").as("seq")])
@@ -56,11 +56,9 @@ export async function latestReports(
       .where("time", "in", [...new Set(times.values())])
       .groupBy([...FACET, "time"])
       .execute();
-    const seqs = then.filter((row) => times.get(keyOf(row)) === row.time).map(({ seq }) => seq);
+    const seqs = then.filter((row) => times.get(facetKey(row)) === row.time).map(({ seq }) => seq);
     if (seqs.length === 0) continue;
-    const rows = db
-      .selectFrom("inbox_reports")
-      .select([...FACET, "time", "count", "report", "subject", "samples"]);
+    const rows = db.selectFrom("inbox_reports").select([...FACET, "report", "subject", "samples"]);
     for (const row of await rows.where("seq", "in", seqs).orderBy("time").orderBy("seq").execute()) {
       const { data }: Report = JSON.parse(row.report);
       const subjects = [row.subject, ...subjectsInSamples(row.samples)].filter(Boolean);
@@ -75,8 +73,4 @@ export async function latestReports(
     }
   }
   return groupBy(found, ({ environment }) => environment);
-}
-
-function keyOf(facet: Facet): string {
-  return FACET.map((column) => facet[column]).join("\0");
 }

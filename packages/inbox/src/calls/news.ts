@@ -4,7 +4,7 @@ import type { CauseRow, EpisodeRow, ReportRow } from "../store/tables.js";
 
 /** As much of a report as routing and wording need. */
 export interface Evidence extends Pick<Arrival, "data" | "root" | "hint" | "subjects"> {
-  row: Pick<ReportRow, "source" | "fault" | "count" | "report">;
+  row: Pick<ReportRow, "source" | "fault" | "report">;
 }
 
 /** What has happened to a cause in one environment. */

@@ -2,7 +2,7 @@
 import { summarize } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import { roughly } from "@failform/runtime/duration";
-import { firstFew } from "@failform/runtime/words";
+import { firstFew, oneLine } from "@failform/runtime/words";
 import type { CauseChange } from "../answers.js";
 import type { CallEvent, Message } from "../destinations/destination.js";
 import type { Work } from "../store/work.js";
@@ -26,7 +26,7 @@ export interface Brief extends Pick<Message, "about"> {
   event: CallEvent;
   line: string;
   /** Its entry in a plain webhook's digest. */
-  entry: { url: string | null; cause: { count: number } };
+  entry: { url: string | null };
 }
 
 const LEADS: Record<CallEvent, string> = {
@@ -119,8 +119,4 @@ function linkTo({ pageUrl, head, episode: { environment } }: Facts): string | nu
   // Unlike `encodeURIComponent`, this leaves nothing that a chat would end the link at.
   const scope = environment && `&${new URLSearchParams({ environment })}`.replaceAll("*", "%2A");
   return `${pageUrl}?cause=${head.fingerprint}${scope}`;
-}
-
-function oneLine(text: string, maxLength: number): string {
-  return shorten(text.replace(/\s+/g, " ").trim(), maxLength);
 }

@@ -1,9 +1,8 @@
+import { durationMs } from "@failform/runtime/duration";
 import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { z } from "zod";
 import { holdsAll, wordsAskedFor } from "../search/words.js";
 import { DIMENSIONS, FACET, sampleKey } from "../store/tables.js";
-
-const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 const text = z
   .string()
@@ -16,8 +15,7 @@ const isoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
 const time = z
   .string()
   .transform((value) => {
-    const [, amount, unit = ""] = /^(\d{1,5})([smhd])$/.exec(value) ?? [];
-    if (amount) return Date.now() - Number(amount) * (UNITS[unit] ?? 0);
+    if (/^\d{1,5}[smhd]$/.test(value)) return Date.now() - Number(durationMs(value));
     // An unescaped + in a query arrives as a space.
     return Date.parse(isoTime.safeParse(value.replace(" ", "+")).data ?? "");
   })
