@@ -1,6 +1,10 @@
+import { toEnvelope } from "@failform/error-envelope";
+import { envelopeOf } from "./answer/envelope.js";
 import type { CompiledRule } from "./catalogue/rule.js";
-import type { Finding, ReadText } from "./finding/finding.js";
+import type { Finding } from "./finding/finding.js";
 import { prune } from "./finding/prune.js";
+import { blocksIn } from "./formats/blocks.js";
+import type { InnerText } from "./formats/format.js";
 import { Log } from "./lines/log.js";
 import { isNative, readDocument, readNativeLine } from "./native/read.js";
 import { rank } from "./rank/rank.js";
@@ -13,19 +17,33 @@ const FOLLOWING_LINES = 20;
 
 /** The failure that a log tells of, if it tells of one. */
 export function find(log: Log, rules: CompiledRule[], nesting = 0): Finding | undefined {
-  const finding = read(log, rules, (text) => {
-    if (nesting >= MAX_NESTING) return { message: text, mayWrap: true, isPartial: text.includes("{") };
-    const inner = find(new Log([{ bytes: Buffer.from(text), firstLine: 1 }]), rules, nesting + 1);
-    return inner ? withoutLines(inner) : { message: text, mayWrap: true };
-  });
+  const finding = read(log, rules, innerText(rules, nesting + 1));
   return finding && prune(finding);
 }
 
-function read(log: Log, rules: CompiledRule[], readText: ReadText): Finding | undefined {
+function innerText(rules: CompiledRule[], nesting: number): InnerText {
+  const logOf = (text: string): Log => new Log([{ bytes: Buffer.from(text), firstLine: 1 }]);
+  return {
+    read(text) {
+      if (nesting > MAX_NESTING) return { message: text, mayWrap: true, isPartial: text.includes("{") };
+      const finding = find(logOf(text), rules, nesting);
+      return finding ? withoutLines(finding) : { message: text, mayWrap: true };
+    },
+    explain(text) {
+      const log = logOf(text);
+      const finding = nesting > MAX_NESTING ? undefined : find(log, rules, nesting);
+      return finding && toEnvelope(envelopeOf(finding, log, rules));
+    },
+  };
+}
+
+function read(log: Log, rules: CompiledRule[], inner: InnerText): Finding | undefined {
+  const readText = inner.read;
   const document = readDocument(documentOf(log), readText);
   if (document) return document;
-  const best = rank(log, rules);
+  const best = rank(log, rules, blocksIn(log, inner));
   if (!best) return undefined;
+  if (best.block?.failure) return { index: best.index, ...best.block.failure.read() };
   const { index } = best;
   const line = log.at(index);
   const native =

@@ -1,30 +1,13 @@
 import { fingerprint } from "@failform/error-envelope";
 import { describe, expect, test } from "vitest";
-import { imagePulls } from "../src/catalogue/families/image-pulls.js";
-import { GENERAL_RULES, lookUp } from "../src/catalogue/look-up.js";
 import { explain } from "../src/index.js";
 import { filler, fixture, levels, why } from "./support.js";
 
-const wordings = fixture("wordings.txt")
-  .trimEnd()
-  .split("\n")
-  .map((line) => line.split("\t"));
 // Recorded from the kubelet with containerd, and from podman, against registries that fail in each way.
 const recorded = JSON.parse(fixture("recorded-pulls.json"));
 const fingerprintsOf = (texts) => new Set(texts.map((text) => fingerprint(explain(text))));
 
 describe("the catalogue", () => {
-  test.each(wordings)("knows %s, however far from the end: %s", (name, line) => {
-    const root = why(`${filler(3)}${line}\n${filler(100)}`);
-    expect(root).toMatchObject({ name, code: expect.stringMatching(/^[A-Z_]+$/), details: { line: 4 } });
-    expect(root.hint.length).toBeGreaterThan(15);
-  });
-
-  test("has no rule that those wordings do not reach", () => {
-    const reached = new Set(wordings.map(([, line]) => lookUp([line], [])?.rule));
-    expect([...imagePulls, ...GENERAL_RULES].filter((rule) => !reached.has(rule))).toEqual([]);
-  });
-
   test("leaves an unknown failure without a code, fault or hint", () => {
     expect(Object.keys(why("error: the moon is full"))).toEqual([
       "name",

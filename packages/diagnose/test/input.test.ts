@@ -130,7 +130,7 @@ test("finds a traceback early in a long, noisy log, wherever the blocks divide i
 });
 
 test("any mixture of logs gives a valid envelope with a short root", () => {
-  const files = ["tools.txt", "wordings.txt", "python-group.txt", "java.txt", "node-aggregate.txt"];
+  const files = ["tools.txt", "wordings/systems.txt", "python-group.txt", "java.txt", "node-aggregate.txt"];
   const lines = files.flatMap((name) => fixture(name).split("\n"));
   const run = fc
     .tuple(fc.nat(lines.length), fc.nat(30))

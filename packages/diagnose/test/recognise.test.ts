@@ -2,7 +2,7 @@ import { Failure, fingerprint, rootCause, toEnvelope } from "@failform/error-env
 import { afterEach, describe, expect, test } from "vitest";
 import { requiredWords } from "../src/catalogue/required-words.js";
 import { explain, hostsIn, recognise, useRules } from "../src/index.js";
-import { fixture, levels } from "./support.js";
+import { levels, wordings } from "./support.js";
 
 const error = (message, fields) => Object.assign(new Error(message), fields);
 const culpritOf = (thrown) => rootCause(recognise(thrown)).culprit;
@@ -192,8 +192,7 @@ test("what the sender said stays in the chain, and is not changed in place", () 
 });
 
 test("a second pass changes nothing, and neither does one after `explain`", () => {
-  for (const row of fixture("wordings.txt").trimEnd().split("\n")) {
-    const [, line] = row.split("\t");
+  for (const { text: line } of wordings) {
     const once = recognise(error(line));
     expect(recognise(once), line).toEqual(once);
     expect(fingerprint(recognise(explain(line))), line).toBe(fingerprint(explain(line)));

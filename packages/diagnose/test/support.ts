@@ -1,8 +1,18 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { rootCause } from "@failform/error-envelope";
 import { explain } from "../src/index.js";
 
 export const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
+
+/** A line is a cause's name, a tab and a wording of it. One that starts with "-" is a near miss of the wording above. */
+export const wordings = [];
+for (const file of readdirSync(new URL("fixtures/wordings", import.meta.url))) {
+  for (const line of fixture(`wordings/${file}`).trimEnd().split("\n")) {
+    const [name, text] = line.split("\t");
+    if (name === "-") wordings.at(-1).nearMisses.push(text);
+    else wordings.push({ name, text, nearMisses: [] });
+  }
+}
 
 export const why = (text, options) => rootCause(explain(text, options));
 

@@ -2,12 +2,9 @@ import { describe, expect, test } from "vitest";
 import { imagePulls } from "../src/catalogue/families/image-pulls.js";
 import { GENERAL_RULES, lookUp } from "../src/catalogue/look-up.js";
 import { readLine } from "../src/lines/line.js";
-import { fixture, why } from "./support.js";
+import { why, wordings } from "./support.js";
 
-const lines = fixture("wordings.txt")
-  .trimEnd()
-  .split("\n")
-  .map((line) => readLine(line.split("\t")[1]).body);
+const lines = wordings.map(({ text }) => readLine(text).body);
 
 describe("every rule", () => {
   test.each(lines)("needs whole words in: %s", (line) => {

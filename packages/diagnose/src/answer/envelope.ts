@@ -41,6 +41,7 @@ function convert(finding: Finding, outer: Context): Envelope {
   if (finding.envelope) return finding.envelope;
   const message = oneLine(finding.message);
   const context = { ...outer, index: finding.index ?? outer.index };
+  if (finding.verdict) return placed(finding.verdict, context);
   const below = { ...context, above: [{ text: focus(message), details: finding.details }, ...outer.above] };
   const aside = (other: Finding): Envelope => convert(other, { ...context, above: [], isRootPath: false });
   const { cause, errors, suppressed, possibleCause } = finding;
@@ -58,6 +59,15 @@ function convert(finding: Finding, outer: Context): Envelope {
     suppressed: suppressed?.map(aside),
     possibleCause: possibleCause && aside(possibleCause),
   };
+}
+
+function placed(level: Envelope, context: Context): Envelope {
+  const [first, ...others] = level.errors ?? [];
+  if (level.cause) return { ...level, cause: placed(level.cause, context) };
+  if (first) return { ...level, errors: [placed(first, context), ...others] };
+  const { log, index, isRootPath } = context;
+  const details = { ...level.details, line: log.numberOf(index) };
+  return { ...level, details, excerpt: isRootPath ? excerptAt(log, index) : undefined };
 }
 
 function leaf(finding: Finding, context: Context): Envelope {
@@ -79,6 +89,7 @@ function leaf(finding: Finding, context: Context): Envelope {
   const levels = parts.map((part, at) =>
     at === 0 ? { ...finding, ...part, name: name ?? part.name, code: finding.code ?? part.code } : part,
   );
+  levels.push(...levels.splice(-1).map((last) => ({ ...last, advice: finding.advice })));
   if (known?.message) levels.push({ name: known.name, message: known.message });
 
   const wrap = (level: Finding): Envelope =>
@@ -92,7 +103,7 @@ function root(finding: Finding, { log, index, isRootPath }: Context, words = "",
   const message = clip(finding.message, ROOT_LENGTH, words);
   const cut = finding.message.length - message.length;
   return {
-    ...known,
+    ...(known ?? finding.advice),
     ...levelOf({ ...finding, name: finding.name ?? known?.name, code: known?.code ?? finding.code }, message),
     ...(finding.isPartial && { hint: `${PARTIAL} ${known?.hint ?? ""}`.trim() }),
     details: { ...finding.details, ...known?.details, line: log.numberOf(index) },

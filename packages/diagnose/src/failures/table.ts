@@ -1,12 +1,10 @@
 import { FailureTable, type NameIn } from "@failform/runtime/failure-table";
+import { lastingOutage, mistake, passingOutage } from "./outlooks.js";
+import { serviceFailures } from "./services.js";
 
 export const title = "Known causes";
 export const about =
   "What `explain` finds in a log, and the apps in a tool's words. An exception keeps its own type as its name.";
-
-const passingOutage = { fault: "infrastructure", retryable: true } as const;
-const lastingOutage = { fault: "infrastructure", retryable: false } as const;
-const mistake = { fault: "user", retryable: false } as const;
 
 export const failures = new FailureTable({
   NoCauseFound: { meaning: "Nothing looks like a failure, or the budget ran out. Never attached as a cause" },
@@ -113,21 +111,7 @@ export const failures = new FailureTable({
   RequestDenied: { ...mistake, meaning: "An HTTP server answered 401 or 403" },
   AddressInUse: { fault: "user", meaning: "Another process holds the port" },
 
-  // Databases
-  ServerShuttingDown: { ...passingOutage, meaning: "The database server is stopping, or ended the session" },
-  ServerStarting: { ...passingOutage, meaning: "The database server is starting, or recovering" },
-  ServerConnectionLost: { ...passingOutage, meaning: "The database server closed an open connection" },
-  TooManyConnections: { ...passingOutage, meaning: "The database server is at its limit of connections" },
-  ServerReadOnly: { fault: "infrastructure", meaning: "The database server takes no writes" },
-  ServerOutOfMemory: {
-    fault: "infrastructure",
-    meaning: "Redis is at its limit of memory, and refuses writes",
-  },
-  PasswordRejected: { ...mistake, meaning: "The database server refused the password" },
-  DatabaseNotFound: { ...mistake, meaning: "The server has no such database" },
-  TableNotFound: { ...mistake, meaning: "The database has no such table" },
-  ConstraintViolated: { ...mistake, meaning: "A row breaks a unique, foreign key or check constraint" },
-  ColumnNotFound: { ...mistake, meaning: "The table has no such column" },
+  ...serviceFailures,
 
   // Hosts
   BootPartitionFull: { ...lastingOutage, meaning: "`/boot` is full" },

@@ -23,6 +23,10 @@ export interface Finding {
   mayWrap?: boolean;
   /** This level is an envelope already, and is passed on as it is. */
   envelope?: Envelope;
+  /** Other rules have decided this level and those below it. Only their place in the log is added. */
+  verdict?: Envelope;
+  /** The format itself says whether trying again may help, who has to act, or what to do. A known cause wins. */
+  advice?: Pick<Envelope, "retryable" | "fault" | "hint">;
 }
 
 /** Reads some text that a field holds, which may be a whole traceback. */

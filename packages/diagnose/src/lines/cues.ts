@@ -1,3 +1,4 @@
+import { SERVICE_CUES } from "./service-cues.js";
 import { WordFinder } from "./word-finder.js";
 
 // Far from the end of a log, a line is looked at only if it has one of these. They decide nothing else,
@@ -25,15 +26,8 @@ const PLAIN = {
   timeouts: ["timed out", "timeout", "timedout", "no output has", "time limit"],
   // As `0` is any digit, the last is x509.
   network: ["unreach", "unreachable", "no route", "reset by", "hang up", "econn", "eai_again", "x000"],
-  shortage: [
-    "temporarily unavailable",
-    "max number of",
-    "loading the dataset",
-    "toomany",
-    "too many requests",
-    "nodes are available",
-    "was low on",
-  ],
+  shortage: ["temporarily unavailable", "toomany", "too many requests", "nodes are available", "was low on"],
+  services: SERVICE_CUES,
   deaths: ["abort", "killed", "crash", "died", "terminated"],
   exits: ["exited with", "exit code", "exit status", "non-zero"],
 };

@@ -85,6 +85,19 @@ export class Log {
     return offset < 0 ? -1 : this.indexAt(start + offset);
   }
 
+  /** The lines that hold any of the ASCII words that `words` finds, last first, and which. Reads no line. */
+  linesHolding(words: RegExp): { index: number; found: string }[] {
+    const lines: { index: number; found: string }[] = [];
+    let index = 0;
+    for (const { 0: word, index: offset } of this.bytes.toString("latin1").matchAll(words)) {
+      while ((this.marks.ends[index] ?? Infinity) < offset) index++;
+      const last = lines.at(-1);
+      if (last?.index !== index) lines.push({ index, found: word });
+      else if (!last.found.includes(word)) last.found += `\n${word}`;
+    }
+    return lines.reverse();
+  }
+
   private offsetOf(index: number): number {
     return index <= 0 ? 0 : (this.marks.ends[index - 1] ?? this.bytes.length) + 1;
   }

@@ -1,13 +1,14 @@
 import type { CompiledRule } from "../catalogue/rule.js";
+import type { Block } from "../finding/block.js";
 import { focus, type Line } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
-import { heavier, type Rating, rateLine } from "./rate.js";
+import { heavier, type Rating, rateLine, USERS_WEIGHT } from "./rate.js";
 import { type Listed, shortlist } from "./shortlist.js";
 import { GOES_ON, HARMLESS, PROGRESS, SUCCESS, SURVIVED } from "./signals/noise.js";
 import { PAIRS } from "./signals/pairs.js";
 import type { Span } from "./steps.js";
 
-export type Candidate = Listed & Rating;
+export type Candidate = Listed & Rating & { block?: Block };
 
 const LAST_WORDS_WEIGHT = 3.5;
 const LAST_WORDS_REACH = 8;
@@ -26,6 +27,21 @@ export function candidatesIn(log: Log, span: Span, rules: CompiledRule[]): Candi
     .filter(({ kind }) => kind === "announcement")
     .flatMap(({ index }) => lineBefore(log, index, span, candidates) ?? []);
   return [...candidates, ...lastWords];
+}
+
+/** Each block stands for all its lines, but for those that one of the user's rules matches. */
+export function withBlocks(lines: Candidate[], blocks: Block[], span: Span): Candidate[] {
+  const outside = lines.filter(
+    ({ index, weight }) =>
+      weight >= USERS_WEIGHT || !blocks.some(({ start, end }) => start <= index && index < end),
+  );
+  const failed = blocks.flatMap((block): Candidate[] => {
+    const { index = -1, weight = 0 } = block.failure ?? {};
+    return index >= span.start && index < span.end
+      ? [{ index, weight, repeats: 1, kind: "block", block }]
+      : [];
+  });
+  return [...outside, ...failed];
 }
 
 function markedBy(log: Log, marker: number, rules: CompiledRule[]): Candidate | undefined {

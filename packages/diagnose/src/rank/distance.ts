@@ -12,7 +12,8 @@ const PREAMBLE_LINES = 5;
 const COUNTED_LINES = 40;
 
 /** How many lines the run printed after a candidate. A long trace counts as a short one, as it is one event. */
-export function distanceToEnd(log: Log, { index, kind }: Candidate, span: Span): number {
+export function distanceToEnd(log: Log, { index, kind, block }: Candidate, span: Span): number {
+  if (block) return Math.max(0, span.end - block.end);
   const distance = span.end - 1 - index;
   const mayHeadTrace = (kind === "exception" || kind === "statement") && !isInTrace(log.at(index));
   if (!mayHeadTrace || distance <= COUNTED_LINES) return distance;

@@ -1,6 +1,7 @@
 import type { CompiledRule } from "../catalogue/rule.js";
+import type { Block } from "../finding/block.js";
 import type { Log } from "../lines/log.js";
-import { type Candidate, candidatesIn } from "./candidates.js";
+import { type Candidate, candidatesIn, withBlocks } from "./candidates.js";
 import { distanceToEnd } from "./distance.js";
 import { CERTAIN_WEIGHT, rateLine } from "./rate.js";
 import { failedSteps, type Span } from "./steps.js";
@@ -11,17 +12,22 @@ const SERIES = { gap: 40, reach: 400 };
 const CASCADE = { gap: 1, reach: 10 };
 
 /** The line that best says why the run failed, if any does. */
-export function rank(log: Log, rules: CompiledRule[]): Candidate | undefined {
-  const inSteps = failedSteps(log).flatMap((step) => bestIn(log, step, rules) ?? []);
+export function rank(log: Log, rules: CompiledRule[], blocks: Block[]): Candidate | undefined {
+  const inSteps = failedSteps(log).flatMap((step) => bestIn(log, step, rules, blocks) ?? []);
   const best = highest(inSteps, ({ score }, order) => score - order * LATER_STEP_PENALTY);
   if (best && best.kind !== "announcement") return best;
   // A step may fail only to pass on what an earlier one found.
-  const anywhere = bestIn(log, { start: 0, end: log.length }, rules);
+  const anywhere = bestIn(log, { start: 0, end: log.length }, rules, blocks);
   return !best || (anywhere && anywhere.weight >= CERTAIN_WEIGHT) ? anywhere : best;
 }
 
-function bestIn(log: Log, span: Span, rules: CompiledRule[]): (Candidate & { score: number }) | undefined {
-  const candidates = candidatesIn(log, span, rules);
+function bestIn(
+  log: Log,
+  span: Span,
+  rules: CompiledRule[],
+  blocks: Block[],
+): (Candidate & { score: number }) | undefined {
+  const candidates = withBlocks(candidatesIn(log, span, rules), blocks, span);
   const best = highest(candidates, (candidate) => scoreOf(log, candidate, span));
   if (!best || candidates.every(({ kind }) => kind === "doubt")) return undefined;
   // Failed tests may stand far apart.

@@ -20,8 +20,9 @@ export interface Rating {
 export const CERTAIN_WEIGHT = 9;
 
 const SIGNALS = [...TESTS, ...DIAGNOSTICS, ...STATEMENTS].sort((a, b) => b.weight - a.weight);
-// More than any distance or repetition can take away.
-const USERS_RULE: Rating = { kind: "statement", weight: 30 };
+/** More than any distance or repetition can take away. */
+export const USERS_WEIGHT = 30;
+const USERS_RULE: Rating = { kind: "statement", weight: USERS_WEIGHT };
 const NATIVE: Rating = { kind: "statement", weight: 12 };
 const KNOWN: Rating = { kind: "statement", weight: 8 };
 const ANNOUNCED: Rating = { kind: "announcement", weight: 1 };

@@ -8,6 +8,8 @@ export type Kind =
   /** A compiler's or a linter's finding. The first of a series matters most. */
   | "diagnostic"
   | "exception"
+  /** What a format read in several lines. */
+  | "block"
   /** Any other statement of a cause. */
   | "statement"
   /** Counts only when something else shows that the run failed. */

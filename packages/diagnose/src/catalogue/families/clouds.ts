@@ -1,0 +1,3 @@
+import type { CompiledRule } from "../rule.js";
+
+export const clouds: CompiledRule[] = [];

@@ -1,0 +1,32 @@
+import type { Block } from "../finding/block.js";
+import type { Log } from "../lines/log.js";
+import type { InnerText } from "./format.js";
+import { FORMATS } from "./formats.js";
+
+// For each format, from the end of the log.
+const MAX_TRIES = 100;
+
+const MARKS = new RegExp(
+  FORMATS.flatMap(({ marks }) => marks.map((mark) => mark.replace(/[^\w ]/g, "\\$&")))
+    .sort((a, b) => b.length - a.length)
+    .join("|") || "(?!)",
+  "g",
+);
+
+/** The blocks of a log. No two overlap. */
+export function blocksIn(log: Log, inner: InnerText): Block[] {
+  const marked = log.linesHolding(MARKS);
+  const blocks: Block[] = [];
+  const isTaken = (from: number, to: number): boolean =>
+    blocks.some(({ start, end }) => start < to && from < end);
+  for (const format of FORMATS) {
+    let tries = 0;
+    for (const { index, found } of marked) {
+      if (!format.marks.some((mark) => found.includes(mark)) || isTaken(index, index + 1)) continue;
+      const block = format.blockAt(log, index, inner);
+      if (block && !isTaken(block.start, block.end)) blocks.push(block);
+      if (++tries === MAX_TRIES) break;
+    }
+  }
+  return blocks;
+}
