@@ -36,7 +36,8 @@ tell(`With every wording, ${projects.length} projects`, seen);
 tell("With each project left out", unseen);
 for (const { row, isRight, said, isGuess } of values.misses ? unseen : []) {
   const wanted = tidy(row.chunk.trim().split("\n")[0]).slice(0, 200);
-  if (!isRight) console.log(`${row.project} ${row.log}\n  want ${wanted}\n  ${isGuess ? "guess" : "sure"} ${said}`);
+  if (!isRight)
+    console.log(`${row.project} ${row.log}\n  want ${wanted}\n  ${isGuess ? "guess" : "sure"} ${said}`);
 }
 
 /** The source, and not the build, which does not export the patterns. */
@@ -58,7 +59,9 @@ async function loadSource() {
 
 /** Scores every log, and notes which lines of which project each pattern matched. */
 function scoreRecording() {
-  const matched = new Map(patterns.map((pattern) => [pattern, new Map(projects.map((one) => [one, new Set()]))]));
+  const matched = new Map(
+    patterns.map((pattern) => [pattern, new Map(projects.map((one) => [one, new Set()]))]),
+  );
   const results = rows.map((row) => {
     for (const pattern of patterns) {
       pattern.test = (line) => {
@@ -86,7 +89,9 @@ function ownedWordings({ source, flags }, linesByProject) {
 function alternativesOf(source) {
   const found = [];
   const open = [{ start: 0, isChoice: true }];
-  for (const { 0: token, index } of `${source})`.matchAll(/\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?<?[:=!])?|[|)]/g)) {
+  for (const { 0: token, index } of `${source})`.matchAll(
+    /\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?<?[:=!])?|[|)]/g,
+  )) {
     if (token.startsWith("(")) open.push({ start: index + token.length });
     if (token !== "|" && token !== ")") continue;
     const { start, isChoice } = open.pop();
@@ -120,8 +125,10 @@ function score(row) {
     .map((answer) => tidy(answer).slice(0, 300));
   const labelled = row.chunk.split(/[\r\n]+/).map(tidy);
   const holds = (whole, part) => whole === part || (part.length >= 10 && whole.includes(part));
-  const isRight = answers.some((answer) => labelled.some((line) => holds(line, answer) || holds(answer, line)));
-  return { row, isRight, said: answers[0], isGuess: levels[0].guess === true };
+  const isRight = answers.some((answer) =>
+    labelled.some((line) => holds(line, answer) || holds(answer, line)),
+  );
+  return { row, isRight, said: answers[0], isGuess: levels[0].guessed === true };
 }
 
 /** The labels have colour codes without their escape byte. */

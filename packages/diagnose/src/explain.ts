@@ -104,7 +104,7 @@ function answer(log: Log, rules: CompiledRule[]): Envelope {
   return noCause("nothing in the input looks like a failure", {
     hint: "Check that this is the log of the step that failed, and that it includes standard error.",
     details: { lines: log.numberOf(log.length - 1) },
-    excerpt: excerptAt(log, log.length - 1),
+    excerpt: excerptAt(log, log.length - 1).excerpt,
   });
 }
 

@@ -1,12 +1,14 @@
 import { toEnvelope } from "@failform/error-envelope";
 import { envelopeOf } from "./answer/envelope.js";
 import type { CompiledRule } from "./catalogue/rule.js";
-import type { Finding } from "./finding/finding.js";
+import type { Finding, ReadText } from "./finding/finding.js";
 import { prune } from "./finding/prune.js";
 import { blocksIn } from "./formats/blocks.js";
 import type { InnerText } from "./formats/format.js";
 import { Log } from "./lines/log.js";
 import { isNative, readDocument, readNativeLine } from "./native/read.js";
+import type { Candidate } from "./rank/candidates.js";
+import { isWeak } from "./rank/confidence.js";
 import { rank } from "./rank/rank.js";
 import { readAround } from "./structure/read.js";
 import { readLogRecord } from "./structure/record.js";
@@ -14,6 +16,7 @@ import { readLogRecord } from "./structure/record.js";
 // How often a format may hold another, such as a traceback in a `Cause` in a log record.
 const MAX_NESTING = 4;
 const FOLLOWING_LINES = 20;
+const COMPARED_LENGTH = 40;
 
 /** The failure that a log tells of, if it tells of one. */
 export function find(log: Log, rules: CompiledRule[], nesting = 0): Finding | undefined {
@@ -41,15 +44,36 @@ function read(log: Log, rules: CompiledRule[], inner: InnerText): Finding | unde
   const readText = inner.read;
   const document = readDocument(documentOf(log), readText);
   if (document) return document;
-  const best = rank(log, rules, blocksIn(log, inner));
-  if (!best) return undefined;
-  if (best.block?.failure) return { index: best.index, ...best.block.failure.read() };
-  const { index } = best;
+  const ranking = rank(log, rules, blocksIn(log, inner));
+  if (!ranking) return undefined;
+  const readAt = (candidate: Candidate): Finding => prune(readCandidate(log, candidate, rules, readText));
+  const finding = readAt(ranking.best);
+  const rivals = ranking.others.filter((other) => !covers(finding, other, log));
+  if (finding.envelope || !isWeak(log, ranking.best, rivals, ranking.span)) return finding;
+  const [next] = rivals;
+  return { ...finding, guess: { nextBest: next && readAt(next) } };
+}
+
+function readCandidate(log: Log, candidate: Candidate, rules: CompiledRule[], readText: ReadText): Finding {
+  const { index, block } = candidate;
+  if (block?.failure) return { index, ...block.failure.read() };
   const line = log.at(index);
   const native =
     isNative(line) && readNativeLine(line, log.raw(index + 1, index + FOLLOWING_LINES), readText);
   if (native) return { ...native, index };
-  return line.record ? { ...readLogRecord(line.record, readText), index } : readAround(log, best, rules);
+  return line.record ? { ...readLogRecord(line.record, readText), index } : readAround(log, candidate, rules);
+}
+
+/** Whether a line is a part of what was read, or only says it again. */
+function covers(finding: Finding, { index }: Candidate, log: Log): boolean {
+  const levels: Finding[] = [];
+  for (let level: Finding | undefined = finding; level; level = level.cause ?? level.errors?.[0])
+    levels.push(level);
+  const indexes = levels.flatMap((level) => level.index ?? []);
+  if (index >= Math.min(...indexes) && index <= Math.max(...indexes)) return true;
+  const endOf = (text: string): string => text.slice(-COMPARED_LENGTH).replace(/\W+$/, "");
+  const { body } = log.at(index);
+  return levels.some(({ message }) => message.includes(endOf(body)) || body.includes(endOf(message)));
 }
 
 /** The whole text, if it starts as a document would. */
@@ -64,6 +88,7 @@ function withoutLines(finding: Finding): Finding {
   return {
     ...finding,
     index: undefined,
+    guess: undefined,
     cause: cause && withoutLines(cause),
     errors: errors?.map(withoutLines),
     suppressed: suppressed?.map(withoutLines),

@@ -10,7 +10,12 @@ import { failures } from "./failures/table.js";
  * throw new Failure("PullFailed", `cannot pull ${image}`, { cause: knownCause(stderr) });
  */
 export function knownCause(words: string): Envelope | null {
-  const { excerpt: _, details: { line: __, ...details } = {}, ...root } = rootCause(explain(words));
+  const {
+    excerpt: _,
+    excerptLine: ___,
+    details: { line: __, ...details } = {},
+    ...root
+  } = rootCause(explain(words));
   // The catalogue gives a code and a hint. Node.js and gRPC give only a code, and binary input is no cause.
   if (!(root.culprit || (root.code && root.hint)) || failures.is(root, "NoCauseFound")) return null;
   return Object.keys(details).length > 0 ? { ...root, details } : root;

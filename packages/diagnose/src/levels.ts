@@ -9,3 +9,10 @@ export function levelsFromRoot(envelope: Envelope): Envelope[] {
     levels.unshift(level);
   return levels.slice(0, MAX_LEVELS);
 }
+
+/** A copy with its root cause changed. */
+export function withRoot(level: Envelope, change: (root: Envelope) => Envelope): Envelope {
+  const [first, ...others] = level.errors ?? [];
+  if (level.cause) return { ...level, cause: withRoot(level.cause, change) };
+  return first ? { ...level, errors: [withRoot(first, change), ...others] } : change(level);
+}

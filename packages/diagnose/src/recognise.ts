@@ -1,4 +1,4 @@
-import { type Envelope, type EnvelopeOptions, toEnvelope } from "@failform/error-envelope";
+import { type Envelope, type EnvelopeOptions, rootCause, toEnvelope } from "@failform/error-envelope";
 import { shorten } from "@failform/error-envelope/text";
 import { type Known, knownFacts } from "./answer/known.js";
 import { OverBudget, withinHardBudget } from "./budget.js";
@@ -73,7 +73,7 @@ function byUsersRules(levels: Envelope[], rules: CompiledRule[]): Known | undefi
 
 function byCatalogue(levels: Envelope[], options: RecogniseOptions): Known | undefined {
   const [root] = levels;
-  if (!root || (root.culprit && root.code)) return undefined;
+  if (!root || root.guessed || (root.culprit && root.code)) return undefined;
   const logged = levelsInLog(root, options);
   const [inner] = logged;
   if (inner?.culprit) return inner;
@@ -85,7 +85,7 @@ function levelsInLog({ message, excerpt, details }: Envelope, { rules }: Recogni
   const log = excerpt && details?.exitCode !== undefined ? excerpt : message.includes("\n") && message;
   if (!log) return [];
   const found = explain(shorten(log, MAX_LOG_LENGTH), { rules, budgetMs: BUDGET_MS });
-  if (failures.is(found, "NoCauseFound")) return [];
+  if (failures.is(found, "NoCauseFound") || rootCause(found).guessed) return [];
   return levelsFromRoot(found).map(
     ({ excerpt: _, stack: __, details: { line: ___, ...facts } = {}, ...level }) => ({
       ...level,

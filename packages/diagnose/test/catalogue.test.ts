@@ -16,6 +16,7 @@ describe("the catalogue", () => {
       "phase",
       "details",
       "excerpt",
+      "excerptLine",
     ]);
   });
 });

@@ -18,6 +18,8 @@ export interface Envelope {
   fault?: string;
   /** What to try next. */
   hint?: string;
+  /** On a root cause that was picked from a log on weak evidence. Its `possibleCause` is the next best. */
+  guessed?: true;
   /** On a root cause with a `code`, the one thing at fault, such as `db:5432`. It then groups by those two. */
   culprit?: string;
   /** Failures with the same key are one cause, whatever they say. The outermost counts. */
@@ -26,6 +28,8 @@ export interface Envelope {
   details?: Details;
   /** The log lines that show it. */
   excerpt?: string;
+  /** Which line of the excerpt says it, from 1. */
+  excerptLine?: number;
   /** Frames only. */
   stack?: string;
   /** The members, when several things failed; most important first. */
@@ -49,10 +53,12 @@ export const FACT_FIELDS = [
   "retryable",
   "fault",
   "hint",
+  "guessed",
   "culprit",
   "groupKey",
   "details",
   "excerpt",
+  "excerptLine",
   "omitted",
   ...SIDE_FIELDS,
 ];

@@ -8,7 +8,17 @@ export interface FailureOptions
   extends Partial<
     Pick<
       Envelope,
-      "phase" | "code" | "retryable" | "fault" | "hint" | "culprit" | "groupKey" | "excerpt" | "omitted"
+      | "phase"
+      | "code"
+      | "retryable"
+      | "fault"
+      | "hint"
+      | "guessed"
+      | "culprit"
+      | "groupKey"
+      | "excerpt"
+      | "excerptLine"
+      | "omitted"
     >
   > {
   /** What is known to have caused it. */
@@ -39,10 +49,12 @@ export class Failure extends Error implements FailureOptions {
   declare retryable?: boolean;
   declare fault?: string;
   declare hint?: string;
+  declare guessed?: true;
   declare culprit?: string;
   declare groupKey?: string;
   declare details?: Details;
   declare excerpt?: string;
+  declare excerptLine?: number;
   declare errors?: unknown[];
   declare suppressed?: unknown[];
   declare possibleCause?: unknown;

@@ -109,6 +109,10 @@ const level: z.ZodType<Envelope> = z
       .describe("Whether the same attempt may work later. Absent when unknown."),
     fault: z.string().optional().describe("Who has to act: user, infrastructure or internal."),
     hint: z.string().optional().describe("What to try next."),
+    guessed: z
+      .literal(true)
+      .optional()
+      .describe("On a root cause that was picked on weak evidence. Its possibleCause is the next best."),
     culprit: z
       .string()
       .optional()
@@ -119,6 +123,7 @@ const level: z.ZodType<Envelope> = z
       .describe("Failures with the same key are one cause. The outermost counts."),
     details: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).optional(),
     excerpt: z.string().optional().describe("The log lines that show it."),
+    excerptLine: z.number().optional().describe("Which line of the excerpt says it, from 1."),
     stack: z.string().optional().describe("Frames only."),
     errors: z
       .array(z.lazy(() => level))

@@ -6,15 +6,18 @@ import type { Clue } from "../culprit/clue.js";
 import { type FailureName, failures } from "../failures/table.js";
 import { chain, type Finding } from "../finding/finding.js";
 import { prune } from "../finding/prune.js";
+import { withRoot } from "../levels.js";
 import { FOCUS_LENGTH, focus } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import { unwrap } from "../structure/wrapped.js";
 import { clip } from "./clip.js";
 import { excerptAt } from "./excerpt.js";
+import { asGuess } from "./guess.js";
 import { type Known, knownFacts } from "./known.js";
 
 const UNNAMED: FailureName = "Error";
 const ROOT_LENGTH = 300;
+const TOP_LENGTH = 70;
 const LEVEL_LENGTH = 600;
 const PARTIAL = "Only a part of this trace could be read, so its root cause may be missing.";
 // Where Docker and podman name the image, and where wget and an older libpq name the server.
@@ -30,11 +33,18 @@ interface Context {
   above: Clue[];
   /** Only the root cause gets an excerpt. */
   isRootPath: boolean;
+  /** A guess is given in the log's own words. */
+  isGuess: boolean;
 }
 
 /** Turns what was read into an envelope: known causes are named, and each leaf is cut to one readable line. */
 export function envelopeOf(finding: Finding, log: Log, rules: CompiledRule[]): Envelope {
-  return convert(finding, { log, rules, index: 0, above: [], isRootPath: true });
+  const { guess } = finding;
+  const context = { log, rules, index: 0, above: [], isRootPath: true, isGuess: guess !== undefined };
+  const envelope = convert(finding, context);
+  if (!guess) return envelope;
+  const nextBest = guess.nextBest && convert(guess.nextBest, { ...context, isRootPath: false });
+  return asGuess(envelope, nextBest);
 }
 
 function convert(finding: Finding, outer: Context): Envelope {
@@ -61,13 +71,12 @@ function convert(finding: Finding, outer: Context): Envelope {
   };
 }
 
-function placed(level: Envelope, context: Context): Envelope {
-  const [first, ...others] = level.errors ?? [];
-  if (level.cause) return { ...level, cause: placed(level.cause, context) };
-  if (first) return { ...level, errors: [placed(first, context), ...others] };
-  const { log, index, isRootPath } = context;
-  const details = { ...level.details, line: log.numberOf(index) };
-  return { ...level, details, excerpt: isRootPath ? excerptAt(log, index) : undefined };
+function placed(verdict: Envelope, { log, index, isRootPath }: Context): Envelope {
+  return withRoot(verdict, (root) => ({
+    ...root,
+    details: { ...root.details, line: log.numberOf(index) },
+    ...(isRootPath && excerptAt(log, index)),
+  }));
 }
 
 function leaf(finding: Finding, context: Context): Envelope {
@@ -81,33 +90,45 @@ function leaf(finding: Finding, context: Context): Envelope {
     ...linesNamingTarget(context).map((text) => ({ text })),
   ];
   const found = lookUp(texts, context.rules) ?? lookUpNamed(texts, clues);
-  const known = found && knownFacts(found, clues());
+  const known = found && !context.isGuess ? knownFacts(found, clues()) : undefined;
   const words = found?.match[0];
   const causeAt = words === undefined ? undefined : message.indexOf(words);
-  const isPull = found?.from === "pulls" || found?.attempt !== undefined;
-  const parts = finding.mayWrap ? unwrap(message, causeAt, isPull) : [{ message }];
+  // Above our own wording the tool's stays in one piece, so that a summary has both.
+  const isKeptWhole = found?.from === "pulls" || known?.message !== undefined;
+  const parts = finding.mayWrap ? unwrap(message, causeAt, isKeptWhole) : [{ message }];
   const levels = parts.map((part, at) =>
     at === 0 ? { ...finding, ...part, name: name ?? part.name, code: finding.code ?? part.code } : part,
   );
   levels.push(...levels.splice(-1).map((last) => ({ ...last, advice: finding.advice })));
   if (known?.message) levels.push({ name: known.name, message: known.message });
 
+  const inChain = { ...context, above: levels.length > 1 ? [{ text: message }] : context.above };
   const wrap = (level: Finding): Envelope =>
     level.cause
       ? { ...levelOf(level, clip(level.message, LEVEL_LENGTH, words)), cause: wrap(level.cause) }
-      : root(level, context, words, known);
+      : root(level, inChain, words, known);
   return wrap(prune(chain(levels, finding.isPartial) ?? finding));
 }
 
-function root(finding: Finding, { log, index, isRootPath }: Context, words = "", known?: Known): Envelope {
-  const message = clip(finding.message, ROOT_LENGTH, words);
+function root(
+  finding: Finding,
+  { log, index, isRootPath, above }: Context,
+  words = "",
+  known?: Known,
+): Envelope {
+  // A summary must not have to cut it again, blindly.
+  const beside =
+    (above.length > 0 ? TOP_LENGTH : 0) +
+    Math.min((finding.name ?? known?.name ?? "").length + 2, TOP_LENGTH);
+  const isLong = finding.message.length > ROOT_LENGTH;
+  const message = clip(finding.message, ROOT_LENGTH - (isLong ? beside : 0), words);
   const cut = finding.message.length - message.length;
   return {
     ...(known ?? finding.advice),
     ...levelOf({ ...finding, name: finding.name ?? known?.name, code: known?.code ?? finding.code }, message),
     ...(finding.isPartial && { hint: `${PARTIAL} ${known?.hint ?? ""}`.trim() }),
     details: { ...finding.details, ...known?.details, line: log.numberOf(index) },
-    excerpt: isRootPath ? excerptAt(log, index) : undefined,
+    ...(isRootPath && excerptAt(log, index)),
     omitted: cut > 0 ? { ...finding.omitted, message: cut } : finding.omitted,
   };
 }

@@ -1,3 +1,4 @@
+import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import type { Log } from "../lines/log.js";
 import { clip } from "./clip.js";
@@ -8,10 +9,11 @@ const OWN_LENGTH = 1000;
 const OTHER_LENGTH = 200;
 
 /** The line at `index` and those around it. Secrets are masked before anything is cut. */
-export function excerptAt(log: Log, index: number): string {
+export function excerptAt(log: Log, index: number): Pick<Envelope, "excerpt" | "excerptLine"> {
   const lines: string[] = [];
-  for (let at = Math.max(0, index - BEFORE); at <= index + AFTER; at++) {
+  const first = log.find(Math.max(0, index - BEFORE), index, ({ shown }) => shown !== "") ?? index;
+  for (let at = first; at <= index + AFTER; at++) {
     lines.push(clip(sanitize(log.at(at).shown), at === index ? OWN_LENGTH : OTHER_LENGTH));
   }
-  return lines.join("\n").replace(/^\n+/, "").trimEnd();
+  return { excerpt: lines.join("\n").trimEnd(), excerptLine: index - first + 1 };
 }

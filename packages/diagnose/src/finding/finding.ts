@@ -17,6 +17,8 @@ export interface Finding {
   stack?: string;
   details?: Envelope["details"];
   omitted?: Envelope["omitted"];
+  /** On the top level: the evidence is weak, so no advice is given. */
+  guess?: { nextBest?: Finding };
   /** The trace breaks off here, so this level may not be its root. */
   isPartial?: boolean;
   /** The message is a plain sentence, which may be a wrapped `a: b: c` chain. */

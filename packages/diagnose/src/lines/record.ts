@@ -26,17 +26,27 @@ export function readRecord(text: string): LogRecord | undefined {
   // These share a file with reports, and their words may well name what went wrong before.
   if (NO_FAILURE.test(textOf(fields, "type") ?? "")) return { fields, summary: "" };
   const message = textOf(fields, "msg", "message", "MESSAGE", "Message", "log", "event", "@message", "@m");
-  const error = ERROR_KEYS.map((key) => fields[key]).find(
+  // MongoDB keeps it among the record's attributes.
+  const attributes = isObject(fields.attr) ? fields.attr : {};
+  const error = [...ERROR_KEYS.map((key) => fields[key]), attributes.error, attributes.reason].find(
     (value): value is string | JsonObject =>
       isObject(value) || (typeof value === "string" && !/^(?:<nil>|null|)$/.test(value)),
   );
   const stack = textOf(fields, "stack", "stacktrace", "stack_trace", "error.stack_trace", "traceback");
-  const reason = isObject(error) ? textOf(error, "message", "msg") : error;
+  const reason = isObject(error) ? textOf(error, "message", "msg", "errmsg") : error;
   const words = [...new Set([message, reason])].filter(Boolean).join(": ");
-  const level = levelOf(fields) ?? (error ? "error" : undefined);
+  const level = levelOf(fields);
   const wrapped = fields.stream ? fields.log : fields.MESSAGE;
   const collected = typeof wrapped === "string" && !wrapped.trimEnd().includes("\n") ? wrapped : undefined;
-  return { fields, level, message, error, stack, collected, summary: words.trim() || (level ? "" : text) };
+  return {
+    fields,
+    level,
+    message,
+    error,
+    stack,
+    collected,
+    summary: words.trim() || (level || error ? "" : text),
+  };
 }
 
 function readPairs(text: string): JsonObject | undefined {
@@ -61,5 +71,7 @@ function levelOf(fields: JsonObject): string | undefined {
     return ["warn", "error", "fatal"][Math.min(Math.floor(fields.level / 10) - 4, 2)] ?? "info";
   // A service's own output is all logged at priority 6, whatever it says.
   if (fields.PRIORITY !== undefined) return Number(fields.PRIORITY) <= 3 ? "error" : undefined;
+  // MongoDB calls much that failed informational.
+  if (isObject(fields.t)) return fields.s === "I" && Object(fields.attr).error ? "W" : textOf(fields, "s");
   return textOf(fields, "level", "severity", "levelname", "lvl", "log.level", "@level", "@l");
 }

@@ -2,9 +2,20 @@ import type { CompiledRule } from "../catalogue/rule.js";
 import type { Block } from "../finding/block.js";
 import type { Log } from "../lines/log.js";
 import { type Candidate, candidatesIn, withBlocks } from "./candidates.js";
-import { distanceToEnd } from "./distance.js";
+import { showsFailure } from "./confidence.js";
+import { firstCause } from "./first-cause.js";
+import { lastWords } from "./last-words.js";
 import { CERTAIN_WEIGHT, rateLine } from "./rate.js";
+import { type Scored, scored } from "./score.js";
 import { failedSteps, type Span } from "./steps.js";
+
+export interface Ranking {
+  best: Scored;
+  /** The other lines that may say why, likeliest first. */
+  others: Scored[];
+  /** The step that they are of, or the whole log. */
+  span: Span;
+}
 
 const LATER_STEP_PENALTY = 1.5;
 // How far apart the lines of a series may be, and how far back it is followed.
@@ -12,41 +23,33 @@ const SERIES = { gap: 40, reach: 400 };
 const CASCADE = { gap: 1, reach: 10 };
 
 /** The line that best says why the run failed, if any does. */
-export function rank(log: Log, rules: CompiledRule[], blocks: Block[]): Candidate | undefined {
-  const inSteps = failedSteps(log).flatMap((step) => bestIn(log, step, rules, blocks) ?? []);
-  const best = highest(inSteps, ({ score }, order) => score - order * LATER_STEP_PENALTY);
-  if (best && best.kind !== "announcement") return best;
+export function rank(log: Log, rules: CompiledRule[], blocks: Block[]): Ranking | undefined {
+  const inSteps = failedSteps(log).flatMap((step) => rankIn(log, step, rules, blocks) ?? []);
+  const inStep = highest(inSteps, ({ best }, order) => best.score - order * LATER_STEP_PENALTY);
+  if (inStep && inStep.best.kind !== "announcement") return inStep;
   // A step may fail only to pass on what an earlier one found.
-  const anywhere = bestIn(log, { start: 0, end: log.length }, rules, blocks);
-  return !best || (anywhere && anywhere.weight >= CERTAIN_WEIGHT) ? anywhere : best;
+  const anywhere = rankIn(log, { start: 0, end: log.length }, rules, blocks);
+  return !inStep || (anywhere && anywhere.best.weight >= CERTAIN_WEIGHT) ? anywhere : inStep;
 }
 
-function bestIn(
-  log: Log,
-  span: Span,
-  rules: CompiledRule[],
-  blocks: Block[],
-): (Candidate & { score: number }) | undefined {
-  const candidates = withBlocks(candidatesIn(log, span, rules), blocks, span);
-  const best = highest(candidates, (candidate) => scoreOf(log, candidate, span));
-  if (!best || candidates.every(({ kind }) => kind === "doubt")) return undefined;
-  // Failed tests may stand far apart.
-  const first =
-    best.kind === "test" && best.signal
-      ? candidates.findLast(({ signal, index }) => signal === best.signal && index <= best.index)
-      : best;
-  return { ...best, index: firstOfSeries(log, first ?? best, span, rules), score: scoreOf(log, best, span) };
+function rankIn(log: Log, span: Span, rules: CompiledRule[], blocks: Block[]): Ranking | undefined {
+  const lines = candidatesIn(log, span, rules);
+  const all = withBlocks([...lines, ...lastWords(log, span, lines)], blocks, span)
+    .map((candidate) => scored(log, candidate, span))
+    .sort((a, b) => b.score - a.score);
+  const [top] = all;
+  if (!top || !showsFailure(log, all, span)) return undefined;
+  const first = top.kind === "test" ? firstFailedTest(top, all) : firstCause(log, top, all);
+  const best = { ...first, score: top.score, index: firstOfSeries(log, first, span, rules) };
+  return { best, others: all.filter(({ index }) => index !== best.index), span };
 }
 
-/** A run ends soon after what stops it, and what it logs again and again did not stop it. */
-function scoreOf(log: Log, candidate: Candidate, span: Span): number {
-  const { kind, weight, repeats } = candidate;
-  const doublings = Math.log2(1 + distanceToEnd(log, candidate, span) / 15);
-  // Test runners carry on after a failure, and they and compilers repeat themselves.
-  const distance = Math.min(5, doublings * (kind === "test" ? 0.25 : 0.7));
-  const routine = kind === "test" || kind === "diagnostic" ? 0 : Math.min(4, 0.6 * Math.log2(repeats));
-  // However far away a stated cause is, it says more than an announcement.
-  return (kind === "announcement" ? -10 : weight) - distance - routine;
+/** Failed tests may stand far apart. */
+function firstFailedTest(best: Scored, all: Scored[]): Scored {
+  const series = best.signal
+    ? all.filter(({ signal, kind }) => signal === best.signal && kind === "test")
+    : [];
+  return highest(series, ({ index }) => -index) ?? best;
 }
 
 function highest<T>(items: T[], score: (item: T, order: number) => number): T | undefined {
@@ -66,7 +69,7 @@ function firstOfSeries(log: Log, chosen: Candidate, span: Span, rules: CompiledR
     const line = log.at(at);
     if (!signal.pattern.test(line.body.slice(0, 1000))) continue;
     const rating = rateLine(line, rules);
-    if (rating?.signal === signal && rating.weight >= own) first = at;
+    if (rating?.signal === signal && rating.weight >= own - (kind === "statement" ? 0 : 1)) first = at;
   }
   return first;
 }

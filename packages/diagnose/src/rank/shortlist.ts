@@ -5,7 +5,7 @@ import type { Span } from "./steps.js";
 
 export interface Listed {
   index: number;
-  /** How many lines of the span have its shape. Only the last of them is listed. */
+  /** How many lines of the span have its shape. Far from the end, only the last of them is listed. */
   repeats: number;
 }
 
@@ -34,7 +34,8 @@ export function shortlist(log: Log, { start, end }: Span, rules: CompiledRule[])
     listed.push(entry);
     if (!twin) byShape.set(shape, entry);
   }
-  return listed;
+  const repeatsOf = (index: number): number => byShape.get(log.marks.shapes[index] ?? 0)?.repeats ?? 1;
+  return listed.map(({ index }) => ({ index, repeats: repeatsOf(index) }));
 }
 
 /** Whether one of the user's rules may match the line. Reads the line properly only when it has to. */

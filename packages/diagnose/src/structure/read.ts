@@ -3,7 +3,7 @@ import { type Finding, named, typed } from "../finding/finding.js";
 import { prune } from "../finding/prune.js";
 import { focus } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
-import type { Candidate } from "../rank/candidates.js";
+import { type Candidate, rateInPlace } from "../rank/candidates.js";
 import { rateLine } from "../rank/rate.js";
 import { HARMLESS } from "../rank/signals/noise.js";
 import { readDotnet } from "./dotnet.js";
@@ -15,7 +15,7 @@ import { readPull } from "./pull.js";
 import { readPython, startOfChain } from "./python.js";
 import { readRuby } from "./ruby.js";
 import { readCausedBy, readRustPanic } from "./rust.js";
-import { sentenceAt } from "./sentence.js";
+import { sentenceAt, startOfSentence } from "./sentence.js";
 
 const READERS = [
   readPython,
@@ -50,9 +50,10 @@ export function readAround(
     if (finding)
       return parents < MAX_PARENTS ? withChildsWords(prune(finding), log, rules, parents) : finding;
   }
-  const message = sentenceAt(log, index);
-  if (THROWN.test(message)) return { ...typed(message, index), mayWrap: message.startsWith("Error: ") };
-  return { message, index, mayWrap: kind === "statement" && message === log.at(index).body };
+  const start = startOfSentence(log, index);
+  const message = sentenceAt(log, start);
+  if (THROWN.test(message)) return { ...typed(message, start), mayWrap: message.startsWith("Error: ") };
+  return { message, index: start, mayWrap: kind === "statement" && message === log.at(index).body };
 }
 
 /** A traceback that only passes on a child's exit code is caused by what the child said just before it. */
@@ -64,7 +65,7 @@ function withChildsWords(finding: Finding, log: Log, rules: CompiledRule[], pare
     const body = focus(line.body);
     return body !== "" && !HARMLESS.test(body) && rateLine(line, rules)?.kind !== "announcement";
   });
-  const kind = index === undefined ? undefined : rateLine(log.at(index), rules)?.kind;
+  const kind = index === undefined ? undefined : rateInPlace(log, index, rules)?.kind;
   if (index === undefined || !kind || kind === "doubt") return finding;
   return { ...finding, cause: readAround(log, { index, kind }, rules, parents + 1) };
 }
@@ -74,7 +75,7 @@ function readTest(log: Log, index: number, rules: CompiledRule[]): Finding {
   const heading = { ...named("TestFailed"), message: sentenceAt(log, index), index };
   for (let at = index + 1; at <= index + DETAIL_REACH; at++) {
     if (NEXT_TEST.test(log.at(at).body)) break;
-    const rating = rateLine(log.at(at), rules);
+    const rating = rateInPlace(log, at, rules);
     if (rating?.kind === "announcement" || (rating?.kind === "test" && at > index + 4)) break;
     if (!rating || rating.kind === "test" || rating.weight < DETAIL_WEIGHT) continue;
     if (rating.kind === "statement" && at > index + 8 && log.at(at).severity !== "error") continue;

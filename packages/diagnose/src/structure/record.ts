@@ -33,8 +33,8 @@ function readError(error: JsonObject, readText: ReadText, room: { members: numbe
 
 function readLevel(error: JsonObject): Finding {
   const { code } = error;
-  const name = textOf(error, "type", "name", "kind", "class");
-  const message = textOf(error, "message", "msg") ?? name ?? "an error with no message";
+  const name = textOf(error, "type", "name", "kind", "class", "codeName");
+  const message = textOf(error, "message", "msg", "errmsg") ?? name ?? "an error with no message";
   const trace = textOf(error, "stack", "stack_trace", "stacktrace") ?? "";
   const frames = trace
     .split("\n")

@@ -1,9 +1,21 @@
 import { type Finding, named } from "../finding/finding.js";
+import { cues } from "../lines/cues.js";
+import { REASON } from "../rank/signals/reason.js";
 
 const RPC = /rpc error: code = (\w+) desc = /;
 // A label says whose message follows, and is no level of its own.
 const LABEL =
   /^(?:\S*|line \d+|(?:fatal|internal|runtime|syntax|parse) error|Error (?:response )?from .*|\S+ nodes are available|dial tcp.*|exec .*)$/i;
+// Helm's, which is too little for a level of its own.
+const SHOUTED = /^(?:Error: )?[A-Z]+ FAILED$/;
+// What was being done, even if it has a word of objection, as in "failed to remove expired leases".
+const WRAPS =
+  /^(?:\S+: )?(?:failed to|unable to|could not|cannot|error \w+ing) (?!.* (?:is|are|was|has|for \w+$))/i;
+// A field of the log line, as in nginx's ", client: 192.0.2.1".
+const ENDS_IN_KEY = /, \w+$/;
+// A quoted name, a path or an address.
+const NAMES_THING = /["'`(]\S+["'`)]|\w[/.]\w/;
+const MAX_ROOT_LENGTH = 200;
 const COMPARISON = /\b(?:expected|actual|got|want|but was)\b/i;
 const SYSTEM_ERROR =
   /^(?:no such |no space |operation not |context |too many |resource temp|device or |inappropriate )/i;
@@ -38,18 +50,28 @@ function split(text: string, limit: number, isLast: boolean, isChain: boolean): 
   const colons = separators(text);
   if ((colons.length < 2 && !isChain) || COMPARISON.test(text)) return [text];
   const starts = [0];
-  colons.forEach((colon, at) => {
+  for (const [at, colon] of colons.entries()) {
     const segment = text.slice(colons[at - 1] ?? 0, colon - 2);
-    if (colon <= limit && !LABEL.test(segment)) starts.push(colon);
-  });
+    // Once a part says what is wrong, the rest is its detail.
+    if (colon > limit || (REASON.test(segment) && !WRAPS.test(segment))) break;
+    if (![LABEL, SHOUTED, ENDS_IN_KEY].some((label) => label.test(segment))) starts.push(colon);
+  }
   while (isLast && starts.length > 1 && !standsAlone(text.slice(starts.at(-1)))) starts.pop();
+  if (isLast) starts.length = 1 + startOfThing(text, starts);
   return starts.map((start, at) => text.slice(start, starts[at + 1]));
+}
+
+/** A summary shows the top and the root alone. So a root that names nothing takes in the level that does. */
+function startOfThing(text: string, starts: number[]): number {
+  const at = starts.findLastIndex((start) => NAMES_THING.test(text.slice(start)));
+  return at > 0 && text.length - (starts[at] ?? 0) <= MAX_ROOT_LENGTH ? at : starts.length - 1;
 }
 
 /** Whether the text says what happened to which thing. */
 function standsAlone(text: string): boolean {
   const words = text.split(" ").length;
-  if (text.length < 20 || words < 3) return false;
+  if (text.length < 20 || words < 3 || (cues().heaviest(text).weight === 0 && !REASON.test(text)))
+    return false;
   return (
     /["'/]|: .* /.test(text.replace(/i\/o|input\/output/i, "")) || (words > 4 && !SYSTEM_ERROR.test(text))
   );

@@ -11,7 +11,7 @@ import { phaseOf } from "./phase.js";
 
 const MIN_FIELDS = 20;
 // The most that JSON adds to a level, to a text and to a count in `omitted`, in characters.
-const OVERHEAD = { level: 100, text: 20, count: 60 };
+const OVERHEAD = { level: 140, text: 20, count: 60 };
 // How deep objects are copied: as a text, as details, and as a field of a later version.
 const DEPTH = { text: 4, details: 2, unknownField: 8 };
 const FIELD_NAME = /^[a-z]\w{0,30}$/i;
@@ -36,7 +36,7 @@ export class LevelWriter {
 
   /** The envelope of one level, without the levels that it links to. */
   write(facts: Facts): Envelope {
-    const { source, code, retryable } = facts;
+    const { source, code, retryable, excerptLine } = facts;
     // One wide level must not cost the others all their details.
     this.steps = Math.max(this.steps, MIN_FIELDS);
     this.spareFields = Math.max(this.spareFields, MIN_FIELDS);
@@ -54,11 +54,14 @@ export class LevelWriter {
     const fault = this.label(facts.fault);
     if (fault) envelope.fault = fault;
     this.setText(envelope, "hint", facts.hint);
+    if (facts.guessed === true) envelope.guessed = true;
     this.setText(envelope, "culprit", facts.culprit);
     this.setText(envelope, "groupKey", facts.groupKey);
     if (facts.isEnvelope) this.copyDetailsAndUnknownFields(envelope, facts);
     else this.setDetails(envelope, this.ownProperties(envelope, facts.own), facts.details);
     this.setText(envelope, "excerpt", facts.excerpt);
+    if (envelope.excerpt && typeof excerptLine === "number" && excerptLine >= 1 && excerptLine < 1000)
+      envelope.excerptLine = Math.floor(excerptLine);
     if (this.withStack) this.setText(envelope, "stack", framesOf(facts));
     return envelope;
   }

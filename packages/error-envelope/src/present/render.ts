@@ -13,6 +13,8 @@ export interface RenderOptions {
 
 // Select Graphic Rendition codes.
 const STYLE = { plain: "", bold: "1", dim: "2", red: "1;31", yellow: "33", cyan: "36" };
+// A guess is not called a cause.
+const GUESS_LEADS: Partial<Record<string, string>> = { "root cause: ": "", "caused by: ": "" };
 
 /**
  * A block for a terminal: each level's headline, with its facts, evidence and advice under it.
@@ -36,14 +38,39 @@ export function render(failure: Envelope | Error, options: RenderOptions = {}): 
 
   function addLevel(level: Envelope, lead: string, indent: string, style?: string): void {
     const inner = `${indent}  `;
-    const name = level.name === "Error" && lead ? "" : `${level.name}: `;
-    add(lead + name + level.message, style ?? (isRoot(level) ? STYLE.red : STYLE.bold), indent, `${inner}  `);
+    const shownLead = level.guessed ? `${GUESS_LEADS[lead] ?? lead}best guess: ` : lead;
+    const name = level.name === "Error" && shownLead ? "" : `${level.name}: `;
+    add(
+      shownLead + name + level.message,
+      style ?? (isRoot(level) ? STYLE.red : STYLE.bold),
+      indent,
+      `${inner}  `,
+    );
     add(factsLine(level) || undefined, STYLE.dim, inner, inner);
-    add(level.excerpt, STYLE.plain, `${inner}│ `, `${inner}│ `);
+    addExcerpt(level, inner);
     add(level.stack, STYLE.dim, indent, indent);
     add(level.hint && `hint: ${level.hint}`, STYLE.cyan, inner, `${inner}  `);
     for (const member of level.errors ?? []) addChain(member, "- ", inner, style);
-    if (level.possibleCause) addChain(level.possibleCause, "possible root cause: ", inner, STYLE.yellow);
+    const possibleLead = level.guessed ? "next best: " : "possible root cause: ";
+    if (level.possibleCause) addChain(level.possibleCause, possibleLead, inner, STYLE.yellow);
+  }
+
+  /** Its own line is marked, and all are numbered if that one's number is known. */
+  function addExcerpt({ excerpt, excerptLine = 0, details }: Envelope, indent: string): void {
+    const texts = excerpt?.trimEnd().split("\n") ?? [];
+    const first = excerptLine ? Number(details?.line) - excerptLine + 1 : 0;
+    const digits = first >= 1 ? `${first + texts.length - 1}`.length : 0;
+    for (const [at, text] of texts.entries()) {
+      const isOwn = at + 1 === excerptLine;
+      const mark = excerptLine ? (isOwn ? "> " : "  ") : "";
+      const gutter = mark + (digits ? `${first + at} `.padStart(digits + 1) : "");
+      add(
+        text,
+        isOwn ? STYLE.bold : STYLE.plain,
+        `${indent}${gutter}│ `,
+        `${indent}${" ".repeat(gutter.length)}│ `,
+      );
+    }
   }
 
   function addChain(level: Envelope, lead: string, indent: string, style?: string): void {

@@ -15,6 +15,7 @@ export function summarize(failure: Envelope | Error, maxLength = 300): string {
   const root = path.at(-1) ?? envelope;
   const guess = path.findLast((level) => level.possibleCause)?.possibleCause;
 
+  if (root.guessed) return summarizeGuess(envelope, root, maxLength);
   const top = headline(envelope);
   const possible = guess ? oneLine(rootCause(guess).message) : "";
   const possibleLead = guess ? "; possible root cause: " : "";
@@ -31,6 +32,17 @@ export function summarize(failure: Envelope | Error, maxLength = 300): string {
   const possiblePart = shorten(possible, room - causePart.length - Math.floor(topShare));
   const topPart = shorten(top, room - causePart.length - possiblePart.length);
   return shorten(topPart + causeLead + causePart + possibleLead + possiblePart, maxLength);
+}
+
+/** The next best gets only the room that is left. */
+function summarizeGuess(envelope: Envelope, root: Envelope, maxLength: number): string {
+  const guess = `best guess: ${headline(root)}`;
+  const topRoom = Math.max(maxLength - guess.length - 2, maxLength / 5);
+  const top = root === envelope ? "" : `${shorten(headline(envelope), topRoom)}; `;
+  const line = top + shorten(guess, maxLength - top.length);
+  const next = root.possibleCause ? `; next best: ${headline(rootCause(root.possibleCause))}` : "";
+  const room = maxLength - line.length;
+  return shorten(room >= Math.min(next.length, 60) ? line + shorten(next, room) : line, maxLength);
 }
 
 /** `Name: message`, without a name that adds nothing. */

@@ -54,6 +54,7 @@ function cutFields(level: Envelope, limits: Limits, isRoot: boolean): Envelope {
   cutText(copy, "message", isRoot ? limits.rootMessageLength : textLength);
   cutText(copy, "hint", limits.details > 0 ? textLength : 0);
   cutText(copy, "excerpt", Math.min(textLength, limits.excerptLength));
+  if (copy.excerpt !== level.excerpt) delete copy.excerptLine;
   cutText(copy, "stack", Math.min(textLength, limits.stackLength));
   for (const label of ["code", "fault", "culprit", "groupKey"] as const)
     cutText(copy, label, labelLength > SHORTEST_LABEL ? labelLength : 0);

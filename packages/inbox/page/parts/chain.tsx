@@ -31,7 +31,7 @@ export function Chain({ top, root, shown, stacks }: ChainProps): JSX.Element {
           <li key={depth} class={level === root ? "level root" : "level"}>
             <div class="level-head">
               {level === root ? (
-                <span class="role">Root cause</span>
+                <span class="role">{roleOfRoot(level)}</span>
               ) : (
                 depth > 0 && <span class="role">Caused by</span>
               )}
@@ -61,8 +61,8 @@ export function Chain({ top, root, shown, stacks }: ChainProps): JSX.Element {
             {level.possibleCause && (
               <Beside
                 kind="possible"
-                title="Possible cause"
-                note="happened alongside; not proven"
+                title={level.guessed ? "Next best" : "Possible cause"}
+                note={level.guessed ? "another line that may say why" : "happened alongside; not proven"}
                 top={level.possibleCause}
                 stacks={stacks}
               />
@@ -82,6 +82,10 @@ export function Chain({ top, root, shown, stacks }: ChainProps): JSX.Element {
       ))}
     </>
   );
+}
+
+export function roleOfRoot({ guessed }: Envelope): string {
+  return guessed ? "Best guess" : "Root cause";
 }
 
 interface EvidenceProps {

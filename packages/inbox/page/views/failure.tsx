@@ -6,7 +6,7 @@ import { foldOf } from "../fold.js";
 import { appsOf, counted, exactTime } from "../format.js";
 import { linkTo, useTitle } from "../location.js";
 import { BackLink } from "../parts/back-link.js";
-import { Chain, Evidence } from "../parts/chain.js";
+import { Chain, Evidence, roleOfRoot } from "../parts/chain.js";
 import { Origin } from "../parts/origin.js";
 import { StackTrace } from "../parts/stack.js";
 import { LoadStatus, When } from "../parts/status.js";
@@ -61,7 +61,7 @@ function Failure({ report }: { report: StoredReport }): JSX.Element {
         <div class="stack">
           <section class="card hero" aria-label="Root cause">
             <h2 class="level-head">
-              <span class="role">Root cause</span>
+              <span class="role">{roleOfRoot(root)}</span>
               <Name text={root.name} />
             </h2>
             <LongText class="message" text={root.message} />

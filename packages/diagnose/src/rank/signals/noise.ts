@@ -47,7 +47,7 @@ export const ANNOUNCEMENT = anyOf({
     /^\d+ (?:tests?|examples?|runs?|specs?|files?|scenarios?|passed|doctests?)\b.*\b(?:fail|error|offense)/i,
   counts: /\b(?:Failures|Errors|Failed)[:=]? ?\d+[,.)]|^\W*(?:failed|failure)\W+\d+ \w+|\d+ TESTS? FAILED/i,
   suite: /There (?:are|were) (?:test failures|failing tests)|^Test suite failure for |\bunit tests failed$/i,
-  tap: /^(?:# )?(?:fail(?:ed)?|error|tests failed):? +\d+/i,
+  tap: /^(?:# )?(?:fail(?:ed)?|error|tests failed):? +\d+(?!\d* \(\w{5}\)|\d*: )/i,
   perl: /^Failed \d+\/\d+ |Looks like you failed|^Result: FAIL|^Dubious, test returned/i,
   goTest: /^FAIL\s+\S+(?:\s+[\d.]+s|\s+\[\w+ failed\]| \([\d. ]+s\))?$/i,
   testRunners: /^FAILED \(|^FAILED TEST SUMMARY|: Executed \d+ of \d+ .*FAILED/i,
@@ -61,9 +61,12 @@ export const ANNOUNCEMENT = anyOf({
   npm: /\bELIFECYCLE\b|^Failed at the \S+ .*script|^(?:code|errno) \S+$|^\S+@\S+ [\w:-]+: `|^Lifecycle script .* failed/i,
   tox: /InvocationError|: commands failed/i,
   taskRunners: /^rake aborted!|Aborted due to warnings|Task "\S+" failed|' errored after/i,
+  jenkins: /^Finished: (?:FAILURE|ABORTED|UNSTABLE)$|marked build as failure|skipped due to earlier failure/i,
   // Systems
+  crashed: /^Aborted(?: \(core dumped\))?$/i,
   unitExited: /Main process exited, code=exited, status=\d{1,2}\/|Failed with result 'exit-code'/i,
-  unitFailed: /^Failed to start [^:]*\.$|entered failed state|Job for \S+ failed because the control/i,
+  unitFailed:
+    /^(?:\[FAILED\] )?Failed to start [^:]*\.$|entered failed state|Job for \S+ failed because the control/i,
   podReason:
     /^Error: (?:ErrImagePull|ImagePullBackOff|ImageInspectError|RegistryUnavailable|SignatureValidationFailed)$/i,
   backOff: /Back-off (?:restarting failed|pulling image "[^"]*"$)/i,
@@ -92,6 +95,7 @@ const HARMLESS_START = {
   installing: /Downloading |Downloaded|Installing [^:]*$|Fetching |Collecting |Requirement already/,
   apt: /Unpacking |Setting up |Selecting |Preparing |Get:\d|Hit:\d|Ign:\d/,
   files: /[Cc]opying (?!system image from|config: |layer: )|creating |inflating: |extracting: /,
+  flag: /--?[a-z][\w-]*(?:[ =,]{1,2}[^\s,]+){0,3} {2,}\S/,
   // Stack frames and quoted source
   frame: /at |File "|#\d+ +(?:0x|\/)|\S+:\d+: in \S+$|\.\.\. \d+ (?:more|common)|--- End of (?:inner|stack)/,
   rubyFrame: /from \S+:\d+|# \S+:\d+:in |\S+:\d+:in [`'][^']*'$/,
@@ -102,6 +106,9 @@ const HARMLESS_START = {
   npmCommand: /(?:argv|command) "|(?:cwd|path) \/|npm (?:owner ls|bugs) /,
   advice: /Please make sure you have the correct|Run with --|See (?:also|")|(?:= )?(?:note|help|hint): /,
   heading: /Error Trace:|\+ (?:CategoryInfo|FullyQualifiedErrorId)|Tasks: TOP/,
+  postgres: /(?:STATEMENT|HINT|CONTEXT|QUERY|DETAIL): {2}/,
+  ansibleRetry: /FAILED - RETRYING: /,
+  emptyField: /\w+_(?:Error|error|Errno):$/,
   // Seen in healthy runs
   debian: /(?:debconf|dpkg-preconfigure|update-alternatives|update-rc\.d|invoke-rc\.d): /,
 };
@@ -119,13 +126,38 @@ export const HARMLESS = anyOf({
   readMore:
     /for documentation about this|For more information|RUST_BACKTRACE|See full trace|Check the details on how to adjust/,
   pythonChain: /During handling of the above|was the direct cause of/,
-  inHealthyRuns: /cannot set terminal process group|cannot change locale|SKIPPING OPTIONAL/,
+  inHealthyRuns: /cannot set terminal process group|cannot change locale|SKIPPING OPTIONAL|favicon\.ico/,
+  postgresRecovery: /invalid record length at /,
 });
 
 export const WARNING =
-  /^(?:\S+ ){0,2}?\W?(?:warn(?:ing)?|deprecat\w+|notice)\b|^W: |\wWarning: |: warning\b/i;
+  /^(?:\S+ ){0,2}?\W?(?:warn(?:ing)?|deprecat\w+|notice)\b|^W: |\wWarning: |:{1,2} ?warning\b/i;
 
-const RETRIED =
+/** Warnings that healthy runs give too. */
+export const ROUTINE = anyOf({
+  future:
+    /deprecat|obsolete|will be (?:removed|ignored|patched)|future (?:version|release)|no longer supported/i,
+  advice:
+    /recommended|insecure|consider |this (?:could|may|might|can) |may (?:fail|result|cause)|vulnerabilit/i,
+  source: /\[-W[\w=-]+\]|\bunused\b|^\S+:\d+(?::\d+)?: ?warning/i,
+});
+
+/** What to do or to read, which follows a failure and is not one. */
+export const ADVICE =
+  /^\W*(?:To \w+ |Try |See |For (?:more|help|details)|Use |Re-?run |You (?:can|may|might) |Did you mean|Learn more|Visit )/;
+
+/** How a run says that all of it went well. */
+export const GOOD_END = anyOf({
+  builds:
+    /\bBUILD SUCCESS|^Finished: SUCCESS|^Job succeeded|build exited with 0|^build (?:finished|succeeded)/i,
+  installs:
+    /^Successfully (?:built|installed|tagged)|^added \d+ packages?|^found 0 vulnerabilities|^Complete!$/i,
+  deploys:
+    /^STATUS: deployed|Happy Helming|^(?:Apply|Destroy) complete!|successfully (?:rolled out|initialized)|initialized successfully/i,
+  servers: /ready (?:to accept|for) connections|test is successful/i,
+});
+
+export const RETRIED =
   /retrying|will retry|will be retried|retry(?: in| \d| #)|try(?:ing)? again in|trying again|reconnecting|attempt \d+(?:\/| of )\d+/i;
 const IGNORED = /ignor(?:ed|ing)|non-?fatal|continuing|falling back|skipping|allowed to fail|optional/i;
 

@@ -3,6 +3,8 @@ import { anyOf, type Wordings } from "../../patterns.js";
 export type Kind =
   /** The heading of a failed test. What went wrong usually follows it. */
   | "test"
+  /** A cross or a FAILED: a failed test in a test run, and elsewhere a statement. */
+  | "mark"
   /** What a test expected, and what it got. */
   | "assertion"
   /** A compiler's or a linter's finding. The first of a series matters most. */

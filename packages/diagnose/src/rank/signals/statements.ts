@@ -1,11 +1,12 @@
 import { pattern } from "../../patterns.js";
+import { REASON } from "./reason.js";
 import { type Signal, signals } from "./signal.js";
 
 const BEFORE_TYPE = /Caused by: |---> |Uncaught |\| /;
-const NAMESPACE = /[\w$]+(?:\.|::|\\)/;
+const NAMESPACE = /\w+(?:[.$\\]|::)/;
 const ERROR_TYPE = /[A-Z]\w*(?:Error|Exception|ExceptionGroup|NotFound|Failure|Fault|Interrupt)/;
 const PROGRAM = /[\w./-]+: /i;
-const ERROR_LABEL = /error|fatal|fatal error|err|critical/i;
+const ERROR_LABEL = /error|fatal|fatal error|err|critical|\w+ error(?=:)/i;
 const OPENS_COMPLAINT = {
   inability: /failed to|unable to|could ?n[o']t|can ?not|can't|error\b/i,
   badValue: /invalid|unknown|unrecognized|unsupported|unexpected|missing|no such|illegal/i,
@@ -15,13 +16,7 @@ const FAILING = {
   mishap: /error (?:while|when|during|\w+ing)|crashed|died/i,
   refusal: /denied|refused|forbidden|unauthorized|rejected/i,
 };
-const OBJECTION = {
-  badValue: /invalid|missing|unexpected|illegal|unsupported|corrupt(?:ed)?|broken|wrong/i,
-  clash: /mismatch|conflicts?|incompatible|not (?:in|match|sorted)|differs?/i,
-  limit: /exceed(?:s|ed)|expired|too (?:many|long|large)|out of date|timeout/i,
-  demand:
-    /(?:must|should) (?:be|not|have)|is required|please (?:run|commit|fix|update|add|install|set|use|remove)/i,
-};
+const DEMAND = /timeout|out of date|please (?:run|commit|fix|update|add|install|set|use|remove)/i;
 
 /** How programs crash, and how they say what stopped them. */
 export const STATEMENTS: Signal[] = [
@@ -50,7 +45,7 @@ export const STATEMENTS: Signal[] = [
     /^\*\* \([\w.]+\) |^(?:PHP )?Fatal error: |^ERROR: LoadError: |:in [`'].*': .*\([A-Z][\w:]+\)$|^Error in .+ :(?: |$)/,
   ]),
   ...signals("exception", 7.5, [
-    pattern`^${BEFORE_TYPE}?${NAMESPACE}*${ERROR_TYPE}(?: \[\w+\])?(?::|$)`,
+    pattern`^${BEFORE_TYPE}?${NAMESPACE}*${ERROR_TYPE}(?: \[\w+\])?:|^${BEFORE_TYPE}?${NAMESPACE}+${ERROR_TYPE}$`,
     /^Traceback \(most recent call last\):$|^\+ Exception Group Traceback|^Exception: /,
   ]),
   ...signals("statement", 7.5, [
@@ -73,10 +68,12 @@ export const STATEMENTS: Signal[] = [
   ]),
   ...signals("statement", 6.5, [
     {
-      labelled: pattern`^${PROGRAM}{0,2}${ERROR_LABEL}(?: from server)?(?: ?[[(][\w -]+[\])])? ?[:!] *\S`,
+      labelled: pattern`^${PROGRAM}{0,2}${ERROR_LABEL}(?: from server| response from daemon)?(?: \d+)?(?: ?[[(][\w -]+[\])])?(?: at line \d+)? ?[:!] *\S`,
       apt: /^E: \S/i,
       ansible: /^fatal: \[.*(?:FAILED|UNREACHABLE)!/i,
       terraform: /^│ Error: /i,
+      aws: /^An error occurred \(\w+\)/i,
+      kubernetes: /" is (?:invalid|forbidden):/i,
     },
     {
       shell: /\bsyntax error\b|: unbound variable/i,
@@ -84,6 +81,11 @@ export const STATEMENTS: Signal[] = [
       undefinedName: /\bundefined (?:method|local variable|symbol|function)\b/i,
       curl: /^curl: \(\d+\)/i,
     },
+  ]),
+  ...signals("statement", 6, [
+    // An error's code, as in ORA-00942, and the words of Perl's `die`
+    /^[A-Z]{2,8}-?\d{4,8}: \S|^(?!.*[Dd]eprecated).+ at \S+ line \d+\.$/,
+    /\b(?:ERROR|FATAL|PANIC|CRITICAL)\b[\]:]? +[^\s=]+ \S|\b[Ff]atal error\b|Error response from daemon: /,
   ]),
   // A missing file is often what an earlier failure left behind.
   ...signals("statement", 5.7, [/\bNo such file or directory/i]),
@@ -98,10 +100,12 @@ export const STATEMENTS: Signal[] = [
       needed: /\b(?:must be (?:set|provided|specified|defined|run as)|is (?:required|unset|mandatory)\.?$)/i,
     },
   ]),
+  ...signals("exception", 4.5, [pattern`^${BEFORE_TYPE}?${ERROR_TYPE}$`]),
   ...signals("statement", 4, [pattern`\b${FAILING}(?!\w)`]),
   ...signals("statement", 3, [
     /(?<!\bno|\bnone|nothing|\d) (?:missing|invalid|corrupt(?:ed)?|expired|incompatible)\.?$/i,
     /(?<![\w./=-])(?:error|failed|failure|fatal|exception|aborted)(?![\w/=-]|\.\w)/i,
   ]),
-  ...signals("doubt", 3, [pattern`(?<![\w./-])${OBJECTION}(?![\w/=-]|\.\w)`]),
+  ...signals("doubt", 3, [pattern`${REASON}(?<!^[\w ]{1,30}: +\w+$)`]),
+  ...signals("doubt", 2, [pattern`(?<![\w./-])${DEMAND}(?![\w/=-]|\.\w)`]),
 ];

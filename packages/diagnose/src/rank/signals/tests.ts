@@ -6,6 +6,13 @@ const AFTER_EXPECTED = {
   matcher: /to (?:be|equal|eq|have|match|contain|include|deep|throw|exist|not|raise|receive)/,
 };
 
+/** A systemd unit, or one of OSTree's deployments, which have the same bullets as tests. */
+export const BULLETED = /^[●×○] (?:\S+\.(?:service|socket|mount|target|timer|scope|slice|path)\b|\S+:\S+$)/;
+
+/** Words by which a test run shows. */
+export const TEST_RUN =
+  /(?<![\w./-])(?:tests?|specs?|suites?|passing|passed|assert\w*|expect\w*|examples)(?![\w./-])|[✓✔√]/i;
+
 /** How test frameworks report a failure. */
 export const TESTS: Signal[] = [
   ...signals("test", 10, [
@@ -18,7 +25,7 @@ export const TESTS: Signal[] = [
     // PHPUnit, ExUnit and NUnit
     /^\d+\) (?:[\w\\]+::\w+|(?:doc)?test .*\([\w.]+\)$|(?:Failed|Error) : )/,
     // Jest, Vitest and Ginkgo
-    /^● (?!Console|.*\.service\b|.*Warning)\S|^FAIL +\S+ > |^• (?:Failure|\[FAILED\])/,
+    /^● .* › |^● Test suite failed|^FAIL +\S+ > |^• (?:Failure|\[FAILED\])/,
     // Surefire, Gradle, ScalaTest and Karma
     /<<< (?:FAILURE|ERROR)!$|^\S+ > .* FAILED$|^(?!\d+ TESTS?).*\*\*\* FAILED \*\*\*|^\w[\w .]+\([^)]+\):? .* FAILED$/,
     {
@@ -36,9 +43,6 @@ export const TESTS: Signal[] = [
   ...signals("test", 8, [
     // TAP
     /^not ok\b(?!.*# *(?:TO.O|SKIP))/i,
-    // Marks before a test's name, or after it
-    /^(?:[✗✖✘✕×❌⨯]|\[ *(?:FAIL(?:ED)?|✗) *\]|FAIL(?:ED)?:?) +(?!\d+ (?:problem|test|error|of )|TEST SUMMARY|\S+\s+(?:[\d.]+s|\[\w+ failed\])$)[^\s(]/,
-    /(?:\.{3} ?| - |: | {2})(?:FAIL(?:ED|URE)?|\[FAIL(?:ED)?\]|\*\*\*(?:Failed|Exception|Timeout).*)(?: \(.*\)| in [\d.]+s)?$|::\S+ FAILED\b/,
     {
       rspec: /^rspec \S+ # /,
       xcTest: /^Test Case '.*' failed/,
@@ -49,6 +53,13 @@ export const TESTS: Signal[] = [
       bazel: /^(?:FAIL|TIMEOUT|FAILED): \/\//,
     },
   ]),
+  ...signals("mark", 10, [/^● (?!Console|.*Warning)\S/]),
+  ...signals("mark", 8, [
+    // Before a test's name, after it, or loudly anywhere
+    /^(?:[✗✖✘✕×❌⨯]|\[ *(?:FAIL(?:ED)?|[✗✖]) *\]|FAIL(?:ED)?:?) +(?!\d+ (?:problem|test|error|of )|TEST SUMMARY|\S+\s+(?:[\d.]+s|\[\w+ failed\])$)[^\s(]/,
+    /(?:\.{3} ?| - |: | {2})(?:FAIL(?:ED|URE)?|\[FAIL(?:ED)?\]|\*\*\*(?:Failed|Exception|Timeout).*)(?: \(.*\)| in [\d.]+s)?$|::\S+ FAILED\b/,
+  ]),
+  ...signals("mark", 7, [/^(?!.*\d FAILED|[Ee]rror:).{12,}[ *[(]FAIL(?:ED)?\W*$/]),
   ...signals("assertion", 8.5, [
     {
       types: /\bAssertion(?:Failed)?(?:Error|Failure)\b|ComparisonFailure|ExpectationFailed/,

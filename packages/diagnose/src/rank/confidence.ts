@@ -1,0 +1,59 @@
+import { focus } from "../lines/line.js";
+import type { Log } from "../lines/log.js";
+import { isSymptom } from "./first-cause.js";
+import { CERTAIN_WEIGHT } from "./rate.js";
+import type { Scored } from "./score.js";
+import { GOOD_END, SUCCESS } from "./signals/noise.js";
+import type { Span } from "./steps.js";
+
+/** Below this, a line only hints at a failure. */
+const SURE_WEIGHT = 4.5;
+/** A rival that scores within this of the winner might as well have won. */
+const MARGIN = 0.5;
+const END_LINES = 6;
+const NEAR_END = { once: 5, repeated: 15 };
+const OUTLIVED_WEIGHT = 6;
+
+/** Whether anything shows that the run failed, and did not only warn or recover. */
+export function showsFailure(log: Log, all: Scored[], span: Span): boolean {
+  const isOver = endsWell(log, all, span);
+  return all.some((one) =>
+    one.kind === "doubt" ? !isOver && lasts(log, one, span) : !isOver || one.weight >= OUTLIVED_WEIGHT,
+  );
+}
+
+/** Whether the line is no more than a guess. `rivals` are those that tell of some other failure. */
+export function isWeak(log: Log, best: Scored, rivals: Scored[], span: Span): boolean {
+  if (best.weight >= CERTAIN_WEIGHT && !best.known) return false;
+  const others = rivals.filter(({ kind }) => kind !== "announcement");
+  // With nothing else to choose from, nothing was guessed.
+  if (span.end - span.start <= 3 && others.length === 0) return false;
+  if (endsWell(log, [best, ...rivals], span)) return true;
+  const isAlone = others.every(({ kind, isVague }) => kind === "doubt" || isVague);
+  if (best.known && isAlone && (best.kind !== "doubt" || best.repeats > 1)) return false;
+  if (best.kind === "doubt" || best.weight < SURE_WEIGHT) return true;
+  return best.kind === "statement" && others.some((rival) => isAsLikely(log, rival, best));
+}
+
+function isAsLikely(log: Log, rival: Scored, best: Scored): boolean {
+  if (rival.score < best.score - MARGIN || (best.known && (rival.known ?? best.known) === best.known))
+    return false;
+  return rival.index < best.index || !(best.known || isSymptom(log, rival));
+}
+
+/** The run says that it went well, and nothing after that says otherwise. */
+function endsWell(log: Log, all: Scored[], span: Span): boolean {
+  const from = Math.max(span.start, span.end - END_LINES);
+  const end = log.find(span.end - 1, from, ({ body }) => GOOD_END.test(focus(body)));
+  return end !== undefined && !all.some(({ index, kind }) => index > end && kind !== "doubt");
+}
+
+/** A warning is a sign of a fault if it keeps coming, or if it is about the last thing said. */
+function lasts(log: Log, { index, weight, repeats }: Scored, span: Span): boolean {
+  const { severity, shown, text } = log.at(index);
+  if (weight <= 1.5 || span.end - index > (repeats > 1 ? NEAR_END.repeated : NEAR_END.once)) return false;
+  // A service goes on with its other work.
+  if (repeats > 1 && /^\d/.test(shown) && shown !== text) return true;
+  if (severity === "info" ? repeats === 1 : severity === undefined && weight <= 2) return false;
+  return log.find(index + 1, span.end, ({ body }) => SUCCESS.test(focus(body))) === undefined;
+}

@@ -1,0 +1,85 @@
+import { type FailureName, failures } from "../failures/table.js";
+import { focus } from "../lines/line.js";
+import type { Log } from "../lines/log.js";
+import { NATIVE } from "./rate.js";
+import type { Scored } from "./score.js";
+import { REASON } from "./signals/reason.js";
+
+const UNREACHED: FailureName[] = [
+  "DnsUnavailable",
+  "HostNotFound",
+  "ConnectionRefused",
+  "HostUnreachable",
+  "ConnectionTimeout",
+  "ConnectionReset",
+  "CertificateExpired",
+  "CertificateUntrusted",
+  "ServerUnavailable",
+  "AptRepositoryInvalid",
+];
+// What is met after something else has died, or was never made.
+const SYMPTOMS: FailureName[] = [
+  "ConnectionRefused",
+  "ConnectionReset",
+  "HostNotFound",
+  "ServerUnavailable",
+  "ServerStarting",
+  "ServerShuttingDown",
+  "ServerConnectionLost",
+  "ContainerEngineUnavailable",
+  "UnitSetupFailed",
+  "PackageNotFound",
+];
+const LEFT_BEHIND = /No such file or directory/i;
+
+const REACH = 40;
+const BURST = { gap: 6, slack: 0.6 };
+const SURE_WEIGHT = 6.5;
+
+/** The failure that the best line follows from, where the log shows one. Otherwise that line. */
+export function firstCause(log: Log, best: Scored, all: Scored[]): Scored {
+  if ((best.kind !== "statement" && best.kind !== "exception") || best.weight >= NATIVE.weight) return best;
+  const earlier = all
+    .filter(({ index, isVague }) => index < best.index && index >= best.index - REACH && !isVague)
+    .sort((a, b) => b.index - a.index || b.weight - a.weight);
+  // A package manager that could not reach its index only warns of that, and then finds no package.
+  const unreached = isOneOf(best, ["PackageNotFound"]) && earlier.find((one) => isOneOf(one, UNREACHED));
+  if (unreached) return { ...unreached, kind: "statement", weight: best.weight, score: best.score };
+  const origin = isSymptom(log, best) && earlier.find((one) => isOrigin(log, one, best, all));
+  if (origin) return { ...origin, score: best.score };
+  return best.kind === "statement" && !best.isVague ? firstOfBurst(best, earlier) : best;
+}
+
+export function isSymptom(log: Log, candidate: Scored): boolean {
+  return candidate.known
+    ? isOneOf(candidate, SYMPTOMS)
+    : LEFT_BEHIND.test(focus(log.at(candidate.index).body));
+}
+
+/** Its program ended after it, or it is loud and gives a reason of its own. */
+function isOrigin(log: Log, one: Scored, symptom: Scored, all: Scored[]): boolean {
+  const { index, kind, weight, known, repeats } = one;
+  if (kind === "doubt" || kind === "announcement" || repeats > 3) return false;
+  if (known && isSymptom(log, one)) return false;
+  const hasReason = known !== undefined || REASON.test(focus(log.at(index).body));
+  const died = all.some(
+    (end) => (end.kind === "announcement" || end.isVague) && end.index > index && end.index < symptom.index,
+  );
+  if (died && weight >= (hasReason ? 3.5 : 5)) return true;
+  return hasReason && weight >= (symptom.known ? SURE_WEIGHT : 5);
+}
+
+/** Of equally telling errors in a row, the later ones tend to follow from the first. */
+function firstOfBurst(best: Scored, earlier: Scored[]): Scored {
+  let first = best;
+  for (const one of earlier) {
+    const isEqual =
+      one.kind === best.kind && one.score >= best.score - BURST.slack && (one.known || !best.known);
+    if (isEqual && one.index < first.index && one.index >= first.index - BURST.gap) first = one;
+  }
+  return { ...first, score: best.score };
+}
+
+function isOneOf({ known = "" }: Scored, names: FailureName[]): boolean {
+  return failures.is({ name: known }, ...names);
+}

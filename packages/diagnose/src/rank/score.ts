@@ -1,0 +1,33 @@
+import type { Log } from "../lines/log.js";
+import type { Candidate } from "./candidates.js";
+import { distanceToEnd } from "./distance.js";
+import type { Span } from "./steps.js";
+
+export type Scored = Candidate & { score: number };
+
+const STALE = { minutes: 30, penalty: 1.2 };
+const TIME = /^\W?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d)/;
+
+/** A run ends soon after what stops it, and what it logs again and again did not stop it. */
+export function scored(log: Log, candidate: Candidate, span: Span): Scored {
+  const { kind, weight, repeats } = candidate;
+  const doublings = Math.log2(1 + distanceToEnd(log, candidate, span) / 15);
+  // Test runners carry on after a failure, and they and compilers repeat themselves.
+  const distance = Math.min(5, doublings * (kind === "test" ? 0.25 : 0.7));
+  // A warning is the other way round: once is routine, and again and again is a fault that lasts.
+  const perDoubling =
+    kind === "test" || kind === "diagnostic" || kind === "doubt" || candidate.isRetried ? 0 : 0.6;
+  const routine = Math.min(4, perDoubling * Math.log2(repeats));
+  const stale = kind === "statement" && isStale(log, candidate.index, span) ? STALE.penalty : 0;
+  // However far away a stated cause is, it says more than an announcement.
+  return { ...candidate, score: (kind === "announcement" ? -10 : weight) - distance - routine - stale };
+}
+
+/** Whether the log went on for a long time after the line, where both give their time. */
+function isStale(log: Log, index: number, span: Span): boolean {
+  const minutesAt = (at: number): number => {
+    const [, year, month, day, hour, minute] = TIME.exec(log.at(at).shown) ?? [];
+    return Date.parse(`${year}-${month}-${day}T${hour}:${minute}Z`) / 60_000;
+  };
+  return minutesAt(span.end - 1) - minutesAt(index) > STALE.minutes;
+}
