@@ -105,3 +105,18 @@ test("reports what it found", async () => {
   await explain(["--report", `file:${file}`, "--report-timeout", "60"], { input: log });
   expect(rootCause(JSON.parse(readFileSync(file, "utf8")).data).code).toBe("ECONNREFUSED");
 });
+
+test("shows the chosen line among its neighbours, marked and numbered", async () => {
+  const input = `${"copying\n".repeat(8)}error: the label is unknown\nstopping\n`;
+  const { stdout } = await explain([], { input });
+  expect(stdout).toContain("     8 │ copying\n  >  9 │ error: the label is unknown\n    10 │ stopping");
+});
+
+test("says that a guess is one, and what is next best", async () => {
+  const input = `write /a: no space left on device\n${"copying\n".repeat(8)}x509: certificate signed by unknown authority`;
+  const { stdout } = await explain([], { input });
+  expect(stdout).toMatch(
+    /^best guess: x509: [\s\S]*\n {2}next best: write \/a: no space left on device\n +line: 1/,
+  );
+  expect(stdout).not.toMatch(/hint|retry|root cause/);
+});

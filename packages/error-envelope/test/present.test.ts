@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { Failure, render, rootCause, summarize } from "../src/index.js";
+import { Failure, render, rootCause, summarize, toEnvelope } from "../src/index.js";
 
 const level = (name, message, more) => ({ name, message, cause: null, phase: null, ...more });
 const guess = level("FinalizationFailed", "error: mkdir(boot/loader.1): Operation not permitted");
@@ -82,5 +82,48 @@ describe("render", () => {
     const lines = render(level("A", `${"word ".repeat(30)}${"x".repeat(100)}`), { width: 40 }).split("\n");
     expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(40);
     expect(lines.join("").replaceAll(" ", "")).toBe(`A:${"word".repeat(30)}${"x".repeat(100)}`);
+  });
+});
+
+describe("a guess", () => {
+  const guess = level("Error", "the shelf cracked", {
+    guessed: true,
+    possibleCause: level("Error", "the glaze ran"),
+  });
+  const failed = level("CommandFailed", "fire exited with code 1", { cause: guess });
+
+  it("is never called a cause", () => {
+    expect(summarize(failed)).toBe(
+      "CommandFailed: fire exited with code 1; best guess: the shelf cracked; next best: the glaze ran",
+    );
+    expect(render(failed).split("\n")).toEqual([
+      "CommandFailed: fire exited with code 1",
+      "best guess: the shelf cracked",
+      "  next best: the glaze ran",
+    ]);
+  });
+
+  it("keeps its room in a summary, at the cost of the next best", () => {
+    expect(summarize(failed, 75)).toBe(
+      "CommandFailed: fire exited with code 1; best guess: the shelf cracked",
+    );
+    for (let length = 1; length < 100; length++)
+      expect(summarize(failed, length).length).toBeLessThanOrEqual(length);
+  });
+});
+
+describe("an excerpt's own line", () => {
+  const failure = { name: "A", message: "b", cause: null, phase: null, excerpt: "a\nb\nc", excerptLine: 2 };
+
+  it("is marked, and numbered where its number is known", () => {
+    expect(render(failure)).toBe("A: b\n    │ a\n  > │ b\n    │ c");
+    expect(render({ ...failure, details: { line: 9 } })).toContain("     8 │ a\n  >  9 │ b\n    10 │ c");
+  });
+
+  it("is forgotten when the excerpt is cut", () => {
+    const cut = toEnvelope({ ...failure, excerpt: "a\n".repeat(400) }, { maxBytes: 512 });
+    expect(cut.omitted.excerpt).toBeGreaterThan(0);
+    expect(cut.excerptLine).toBeUndefined();
+    expect(toEnvelope({ ...failure, excerpt: "a\n".repeat(40_000) }).excerptLine).toBeUndefined();
   });
 });

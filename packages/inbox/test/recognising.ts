@@ -15,6 +15,21 @@ export function testRecognising(newDatabase) {
     expect((await causes()).map(({ count }) => count).sort()).toEqual([1, 2]);
   });
 
+  test("a guess stays one, in its cause and in the call, and gets no advice", async () => {
+    const hook = await startReceiver();
+    const { send, causes } = await start({ webhook: hook.url });
+    await send({
+      name: "Error",
+      message: "connect ECONNREFUSED 127.0.0.1:5432",
+      cause: null,
+      phase: null,
+      guessed: true,
+    });
+    const message = "best guess: connect ECONNREFUSED 127.0.0.1:5432";
+    expect(await causes()).toMatchObject([{ message, hint: null }]);
+    await eventually(() => expect(hook.taken()[0].text).toContain(message));
+  });
+
   test("one outage is one cause and one call, whoever tells of it, and their words stay", async () => {
     const hook = await startReceiver();
     const { send, causes, reports } = await start({ webhook: hook.url });

@@ -2,7 +2,7 @@ import type { CompiledRule } from "../catalogue/rule.js";
 import type { Block } from "../finding/block.js";
 import { focus } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
-import { heavier, type Rating, rateLine, USERS_WEIGHT, VAGUE } from "./rate.js";
+import { CERTAIN_WEIGHT, heavier, type Rating, rateLine, USERS_WEIGHT, VAGUE } from "./rate.js";
 import { type Listed, shortlist } from "./shortlist.js";
 import { GOES_ON, HARMLESS, RETRIED, SUCCESS, SURVIVED } from "./signals/noise.js";
 import { PAIRS } from "./signals/pairs.js";
@@ -45,6 +45,10 @@ export function withBlocks(lines: Candidate[], blocks: Block[], span: Span): Can
 /** A line's own rating, where the lines around it settle what a mark is. */
 export function rateInPlace(log: Log, index: number, rules: CompiledRule[]): Rating | undefined {
   const rating = rateLine(log.at(index), rules);
+  // A message of several lines has its level on each, and says what is wrong in words.
+  const hasOnlyLevel =
+    rating?.kind === "statement" && !rating.signal && rating.weight < CERTAIN_WEIGHT && !rating.known;
+  if (hasOnlyLevel && goesOnFromAbove(log, index)) return { ...rating, weight: Math.min(rating.weight, 3.9) };
   if (rating?.kind !== "mark") return rating;
   const around = log.raw(
     Math.max(0, index - TEST_RUN_REACH),
@@ -55,6 +59,11 @@ export function rateInPlace(log: Log, index: number, rules: CompiledRule[]): Rat
   return rating.isVague
     ? VAGUE
     : { ...rating, kind: "statement", weight: rating.known ? 8 : hasReason ? 6.5 : 4.6 };
+}
+
+function goesOnFromAbove(log: Log, index: number): boolean {
+  const [above, own] = [log.at(index - 1), log.at(index)];
+  return own.severity === "error" && above.severity === "error" && !own.record && own.shown === own.text;
 }
 
 function markedBy(log: Log, marker: number, rules: CompiledRule[]): Candidate | undefined {

@@ -10,6 +10,7 @@ import type { Span } from "./steps.js";
 const SURE_WEIGHT = 4.5;
 /** A rival that scores within this of the winner might as well have won. */
 const MARGIN = 0.5;
+const SAME_FAILURE = 3;
 const END_LINES = 6;
 const NEAR_END = { once: 5, repeated: 15 };
 const OUTLIVED_WEIGHT = 6;
@@ -27,7 +28,8 @@ export function isWeak(log: Log, best: Scored, rivals: Scored[], span: Span): bo
   if (best.weight >= CERTAIN_WEIGHT && !best.known) return false;
   const others = rivals.filter(({ kind }) => kind !== "announcement");
   // With nothing else to choose from, nothing was guessed.
-  if (span.end - span.start <= 3 && others.length === 0) return false;
+  const isShort = span.end - span.start <= (best.kind === "doubt" ? 1 : 3);
+  if (isShort && others.length === 0) return false;
   if (endsWell(log, [best, ...rivals], span)) return true;
   const isAlone = others.every(({ kind, isVague }) => kind === "doubt" || isVague);
   if (best.known && isAlone && (best.kind !== "doubt" || best.repeats > 1)) return false;
@@ -38,7 +40,10 @@ export function isWeak(log: Log, best: Scored, rivals: Scored[], span: Span): bo
 function isAsLikely(log: Log, rival: Scored, best: Scored): boolean {
   if (rival.score < best.score - MARGIN || (best.known && (rival.known ?? best.known) === best.known))
     return false;
-  return rival.index < best.index || !(best.known || isSymptom(log, rival));
+  // Errors in a row are one failure, told in steps.
+  if (!best.known && Math.abs(rival.index - best.index) <= SAME_FAILURE) return false;
+  if (isSymptom(log, rival) && !isSymptom(log, best)) return false;
+  return rival.index < best.index || !best.known;
 }
 
 /** The run says that it went well, and nothing after that says otherwise. */

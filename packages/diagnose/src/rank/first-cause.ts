@@ -47,7 +47,10 @@ export function firstCause(log: Log, best: Scored, all: Scored[]): Scored {
   if (unreached) return { ...unreached, kind: "statement", weight: best.weight, score: best.score };
   const origin = isSymptom(log, best) && earlier.find((one) => isOrigin(log, one, best, all));
   if (origin) return { ...origin, score: best.score };
-  return best.kind === "statement" && !best.isVague ? firstOfBurst(best, earlier) : best;
+  // A server turns clients away for as long as its own trouble lasts.
+  const trouble = best.repeats > 1 && isSymptom(log, best) && all.find((one) => isTrouble(log, one));
+  if (trouble) return { ...trouble, score: best.score };
+  return best.kind === "statement" && !best.isVague ? firstOfBurst(log, best, earlier) : best;
 }
 
 export function isSymptom(log: Log, candidate: Scored): boolean {
@@ -69,10 +72,14 @@ function isOrigin(log: Log, one: Scored, symptom: Scored, all: Scored[]): boolea
   return hasReason && weight >= (symptom.known ? SURE_WEIGHT : 5);
 }
 
+function isTrouble(log: Log, one: Scored): boolean {
+  return one.kind === "statement" && one.score >= SURE_WEIGHT + 0.5 && !isSymptom(log, one);
+}
+
 /** Of equally telling errors in a row, the later ones tend to follow from the first. */
-function firstOfBurst(best: Scored, earlier: Scored[]): Scored {
+function firstOfBurst(log: Log, best: Scored, earlier: Scored[]): Scored {
   let first = best;
-  for (const one of earlier) {
+  for (const one of earlier.filter((one) => !isSymptom(log, one) || isSymptom(log, best))) {
     const isEqual =
       one.kind === best.kind && one.score >= best.score - BURST.slack && (one.known || !best.known);
     if (isEqual && one.index < first.index && one.index >= first.index - BURST.gap) first = one;

@@ -6,7 +6,7 @@ import type { Span } from "./steps.js";
 
 const REACH = 8;
 const DOUBT_REACH = 12;
-const WEIGHT = { unmarked: 3.5, doubted: 3.7 };
+const WEIGHT = { passedOver: 2.5, unmarked: 3.5, doubted: 3.7 };
 const BONUS = 1;
 
 /** What a program said before its failure was announced is often the reason, however it is put. */
@@ -16,7 +16,8 @@ export function lastWords(log: Log, span: Span, candidates: Candidate[]): Candid
     if (kind !== "announcement" && !isVague) return [];
     const doubt = doubtNear(index, isVague ? 4 : 0, span, byIndex);
     const line = kind === "announcement" ? lineBefore(log, index, span, byIndex) : undefined;
-    return [doubt, line].filter((candidate) => candidate !== undefined);
+    const denial = kind === "announcement" && !line ? denialBefore(log, index, span, byIndex) : undefined;
+    return [doubt, line, denial].filter((candidate) => candidate !== undefined);
   });
 }
 
@@ -45,7 +46,8 @@ function lineBefore(
   if (index === undefined || index < span.start) return undefined;
   const own = byIndex.get(index);
   if (own?.kind === "announcement" || own?.isVague) return undefined;
-  if (own && own.kind !== "doubt") return { ...own, weight: own.weight + BONUS };
+  if (own && own.kind !== "doubt")
+    return own.signal || own.known ? { ...own, weight: own.weight + BONUS } : undefined;
   const { body, severity } = log.at(index);
   const text = focus(body);
   if (own ? own.weight < 1.5 : severity || PROGRESS.test(text) || SUCCESS.test(text)) return undefined;
@@ -55,6 +57,22 @@ function lineBefore(
     kind: "statement",
     weight: own && !severity ? WEIGHT.doubted + 0.1 : WEIGHT.unmarked,
   };
+}
+
+/** Where it went on to other work, a line with so much as a "no" or a "not" says more than an exit status. */
+function denialBefore(
+  log: Log,
+  announced: number,
+  span: Span,
+  byIndex: Map<number, Candidate>,
+): Candidate | undefined {
+  const index = log.find(announced, Math.max(span.start, announced - REACH), (line, at) => {
+    const isPlain = !byIndex.has(at) && !line.severity && !PROGRESS.test(focus(line.body));
+    return log.marks.weights[at] !== 0 && isPlain && isSpoken(line);
+  });
+  return index === undefined
+    ? undefined
+    : { index, repeats: 1, kind: "statement", weight: WEIGHT.passedOver };
 }
 
 function isSpoken({ body }: Line): boolean {

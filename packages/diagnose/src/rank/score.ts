@@ -5,7 +5,7 @@ import type { Span } from "./steps.js";
 
 export type Scored = Candidate & { score: number };
 
-const STALE = { minutes: 30, penalty: 1.2 };
+const STALE = { minutes: 30, penalty: 1.5 };
 const TIME = /^\W?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d)/;
 
 /** A run ends soon after what stops it, and what it logs again and again did not stop it. */

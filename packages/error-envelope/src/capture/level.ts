@@ -60,7 +60,8 @@ export class LevelWriter {
     if (facts.isEnvelope) this.copyDetailsAndUnknownFields(envelope, facts);
     else this.setDetails(envelope, this.ownProperties(envelope, facts.own), facts.details);
     this.setText(envelope, "excerpt", facts.excerpt);
-    if (envelope.excerpt && typeof excerptLine === "number" && excerptLine >= 1 && excerptLine < 1000)
+    const isWhole = envelope.excerpt && !envelope.omitted?.excerpt;
+    if (isWhole && typeof excerptLine === "number" && excerptLine >= 1 && excerptLine < 1000)
       envelope.excerptLine = Math.floor(excerptLine);
     if (this.withStack) this.setText(envelope, "stack", framesOf(facts));
     return envelope;

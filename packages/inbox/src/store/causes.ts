@@ -51,7 +51,7 @@ export function wordingOf(group: Group, before?: CauseRow): Wording {
   const isReference = fingerprintOf(grouping) === grouping.what;
   return {
     name: shorten(root.name, KEPT_CHARACTERS),
-    message: shorten(root.message, KEPT_CHARACTERS),
+    message: shorten(root.guessed ? `best guess: ${root.message}` : root.message, KEPT_CHARACTERS),
     hint: hint ? shorten(hint, KEPT_CHARACTERS) : (before?.hint ?? null),
     subjects: few([...hit, ...subjectsOf(before)]),
     grouping:

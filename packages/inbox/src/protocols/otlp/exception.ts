@@ -93,12 +93,18 @@ function diagnose(text: string): Envelope {
 }
 
 /** They would point into a text that is not kept. */
-function withoutLines({ excerpt: _, details: { line: __, ...details } = {}, ...level }: Envelope): Envelope {
+function withoutLines({
+  excerpt: _,
+  excerptLine: ___,
+  details: { line: __, ...details } = {},
+  ...level
+}: Envelope): Envelope {
   return {
     ...level,
     details: Object.keys(details).length > 0 ? details : undefined,
     cause: level.cause && withoutLines(level.cause),
     errors: level.errors?.map(withoutLines),
     suppressed: level.suppressed?.map(withoutLines),
+    possibleCause: level.possibleCause && withoutLines(level.possibleCause),
   };
 }
