@@ -1,0 +1,110 @@
+import { mistake } from "../../failures/outlooks.js";
+import type { Finding } from "../../finding/finding.js";
+import { isObject, type JsonObject, textOf } from "../../lines/json.js";
+import { anyOf } from "../../patterns.js";
+import type { InnerText } from "../format.js";
+import { readApiError } from "../json/api-error.js";
+import { readOutput } from "../shared/output.js";
+import { withReasons } from "../shared/reasons.js";
+
+// Ansible's own words for a failure whose reason is in another field.
+const SEE_OTHER_FIELDS = anyOf({
+  command: /^(?:non-zero return code|The command exited with a non-zero return code)/i,
+  module: /^MODULE FAILURE|See stdout\/stderr for|^Module result deserialization failed/i,
+  loop: /^(?:All items completed|One or more items failed)/i,
+  others: /^Unexpected failure during module execution|failed_when.? expression evaluated|^Unknown error\.?$/i,
+});
+const WRAPPERS = /^(?:(?:Task|Module|Action) failed: |Finalization of task args for '[^']*' failed: )+/;
+const UNDEFINED_OPTION = /^The task includes an option with an undefined variable\.+ (?:The error was: )?/;
+const PLACE = /The error appears to (?:be|have been) in '([^']+)': line (\d+)/;
+const NOISE = /^(?:(?:Shared connection|Connection) to \S+ closed\.|Warning: Permanently added .*|debug\d: .*)\r?$/gm;
+const ONLY_WARNINGS = /^\W*(?:warn|deprecat)/i;
+const SHORT = 280;
+
+const ADVICE: [RegExp, string][] = [
+  [
+    /' is undefined|AnsibleUndefinedVariable|object(?: of type '\w+')?'? has no attribute '/,
+    "Define the variable for this host, or give it a default with `| default(…)`.",
+  ],
+  [
+    /couldn't resolve module\/action|no action detected in task/,
+    "Check the module's name, and install its collection with `ansible-galaxy collection install`.",
+  ],
+  [/^the role '.*' was not found/i, "Install the role with `ansible-galaxy install`, or correct roles_path."],
+  [/^Missing sudo password/, "Pass --ask-become-pass, or let this user run sudo without a password."],
+  [
+    /^Unsupported parameters for|^missing required arguments|is not a valid attribute for a|^conflicting action/,
+    "Correct the task. `ansible-doc MODULE` lists what this version of a module takes.",
+  ],
+  [/Syntax Error while loading YAML|^YAML parsing failed/, "Correct the YAML at that line or just above it."],
+];
+
+/** Why a task failed, from the fields of its result. */
+export function reasonIn(fields: JsonObject, inner: InnerText): Finding | undefined {
+  const items = [fields.results].flat().filter(isObject);
+  const failed = items.find((item) => item.failed === true || item.failed === "true");
+  if (failed) return reasonIn({ ...failed, results: undefined }, inner);
+
+  const said = messageOf(fields).replace(WRAPPERS, "");
+  if (!said || SEE_OTHER_FIELDS.test(said)) {
+    const fallback = said || textOf(fields, "censored");
+    return outputIn(fields, inner) ?? (fallback ? { message: fallback } : undefined);
+  }
+  const assertion = textOf(fields, "assertion");
+  if (assertion && said === "Assertion failed") return { message: `${said}: ${assertion}` };
+  const reason = readMessage(said, inner);
+  const more = moreThan(said, fields, inner);
+  if (!more || reason.cause) return reason;
+  const isPlain = !more.cause && !more.errors?.length && !more.name;
+  return isPlain ? { message: `${said.replace(/[.:]$/, "")}: ${more.message}` } : withReasons(reason, [more]);
+}
+
+/** One of Ansible's messages, without the excerpt of the playbook that follows it. */
+export function readMessage(text: string, inner: InnerText): Finding {
+  const place = PLACE.exec(text);
+  const whole = (place ? text.slice(0, place.index) : text).trim().replace(WRAPPERS, "").replace(UNDEFINED_OPTION, "");
+  // Some versions say it twice.
+  const half = whole.slice(0, (whole.length - 2) / 2);
+  const once = whole === `${half}. ${half}` ? half : whole;
+  const message = once.replace(/^We were unable to read either as JSON nor YAML.*\n.*\n+/, "");
+  const hint = ADVICE.find(([words]) => words.test(message.slice(0, 1200)))?.[1];
+  const details = place ? { source: `${place[1]} line ${place[2]}` } : undefined;
+  if (hint) return { message, details, advice: { ...mistake, hint } };
+  if (message.length <= SHORT) return { message, details };
+  return message.includes("\n") ? inner.read(message) : { message, details, mayWrap: true };
+}
+
+export function messageOf(fields: JsonObject): string {
+  const { msg } = fields;
+  if (Array.isArray(msg)) return textsIn(msg).join("\n");
+  if (isObject(msg)) return readApiError(msg)?.message ?? "";
+  return textOf(fields, "msg", "message", "reason")?.trim() ?? "";
+}
+
+/** What a module keeps beside its own message: a package manager's list, an API's answer, a command's errors. */
+function moreThan(said: string, fields: JsonObject, inner: InnerText): Finding | undefined {
+  const [listed] = textsIn(fields.failures);
+  const stderr = streamOf(fields, "stderr");
+  const isNew = said.length < SHORT && !onlyWarns(stderr) && !said.includes(stderr.trim().slice(0, 60));
+  const more = listed ? { message: listed } : (readApiError(fields.json) ?? (isNew && readOutput(stderr, inner)));
+  return more && !said.includes(more.message) ? more : undefined;
+}
+
+function outputIn(fields: JsonObject, inner: InnerText): Finding | undefined {
+  const streams = ["stderr", "module_stderr", "module_stdout", "exception", "stdout"]
+    .map((key) => streamOf(fields, key))
+    .filter((text) => text.trim() !== "");
+  return readOutput(streams.find((text) => !onlyWarns(text)) ?? streams[0] ?? "", inner);
+}
+
+function streamOf(fields: JsonObject, key: string): string {
+  return (textOf(fields, key) ?? textsIn(fields[`${key}_lines`]).join("\n")).replace(NOISE, "");
+}
+
+function onlyWarns(text: string): boolean {
+  return text.split("\n").every((line) => line.trim() === "" || ONLY_WARNINGS.test(line));
+}
+
+function textsIn(list: unknown): string[] {
+  return Array.isArray(list) ? list.filter((one) => typeof one === "string") : [];
+}

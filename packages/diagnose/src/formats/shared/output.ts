@@ -1,0 +1,35 @@
+import type { Finding } from "../../finding/finding.js";
+import type { Log } from "../../lines/log.js";
+import type { InnerText } from "../format.js";
+
+const LAST_LINES = 3;
+const SHORT = 240;
+
+/** Why a command failed, from what it printed. With no sign of a failure in that, its last words. */
+export function readOutput(output: string, inner: InnerText): Finding | undefined {
+  const text = output.replace(/^\s*\n/, "").trimEnd();
+  const lines = text.split("\n").filter((line) => /\w/.test(line));
+  if (lines.length === 0) return undefined;
+  const found = inner.read(text);
+  if (found.message !== text || lines.length === 1) return found;
+  const last = lines.slice(-LAST_LINES).join("\n");
+  return { message: last.length <= SHORT ? last : (lines.at(-1) ?? last), mayWrap: true };
+}
+
+/** The same for output that is lines of the log, so that the answer keeps its place there. */
+export function readOutputAt(
+  log: Log,
+  indices: number[],
+  inner: InnerText,
+  textAt = (index: number): string => log.at(index).text,
+): Finding | undefined {
+  const found = readOutput(indices.map(textAt).join("\n"), inner);
+  if (!found) return undefined;
+  const words = leafOf(found).message.trim().split("\n").at(-1)?.slice(0, 40).trim() ?? "";
+  return { ...found, index: indices.findLast((index) => textAt(index).includes(words)) };
+}
+
+export function leafOf(finding: Finding): Finding {
+  const below = finding.cause ?? finding.errors?.[0];
+  return below ? leafOf(below) : finding;
+}
