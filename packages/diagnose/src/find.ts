@@ -5,6 +5,7 @@ import type { Finding, ReadText } from "./finding/finding.js";
 import { prune } from "./finding/prune.js";
 import { blocksIn } from "./formats/blocks.js";
 import type { InnerText } from "./formats/format.js";
+import { withEmbeddedJson } from "./formats/json/embedded.js";
 import { Log } from "./lines/log.js";
 import { isNative, readDocument, readNativeLine } from "./native/read.js";
 import type { Candidate } from "./rank/candidates.js";
@@ -21,7 +22,7 @@ const COMPARED_LENGTH = 40;
 /** The failure that a log tells of, if it tells of one. */
 export function find(log: Log, rules: CompiledRule[], nesting = 0): Finding | undefined {
   const finding = read(log, rules, innerText(rules, nesting + 1));
-  return finding && prune(finding);
+  return finding && withEmbeddedJson(prune(finding), rules);
 }
 
 function innerText(rules: CompiledRule[], nesting: number): InnerText {

@@ -15,7 +15,8 @@ interface Row {
 }
 
 const LABEL = /npm (?:ERR!|error)(?: |$)/;
-const FIELD = /^(?:(?:code|errno|syscall|signal|type|file|parent|workspace|stack) \S+$|(?:path|dest|cwd|location) )/;
+const FIELD =
+  /^(?:(?:code|errno|syscall|signal|type|file|parent|workspace|stack) \S+$|(?:path|dest|cwd|location) )/;
 const BOILERPLATE = anyOf({
   field: FIELD,
   system: /^(?:Linux|Darwin|Windows_NT|System \w+) \d|^(?:node|npm) +(?:-v |v)\d|^argv "|^command "/,
@@ -23,11 +24,14 @@ const BOILERPLATE = anyOf({
   frame: /^\s+at |^\W*$/,
 });
 // What npm puts before each line of a message, which is mostly the error's code again.
-const TOPIC = /^(?:notsup|notarget|enoent|network|nospc|rofs|need auth|engine|JSON\.parse|[45]\d\d(?= [45]\d\d| {2}|$))(?: +|$)/;
-const SCRIPT_FAILED = /^(?:code ELIFECYCLE$|Lifecycle script .* failed|Failed at the \S+ .*script|Test failed\.)/;
+const TOPIC =
+  /^(?:notsup|notarget|enoent|network|nospc|rofs|need auth|engine|JSON\.parse|[45]\d\d(?= [45]\d\d| {2}|$))(?: +|$)/;
+const SCRIPT_FAILED =
+  /^(?:code ELIFECYCLE$|Lifecycle script .* failed|Failed at the \S+ .*script|Test failed\.)/;
 // Lines that go on from the first with what it is about.
 const PARTICULARS = /^(?:Missing: |Invalid: |Required: |Actual: |Not compatible with|File exists: )/;
-const GYP_BOILERPLATE = /^gyp (?:info|verb|http|sill|ERR! (?:System|command|cwd|node|node-gyp|not ok|stack +at)\b)/;
+const GYP_BOILERPLATE =
+  /^gyp (?:info|verb|http|sill|ERR! (?:System|command|cwd|node|node-gyp|not ok|stack +at)\b)/;
 const MAX_LINES = 3000;
 const HINTS = new Map([
   ["EBADPLATFORM", "Install it on a platform that it supports, or make it an optional dependency."],
@@ -47,10 +51,14 @@ export const npm: Format = {
       failure: { index: at, weight, read },
     });
     const code = rows.map(({ text }) => /^code (E[A-Z\d_]+|[A-Z\d_]{6,})$/.exec(text)?.[1]).find(Boolean);
-    const command = rows.findLast(({ text }, at) => /^command /.test(text) && rows[at - 1]?.text === "command failed");
+    const command = rows.findLast(
+      ({ text }, at) => /^command /.test(text) && rows[at - 1]?.text === "command failed",
+    );
     const said = rows.filter(({ text }) => !BOILERPLATE.test(text));
     const script = said.find(({ text }) => /^\S+@\S+ [\w:-]+: `/.test(text)) ?? command;
-    const output = command ? rows.filter((row) => row.index > command.index && !/complete log|_logs/.test(row.text)) : [];
+    const output = command
+      ? rows.filter((row) => row.index > command.index && !/complete log|_logs/.test(row.text))
+      : [];
     if (command && output.some(({ text }) => /\w/.test(text)))
       return block(command.index, WEIGHT.reason, () => readScript(log, rows, command, output, inner));
     const [reason] = said;
@@ -71,9 +79,11 @@ function rowsUpTo(log: Log, last: number): Row[] {
     const { text } = log.at(index);
     const label = LABEL.exec(text.slice(0, 120));
     if (label) rows.push({ index, text: text.slice(label.index + label[0].length) });
-    else if (index === last || (text !== "" && !isWrapped(log, index)) || log.at(index + 1).text === "") break;
+    else if (index === last || (text !== "" && !isWrapped(log, index)) || log.at(index + 1).text === "")
+      break;
     // The block above is another run's.
-    if (label && rows.length > 2 && /complete log of this run/.test(text) && rows.some(isCode)) return rows.slice(0, -1).reverse();
+    if (label && rows.length > 2 && /complete log of this run/.test(text) && rows.some(isCode))
+      return rows.slice(0, -1).reverse();
   }
   return rows.reverse();
 }
@@ -84,12 +94,20 @@ function isCode({ text }: Row): boolean {
 
 function isWrapped(log: Log, index: number): boolean {
   const above = log.at(index - 1).text;
-  return above.length >= 78 && above.startsWith("npm ") && LABEL.test(above.slice(0, 12)) && !above.includes("_logs");
+  return (
+    above.length >= 78 &&
+    above.startsWith("npm ") &&
+    LABEL.test(above.slice(0, 12)) &&
+    !above.includes("_logs")
+  );
 }
 
 function readScript(log: Log, rows: Row[], command: Row, output: Row[], inner: InnerText): Finding {
   const path = rows.find(({ text }) => text.startsWith("path "))?.text ?? "";
-  const name = path.split(/node_modules[/\\]/).slice(1).at(-1);
+  const name = path
+    .split(/node_modules[/\\]/)
+    .slice(1)
+    .at(-1);
   const run = command.text.replace(/^command (?:sh -c |\S*cmd\.exe \/d \/s \/c )?/, "");
   const message = `${name ? `the script of ${name}` : "a command"} failed: ${run}`;
   const texts = new Map(output.map(({ index, text }) => [index, text]));
@@ -98,7 +116,12 @@ function readScript(log: Log, rows: Row[], command: Row, output: Row[], inner: I
   const summary = output.find(({ text }) => /^gyp ERR! stack \w*Error: (?!.*exit code)/.test(text));
   const cause = summary
     ? { message: summary.text.replace(/^gyp ERR! stack (?:Error: )?/, ""), index: summary.index }
-    : readOutputAt(log, indices, inner, (index) => texts.get(index)?.replace(/^gyp ERR! .*(?:exit code.*|error)$/, "") ?? "");
+    : readOutputAt(
+        log,
+        indices,
+        inner,
+        (index) => texts.get(index)?.replace(/^gyp ERR! .*(?:exit code.*|error)$/, "") ?? "",
+      );
   return { message, cause };
 }
 
@@ -112,8 +135,14 @@ function readReason(rows: Row[], code: string | undefined): Finding {
   const message = [opening, ...(isUnfinished ? rest.slice(0, 2) : particulars)].join(" ");
   const hint = HINTS.get(code ?? "");
   // As for a file that may not be written, a later line may be the one that is known.
-  const known = knownAs({ message }) ? undefined : rest.slice(0, 6).find((line) => knownAs({ message: line }));
-  return { message: known ? `${message}: ${known}` : message, code, advice: hint ? { ...mistake, hint } : undefined };
+  const known = knownAs({ message })
+    ? undefined
+    : rest.slice(0, 6).find((line) => knownAs({ message: line }));
+  return {
+    message: known ? `${message}: ${known}` : message,
+    code,
+    advice: hint ? { ...mistake, hint } : undefined,
+  };
 }
 
 /** The package that is there, and the one that needs another version of it. */

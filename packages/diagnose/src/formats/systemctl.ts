@@ -16,8 +16,9 @@ const EXIT = /\((code=\w+, (?:status|signal)=(?!0\/)[^)]+)\)/;
 // What systemd says of every unit that fails.
 const ROUTINE = anyOf({
   steps: /^(?:Start(?:ing|ed)|Stopp(?:ing|ed)|Failed to start) /,
-  exits: /process exited, code=|Failed with result '(?:exit-code|start-limit)|entered failed state|\.\w+ failed\.$/,
-  restarts: /Scheduled restart|repeated too quickly|hold-?off time over|RestartSec=|Consumed .* CPU time/i,
+  exits:
+    /process exited, code=|Failed with result '(?:exit-code|start-limit)|entered failed state|\.\w+ failed\.$/,
+  restarts: /Scheduled restart|repeated too quickly|hold-?off time over|RestartSec=|Consumed .* CPU time/,
 });
 const HEADER_LINES = 60;
 const JOURNAL_LINES = 200;

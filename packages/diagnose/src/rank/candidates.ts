@@ -36,7 +36,7 @@ export function withBlocks(lines: Candidate[], blocks: Block[], span: Span): Can
   const failed = blocks.flatMap((block): Candidate[] => {
     const { index = -1, weight = 0 } = block.failure ?? {};
     return index >= span.start && index < span.end
-      ? [{ index, weight, repeats: 1, kind: "block", block }]
+      ? [{ index, weight, repeats: 1, kind: weight > 1 ? "block" : "announcement", block }]
       : [];
   });
   return [...outside, ...failed];

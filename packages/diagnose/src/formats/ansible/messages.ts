@@ -19,7 +19,8 @@ export const ansibleErrors: Format = {
     if (!LABEL.test(text)) return undefined;
     const place = log.find(index + 1, index + REACH, ({ body }) => ORIGIN.test(body) || PLACE.test(body));
     // Other programs have those labels too.
-    if (place === undefined && !/^ERROR! (?:the (?:role|playbook)|couldn't resolve)/.test(text)) return undefined;
+    if (place === undefined && !/^ERROR! (?:the (?:role|playbook)|couldn't resolve)/.test(text))
+      return undefined;
     const last = place ?? index;
     const [, file, line] = ORIGIN.exec(log.at(last).body) ?? [];
     // The lines of the playbook that it quotes may say anything.
@@ -29,7 +30,9 @@ export const ansibleErrors: Format = {
       const lines = range(index, end).map((at) => log.at(at).text);
       const reason = readMessage(lines.join("\n").replace(LABEL, ""), inner);
       const source = file ? `${file} line ${line}` : reason.details?.source;
-      return typeof source === "string" ? { message: `error in ${source}`, cause: { ...reason, details: { source } } } : reason;
+      return typeof source === "string"
+        ? { message: `error in ${source}`, cause: { ...reason, details: { source } } }
+        : reason;
     };
     return { start: index, end: (caret || last) + 1, failure: { index, weight: WEIGHT.reason, read } };
   },
@@ -42,7 +45,9 @@ export const ansibleRetries: Format = {
     const above = log.find(index, index - MAX_RETRIES, ({ text }) => !text.includes(RETRY));
     const start = (above ?? Math.max(-1, index - MAX_RETRIES)) + 1;
     if (start > index) return undefined;
-    const outcome = log.find(index + 1, index + REACH, ({ text }) => /\b(?:ok|changed): \[|PLAY RECAP/.test(text));
+    const outcome = log.find(index + 1, index + REACH, ({ text }) =>
+      /\b(?:ok|changed): \[|PLAY RECAP/.test(text),
+    );
     const read = (): Finding => ({ message: log.at(index).body });
     return { start, end: index + 1, failure: outcome ? undefined : { index, weight: WEIGHT.weak, read } };
   },

@@ -12,12 +12,14 @@ const SEE_OTHER_FIELDS = anyOf({
   command: /^(?:non-zero return code|The command exited with a non-zero return code)/i,
   module: /^MODULE FAILURE|See stdout\/stderr for|^Module result deserialization failed/i,
   loop: /^(?:All items completed|One or more items failed)/i,
-  others: /^Unexpected failure during module execution|failed_when.? expression evaluated|^Unknown error\.?$/i,
+  others:
+    /^Unexpected failure during module execution|failed_when.? expression evaluated|^Unknown error\.?$/i,
 });
 const WRAPPERS = /^(?:(?:Task|Module|Action) failed: |Finalization of task args for '[^']*' failed: )+/;
 const UNDEFINED_OPTION = /^The task includes an option with an undefined variable\.+ (?:The error was: )?/;
 const PLACE = /The error appears to (?:be|have been) in '([^']+)': line (\d+)/;
-const NOISE = /^(?:(?:Shared connection|Connection) to \S+ closed\.|Warning: Permanently added .*|debug\d: .*)\r?$/gm;
+const NOISE =
+  /^(?:(?:Shared connection|Connection) to \S+ closed\.|Warning: Permanently added .*|debug\d: .*)\r?$/gm;
 const ONLY_WARNINGS = /^\W*(?:warn|deprecat)/i;
 const SHORT = 280;
 
@@ -62,7 +64,10 @@ export function reasonIn(fields: JsonObject, inner: InnerText): Finding | undefi
 /** One of Ansible's messages, without the excerpt of the playbook that follows it. */
 export function readMessage(text: string, inner: InnerText): Finding {
   const place = PLACE.exec(text);
-  const whole = (place ? text.slice(0, place.index) : text).trim().replace(WRAPPERS, "").replace(UNDEFINED_OPTION, "");
+  const whole = (place ? text.slice(0, place.index) : text)
+    .trim()
+    .replace(WRAPPERS, "")
+    .replace(UNDEFINED_OPTION, "");
   // Some versions say it twice.
   const half = whole.slice(0, (whole.length - 2) / 2);
   const once = whole === `${half}. ${half}` ? half : whole;
@@ -86,7 +91,9 @@ function moreThan(said: string, fields: JsonObject, inner: InnerText): Finding |
   const [listed] = textsIn(fields.failures);
   const stderr = streamOf(fields, "stderr");
   const isNew = said.length < SHORT && !onlyWarns(stderr) && !said.includes(stderr.trim().slice(0, 60));
-  const more = listed ? { message: listed } : (readApiError(fields.json) ?? (isNew && readOutput(stderr, inner)));
+  const more = listed
+    ? { message: listed }
+    : (readApiError(fields.json) ?? (isNew && readOutput(stderr, inner)));
   return more && !said.includes(more.message) ? more : undefined;
 }
 

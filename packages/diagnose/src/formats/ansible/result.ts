@@ -50,7 +50,12 @@ export function resultAt(log: Log, index: number): Result | undefined {
 
 function readBody(log: Log, index: number, column: number, textAt: TextAt): Pick<Result, "fields" | "end"> {
   const isYaml = !/^\s*\{/.test(textAt(index).slice(column));
-  if (isYaml && !textAt(index + 1).trimStart().startsWith("{")) {
+  if (
+    isYaml &&
+    !textAt(index + 1)
+      .trimStart()
+      .startsWith("{")
+  ) {
     const end = endOfEntry(log, index + 1, textAt, textAt(index + 1).startsWith(" "));
     const lines = range(index + 1, end).map(textAt);
     return { fields: Object.assign(readFields(lines), readSections(lines)), end };

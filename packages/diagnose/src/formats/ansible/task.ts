@@ -19,7 +19,8 @@ const HEADER = /(?:TASK:?|RUNNING HANDLER) \[(.{1,300})\](?: \**)?$|PLAY (?:\[|R
 // What Ansible prints about a failure before the result itself.
 const PREAMBLE = /\[ERROR\]: |FAILED - RETRYING|An exception occurred during task|The full traceback is:/;
 const POINTS_BACK = anyOf({
-  above: /\b(?:see|check|review|inspect|refer to|look at)\b.{0,40}\b(?:above|previous|earlier|logs?|output)\b/i,
+  above:
+    /\b(?:see|check|review|inspect|refer to|look at)\b.{0,40}\b(?:above|previous|earlier|logs?|output)\b/i,
   bare: /^(?:[\w-]+ ){0,4}(?:failed|failure)[.!]*$|^Failed as requested from task/i,
   earlier: /\b(?:previous|earlier|above) (?:task|step|error|failure)/i,
 });
@@ -37,10 +38,15 @@ export const ansibleTasks: Format = {
     const { start, end } = task;
     // One `...ignoring` follows all the items of a loop.
     const ignored = new Set(task.results.filter(({ isIgnored }) => isIgnored).map(({ host }) => host));
-    const isLoopIgnored = log.find(end, end + MAX_RESULTS, ({ body }) => !/^(?:ok|changed|skipping): /.test(body));
+    const isLoopIgnored = log.find(
+      end,
+      end + MAX_RESULTS,
+      ({ body }) => !/^(?:ok|changed|skipping): /.test(body),
+    );
     const results = task.results.filter(({ host }) => !ignored.has(host));
     const [first] = results;
-    if (!first || log.at(isLoopIgnored ?? end).body === "...ignoring" || endedWell(log, end)) return { start, end };
+    if (!first || log.at(isLoopIgnored ?? end).body === "...ignoring" || endedWell(log, end))
+      return { start, end };
     const read = (): Finding => readTask(log, { ...task, results }, inner, 0);
     return { start, end, failure: { index: first.index, weight: WEIGHT.reason, read } };
   },

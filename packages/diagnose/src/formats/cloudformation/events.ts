@@ -28,14 +28,20 @@ export function rowAt(log: Log, index: number): StackEvent | undefined {
   const after = text.slice(status.index + status[0].length);
   const isCell = /(?:^|[|\t]| {2}) *$/.test(before) && /^(?: *[|\t]| {2}|$)/.test(after);
   // A tool's closing sentence may name a status and a type too.
-  if (!isCell && !/(?:^|[-:] |\d |M )$/.test(before) || /\b(?:Error|failed)\b/.test(before)) return undefined;
+  if ((!isCell && !/(?:^|[-:] |\d |M )$/.test(before)) || /\b(?:Error|failed)\b/.test(before))
+    return undefined;
   if (!isCell && !TYPE.test(text.slice(0, 400))) return undefined;
 
   const event = { index, end: index + 1, status: status[0], time: TIME.exec(shown.slice(0, 120))?.[0] };
   const cells = cellsOf(before, after);
   if (!status[0].endsWith("FAILED")) return { ...event, ...cells };
   const below = reasonBelow(log, index, cells.reason);
-  return { ...event, ...cells, end: index + 1 + below.length, reason: [cells.reason, ...below].join(" ").trim() };
+  return {
+    ...event,
+    ...cells,
+    end: index + 1 + below.length,
+    reason: [cells.reason, ...below].join(" ").trim(),
+  };
 }
 
 function cellsOf(before: string, after: string): Pick<StackEvent, "resource" | "reason"> {

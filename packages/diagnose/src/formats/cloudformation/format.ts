@@ -10,8 +10,10 @@ const FOLLOWS = anyOf({
   canceled: /^Resource (?:creation|update) cancell?ed/,
   stack: /^The following resource\(s\) failed|^Embedded stack \S+ was not successfully/,
 });
-const REQUEST_IDS = /[,;] (?:Extended |S3 Extended )?Request ID: [^,;)]*|; Proxy: null| \(SDK Attempt Count: \d+\)/g;
-const HANDLER = /^Resource handler returned message: "?(.*?)"?(?: ?\(RequestToken: [^,]*, HandlerErrorCode: (\w+)\))?$/;
+const REQUEST_IDS =
+  /[,;] (?:Extended |S3 Extended )?Request ID: [^,;)]*|; Proxy: null| \(SDK Attempt Count: \d+\)/g;
+const HANDLER =
+  /^Resource handler returned message: "?(.*?)"?(?: ?\(RequestToken: [^,]*, HandlerErrorCode: (\w+)\))?$/;
 // The CDK prints a stack trace below an event.
 const MAX_GAP = 30;
 const MAX_LINES = 3000;
@@ -30,7 +32,11 @@ export const cloudFormation: Format = {
     const { index: at } = first ?? marked;
     const weight = first ? WEIGHT.reason : WEIGHT.weak;
     const read = (): Finding => readEvent(first ?? failed.find(({ reason }) => reason.length > 30) ?? marked);
-    return { start: events[0]?.index ?? index, end: events.at(-1)?.end ?? marked.end, failure: { index: at, weight, read } };
+    return {
+      start: events[0]?.index ?? index,
+      end: events.at(-1)?.end ?? marked.end,
+      failure: { index: at, weight, read },
+    };
   },
 };
 
@@ -54,7 +60,9 @@ function inOrder(events: StackEvent[]): StackEvent[] {
   const [first, last] = [events[0]?.time, events.at(-1)?.time];
   const rollback = events.findLastIndex(({ status }) => status.includes("ROLLBACK"));
   const cause = events.findLastIndex(({ status }) => /^(?:CREATE|UPDATE)_FAILED/.test(status));
-  const isNewestFirst = (first && last && first > last) || (rollback >= 0 && rollback < cause && !(first && last && first < last));
+  const isNewestFirst =
+    (first && last && first > last) ||
+    (rollback >= 0 && rollback < cause && !(first && last && first < last));
   return isNewestFirst ? events.toReversed() : events;
 }
 
@@ -62,5 +70,8 @@ function readEvent({ resource, status, reason }: StackEvent): Finding {
   const heading = `${resource} ${status}`.trim();
   if (!/\w/.test(reason)) return { message: heading };
   const [, said = reason, code] = HANDLER.exec(reason.slice(0, 4000)) ?? [];
-  return { message: heading, cause: { message: said.replace(REQUEST_IDS, ""), details: code ? { handlerErrorCode: code } : undefined } };
+  return {
+    message: heading,
+    cause: { message: said.replace(REQUEST_IDS, ""), details: code ? { handlerErrorCode: code } : undefined },
+  };
 }

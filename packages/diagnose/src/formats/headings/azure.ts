@@ -41,7 +41,11 @@ export const azureCli: Format = {
       const root = readApiError({ ...fields(outer), details: inner.map(fields) }) ?? top;
       return root.message.includes(top.message.replace(/\.$/, "")) ? root : { ...top, cause: root };
     };
-    return { start: outer.start, end: last.end, failure: { index: outer.start, weight: WEIGHT.reason, read } };
+    return {
+      start: outer.start,
+      end: last.end,
+      failure: { index: outer.start, weight: WEIGHT.reason, read },
+    };
   },
 };
 

@@ -5,7 +5,8 @@ import { range } from "../shared/margin.js";
 import { readOutputAt } from "../shared/output.js";
 import { WEIGHT } from "../shared/weights.js";
 
-const FAILED = /(?:process "(.*)" did not complete successfully|executor failed running \[(.*)\]): exit code: (\d+)/;
+const FAILED =
+  /(?:process "(.*)" did not complete successfully|executor failed running \[(.*)\]): exit code: (\d+)/;
 const STEP_FAILED = /(?:^| )(#\d+) ERROR: /;
 const RECAP = /^> \[.*:$/;
 const ELAPSED = /^(?:#\d+ )?\d+\.\d+(?: |$)/;
@@ -40,7 +41,9 @@ export const buildKit: Format = {
 /** Steps run side by side, so their lines are mixed. */
 function linesOfStep(log: Log, failed: number): number[] {
   const isOwn = new RegExp(`(?:^| )${STEP_FAILED.exec(log.at(failed).shown)?.[1]} \\d+\\.\\d+ `);
-  return range(Math.max(0, failed - OUTPUT_REACH), failed).filter((at) => isOwn.test(log.at(at).shown.slice(0, 80)));
+  return range(Math.max(0, failed - OUTPUT_REACH), failed).filter((at) =>
+    isOwn.test(log.at(at).shown.slice(0, 80)),
+  );
 }
 
 function linesOfRecap(log: Log, recap: number, limit: number): number[] {

@@ -20,7 +20,8 @@ export const dpkg: Format = {
   blockAt(log, index, inner): Block | undefined {
     const { body } = log.at(index);
     if (!HEADING.test(body) || index + 1 >= log.length) return undefined;
-    const goesOn = (at: number): boolean => log.indentOf(at) > log.indentOf(index) || log.at(at - 1).body.endsWith(":");
+    const goesOn = (at: number): boolean =>
+      log.indentOf(at) > log.indentOf(index) || log.at(at - 1).body.endsWith(":");
     const last = endOfRun(log, index + 2, REASON_LINES, goesOn);
     const lines = range(index + 1, last).map((at) => log.at(at).body);
     const heading = { message: body.slice(0, -1), index };
@@ -29,7 +30,11 @@ export const dpkg: Format = {
     // dpkg-deb is still writing when dpkg stops reading.
     const end = /^dpkg-deb: .*Broken pipe/.test(log.at(last).body) ? last + 1 : last;
     const weight = FOLLOWS.test(reason.message) ? WEIGHT.announcement : WEIGHT.reason;
-    return { start: index, end, failure: { index: index + 1, weight, read: () => withReasons(heading, [reason]) } };
+    return {
+      start: index,
+      end,
+      failure: { index: index + 1, weight, read: () => withReasons(heading, [reason]) },
+    };
   },
 };
 
@@ -38,7 +43,10 @@ function scriptFailed(log: Log, heading: Finding, reason: Finding, inner: InnerT
   const { index = 0 } = heading;
   const step = log.find(index - 1, index - OUTPUT_LINES, ({ body }) => STEP.test(body) || HEADING.test(body));
   const start = step !== undefined && STEP.test(log.at(step).body) ? step + 1 : index;
-  const read = (): Finding => ({ ...heading, cause: readOutputAt(log, range(start, index), inner) ?? reason });
+  const read = (): Finding => ({
+    ...heading,
+    cause: readOutputAt(log, range(start, index), inner) ?? reason,
+  });
   const weight = start < index ? WEIGHT.reason : WEIGHT.announcement;
   return { start, end: index + 2, failure: { index: index + 1, weight, read } };
 }

@@ -49,5 +49,10 @@ function violationIn(fields: JsonObject): Finding | undefined {
 function nested(value: unknown, key: string): string | undefined {
   if (typeof value !== "object" || value === null) return undefined;
   const own = isObject(value) ? textOf(value, key) : undefined;
-  return own ?? Object.values(value).map((inner) => nested(inner, key)).find(Boolean);
+  return (
+    own ??
+    Object.values(value)
+      .map((inner) => nested(inner, key))
+      .find(Boolean)
+  );
 }

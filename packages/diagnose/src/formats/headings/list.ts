@@ -29,7 +29,11 @@ export const listedReasons: Format = {
     if (!first) return undefined;
     const { body, severity } = log.at(index);
     if (severity === "warning" || severity === "info" || /^warn/i.test(body)) return undefined;
-    const message = body.replace(COUNTED, "").trimEnd().replace(/:$/, "").replace(/^(?:error: ?|error$)/i, "");
+    const message = body
+      .replace(COUNTED, "")
+      .trimEnd()
+      .replace(/:$/, "")
+      .replace(/^(?:error: ?|error$)/i, "");
     const heading = { message: message || body.slice(0, -1), index };
     // A list of names only ends the heading's sentence.
     const read = (): Finding =>

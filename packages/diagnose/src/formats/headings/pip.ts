@@ -20,13 +20,17 @@ export const pipSubprocess: Format = {
     const end = close ?? Math.min(log.length, index + MAX_LINES);
     const start = log.find(index - 1, index - 5, ({ body }) => HEADING.test(body)) ?? index;
     // An older pip goes on to install it in another way.
-    if (log.find(end, end + REACH, ({ body }) => body.startsWith("Successfully installed "))) return { start, end };
+    if (log.find(end, end + REACH, ({ body }) => body.startsWith("Successfully installed ")))
+      return { start, end };
     const read = (): Finding => {
       const named = log.find(start, start - REACH, ({ body }) => PACKAGE.test(body));
       const name = named === undefined ? "a package" : PACKAGE.exec(log.at(named).body)?.[1];
       const indent = new RegExp(`^ {0,${Math.max(0, log.indentOf(close ?? index + 1))}}`);
       const textAt = (at: number): string => log.at(at).text.replace(indent, "");
-      return { message: `pip could not build ${name}`, cause: readOutputAt(log, range(index + 1, end), inner, textAt) };
+      return {
+        message: `pip could not build ${name}`,
+        cause: readOutputAt(log, range(index + 1, end), inner, textAt),
+      };
     };
     return { start, end, failure: { index, weight: WEIGHT.reason, read } };
   },

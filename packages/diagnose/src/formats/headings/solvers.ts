@@ -8,9 +8,14 @@ import { WEIGHT } from "../shared/weights.js";
 
 const PROBLEM = /^(?:(?:Error|error): .{0,80})?Problem(?: \d+)?: (?:\d+: )?/;
 // A solver lists each step from the request to what blocks it. These are the last steps, most telling first.
-const BLOCKERS = [/nothing provides/, /is filtered out|does not have a compatible/, /cannot install both|conflicts with/];
+const BLOCKERS = [
+  /nothing provides/,
+  /is filtered out|does not have a compatible/,
+  /cannot install both|conflicts with/,
+];
 const SAYS_NOTHING = /^(?:conflicting requests|cannot install the best|package \S+ is filtered)/;
-const HINT = "Enable the repository that has what is missing, or choose versions that were built for this release.";
+const HINT =
+  "Enable the repository that has what is missing, or choose versions that were built for this release.";
 const DEPENDS = /^(?:\S+ : )?(?:(?:Pre-?)?Depends|Breaks|Conflicts|Recommends): | but it is | or$/;
 const MAX_LINES = 200;
 
@@ -19,8 +24,10 @@ export const rpmProblems: Format = {
   marks: ["Problem"],
   blockAt(log, index) {
     if (!PROBLEM.test(log.at(index).body)) return undefined;
-    const belongs = (at: number): boolean => PROBLEM.test(log.at(at).body) || log.at(at).body.startsWith("- ");
-    const above = log.find(index, index - MAX_LINES, (_, at) => !belongs(at)) ?? Math.max(-1, index - MAX_LINES);
+    const belongs = (at: number): boolean =>
+      PROBLEM.test(log.at(at).body) || log.at(at).body.startsWith("- ");
+    const above =
+      log.find(index, index - MAX_LINES, (_, at) => !belongs(at)) ?? Math.max(-1, index - MAX_LINES);
     const first = log.find(above + 1, index, ({ body }) => PROBLEM.test(body)) ?? index;
     const end = endOfRun(log, index + 1, MAX_LINES, belongs);
     const stepsEnd = endOfRun(log, first + 1, MAX_LINES, (at) => log.at(at).body.startsWith("- "));
@@ -34,11 +41,16 @@ export const rpmProblems: Format = {
     // dnf skips what it cannot upgrade, and goes on.
     if (log.find(end, end + MAX_LINES, ({ body }) => body === "Complete!")) return { start: first, end };
     const blockers = BLOCKERS.map((words) => steps.find(({ message }) => words.test(message)));
-    const root = blockers.find(Boolean) ?? (SAYS_NOTHING.test(problem.message) ? second : undefined) ?? problem;
+    const root =
+      blockers.find(Boolean) ?? (SAYS_NOTHING.test(problem.message) ? second : undefined) ?? problem;
     const cause = { ...root, advice: { ...mistake, hint: HINT } };
     const hasHeading = /^(?:error|failed to resolve)\b/i.test(log.at(first - 1).body);
     const read = (): Finding => (root === problem ? cause : { ...problem, cause });
-    return { start: hasHeading ? first - 1 : first, end, failure: { index: root.index, weight: WEIGHT.reason, read } };
+    return {
+      start: hasHeading ? first - 1 : first,
+      end,
+      failure: { index: root.index, weight: WEIGHT.reason, read },
+    };
   },
 };
 

@@ -23,7 +23,8 @@ const SAYS_NOTHING = anyOf({
   pointer: /\b(?:see|check|list) (?:\w+ ){0,3}(?:details|errors)\b|\bfor (?:more )?details\b/i,
   several: /^(?:at least one|one or more|multiple errors?|all shards failed)/i,
   azure: /terminal provisioning state|reported preflight validation errors/i,
-  status: /^(?:bad request|validation (?:failed|error)|request contains an invalid argument|error|failed)\.?$/i,
+  status:
+    /^(?:bad request|validation (?:failed|error)|request contains an invalid argument|error|failed)\.?$/i,
 });
 const JSON_START = /(?:\[\s{0,40})?\{(?:\s|\\+[rnt]){0,80}(?:(\\*)"|u?'|[a-z]\w{0,30}: ['"{[\d])/g;
 const MAX_STARTS = 8;
@@ -91,7 +92,8 @@ function mostSpecific(value: unknown, room: Room): Finding | undefined {
     room,
   );
   if (!own || !inner) return own ?? inner;
-  if (own.message.includes(inner.message)) return own.name || own.code ? own : { ...inner, message: own.message };
+  if (own.message.includes(inner.message))
+    return own.name || own.code ? own : { ...inner, message: own.message };
   if (SAYS_NOTHING.test(own.message) || inner.message.includes(own.message)) return inner;
   const both = joined(own, { message: inner.message });
   if (both.message.length <= ONE_SENTENCE) return { ...own, ...both, name: inner.name ?? own.name };
@@ -124,8 +126,7 @@ function ownWords(object: JsonObject, room: Room): Finding | undefined {
   if (said.name || said.code) return said;
   const message = field && !said.message.includes(field) ? `${field}: ${said.message}` : said.message;
   if (!code || message.includes(code)) return { message };
-  if (/^[A-Z][A-Za-z\d.]*$/.test(code) && /[a-z]/.test(code))
-    return { name: code, message };
+  if (/^[A-Z][A-Za-z\d.]*$/.test(code) && /[a-z]/.test(code)) return { name: code, message };
   return { code, message: wordsOf({ name: code, message }) };
 }
 

@@ -24,7 +24,9 @@ export function withEmbeddedJson(finding: Finding, rules: CompiledRule[]): Findi
   const { advice, isPartial } = finding;
   const heading = { ...finding, message: before || (finding.name ?? "") };
   const isBare = !finding.name && BARE_LABEL.test(before.slice(0, 100));
-  const apart = isBare ? { ...finding, mayWrap: false, ...error } : { ...heading, cause: { ...error, advice, isPartial } };
+  const apart = isBare
+    ? { ...finding, mayWrap: false, ...error }
+    : { ...heading, cause: { ...error, advice, isPartial } };
   const together = before ? { ...finding, message: joined(heading, error).message } : finding;
   const standsAlone = isBare || (isStated && error.message.split(" ", TERSE_WORDS).length === TERSE_WORDS);
   // A known cause may be known by the words before the JSON, and must stay known.

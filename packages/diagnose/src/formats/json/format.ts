@@ -14,7 +14,18 @@ import { isMember, jsonFrom } from "./lines.js";
 const REACH = 300;
 const OPENER = /(?:\[ ?)?\{$|\[$/;
 const FAILING = /error|fail|exception|denied|unable|cannot|could not|\b[45]\d\d\b/i;
-const LOG_KEYS = ["level", "severity", "levelname", "lvl", "@level", "msg", "time", "ts", "@timestamp", "MESSAGE"];
+const LOG_KEYS = [
+  "level",
+  "severity",
+  "levelname",
+  "lvl",
+  "@level",
+  "msg",
+  "time",
+  "ts",
+  "@timestamp",
+  "MESSAGE",
+];
 
 /** An API's error as JSON, alone on its line or pretty-printed. */
 export const jsonErrors: Format = {
@@ -22,7 +33,8 @@ export const jsonErrors: Format = {
   blockAt(log, index) {
     const line = log.at(index);
     if (line.record) return alone(line, index);
-    if (line.body.startsWith("[{") || line.body.startsWith('{"')) return from(log, index, line.text.search(/[[{]/));
+    if (line.body.startsWith("[{") || line.body.startsWith('{"'))
+      return from(log, index, line.text.search(/[[{]/));
     const start = isMember(line.text) ? openerAbove(log, index) : undefined;
     if (start === undefined) return undefined;
     const { text } = log.at(start);
@@ -37,7 +49,9 @@ function alone(line: Line, index: number): Block | undefined {
   // A logged error object has a chain of its own, which is read as a record's.
   const isThrown = isObject(fields.error) && textOf(fields.error, "stack", "name") !== undefined;
   const error = isLogged || isThrown ? undefined : errorIn(fields);
-  return error && { start: index, end: index + 1, failure: { index, weight: WEIGHT.likely, read: () => error } };
+  return (
+    error && { start: index, end: index + 1, failure: { index, weight: WEIGHT.likely, read: () => error } }
+  );
 }
 
 function openerAbove(log: Log, index: number): number | undefined {

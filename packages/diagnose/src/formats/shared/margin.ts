@@ -28,7 +28,12 @@ export function range(start: number, end: number): number[] {
 }
 
 /** The first index from `start` at which `belongs` fails, looking at no more than `reach` lines. */
-export function endOfRun(log: Log, start: number, reach: number, belongs: (index: number) => boolean): number {
+export function endOfRun(
+  log: Log,
+  start: number,
+  reach: number,
+  belongs: (index: number) => boolean,
+): number {
   const limit = Math.min(log.length, start + reach);
   let end = start;
   while (end < limit && belongs(end)) end++;

@@ -7,17 +7,23 @@ const IN_CONFIGURATION = anyOf({
   unsupported: /^Unsupported (?:argument|attribute|block type|operator)|^Unexpected (?:attribute|block)/,
   missing: /^Missing (?:required (?:argument|attribute)|resource instance key|newline|item|attribute|map)/,
   references: /^Reference to (?:undeclared|unknown)|^Call to unknown function|^Self-referential|^Cycle: /,
-  values: /^Invalid (?:value for|default value|index|reference|function argument|(?:count|for_each) argument)/,
+  values:
+    /^Invalid (?:value for|default value|index|reference|function argument|(?:count|for_each) argument)/,
   syntax: /^Invalid (?:expression|character|block definition|multi-line|template|operand|escape|legacy)/,
   kinds: /^Invalid (?:resource type|data source|(?:attribute )?combination|Attribute|provider configuration)/,
-  types: /^Incorrect attribute value type|^Inconsistent conditional|^Unsuitable value|^Attempt to (?:get|index)/,
+  types:
+    /^Incorrect attribute value type|^Inconsistent conditional|^Unsuitable value|^Attempt to (?:get|index)/,
   blocks: /^Duplicate |^(?:Insufficient|Too many) \w+ blocks|^Conflicting configuration|^Unclosed /,
-  others: /^Argument or block definition|^(?:Variables|Function calls) not allowed|^Output refers to sensitive/,
+  others:
+    /^Argument or block definition|^(?:Variables|Function calls) not allowed|^Output refers to sensitive/,
 });
 
 // Tried in order on `summary: detail`.
 const ADVICE: [RegExp, Finding["advice"]][] = [
-  [/^No value for required variable/, { ...mistake, hint: "Set it with -var, a .tfvars file or TF_VAR_name." }],
+  [
+    /^No value for required variable/,
+    { ...mistake, hint: "Set it with -var, a .tfvars file or TF_VAR_name." },
+  ],
   [
     /^(?:Module not installed|Backend initialization required|Required plugins are not installed)/,
     { ...mistake, hint: "Run `terraform init` or `tofu init` in this folder first." },
@@ -41,7 +47,10 @@ const ADVICE: [RegExp, Finding["advice"]][] = [
   [/^Saved plan is stale/, { ...mistake, hint: "The state has changed since the plan. Plan again." }],
   [
     /^Invalid (?:count|for_each) argument.*until apply/,
-    { ...mistake, hint: "Use values that are known when planning, or first apply what they depend on with -target." },
+    {
+      ...mistake,
+      hint: "Use values that are known when planning, or first apply what they depend on with -target.",
+    },
   ],
   [
     /^Unsupported (?:argument|block type)|^Invalid (?:resource type|data source)/,
@@ -63,7 +72,9 @@ export function adviceFor(summary: string, detail: string): Finding["advice"] {
 
 /** Whether an error with neither a box nor a place is still one of Terraform's. */
 export function isTerraforms(summary: string): boolean {
-  const isWorded = /^(?:Duplicate|Unclosed|Invalid|Missing|Unexpected|Unsupported (?!\w+ Core))/.test(summary);
+  const isWorded = /^(?:Duplicate|Unclosed|Invalid|Missing|Unexpected|Unsupported (?!\w+ Core))/.test(
+    summary,
+  );
   // Other programs say those too.
   return OF_TERRAFORM.test(summary) || (!isWorded && adviceFor(summary, "") !== undefined);
 }

@@ -22,7 +22,8 @@ export interface Diagnostic {
 }
 
 // These follow from another error, if there is one.
-const FOLLOWS = /context canceled|(?:execution|operation|request) (?:halted|cancell?ed)|Plugin did not respond/i;
+const FOLLOWS =
+  /context canceled|(?:execution|operation|request) (?:halted|cancell?ed)|Plugin did not respond/i;
 const ADVICE = anyOf({
   validation: /^This was checked by|^This is a bug in the provider/,
   pointers: /^(?:Please (?:see|refer|report)|For (?:more|further)|See https?:|Learn more|Refer to )/,

@@ -45,7 +45,8 @@ export const terraformJson: Format = {
       const listed = Array.isArray(value) ? value.flatMap((one) => fromJson(one, index) ?? []) : [];
       return listed.length > 0 ? blockOf(index, end, listed, inner) : undefined;
     }
-    const recordAt = (at: number): Diagnostic | undefined => fromJson(log.at(at).record?.fields.diagnostic, at);
+    const recordAt = (at: number): Diagnostic | undefined =>
+      fromJson(log.at(at).record?.fields.diagnostic, at);
     if (!recordAt(index)) return undefined;
     const above = log.find(index, index - MAX_DIAGNOSTICS, (_, at) => !recordAt(at));
     const start = (above ?? Math.max(-1, index - MAX_DIAGNOSTICS)) + 1;
@@ -57,12 +58,18 @@ export const terraformJson: Format = {
 function blockOf(start: number, end: number, diagnostics: Diagnostic[], inner: InnerText): Block {
   const errors = diagnostics.filter(({ isError }) => isError);
   const [first] = errors;
-  const failure = first && { index: first.index, weight: WEIGHT.reason, read: () => readDiagnostics(errors, inner) };
+  const failure = first && {
+    index: first.index,
+    weight: WEIGHT.reason,
+    read: () => readDiagnostics(errors, inner),
+  };
   return { start, end, failure };
 }
 
 function printedAbove(log: Log, { index, start }: Printed): Printed | undefined {
-  const at = log.find(index - 1, index - REACH, ({ text }) => /(?:^|[│|‚ ])(?:Error|Warning): /.test(text.slice(0, 140)));
+  const at = log.find(index - 1, index - REACH, ({ text }) =>
+    /(?:^|[│|‚ ])(?:Error|Warning): /.test(text.slice(0, 140)),
+  );
   const above = at === undefined ? undefined : printedAt(log, at);
   return above && above.end + MAX_GAP >= start ? above : undefined;
 }
