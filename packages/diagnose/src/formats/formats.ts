@@ -8,9 +8,10 @@ import { buildKit } from "./headings/buildkit.js";
 import { dpkg } from "./headings/dpkg.js";
 import { gcloudYaml } from "./headings/gcloud.js";
 import { helmTemplate } from "./headings/helm.js";
+import { kyverno } from "./headings/kyverno.js";
 import { listedReasons } from "./headings/list.js";
 import { pipSubprocess } from "./headings/pip.js";
-import { aptUnmet, rpmProblems, yumRequires } from "./headings/solvers.js";
+import { aptUnmet, pipConflict, rpmProblems, yumRequires } from "./headings/solvers.js";
 import { jsonErrors } from "./json/format.js";
 import { kubectlFormats } from "./kubectl/formats.js";
 import { npm } from "./npm.js";
@@ -24,6 +25,6 @@ export const FORMATS: Format[] = [
   ...[buildKit, terraformJson, terraform, pulumi],
   ...[ansibleTasks, ansibleErrors, ansibleRetries, ansibleRecap],
   ...[npm, pipSubprocess, dpkg, systemctlStatus, cloudFormation],
-  ...[helmTemplate, gcloudYaml, azureCli, rpmProblems, yumRequires, aptUnmet],
-  ...[listedReasons, jsonErrors],
+  ...[helmTemplate, gcloudYaml, azureCli, rpmProblems, yumRequires, aptUnmet, pipConflict],
+  ...[kyverno, listedReasons, jsonErrors],
 ];

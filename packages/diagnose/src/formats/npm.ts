@@ -17,10 +17,12 @@ interface Row {
 const LABEL = /npm (?:ERR!|error)(?: |$)/;
 const FIELD =
   /^(?:(?:code|errno|syscall|signal|type|file|parent|workspace|stack) \S+$|(?:path|dest|cwd|location) )/;
+const LOG_FILE =
+  /complete log of this run|[/\\]_logs[/\\]|npm-debug\.log|^Log files were not written|support request/;
 const BOILERPLATE = anyOf({
   field: FIELD,
   system: /^(?:Linux|Darwin|Windows_NT|System \w+) \d|^(?:node|npm) +(?:-v |v)\d|^argv "|^command "/,
-  log: /complete log of this run|[/\\]_logs[/\\]|npm-debug\.log|^Log files were not written|support request/,
+  log: LOG_FILE,
   frame: /^\s+at |^\W*$/,
 });
 // What npm puts before each line of a message, which is mostly the error's code again.
@@ -30,8 +32,9 @@ const SCRIPT_FAILED =
   /^(?:code ELIFECYCLE$|Lifecycle script .* failed|Failed at the \S+ .*script|Test failed\.)/;
 // Lines that go on from the first with what it is about.
 const PARTICULARS = /^(?:Missing: |Invalid: |Required: |Actual: |Not compatible with|File exists: )/;
-const GYP_BOILERPLATE =
-  /^gyp (?:info|verb|http|sill|ERR! (?:System|command|cwd|node|node-gyp|not ok|stack +at)\b)/;
+const FROM_GYP = /^(?:node-pre-)?gyp (?:info|verb|http|sill|ERR!) /;
+const GIT_FAILED = /^(?:Command failed: |Error while executing:|An unknown git error)/;
+const SCRIPT = /^\S+@\S+ [\w:-]+: `/;
 const MAX_LINES = 3000;
 const HINTS = new Map([
   ["EBADPLATFORM", "Install it on a platform that it supports, or make it an optional dependency."],
@@ -40,35 +43,13 @@ const HINTS = new Map([
 
 /** What npm prints when it fails. */
 export const npm: Format = {
-  marks: ["npm ERR!", "npm error", "ERR!", "\u001b[31merror"],
-  blockAt(log, index, inner): Block | undefined {
+  // In colour, a code stands between the two words.
+  marks: ["npm error", "ERR!", "\u001b[31merror"],
+  blockAt(log, index, inner) {
     const rows = rowsUpTo(log, index);
     const [first] = rows;
-    if (!first) return undefined;
-    const block = (at: number, weight: number, read: () => Finding): Block => ({
-      start: first.index,
-      end: index + 1,
-      failure: { index: at, weight, read },
-    });
-    const code = rows.map(({ text }) => /^code (E[A-Z\d_]+|[A-Z\d_]{6,})$/.exec(text)?.[1]).find(Boolean);
-    const command = rows.findLast(
-      ({ text }, at) => /^command /.test(text) && rows[at - 1]?.text === "command failed",
-    );
-    const said = rows.filter(({ text }) => !BOILERPLATE.test(text));
-    const script = said.find(({ text }) => /^\S+@\S+ [\w:-]+: `/.test(text)) ?? command;
-    const output = command
-      ? rows.filter((row) => row.index > command.index && !/complete log|_logs/.test(row.text))
-      : [];
-    if (command && output.some(({ text }) => /\w/.test(text)))
-      return block(command.index, WEIGHT.reason, () => readScript(log, rows, command, output, inner));
-    const [reason] = said;
-    // The script's own output is above.
-    if (!reason || command || rows.some(({ text }) => SCRIPT_FAILED.test(text))) {
-      const { index: at, text } = script ?? reason ?? first;
-      return block(at, WEIGHT.announcement, () => ({ message: script ? `script failed: ${text}` : text }));
-    }
-    if (!code && rows.length === 1) return undefined;
-    return block(reason.index, code ? WEIGHT.reason : WEIGHT.likely, () => readReason(said, code));
+    const failure = first && (scriptFailure(log, rows, inner) ?? ownFailure(log, rows, inner));
+    return first && failure && { start: first.index, end: index + 1, failure };
   },
 };
 
@@ -78,14 +59,71 @@ function rowsUpTo(log: Log, last: number): Row[] {
   for (let index = last; index >= Math.max(0, last - MAX_LINES); index--) {
     const { text } = log.at(index);
     const label = LABEL.exec(text.slice(0, 120));
-    if (label) rows.push({ index, text: text.slice(label.index + label[0].length) });
-    else if (index === last || (text !== "" && !isWrapped(log, index)) || log.at(index + 1).text === "")
+    if (!label) {
+      const isInside =
+        index < last && (text === "" || isWrapped(log, index)) && log.at(index + 1).text !== "";
+      if (isInside) continue;
       break;
-    // The block above is another run's.
-    if (label && rows.length > 2 && /complete log of this run/.test(text) && rows.some(isCode))
-      return rows.slice(0, -1).reverse();
+    }
+    // Those above are another run's.
+    if (text.includes("complete log of this run") && rows.slice(-3).some(isCode)) break;
+    rows.push({ index, text: text.slice(label.index + label[0].length) });
   }
   return rows.reverse();
+}
+
+/** npm quotes the output of a dependency's script. That of the project's own is above the block. */
+function scriptFailure(log: Log, rows: Row[], inner: InnerText): Block["failure"] {
+  const failed = rows.findLastIndex(({ text }) => text === "command failed");
+  const command =
+    failed < 0 ? undefined : rows.slice(failed + 1).find(({ text }) => text.startsWith("command "));
+  const output = rows.filter(({ index, text }) => command && index > command.index && !LOG_FILE.test(text));
+  if (command && output.some(({ text }) => /\w/.test(text)))
+    return {
+      index: command.index,
+      weight: WEIGHT.reason,
+      read: () => readScript(log, rows, command, output, inner),
+    };
+  const script =
+    command ??
+    rows.find(({ text }) => SCRIPT.test(text)) ??
+    rows.find(({ text }) => SCRIPT_FAILED.test(text));
+  if (!script) return undefined;
+  const signal = rows.find(({ text }) => text.startsWith("signal SIG"))?.text;
+  const message = signal ? `${script.text} was ended by ${signal}` : script.text;
+  return {
+    index: script.index,
+    weight: signal ? WEIGHT.weak : WEIGHT.announcement,
+    read: () => ({ message }),
+  };
+}
+
+function ownFailure(log: Log, rows: Row[], inner: InnerText): Block["failure"] {
+  const code = rows.map(({ text }) => /^code (E[A-Z\d_]+|[A-Z\d_]{6,})$/.exec(text)?.[1]).find(Boolean);
+  const said = rows.filter(({ text }) => !BOILERPLATE.test(text));
+  const [reason, ...below] = said;
+  const [first] = rows;
+  if (!reason)
+    return (
+      first && {
+        index: first.index,
+        weight: code ? WEIGHT.weak : WEIGHT.announcement,
+        read: () => ({ message: first.text, code }),
+      }
+    );
+  // One line is read as any other.
+  if (rows.length === 1) return undefined;
+  const output = below.filter(({ text }) => !/^(?:command |exited with error code)/.test(text));
+  const read = (): Finding =>
+    GIT_FAILED.test(reason.text) && output.length > 0
+      ? { message: reason.text, cause: readRows(log, output, inner) }
+      : readReason(said, code);
+  return { index: reason.index, weight: rows.some(isCode) ? WEIGHT.reason : WEIGHT.stated, read };
+}
+
+function readRows(log: Log, rows: Row[], inner: InnerText): Finding | undefined {
+  const texts = new Map(rows.map(({ index, text }) => [index, text]));
+  return readOutputAt(log, [...texts.keys()], inner, (index) => texts.get(index) ?? "");
 }
 
 function isCode({ text }: Row): boolean {
@@ -110,26 +148,28 @@ function readScript(log: Log, rows: Row[], command: Row, output: Row[], inner: I
     .at(-1);
   const run = command.text.replace(/^command (?:sh -c |\S*cmd\.exe \/d \/s \/c )?/, "");
   const message = `${name ? `the script of ${name}` : "a command"} failed: ${run}`;
-  const texts = new Map(output.map(({ index, text }) => [index, text]));
-  const indices = output.filter(({ text }) => !GYP_BOILERPLATE.test(text)).map(({ index }) => index);
-  // node-gyp marks every line as an error, and sums them up in its stack.
+  // node-gyp marks every line as an error, and sums them up in its stack, unless a compiler failed.
   const summary = output.find(({ text }) => /^gyp ERR! stack \w*Error: (?!.*exit code)/.test(text));
-  const cause = summary
-    ? { message: summary.text.replace(/^gyp ERR! stack (?:Error: )?/, ""), index: summary.index }
-    : readOutputAt(
+  if (!summary)
+    return {
+      message,
+      cause: readRows(
         log,
-        indices,
+        output.filter(({ text }) => !FROM_GYP.test(text)),
         inner,
-        (index) => texts.get(index)?.replace(/^gyp ERR! .*(?:exit code.*|error)$/, "") ?? "",
-      );
-  return { message, cause };
+      ),
+    };
+  return {
+    message,
+    cause: { message: summary.text.replace(/^gyp ERR! stack (?:Error: )?/, ""), index: summary.index },
+  };
 }
 
 function readReason(rows: Row[], code: string | undefined): Finding {
   const lines = rows.map(({ text }) => text.replace(TOPIC, "").trim()).filter(Boolean);
   const [first = "", ...rest] = lines;
   if (code === "ERESOLVE") return { message: conflictIn(lines), code };
-  const particulars = rest.filter((line) => PARTICULARS.test(line)).slice(0, 2);
+  const particulars = [...new Set(rest)].filter((line) => PARTICULARS.test(line)).slice(0, 3);
   const opening = particulars.length > 0 ? first.replace(/\. Please update .*/, ".") : first;
   const isUnfinished = /:$|^Failed to parse|^Invalid package\.json/.test(first);
   const message = [opening, ...(isUnfinished ? rest.slice(0, 2) : particulars)].join(" ");

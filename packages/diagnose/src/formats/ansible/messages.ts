@@ -15,7 +15,7 @@ const MAX_RETRIES = 2000;
 export const ansibleErrors: Format = {
   marks: ["ERROR! ", "[ERROR]: "],
   blockAt(log, index, inner) {
-    const { text } = log.at(index);
+    const text = log.at(index).text.trimStart();
     if (!LABEL.test(text)) return undefined;
     const place = log.find(index + 1, index + REACH, ({ body }) => ORIGIN.test(body) || PLACE.test(body));
     // Other programs have those labels too.
@@ -28,7 +28,7 @@ export const ansibleErrors: Format = {
     const read = (): Finding => {
       const end = file ? endOfRun(log, index, last - index, (at) => log.at(at).body !== "") : last + 1;
       const lines = range(index, end).map((at) => log.at(at).text);
-      const reason = readMessage(lines.join("\n").replace(LABEL, ""), inner);
+      const reason = readMessage(lines.join("\n").trimStart().replace(LABEL, ""), inner);
       const source = file ? `${file} line ${line}` : reason.details?.source;
       return typeof source === "string"
         ? { message: `error in ${source}`, cause: { ...reason, details: { source } } }

@@ -19,13 +19,14 @@ const IN_PLAY = /(?:fatal|failed): \[([^\]]{1,200})\](?:: (?:FAILED|UNREACHABLE)
 const AD_HOC = /^(\S{1,200}) \| (?:FAILED|UNREACHABLE)(?:!(?= =>)| \| rc=\d+ >>$)/;
 const NEXT_ENTRY = /^(?:\.\.\.ignoring|(?:TASK|PLAY|RUNNING HANDLER|NO MORE HOSTS) |\S+ \| [A-Z]{6})/;
 const NEXT_RESULT = /^(?:ok|changed|fatal|failed|skipping): \[|^\[(?:ERROR|WARNING)\]|^\S*\$ /;
-// How the `debug` callback, and Ansible 1, print the fields that hold text.
+// How the `debug` callback prints the fields that hold text.
 const SECTION = /^(MSG|STDERR|STDOUT|MODULE_STDERR|MODULE_STDOUT|EXCEPTION):$/;
 const MAX_LINES = 3000;
 
 export function resultAt(log: Log, index: number): Result | undefined {
   const opening = log.at(index).text.slice(0, 400);
-  const match = IN_PLAY.exec(opening) ?? AD_HOC.exec(opening);
+  // A host named `web-1` looks like the prefix of Compose, and is not in the line's text.
+  const match = IN_PLAY.exec(opening) ?? AD_HOC.exec(log.at(index).shown.slice(0, 400));
   // In quotes, it is a line of another task's output.
   if (!match || /["']/.test(opening.slice(0, match.index))) return undefined;
   const textAt = withoutMargin(log, opening.slice(0, match.index));

@@ -25,7 +25,10 @@ const POINTS_BACK = anyOf({
   earlier: /\b(?:previous|earlier|above) (?:task|step|error|failure)/i,
 });
 const REPORTS = /(?:^|: )(?:fail|abort|report|re-?raise|re-?emit|propagate)\b(?!.*\b(?:if|when|unless)\b)/i;
+const POINTS_TO_JOURNAL = /See "?systemctl status/;
 const REACH = 400;
+// An ignored failure is routine, unless the next task or two make something of it.
+const IGNORED_REACH = 20;
 const MAX_RESULTS = 40;
 const MAX_STEPS_BACK = 3;
 
@@ -36,19 +39,15 @@ export const ansibleTasks: Format = {
     const task = taskAt(log, index);
     if (!task) return undefined;
     const { start, end } = task;
-    // One `...ignoring` follows all the items of a loop.
     const ignored = new Set(task.results.filter(({ isIgnored }) => isIgnored).map(({ host }) => host));
-    const isLoopIgnored = log.find(
-      end,
-      end + MAX_RESULTS,
-      ({ body }) => !/^(?:ok|changed|skipping): /.test(body),
-    );
+    // One `...ignoring` follows all the items of a loop.
+    const next = log.find(end, end + MAX_RESULTS, ({ body }) => !/^(?:ok|changed|skipping): /.test(body));
     const results = task.results.filter(({ host }) => !ignored.has(host));
     const [first] = results;
-    if (!first || log.at(isLoopIgnored ?? end).body === "...ignoring" || endedWell(log, end))
-      return { start, end };
+    if (!first || log.at(next ?? end).body === "...ignoring" || endedWell(log, end)) return { start, end };
     const read = (): Finding => readTask(log, { ...task, results }, inner, 0);
-    return { start, end, failure: { index: first.index, weight: WEIGHT.reason, read } };
+    const weight = POINTS_TO_JOURNAL.test(messageOf(first.fields)) ? WEIGHT.weak : WEIGHT.reason;
+    return { start, end, failure: { index: first.index, weight, read } };
   },
 };
 
@@ -72,7 +71,10 @@ function readTask(log: Log, task: Task, inner: InnerText, steps: number): Findin
   const [first, ...others] = task.results;
   if (!first) return { message: "" };
   const earlier = steps < MAX_STEPS_BACK ? taskPointedAt(log, task, first) : undefined;
-  if (earlier) return readTask(log, earlier, inner, steps + 1);
+  if (earlier) {
+    const finding = readTask(log, earlier, inner, steps + 1);
+    return { ...finding, message: `${finding.message}, and then: ${messageOf(first.fields)}` };
+  }
 
   const { host, item, index, fields, isUnreachable } = first;
   const subject = task.name ? `task "${task.name}"` : "a task";
@@ -96,5 +98,6 @@ function taskPointedAt(log: Log, { name = "", start }: Task, { fields, host }: R
   if (!isFailTask || !(pointsBack || REPORTS.test(name))) return undefined;
   const at = log.find(start - 1, start - REACH, (_, index) => resultAt(log, index)?.host === host);
   const task = at === undefined ? undefined : taskAt(log, at);
-  return task && (pointsBack || !task.results.some(({ isIgnored }) => isIgnored)) ? task : undefined;
+  if (!task?.results.some(({ isIgnored }) => isIgnored)) return task;
+  return pointsBack && start - task.end <= IGNORED_REACH ? task : undefined;
 }

@@ -7,8 +7,8 @@ import { objectAt, rowAt, type StackEvent } from "./events.js";
 
 const FOLLOWS = anyOf({
   none: /^\W*$|^None$/,
-  canceled: /^Resource (?:creation|update) cancell?ed/,
-  stack: /^The following resource\(s\) failed|^Embedded stack \S+ was not successfully/,
+  canceled: /Resource (?:creation|update) cancell?ed/,
+  stack: /The following resource\(s\) failed|Embedded stack \S+ was not successfully/,
 });
 const REQUEST_IDS =
   /[,;] (?:Extended |S3 Extended )?Request ID: [^,;)]*|; Proxy: null| \(SDK Attempt Count: \d+\)/g;

@@ -2,6 +2,7 @@ import type { Finding } from "../../finding/finding.js";
 import type { Log } from "../../lines/log.js";
 import { anyOf } from "../../patterns.js";
 import type { Format } from "../format.js";
+import { unsplitIfShort } from "../shared/output.js";
 import { joined, withReasons } from "../shared/reasons.js";
 import { WEIGHT } from "../shared/weights.js";
 
@@ -12,6 +13,8 @@ const HEADING = anyOf({
   kubeadm: /Some fatal errors occurred:$/,
   kubectl: /^The \w+ "[^"]+" is invalid:$/,
 });
+const COMPLAINT = /\b(?:failed|errors|invalid|unable to|could not|cannot|denied)\b|^\w+Error: /i;
+const VAULT = /^Code: \d+\. Errors:$/;
 // Failed tests and compilers have readers of their own.
 const NOT_OURS = /\b(?:tests?|specs?|examples?|compil\w+)\b(?![-./"'])|^\w+:$|^Error in /i;
 const BULLET = /^(?:[-*•] +(?=\S)|(?=\[ERROR [\w./-]+\]: ))/;
@@ -21,7 +24,19 @@ const ITEM_LINES = 8;
 
 /** An error whose reasons are listed below it: gcloud's, Helm's, kubeadm's, and a Go program's multierror. */
 export const listedReasons: Format = {
-  marks: ["Error", "ERROR", "error", "FATAL", "fatal", " is invalid:"],
+  marks: [
+    "Error",
+    "ERROR",
+    "error",
+    "FATAL",
+    "fatal",
+    "nvalid",
+    "ailed",
+    "nable to",
+    "ould not",
+    "annot",
+    "denied",
+  ],
   blockAt(log, index) {
     if (!isHeading(log, index) || BULLET.test(log.at(index).body)) return undefined;
     const { items, end } = itemsBelow(log, index);
@@ -34,19 +49,23 @@ export const listedReasons: Format = {
       .trimEnd()
       .replace(/:$/, "")
       .replace(/^(?:error: ?|error$)/i, "");
-    const heading = { message: message || body.slice(0, -1), index };
+    const request = VAULT.test(body) ? `${log.at(index - 1).body} ` : "";
+    const heading = { message: request + (message || body.slice(0, -1)), index };
+    const weight = HEADING.test(body) || request ? WEIGHT.likely : WEIGHT.stated;
     // A list of names only ends the heading's sentence.
     const read = (): Finding =>
       /\s/.test(first.message)
-        ? withReasons(heading, items)
+        ? withReasons(heading, items.map(unsplitIfShort))
         : joined(heading, { message: items.map((item) => item.message).join(", ") });
-    return { start: index, end, failure: { index: first.index ?? index, weight: WEIGHT.likely, read } };
+    return { start: index, end, failure: { index: first.index ?? index, weight, read } };
   },
 };
 
 function isHeading(log: Log, index: number): boolean {
   const { body } = log.at(index);
-  return body.endsWith(":") && body.length < 1200 && HEADING.test(body) && !NOT_OURS.test(body.slice(0, 60));
+  if (!body.endsWith(":") || body.length > 1200 || NOT_OURS.test(body.slice(0, 60))) return false;
+  // An exception's message comes after its frames.
+  return HEADING.test(body) || (COMPLAINT.test(body) && log.indentOf(index - 1) <= log.indentOf(index));
 }
 
 function itemsBelow(log: Log, heading: number): { items: Finding[]; end: number } {

@@ -1,9 +1,9 @@
 import { mistake } from "../../failures/outlooks.js";
 import type { Block } from "../../finding/block.js";
 import type { Finding } from "../../finding/finding.js";
-import type { Log } from "../../lines/log.js";
 import type { Format } from "../format.js";
 import { endOfRun, range } from "../shared/margin.js";
+import { withReasons } from "../shared/reasons.js";
 import { WEIGHT } from "../shared/weights.js";
 
 const PROBLEM = /^(?:(?:Error|error): .{0,80})?Problem(?: \d+)?: (?:\d+: )?/;
@@ -13,6 +13,8 @@ const BLOCKERS = [
   /is filtered out|does not have a compatible/,
   /cannot install both|conflicts with/,
 ];
+const SOLVERS_WORDS =
+  /nothing provides|\S-\d\S* (?:requires|conflicts with) |^conflicting requests|cannot install (?:both|the best)|protected packages/;
 const SAYS_NOTHING = /^(?:conflicting requests|cannot install the best|package \S+ is filtered)/;
 const HINT =
   "Enable the repository that has what is missing, or choose versions that were built for this release.";
@@ -36,10 +38,11 @@ export const rpmProblems: Format = {
       index: at,
     }));
     const [problem, second] = steps;
-    if (!problem || !steps.some(({ message }) => /provide|requires|conflict|install|package/.test(message)))
-      return undefined;
-    // dnf skips what it cannot upgrade, and goes on.
-    if (log.find(end, end + MAX_LINES, ({ body }) => body === "Complete!")) return { start: first, end };
+    if (!problem || !steps.some(({ message }) => SOLVERS_WORDS.test(message))) return undefined;
+    // dnf goes on after a problem with modules, and without what it cannot upgrade.
+    const isModular = log.at(first - 2).body.startsWith("Modular dependency problem");
+    if (isModular || log.find(end, end + MAX_LINES, ({ body }) => body === "Complete!"))
+      return { start: first, end };
     const blockers = BLOCKERS.map((words) => steps.find(({ message }) => words.test(message)));
     const root =
       blockers.find(Boolean) ?? (SAYS_NOTHING.test(problem.message) ? second : undefined) ?? problem;
@@ -72,15 +75,25 @@ export const aptUnmet: Format = {
     const end = endOfRun(log, index + 1, MAX_LINES, (at) => DEPENDS.test(log.at(at).body));
     const [first, ...others] = range(index + 1, end).map((at) => ({ message: log.at(at).body, index: at }));
     if (!first) return undefined;
-    const message = log.at(index).body.replace(/:$/, "");
-    const finding = others.length > 0 ? { message, errors: [first, ...others] } : { message, cause: first };
-    return blockOf(index, isError(log, end) ? end + 1 : end, first.index, finding);
+    const hasError = /^(?:E|Error): /.test(log.at(end).body);
+    const heading = { message: log.at(hasError ? end : index).body.replace(/:$/, "") };
+    return blockOf(index, hasError ? end + 1 : end, first.index, withReasons(heading, [first, ...others]));
   },
 };
 
-function isError(log: Log, index: number): boolean {
-  return /^(?:E|Error): /.test(log.at(index).body);
-}
+/** pip's list of who needs which version, between two errors that name no version. */
+export const pipConflict: Format = {
+  marks: ["The conflict is caused by:"],
+  blockAt(log, index) {
+    const end = endOfRun(log, index + 1, MAX_LINES, (at) =>
+      / (?:depends on|requested) /.test(log.at(at).body),
+    );
+    if (end === index + 1) return undefined;
+    const demands = range(index + 1, end).map((at) => log.at(at).body);
+    const message = `these package versions have conflicting dependencies: ${demands.join("; ")}`;
+    return blockOf(index, end, index + 1, { message });
+  },
+};
 
 function blockOf(start: number, end: number, index: number, finding: Finding): Block {
   return { start, end, failure: { index, weight: WEIGHT.reason, read: () => finding } };

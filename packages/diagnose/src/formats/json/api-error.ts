@@ -6,7 +6,7 @@ import { parseLoosely } from "./parse.js";
 
 const MESSAGE_KEYS = [
   ...["message", "Message", "errorMessage", "ErrorMessage", "error_message", "error_description"],
-  ...["errorSummary", "msg", "detail", "description", "statusMessage", "title"],
+  ...["errorSummary", "grpc_message", "msg", "detail", "description", "statusMessage", "title"],
 ];
 const CODE_KEYS = ["code", "Code", "errorCode", "ErrorCode", "error_code", "errorType", "__type", "status"];
 // These hold a code if they are one word, and else a sentence.
@@ -19,9 +19,12 @@ const INNER_KEYS = [
   ...["cause", "causes", "errorCauses", "fieldViolations", "violations", "failures", "detail"],
   ...["properties", "statusMessage", "body", "response"],
 ];
+// These may hold text as well, which is often JSON again.
+const INNER_TEXT_KEYS = ["details", "cause", "body", "response"];
+const STATUS_PHRASE = /^(?:[A-Z][a-z]+ ?){1,4}$/;
 const SAYS_NOTHING = anyOf({
   pointer: /\b(?:see|check|list) (?:\w+ ){0,3}(?:details|errors)\b|\bfor (?:more )?details\b/i,
-  several: /^(?:at least one|one or more|multiple errors?|all shards failed)/i,
+  several: /(?:^|: )(?:at least one|one or more|multiple errors?|all shards failed)/i,
   azure: /terminal provisioning state|reported preflight validation errors/i,
   status:
     /^(?:bad request|validation (?:failed|error)|request contains an invalid argument|error|failed)\.?$/i,
@@ -72,10 +75,12 @@ export function embeddedIn(whole: string, room = freshRoom()): Embedded | undefi
     if (index < from) continue;
     room.characters -= whole.length;
     if (++starts > MAX_STARTS || room.characters < 0) break;
-    const text = unescaped(whole.slice(index), backslashes.length);
+    // Python prints a response's bytes with each backslash doubled.
+    const isBytes = whole.startsWith("b'", index - 2);
+    const text = unescaped(whole.slice(index), isBytes ? 1 : backslashes.length);
     const { value, end } = parseLoosely(text);
     const error = mostSpecific(value, room);
-    const isStated = statesError(value) || error?.name !== undefined;
+    const isStated = statesError(value) || (error?.name !== undefined && !/\w/.test(text.slice(end)));
     if (error) return { before: tidied(whole.slice(0, index)), error, after: text.slice(end), isStated };
     from = index + end;
   }
@@ -87,8 +92,15 @@ function mostSpecific(value: unknown, room: Room): Finding | undefined {
   if (Array.isArray(value)) return firstSpecific(value, room);
   if (!isObject(value)) return undefined;
   const own = ownWords(value, room);
+  const nested: unknown[] = INNER_KEYS.map((key) => value[key]).filter(
+    (one) => typeof one === "object" && one !== null,
+  );
+  // Beside a message, `error` is either the name of a status or the reason.
+  const reason = textOf(value, "error");
+  if (reason?.includes(" ") && textOf(value, "message", "msg") && !STATUS_PHRASE.test(reason.slice(0, 60)))
+    nested.push(reason);
   const inner = firstSpecific(
-    INNER_KEYS.map((key) => value[key]).filter((one) => typeof one === "object" && one !== null),
+    [...nested, ...INNER_TEXT_KEYS.flatMap((key) => textOf(value, key) ?? [])],
     room,
   );
   if (!own || !inner) return own ?? inner;

@@ -48,9 +48,10 @@ function alone(line: Line, index: number): Block | undefined {
   const isLogged = LOG_KEYS.some((key) => key in fields) || !line.body || isNative(line);
   // A logged error object has a chain of its own, which is read as a record's.
   const isThrown = isObject(fields.error) && textOf(fields.error, "stack", "name") !== undefined;
-  const error = isLogged || isThrown ? undefined : errorIn(fields);
+  const isTraced = textOf(fields, "error")?.includes("\n") || line.record?.stack;
+  const error = isLogged || isThrown || isTraced ? undefined : errorIn(fields);
   return (
-    error && { start: index, end: index + 1, failure: { index, weight: WEIGHT.likely, read: () => error } }
+    error && { start: index, end: index + 1, failure: { index, weight: WEIGHT.stated, read: () => error } }
   );
 }
 
@@ -76,7 +77,7 @@ function from(log: Log, start: number, column: number): Block | undefined {
   const read = (): Finding => (hasWords ? withReasons({ message: heading }, [error]) : error);
   const words = error.message.slice(-30);
   const index = log.find(start, end - 1, ({ text }) => text.includes(words)) ?? start;
-  return { start, end, failure: { index, weight: WEIGHT.likely, read } };
+  return { start, end, failure: { index, weight: WEIGHT.stated, read } };
 }
 
 function errorIn(value: unknown, isIntroduced = false): Finding | undefined {

@@ -33,9 +33,9 @@ export function jsonFrom(
     lines.push(text);
     length += text.length;
   }
-  const text = lines.join("\n");
-  const { value, end } = parseLoosely(text);
-  return { value, end: index + text.slice(0, end).trimEnd().split("\n").length };
+  // A line break in a string is a terminal's, and not the program's. This keeps the offsets.
+  const { value, end } = parseLoosely(lines.join(" "));
+  return { value, end: index + lines.join("\n").slice(0, end).trimEnd().split("\n").length };
 }
 
 /** A line or two that are no members may be a string that was wrapped. */

@@ -10,7 +10,8 @@ export function withoutMargin(log: Log, margin: string): TextAt {
   const shape = shapeOf(margin.trimEnd());
   return (index) => {
     const text = wholeText(log, index);
-    return shape && shapeOf(text.slice(0, shape.length)) === shape ? text.slice(margin.length) : text;
+    const hasMargin = shape ? shapeOf(text.slice(0, shape.length)) === shape : text.startsWith(margin);
+    return hasMargin ? text.slice(margin.length) : text;
   };
 }
 

@@ -11,9 +11,15 @@ export function readOutput(output: string, inner: InnerText): Finding | undefine
   const lines = text.split("\n").filter((line) => /\w/.test(line));
   if (lines.length === 0) return undefined;
   const found = inner.read(text);
-  if (found.message !== text || lines.length === 1) return found;
-  const last = lines.slice(-LAST_LINES).join("\n");
-  return { message: last.length <= SHORT ? last : (lines.at(-1) ?? last), mayWrap: true };
+  if (found.message !== text || lines.length === 1) return unsplitIfShort(found);
+  const last = lines.slice(-LAST_LINES).map((line) => line.trim().replace(/[^.,:;]$/, "$&;"));
+  const words = last.join("\n").replace(/;$/, "");
+  return unsplitIfShort({ message: words.length <= SHORT ? words : (lines.at(-1) ?? words), mayWrap: true });
+}
+
+/** A summary has only the top level and the root, so below a heading the first clauses of a chain would be lost. */
+export function unsplitIfShort(finding: Finding): Finding {
+  return finding.message.length <= SHORT ? { ...finding, mayWrap: false } : finding;
 }
 
 /** The same for output that is lines of the log, so that the answer keeps its place there. */
@@ -29,7 +35,7 @@ export function readOutputAt(
   return { ...found, index: indices.findLast((index) => textAt(index).includes(words)) };
 }
 
-export function leafOf(finding: Finding): Finding {
+function leafOf(finding: Finding): Finding {
   const below = finding.cause ?? finding.errors?.[0];
   return below ? leafOf(below) : finding;
 }

@@ -1,7 +1,7 @@
 import type { Finding } from "../../finding/finding.js";
 import { anyOf } from "../../patterns.js";
 import type { InnerText } from "../format.js";
-import { readOutput } from "../shared/output.js";
+import { readOutput, unsplitIfShort } from "../shared/output.js";
 import { knownAs, withReasons } from "../shared/reasons.js";
 import { adviceFor } from "./advice.js";
 
@@ -22,8 +22,10 @@ export interface Diagnostic {
 }
 
 // These follow from another error, if there is one.
-const FOLLOWS =
-  /context canceled|(?:execution|operation|request) (?:halted|cancell?ed)|Plugin did not respond/i;
+const FOLLOWS = anyOf({
+  interrupted: /context canceled|(?:execution|operation|request) (?:halted|cancell?ed)/i,
+  provider: /^Plugin (?:did not respond|error)|plugin crashed|^Invalid provider configuration$/i,
+});
 const ADVICE = anyOf({
   validation: /^This was checked by|^This is a bug in the provider/,
   pointers: /^(?:Please (?:see|refer|report)|For (?:more|further)|See https?:|Learn more|Refer to )/,
@@ -36,8 +38,7 @@ const SHORT_SUMMARY = 90;
 
 /** The first error that does not follow from another is the root, and the rest stand beside it. */
 export function readDiagnostics(errors: Diagnostic[], inner: InnerText): Finding {
-  const follows = ({ summary }: Diagnostic): number => Number(FOLLOWS.test(summary));
-  const [first, ...others] = errors.toSorted((a, b) => follows(a) - follows(b));
+  const [first, ...others] = errors.toSorted((a, b) => Number(follows(a)) - Number(follows(b)));
   if (!first) return { message: "" };
   const finding = readDiagnostic(first, inner);
   if (others.length === 0) return finding;
@@ -47,8 +48,13 @@ export function readDiagnostics(errors: Diagnostic[], inner: InnerText): Finding
   return { message: firstClause(finding.message), index: first.index, errors: [finding, ...beside] };
 }
 
+export function follows({ summary }: Diagnostic): boolean {
+  return FOLLOWS.test(summary);
+}
+
 function readDiagnostic(diagnostic: Diagnostic, inner?: InnerText): Finding {
-  const { index, summary, address, source, values } = diagnostic;
+  const { index, address, source, values } = diagnostic;
+  const summary = diagnostic.summary.replace(/\d+ errors? occurred:\s+\* /, "");
   const details = { ...(address && { resourceAddress: address }), ...(source && { source }) };
   const place = [address, source].filter(Boolean).join(", ");
   const heading = { message: place ? `${summary} (${place})` : summary, index, details };
@@ -60,8 +66,13 @@ function readDiagnostic(diagnostic: Diagnostic, inner?: InnerText): Finding {
   // A provider puts its whole chain of reasons in the summary.
   if (!detail || summary.length > SHORT_SUMMARY || summary.includes(": ") || knownAs({ message: summary })) {
     const said = [summary.replace(/:$/, ""), detail].filter(Boolean).join(": ");
-    const message = address ? `${address}: ${said}` : detail || advice === undefined ? said : heading.message;
-    return { message, index, details, advice, mayWrap: true };
+    return unsplitIfShort({
+      message: address ? `${address}: ${said}` : said,
+      index,
+      details,
+      advice,
+      mayWrap: true,
+    });
   }
   const shown = values.slice(0, 2).join(", ");
   const message = shown && detail.length + shown.length < ROOM ? `${detail} (${shown})` : detail;

@@ -6,7 +6,7 @@ import type { Format, InnerText } from "../format.js";
 import { jsonFrom } from "../json/lines.js";
 import { range, wholeText } from "../shared/margin.js";
 import { WEIGHT } from "../shared/weights.js";
-import { type Diagnostic, readDiagnostics } from "./diagnostic.js";
+import { type Diagnostic, follows, readDiagnostics } from "./diagnostic.js";
 import { type Printed, printedAt } from "./printed.js";
 
 const MAX_DIAGNOSTICS = 60;
@@ -58,11 +58,9 @@ export const terraformJson: Format = {
 function blockOf(start: number, end: number, diagnostics: Diagnostic[], inner: InnerText): Block {
   const errors = diagnostics.filter(({ isError }) => isError);
   const [first] = errors;
-  const failure = first && {
-    index: first.index,
-    weight: WEIGHT.reason,
-    read: () => readDiagnostics(errors, inner),
-  };
+  // A provider's panic is printed below the errors that it led to.
+  const weight = errors.every(follows) ? WEIGHT.weak : WEIGHT.reason;
+  const failure = first && { index: first.index, weight, read: () => readDiagnostics(errors, inner) };
   return { start, end, failure };
 }
 

@@ -24,6 +24,7 @@ const AFTER_PLAIN = anyOf({
   others: /^(?:\S*[$#>] |\+ |make(?:\[\d+\])?: |ERRO|\[?ERROR|##\[|::\w+|time=|Cleaning up|\[Pipeline\])/,
 });
 const MAX_LINES = 400;
+const PLACE_REACH = 12;
 const PLAIN_LINES = 60;
 const PLAIN_PARAGRAPHS = 4;
 
@@ -39,8 +40,8 @@ export function printedAt(log: Log, index: number): Printed | undefined {
   // A table has a bar at both ends.
   if (!isOneLine && /[│|]$/.test(rest)) return undefined;
   // Other programs' errors are refused here, without reading on.
-  const isSpaced = /^$|^\s*(?:with|on) /.test(textAt(index + 1)) || /(?:occurred:|[{[])$/.test(rest);
-  if (!bar && !isBoxed && !isOneLine && !isSpaced) return undefined;
+  const hasPlace = (): boolean => range(index + 1, index + PLACE_REACH).some((at) => isPlace(textAt(at)));
+  if (!bar && !isBoxed && !isOneLine && textAt(index + 1) !== "" && !hasPlace()) return undefined;
 
   const end = isBoxed ? endOfBox(log, index, textAt) : isOneLine ? index + 1 : endOfPlain(log, index, textAt);
   const below = range(index + 1, end).map((at) => (isBoxed ? textAt(at).replace(BAR, "") : textAt(at)));
@@ -68,7 +69,7 @@ function endOfBox(log: Log, index: number, textAt: TextAt): number {
 /** Where a paste has lost the ends of its boxes. A detail may itself say `Error:`, but has no place below it. */
 function startsNext(textAt: TextAt, at: number): boolean {
   const inside = (offset: number): string => textAt(at + offset).replace(BAR, "");
-  return /^(?:Error|Warning): /.test(inside(0)) && (ADDRESS.test(inside(2)) || SOURCE.test(inside(2)));
+  return /^(?:Error|Warning): /.test(inside(0)) && isPlace(inside(2));
 }
 
 function endOfPlain(log: Log, index: number, textAt: TextAt): number {
@@ -76,13 +77,15 @@ function endOfPlain(log: Log, index: number, textAt: TextAt): number {
   const end = endOfRun(log, index + 1, PLAIN_LINES, (at) => {
     const text = textAt(at);
     if (text !== "" && textAt(at - 1) === "" && ++paragraphs > PLAIN_PARAGRAPHS) return false;
+    // The AWS provider ends its advice with the error that it got.
+    if (/^(?:AWS )?Error: /.test(text) && textAt(at - 2).startsWith("for more information")) return true;
     return !AFTER_PLAIN.test(text) && !(at > index + 2 && text === "" && textAt(at - 1) === "");
   });
   return (range(index, end).findLast((at) => textAt(at) !== "") ?? index) + 1;
 }
 
 function partsOf(lines: string[]): Pick<Diagnostic, "summary" | "detail" | "address" | "source" | "values"> {
-  const place = lines.findIndex((line) => ADDRESS.test(line) || SOURCE.test(line));
+  const place = lines.findIndex(isPlace);
   const blank = lines.findIndex((line) => line.trim() === "");
   const summaryEnd = Math.max(1, place >= 0 ? place : blank >= 0 ? blank : lines.length);
   const summary = lines.slice(0, summaryEnd).join(" ").replace(/\s+/g, " ").trim();
@@ -97,4 +100,8 @@ function partsOf(lines: string[]): Pick<Diagnostic, "summary" | "detail" | "addr
     else parts.detail.push(line.trimEnd());
   }
   return parts;
+}
+
+function isPlace(line: string): boolean {
+  return ADDRESS.test(line) || SOURCE.test(line);
 }
