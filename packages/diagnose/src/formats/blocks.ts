@@ -5,6 +5,7 @@ import { FORMATS } from "./formats.js";
 
 // For each format, from the end of the log.
 const MAX_TRIES = 100;
+const MAX_LINES = 4000;
 
 const MARKS = new RegExp(
   FORMATS.flatMap(({ marks }) => marks.map((mark) => mark.replace(/[^\w ]/g, "\\$&")))
@@ -20,12 +21,13 @@ export function blocksIn(log: Log, inner: InnerText): Block[] {
   const isTaken = (from: number, to: number): boolean =>
     blocks.some(({ start, end }) => start < to && from < end);
   for (const format of FORMATS) {
-    let tries = 0;
+    let [tries, lines] = [0, 0];
     for (const { index, found } of marked) {
       if (!format.marks.some((mark) => found.includes(mark)) || isTaken(index, index + 1)) continue;
       const block = format.blockAt(log, index, inner);
       if (block && !isTaken(block.start, block.end)) blocks.push(block);
-      if (++tries === MAX_TRIES) break;
+      if (block) lines += block.end - block.start;
+      if (++tries === MAX_TRIES || lines > MAX_LINES) break;
     }
   }
   return blocks;

@@ -34,7 +34,7 @@ const SCRIPT_FAILED =
 const PARTICULARS = /^(?:Missing: |Invalid: |Required: |Actual: |Not compatible with|File exists: )/;
 const FROM_GYP = /^(?:node-pre-)?gyp (?:info|verb|http|sill|ERR!) /;
 const GIT_FAILED = /^(?:Command failed: |Error while executing:|An unknown git error)/;
-const SCRIPT = /^\S+@\S+ [\w:-]+: `/;
+const SCRIPT = /^@?[^\s@]+@\S+ [\w:-]+: `/;
 const MAX_LINES = 3000;
 const HINTS = new Map([
   ["EBADPLATFORM", "Install it on a platform that it supports, or make it an optional dependency."],

@@ -18,7 +18,8 @@ const ROUTINE = anyOf({
   steps: /^(?:Start(?:ing|ed)|Stopp(?:ing|ed)|Failed to start) /,
   exits:
     /process exited, code=|Failed with result '(?:exit-code|start-limit)|entered failed state|\.\w+ failed\.$/,
-  restarts: /Scheduled restart|repeated too quickly|hold-?off time over|RestartSec=|Consumed .* CPU time/,
+  restarts:
+    /Scheduled restart|repeated too quickly|hold-?off time over|RestartSec=|Consumed .{1,40} CPU time/,
 });
 const HEADER_LINES = 60;
 const JOURNAL_LINES = 200;

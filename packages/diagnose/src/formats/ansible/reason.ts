@@ -1,3 +1,5 @@
+import { counted } from "@failform/runtime/words";
+import { cues } from "../../lines/cues.js";
 import { mistake } from "../../failures/outlooks.js";
 import type { Finding } from "../../finding/finding.js";
 import { isObject, type JsonObject, textOf } from "../../lines/json.js";
@@ -20,7 +22,10 @@ const UNDEFINED_OPTION = /^The task includes an option with an undefined variabl
 const PLACE = /The error appears to (?:be|have been) in '([^']+)': line (\d+)/;
 const NOISE =
   /^(?:(?:Shared connection|Connection) to \S+ closed\.|Warning: Permanently added .*|debug\d: .*)\r?$/gm;
-const ONLY_WARNINGS = /^\W*(?:warn|deprecat)/i;
+// Or a line of `set -x`.
+const ONLY_WARNINGS = /^\W*(?:warn|deprecat)|^\++ /i;
+// apt says why on standard output, and only sums up on standard error.
+const APT_EXPLAINS = /have unmet dependencies:|^dpkg: error processing/m;
 const SHORT = 280;
 
 const ADVICE: [RegExp, string][] = [
@@ -43,18 +48,19 @@ const ADVICE: [RegExp, string][] = [
 
 /** Why a task failed, from the fields of its result. */
 export function reasonIn(fields: JsonObject, inner: InnerText): Finding | undefined {
-  const items = [fields.results].flat().filter(isObject);
+  const modules = isObject(fields.failed_modules) ? Object.values(fields.failed_modules) : [];
+  const items = [fields.results, modules].flat().filter(isObject);
   const failed = items.find((item) => item.failed === true || item.failed === "true");
-  if (failed) return reasonIn({ ...failed, results: undefined }, inner);
+  if (failed) return reasonIn({ ...failed, results: undefined, failed_modules: undefined }, inner);
 
   const said = messageOf(fields).replace(WRAPPERS, "");
-  if (!said || SEE_OTHER_FIELDS.test(said)) {
-    const fallback = said || textOf(fields, "censored");
-    return outputIn(fields, inner) ?? (fallback ? { message: fallback } : undefined);
-  }
+  if (!said || SEE_OTHER_FIELDS.test(said)) return outputIn(fields, inner) ?? withoutOutput(said, fields);
+  const stdout = streamOf(fields, "stdout");
+  if (APT_EXPLAINS.test(stdout)) return readOutput(stdout, inner);
   const assertion = textOf(fields, "assertion");
   if (assertion && said === "Assertion failed") return { message: `${said}: ${assertion}` };
-  const reason = readMessage(said, inner);
+  const url = textOf(fields, "url");
+  const reason = readMessage(url && !said.includes(url) ? `${said} (${url})` : said, inner);
   const more = moreThan(said, fields, inner);
   if (!more || reason.cause) return reason;
   const isPlain = !more.cause && !more.errors?.length && !more.name;
@@ -101,7 +107,18 @@ function outputIn(fields: JsonObject, inner: InnerText): Finding | undefined {
   const streams = ["stderr", "module_stderr", "module_stdout", "exception", "stdout"]
     .map((key) => streamOf(fields, key))
     .filter((text) => text.trim() !== "");
-  return readOutput(streams.find((text) => !onlyWarns(text)) ?? streams[0] ?? "", inner);
+  const spoken = streams.filter((text) => !onlyWarns(text));
+  const complaint = spoken.find((text) => cues().heaviest(text).weight > 0);
+  return readOutput(complaint ?? spoken[0] ?? streams[0] ?? "", inner);
+}
+
+function withoutOutput(said: string, fields: JsonObject): Finding | undefined {
+  const { rc, attempts } = fields;
+  const command = textOf(fields, "cmd") ?? textsIn(fields.cmd).join(" ");
+  if (command && typeof rc !== "object" && Number(rc) > 0) return { message: `${command} exited with ${Number(rc)}, and printed nothing` };
+  const gaveUp = typeof attempts === "number" && `its condition was not met in ${counted(attempts, "attempt")}`;
+  const message = said || textOf(fields, "censored") || gaveUp;
+  return message ? { message } : undefined;
 }
 
 function streamOf(fields: JsonObject, key: string): string {

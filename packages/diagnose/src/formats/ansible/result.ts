@@ -16,7 +16,7 @@ export interface Result {
 }
 
 const IN_PLAY = /(?:fatal|failed): \[([^\]]{1,200})\](?:: (?:FAILED|UNREACHABLE)!)?(?= \(item=| =>|$)/;
-const AD_HOC = /^(\S{1,200}) \| (?:FAILED|UNREACHABLE)(?:!(?= =>)| \| rc=\d+ >>$)/;
+const AD_HOC = /(?<!\S)(\S{1,200}) \| (?:FAILED|UNREACHABLE)(?:!(?= =>)| \| rc=\d+ >>$)/;
 const NEXT_ENTRY = /^(?:\.\.\.ignoring|(?:TASK|PLAY|RUNNING HANDLER|NO MORE HOSTS) |\S+ \| [A-Z]{6})/;
 const NEXT_RESULT = /^(?:ok|changed|fatal|failed|skipping): \[|^\[(?:ERROR|WARNING)\]|^\S*\$ /;
 // How the `debug` callback prints the fields that hold text.
@@ -25,11 +25,12 @@ const MAX_LINES = 3000;
 
 export function resultAt(log: Log, index: number): Result | undefined {
   const opening = log.at(index).text.slice(0, 400);
+  const inPlay = IN_PLAY.exec(opening);
   // A host named `web-1` looks like the prefix of Compose, and is not in the line's text.
-  const match = IN_PLAY.exec(opening) ?? AD_HOC.exec(log.at(index).shown.slice(0, 400));
+  const match = inPlay ?? AD_HOC.exec(log.at(index).shown.slice(0, 400));
   // In quotes, it is a line of another task's output.
   if (!match || /["']/.test(opening.slice(0, match.index))) return undefined;
-  const textAt = withoutMargin(log, opening.slice(0, match.index));
+  const textAt = withoutMargin(log, opening.slice(0, inPlay?.index ?? 0));
   const text = textAt(index);
   const hasItem = text.includes("] (item=");
   const arrow = hasItem ? text.lastIndexOf(") =>") + 2 : text.indexOf("=>");

@@ -28,7 +28,7 @@ export function rowAt(log: Log, index: number): StackEvent | undefined {
   const after = text.slice(status.index + status[0].length);
   const isCell = /(?:^|[|\t]| {2}) *$/.test(before) && /^(?: *[|\t]| {2}|$)/.test(after);
   // A tool's closing sentence may name a status and a type too.
-  if ((!isCell && !/(?:^|[-:] |\d |M )$/.test(before)) || /\b(?:Error|failed)\b/.test(before))
+  if ((!isCell && !/(?:^\s*|[-:] |\d |M )$/.test(before)) || /\b(?:Error|failed)\b/.test(before))
     return undefined;
   if (!isCell && !TYPE.test(text.slice(0, 400))) return undefined;
 

@@ -9,7 +9,7 @@ import { WEIGHT } from "../shared/weights.js";
 
 const HEADING = /^dpkg: (?:error processing .*\)|dependency problems prevent .*):$/;
 const FOLLOWS = /leaving (?:triggers )?un(?:configured|processed)|is not configured yet/;
-const SCRIPT_FAILED = /(?:script|subprocess).* returned error exit status/;
+const SCRIPT_FAILED = /(?:script|subprocess).{0,80} returned error exit status/;
 const STEP = /^(?:Setting up|Preparing to unpack|Unpacking|Removing|Processing triggers for) /;
 const REASON_LINES = 6;
 const OUTPUT_LINES = 150;

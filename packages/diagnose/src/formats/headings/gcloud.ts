@@ -20,7 +20,7 @@ export const gcloudYaml: Format = {
     const read = (): Finding => {
       const lines = range(index + 1, end).map((at) => log.at(at).text);
       const heading = { message: body.replace(/^ERROR: |:$/g, "") };
-      const reason = lines[0]?.startsWith("- ")
+      const reason = log.at(index + 1).body.startsWith("- ")
         ? violationIn(readFields(["details:", ...lines]))
         : reasonIn(readFields(lines));
       return reason ? withReasons(heading, [reason]) : { ...heading, mayWrap: true };

@@ -6,7 +6,7 @@ import { unsplitIfShort } from "../shared/output.js";
 import { joined, withReasons } from "../shared/reasons.js";
 import { WEIGHT } from "../shared/weights.js";
 
-const COUNTED = /\d+ (?:errors?|error\(s\)) occurred:$/;
+const COUNTED = /\b\d{1,4} (?:errors?|error\(s\)) occurred:$/;
 const HEADING = anyOf({
   labelled: /^(?:[\w./-]+: )?(?:Error|ERROR|error|FATAL|fatal)\b.*:$/,
   counted: COUNTED,

@@ -14,7 +14,7 @@ const BLOCKERS = [
   /cannot install both|conflicts with/,
 ];
 const SOLVERS_WORDS =
-  /nothing provides|\S-\d\S* (?:requires|conflicts with) |^conflicting requests|cannot install (?:both|the best)|protected packages/;
+  /nothing provides|-\d\S{0,80} (?:requires|conflicts with) |^conflicting requests|cannot install (?:both|the best)|protected packages/;
 const SAYS_NOTHING = /^(?:conflicting requests|cannot install the best|package \S+ is filtered)/;
 const HINT =
   "Enable the repository that has what is missing, or choose versions that were built for this release.";

@@ -8,11 +8,13 @@ import type { Format } from "../format.js";
 import { wholeText } from "../shared/margin.js";
 import { withReasons } from "../shared/reasons.js";
 import { WEIGHT } from "../shared/weights.js";
-import { readApiError, statesError } from "./api-error.js";
+import { embeddedIn, readApiError, statesError } from "./api-error.js";
 import { isMember, jsonFrom } from "./lines.js";
 
 const REACH = 300;
 const OPENER = /(?:\[ ?)?\{$|\[$/;
+// The clients that OpenAPI generates for Python, such as Kubernetes', end an exception with this.
+const RESPONSE_BODY = "HTTP response body: ";
 const FAILING = /error|fail|exception|denied|unable|cannot|could not|\b[45]\d\d\b/i;
 const LOG_KEYS = [
   "level",
@@ -33,6 +35,7 @@ export const jsonErrors: Format = {
   blockAt(log, index) {
     const line = log.at(index);
     if (line.record) return alone(line, index);
+    if (line.body.startsWith(RESPONSE_BODY)) return ofException(log, index);
     if (line.body.startsWith("[{") || line.body.startsWith('{"'))
       return from(log, index, line.text.search(/[[{]/));
     const start = isMember(line.text) ? openerAbove(log, index) : undefined;
@@ -53,6 +56,14 @@ function alone(line: Line, index: number): Block | undefined {
   return (
     error && { start: index, end: index + 1, failure: { index, weight: WEIGHT.stated, read: () => error } }
   );
+}
+
+function ofException(log: Log, index: number): Block | undefined {
+  const error = embeddedIn(log.at(index).body)?.error;
+  if (!error) return undefined;
+  const start = log.find(index - 1, index - 4, ({ body }) => body.includes("Exception")) ?? index;
+  const read = (): Finding => (start < index ? withReasons({ message: log.at(start).body }, [error]) : error);
+  return { start, end: index + 1, failure: { index, weight: WEIGHT.likely, read } };
 }
 
 function openerAbove(log: Log, index: number): number | undefined {

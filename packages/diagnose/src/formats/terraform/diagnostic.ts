@@ -54,15 +54,18 @@ export function follows({ summary }: Diagnostic): boolean {
 
 function readDiagnostic(diagnostic: Diagnostic, inner?: InnerText): Finding {
   const { index, address, source, values } = diagnostic;
-  const summary = diagnostic.summary.replace(/\d+ errors? occurred:\s+\* /, "");
+  const summary = diagnostic.summary.replace(/\b\d{1,4} errors? occurred:\s+\* /, "");
   const details = { ...(address && { resourceAddress: address }), ...(source && { source }) };
   const place = [address, source].filter(Boolean).join(", ");
   const heading = { message: place ? `${summary} (${place})` : summary, index, details };
   const output = inner && readOutput(outputOf(diagnostic), inner);
   if (output) return { ...heading, cause: output };
 
-  const detail = sentencesOf(diagnostic.detail);
   const advice = adviceFor(summary, diagnostic.detail.join(" "));
+  const paragraphs = paragraphsOf(diagnostic.detail);
+  const [opening = ""] = paragraphs;
+  // Terraform's own errors say what is wrong first, and then teach.
+  const detail = advice && opening.length > SHORT_SUMMARY && opening.endsWith(".") ? opening : paragraphs.join(" ");
   // A provider puts its whole chain of reasons in the summary.
   if (!detail || summary.length > SHORT_SUMMARY || summary.includes(": ") || knownAs({ message: summary })) {
     const said = [summary.replace(/:$/, ""), detail].filter(Boolean).join(": ");
@@ -87,8 +90,8 @@ function outputOf({ detail, summary, output }: Diagnostic): string {
   return text.slice(label.index + label[0].length).replace(/^State: exit status \d+$/m, "");
 }
 
-/** The detail as one line, without what only advises. */
-function sentencesOf(lines: string[]): string {
+/** Each as one line, without what only advises. */
+function paragraphsOf(lines: string[]): string[] {
   const paragraphs = lines
     .join("\n")
     .split(/\n{2,}/)
@@ -97,9 +100,9 @@ function sentencesOf(lines: string[]): string {
   const kept = paragraphs.flatMap((paragraph) => {
     const sentences = paragraph.split(/(?<=[.?]) (?=[A-Z])/);
     const advises = sentences.findIndex((sentence) => ADVICE.test(sentence));
-    return advises < 0 ? sentences : sentences.slice(0, advises);
+    return (advises < 0 ? sentences : sentences.slice(0, advises)).join(" ") || [];
   });
-  return (kept.length > 0 ? kept : paragraphs).join(" ");
+  return kept.length > 0 ? kept : paragraphs;
 }
 
 function firstClause(message: string): string {

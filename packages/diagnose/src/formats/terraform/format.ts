@@ -10,6 +10,9 @@ import { type Diagnostic, follows, readDiagnostics } from "./diagnostic.js";
 import { type Printed, printedAt } from "./printed.js";
 
 const MAX_DIAGNOSTICS = 60;
+// Bounds what is read for one block, where each diagnostic counts as some lines at least.
+const MAX_LINES = 1000;
+const MIN_LINES = 10;
 const REACH = 80;
 const MAX_GAP = 3;
 const OUTPUT_REACH = 200;
@@ -22,10 +25,10 @@ export const terraform: Format = {
     const last = printedAt(log, index);
     if (!last?.isSure) return undefined;
     const all = [last];
-    // What looked like a heading may be a line of the detail of the one above it.
-    for (let first = last, tries = 0; tries < MAX_DIAGNOSTICS; tries++) {
+    for (let first = last, room = MAX_LINES; room > 0; room -= Math.max(MIN_LINES, first.end - first.start)) {
       const above = printedAbove(log, first);
       if (!above) break;
+      // What looked like a heading was a line of this one's detail.
       if (above.end > first.index) all.shift();
       all.unshift(above);
       first = above;

@@ -45,7 +45,7 @@ export function printedAt(log: Log, index: number): Printed | undefined {
 
   const end = isBoxed ? endOfBox(log, index, textAt) : isOneLine ? index + 1 : endOfPlain(log, index, textAt);
   const below = range(index + 1, end).map((at) => (isBoxed ? textAt(at).replace(BAR, "") : textAt(at)));
-  const parts = partsOf(isOneLine ? rest.replace(/ ?╵.*/, "").split(/ ?│/, MAX_LINES) : [rest, ...below]);
+  const parts = partsOf(isOneLine ? rest.replace(/ ?╵.*/, "").split(/ ?│/, PLAIN_LINES) : [rest, ...below]);
   const hasBox = isOneLine || bar?.startsWith("│") || textAt(index + 1).startsWith("│");
   return {
     ...parts,
