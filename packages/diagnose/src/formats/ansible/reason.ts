@@ -1,7 +1,7 @@
 import { counted } from "@failform/runtime/words";
-import { cues } from "../../lines/cues.js";
 import { mistake } from "../../failures/outlooks.js";
 import type { Finding } from "../../finding/finding.js";
+import { cues, LOUDEST } from "../../lines/cues.js";
 import { isObject, type JsonObject, textOf } from "../../lines/json.js";
 import { anyOf } from "../../patterns.js";
 import type { InnerText } from "../format.js";
@@ -108,15 +108,18 @@ function outputIn(fields: JsonObject, inner: InnerText): Finding | undefined {
     .map((key) => streamOf(fields, key))
     .filter((text) => text.trim() !== "");
   const spoken = streams.filter((text) => !onlyWarns(text));
-  const complaint = spoken.find((text) => cues().heaviest(text).weight > 0);
+  // Standard output is mostly progress, so only a loud error there counts before a quiet standard error.
+  const complaint = spoken.find((text, at) => cues().heaviest(text).weight >= (at === 0 ? 1 : LOUDEST));
   return readOutput(complaint ?? spoken[0] ?? streams[0] ?? "", inner);
 }
 
 function withoutOutput(said: string, fields: JsonObject): Finding | undefined {
   const { rc, attempts } = fields;
   const command = textOf(fields, "cmd") ?? textsIn(fields.cmd).join(" ");
-  if (command && typeof rc !== "object" && Number(rc) > 0) return { message: `${command} exited with ${Number(rc)}, and printed nothing` };
-  const gaveUp = typeof attempts === "number" && `its condition was not met in ${counted(attempts, "attempt")}`;
+  if (command && typeof rc !== "object" && Number(rc) > 0)
+    return { message: `${command} exited with ${Number(rc)}, and printed nothing` };
+  const gaveUp =
+    typeof attempts === "number" && `its condition was not met in ${counted(attempts, "attempt")}`;
   const message = said || textOf(fields, "censored") || gaveUp;
   return message ? { message } : undefined;
 }

@@ -1,17 +1,20 @@
+import { sanitize } from "@failform/error-envelope/text";
 import type { Finding } from "../../finding/finding.js";
 import type { Log } from "../../lines/log.js";
 import type { InnerText } from "../format.js";
 
 const LAST_LINES = 3;
+const MASKED_TAIL = 2 ** 15;
 const SHORT = 240;
 
 /** Why a command failed, from what it printed. With no sign of a failure in that, its last words. */
 export function readOutput(output: string, inner: InnerText): Finding | undefined {
   const text = output.replace(/^\s*\n/, "").trimEnd();
-  const lines = text.split("\n").filter((line) => /\w/.test(line));
-  if (lines.length === 0) return undefined;
+  if (!/\w/.test(text)) return undefined;
   const found = inner.read(text);
-  if (found.message !== text || lines.length === 1) return unsplitIfShort(found);
+  if (found.message !== text || !text.includes("\n")) return unsplitIfShort(found);
+  // Masked first, as the end of a key is no longer found.
+  const lines = sanitize(text.slice(-MASKED_TAIL)).split("\n").filter((line) => /\w/.test(line));
   const last = lines.slice(-LAST_LINES).map((line) => line.trim().replace(/[^.,:;]$/, "$&;"));
   const words = last.join("\n").replace(/;$/, "");
   return unsplitIfShort({ message: words.length <= SHORT ? words : (lines.at(-1) ?? words), mayWrap: true });

@@ -33,7 +33,7 @@ const ADVICE = anyOf({
   lock: /^(?:Terraform|OpenTofu) acquires a state lock/,
 });
 const COMMAND_OUTPUT = /(?:exit status \d+\.\s+Output|Error Message):[ \n]/;
-const ROOM = 280;
+const ROOM = 230;
 const SHORT_SUMMARY = 90;
 
 /** The first error that does not follow from another is the root, and the rest stand beside it. */
@@ -65,7 +65,8 @@ function readDiagnostic(diagnostic: Diagnostic, inner?: InnerText): Finding {
   const paragraphs = paragraphsOf(diagnostic.detail);
   const [opening = ""] = paragraphs;
   // Terraform's own errors say what is wrong first, and then teach.
-  const detail = advice && opening.length > SHORT_SUMMARY && opening.endsWith(".") ? opening : paragraphs.join(" ");
+  const detail =
+    advice && opening.length > SHORT_SUMMARY && opening.endsWith(".") ? opening : paragraphs.join(" ");
   // A provider puts its whole chain of reasons in the summary.
   if (!detail || summary.length > SHORT_SUMMARY || summary.includes(": ") || knownAs({ message: summary })) {
     const said = [summary.replace(/:$/, ""), detail].filter(Boolean).join(": ");

@@ -32,7 +32,8 @@ const PLAIN_PARAGRAPHS = 4;
 export function printedAt(log: Log, index: number): Printed | undefined {
   const { text } = log.at(index);
   const [label, margin = "", bar, level] = HEADING.exec(text) ?? [];
-  if (!label || /\w$/.test(margin)) return undefined;
+  // Neither an exception's type, nor a field of some JSON.
+  if (!label || /\w$|\{"/.test(margin)) return undefined;
   const textAt = withoutMargin(log, margin);
   const rest = text.slice(label.length);
   const isBoxed = BAR.test(textAt(index + 1)) || (bar !== undefined && textAt(index + 2).includes("│"));
