@@ -14,7 +14,9 @@ export function readOutput(output: string, inner: InnerText): Finding | undefine
   const found = inner.read(text);
   if (found.message !== text || !text.includes("\n")) return unsplitIfShort(found);
   // Masked first, as the end of a key is no longer found.
-  const lines = sanitize(text.slice(-MASKED_TAIL)).split("\n").filter((line) => /\w/.test(line));
+  const lines = sanitize(text.slice(-MASKED_TAIL))
+    .split("\n")
+    .filter((line) => /\w/.test(line));
   const last = lines.slice(-LAST_LINES).map((line) => line.trim().replace(/[^.,:;]$/, "$&;"));
   const words = last.join("\n").replace(/;$/, "");
   return unsplitIfShort({ message: words.length <= SHORT ? words : (lines.at(-1) ?? words), mayWrap: true });
