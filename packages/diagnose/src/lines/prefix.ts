@@ -12,7 +12,7 @@ const COLLECTORS = [
   String.raw`${SYSLOG_TIME}(?: [\w.-]+ [\w.-]+:)?`,
   // Go's log package, with the place of the call.
   String.raw`\d{4}/\d\d/\d\d ${CLOCK} [\w./-]+\.go:\d+:`,
-  String.raw`${DATE_TIME}(?: std(?:out|err) [FP]|:| -| \[\d+\](?::? \S+@\S+)?)?`,
+  String.raw`${DATE_TIME}(?: std(?:out|err) [FP]|:|(?<!\d{7}Z) -| \[\d+\](?::? \S+@\S+)?)?`,
   String.raw`\[(?:${DATE_TIME}|${CLOCK}| *\d+\.\d{6}|[A-Z][a-z]{2} ${SYSLOG_TIME} \d{4})\]:?`,
   CLOCK,
   // BuildKit, Compose, `kubectl logs --prefix`, git and `gh run view --log`.
