@@ -12,6 +12,16 @@ const ID_IN_URL = /(?<=\/)(?:\d+|[\da-f-]{16,})(?=\/|$)/g;
 const DOCKER_HUB = "registry-1.docker.io";
 
 export function generalFacts(rule: CompiledRule, clues: Clue[]): Facts {
+  const names = rule.names?.exec(clues[0]?.text ?? "");
+  return {
+    name: names?.slice(1).filter(Boolean).join(" "),
+    ...rule.read?.(clues),
+    ...placeFacts(rule, clues),
+  };
+}
+
+/** The server, file or URL, if the rule's message or culprit asks for one. */
+function placeFacts(rule: CompiledRule, clues: Clue[]): Facts {
   const keys = [...placeholdersIn(rule.message), ...placeholdersIn(rule.culprit)];
   const wants = (key: string): boolean => keys.includes(key);
   if (wants("address")) {
@@ -21,9 +31,7 @@ export function generalFacts(rule: CompiledRule, clues: Clue[]): Facts {
   if (wants("host")) return { host: lookedUpIn(clues) };
   if (wants("file")) return { file: fileIn(clues) };
   if (wants("folder")) return { folder: folderIn(clues) };
-  if (wants("url")) return { url: urlIn(clues) };
-  const names = rule.names?.exec(clues[0]?.text ?? "");
-  return { name: names?.slice(1).filter(Boolean).join(" ") };
+  return wants("url") ? { url: urlIn(clues) } : {};
 }
 
 export function pullFacts(clues: Clue[]): Facts {

@@ -12,7 +12,9 @@ export interface Known
 }
 
 // The message and the culprit say these already.
-const NOT_DETAILS = ["repository", "name"];
+const NOT_DETAILS = ["repository", "name", "words"];
+// A hint of the catalogue may say what to show for a fact that is not known, as in `{action|the action}`.
+const IN_HINT = /\{(\w+)(?:\|([^{}]+))?\}/g;
 const MAX_CULPRIT_LENGTH = 300;
 
 /** What a rule says about a failure. `near` may name its culprit: the message first, then what is around it. */
@@ -20,11 +22,11 @@ export function knownFacts(found: Recognition, near: Clue[]): Known {
   const { rule, from, attempt, others = [] } = found;
   const { name, retryable, fault } = rule;
   const facts = factsOf(found, attempt ? [{ text: attempt }, ...near] : near);
-  const message = filled(rule.message, facts) ?? attempt;
+  const message = filled(rule.message, facts) ?? (rule.read && facts.words) ?? attempt;
   const culprit =
     from === "user"
       ? usersCulprit(rule, facts)
-      : filled(rule.culprit, from === "pulls" ? asCulprits(facts) : facts);
+      : firstFilled(rule.culprit, from === "pulls" ? asCulprits(facts) : facts);
   const alsoTried = [...new Set(others.map((other) => knownFacts(other, near).message))]
     .filter((other) => other !== message)
     .join("; ");
@@ -32,7 +34,10 @@ export function knownFacts(found: Recognition, near: Clue[]): Known {
   if (rule.server?.product) details.product = rule.server.product;
   for (const [key, value] of Object.entries(facts))
     if (value && (from === "user" || !NOT_DETAILS.includes(key))) details[key] = value;
-  const hint = rule.hint?.replace(PLACEHOLDER, (whole, key) => facts[key] ?? whole);
+  const hint =
+    from === "user"
+      ? rule.hint?.replace(PLACEHOLDER, (whole, key) => facts[key] ?? whole)
+      : rule.hint?.replace(IN_HINT, (whole, key, otherwise) => facts[key] || (otherwise ?? whole));
   return {
     name,
     code: codeOf(rule),
@@ -60,6 +65,14 @@ function factsOf({ rule, match, from }: Recognition, clues: Clue[]): Facts {
 function filled(template: string | undefined, facts: Facts): string | undefined {
   if (!placeholdersIn(template).every((key) => facts[key])) return undefined;
   return template?.replace(PLACEHOLDER, (_, key) => facts[key] ?? "");
+}
+
+/** A culprit may have several forms, the fullest first, as in `{principal} {action} | {action}`. */
+function firstFilled(templates: string | undefined, facts: Facts): string | undefined {
+  return templates
+    ?.split(" | ")
+    .map((template) => filled(template, facts))
+    .find(Boolean);
 }
 
 /** The groups that its message shows, or else all that are not numbers. With none, all that it matches is one cause. */

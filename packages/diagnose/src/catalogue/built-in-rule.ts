@@ -6,7 +6,7 @@ import { type CompiledRule, placeholdersIn } from "./rule.js";
 type Entries = typeof failures.entries;
 type LeftOpen<Name extends FailureName> = Pick<EnvelopeFacts<Entries[Name]>, "fault" | "retryable">;
 
-interface Fields extends Pick<CompiledRule, "code" | "message" | "culprit" | "server"> {
+interface Fields extends Pick<CompiledRule, "code" | "message" | "culprit" | "server" | "read"> {
   match: Wordings;
   names?: Wordings;
   hint: string;

@@ -3,7 +3,7 @@ import type { Clue } from "../culprit/clue.js";
 import { serverFacts } from "../culprit/server.js";
 import { failures } from "../failures/table.js";
 import { focus } from "../lines/line.js";
-import { clouds } from "./families/clouds.js";
+import { cloudAnswers, cloudLogins } from "./families/clouds.js";
 import { containerStart } from "./families/container-start.js";
 import { databases } from "./families/databases.js";
 import { hosts } from "./families/hosts.js";
@@ -27,8 +27,9 @@ export const GENERAL_RULES = [
   scheduling,
   mounts,
   containerStart,
-  clouds,
+  cloudLogins,
   network,
+  cloudAnswers,
   databases,
   hosts,
   provisioning,

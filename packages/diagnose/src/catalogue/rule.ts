@@ -1,3 +1,4 @@
+import type { Clue, Facts } from "../culprit/clue.js";
 import type { ServerKind } from "../culprit/server.js";
 import { requiredWords } from "./required-words.js";
 
@@ -31,6 +32,8 @@ export interface CompiledRule extends Rule {
   /** Its groups, as found in the root's words, are `{name}`. */
   names?: RegExp;
   server?: ServerKind;
+  /** Finds several facts, each a placeholder and a detail. Its `words` are the root where `message` is not. */
+  read?: (clues: Clue[]) => Facts;
   /** Of a user's: a text that has none of these, in lower case, does not match. */
   words?: string[];
   /** Stays set when the diagnosis is stopped inside this rule. */

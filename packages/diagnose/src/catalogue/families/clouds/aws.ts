@@ -1,0 +1,210 @@
+import { awsFacts } from "../../../culprit/aws.js";
+import { pattern } from "../../../patterns.js";
+import { rule } from "../../built-in-rule.js";
+import { awsCodes, awsSays, ownCodes } from "./codes.js";
+
+const CALL = { read: awsFacts, culprit: "AWS {operation}" };
+const RESOURCE = { read: awsFacts, culprit: "{resource}" };
+// One missing permission shows on every object that it is tried on.
+const PERMISSION = {
+  read: awsFacts,
+  culprit: "{principal} {action} | {action} | AWS {operation} {resource} | AWS {operation}",
+};
+const NOT_AUTHORIZED = /not authorized to perform:? [\w-]{1,60}:[A-Z]\w{1,80}/;
+const DENIED = "not authorized to perform {action} on {resource} as {principal}";
+// What a family of codes starts with, as in `DBInstanceNotFound` and `InvalidVpcID.NotFound`.
+const THING = /[\w.]{0,60}/;
+
+const denials = [
+  rule("CloudAccessDenied", {
+    match: /not authorized to (?:perform|access).{0,600} with an explicit deny/,
+    ...PERMISSION,
+    message: `${DENIED}: explicit deny in {policy}`,
+    hint: "No Allow overrides a Deny. Find the statement in {policy|the policies} that denies {action|the action}, and meet its condition or have its owner change it.",
+  }),
+  rule("CloudAccessDenied", {
+    match: /[Nn]ot authorized to perform:? sts:(?:AssumeRole\w{0,20}|TagSession)/,
+    read: awsFacts,
+    culprit: "{principal} {action} {resource} | {action}",
+    message: DENIED,
+    hint: "Check the role's ARN, and that its trust policy allows {action} to this caller, with conditions that match (sub, aud, external id). A caller in IAM may need the permission too.",
+  }),
+  rule("CloudAccessDenied", {
+    match: /not authorized to perform.{0,600} because no (?!identity)[\w -]{1,40} allows/,
+    ...PERMISSION,
+    message: `${DENIED}: no {policy} allows it`,
+    hint: "Allow {action|the action} in the {policy|policy that it names}. The caller's own policies are not enough.",
+  }),
+  rule("CloudAccessDenied", {
+    match: [
+      NOT_AUTHORIZED,
+      ...awsCodes(
+        /(?:KMS\.?)?AccessDenied|UnauthorizedOperation|AuthorizationError|AllAccessDisabled|Forbidden|403/,
+      ),
+      /AccessDenied: Access Denied|S3Exception: (?:Access Denied|Forbidden)|Access Denied \(Service: /,
+      /UnauthorizedOperation: You are not authorized/,
+    ],
+    ...PERMISSION,
+    message: DENIED,
+    hint: "Allow {action|the action} on {resource|the resource} to {principal|the caller} in IAM, and check the resource's own policy. `aws sts get-caller-identity` shows who is calling.",
+  }),
+];
+
+const shortages = [
+  rule("CloudThrottled", {
+    match: [
+      ...awsCodes(
+        pattern`${THING}(?:Throttl(?:ing|ed)|RateLimitExceeded)|BandwidthLimitExceeded|TooManyRequests|429`,
+      ),
+      ownCodes("ThrottlingException", "ProvisionedThroughputExceededException", "RequestLimitExceeded"),
+      /(?<=operation(?: \([^)]{1,30}\))?: |(?:Exception|Throttling): |message: ")Rate exceeded|Rate exceeded \(Service: /,
+      /Please reduce your request rate/,
+      ...awsCodes(/SlowDown/),
+    ],
+    ...CALL,
+    hint: "Try again with backoff (AWS_RETRY_MODE=adaptive, a higher AWS_MAX_ATTEMPTS), make fewer calls at once, or ask for a higher rate.",
+  }),
+  rule("CloudSubnetFull", {
+    match: [
+      ownCodes("InsufficientFreeAddressesInSubnet"),
+      /not (?:have )?enough free addresses (?:in subnet|to satisfy)/,
+    ],
+    ...RESOURCE,
+    hint: "Remove network interfaces that are not in use, or use another subnet or a larger one.",
+  }),
+  rule("CloudCapacityUnavailable", {
+    match: [
+      ...awsCodes(/Insufficient\w{0,40}Capacity|UnfulfillableCapacity|OutOfCapacity/),
+      ownCodes("InsufficientInstanceCapacity"),
+      /currently do not have sufficient \S{1,40} capacity|no Spot capacity available|Capacity is unavailable at this time/,
+    ],
+    read: awsFacts,
+    names: /sufficient (\w{1,20}\.[\w-]{1,20}) capacity/,
+    culprit: "AWS {name} | AWS {operation}",
+    hint: "AWS has none of that type free in the zone for now. Try again later, or allow other zones or instance types.",
+  }),
+  rule("CloudQuotaExceeded", {
+    match: [
+      ...awsCodes(
+        pattern`${THING}(?:Limit|Quota)Exceeded|MaxSpotInstanceCountExceeded`,
+        /TooMany(?:Buckets|LoadBalancers|TargetGroups|Rules|Distributions|Certificates|HostedZones)/,
+      ),
+      ownCodes(
+        "ServiceQuotaExceededException",
+        "(?:Vcpu|Vpc|Address|Instance|NatGateway|Volume)LimitExceeded",
+      ),
+      /requested more vCPU capacity than your current vCPU limit/,
+    ],
+    read: awsFacts,
+    culprit: "AWS {operation} {errorCode} | AWS {errorCode}",
+    hint: "Remove what is not in use, or ask for more in Service Quotas. Most quotas are for one region, and some cannot be raised.",
+  }),
+  rule("CloudServiceNotEnabled", {
+    match: [...awsCodes(/SubscriptionRequired/), ownCodes("OptInRequired")],
+    ...CALL,
+    hint: "Subscribe the account to the service or the Marketplace product, or enable the region.",
+  }),
+];
+
+const states = [
+  rule("CloudStackStuck", {
+    match:
+      /is in (?:ROLLBACK_COMPLETE|(?:UPDATE_)?ROLLBACK_FAILED|DELETE_FAILED) state and can ?not be updated/,
+    read: awsFacts,
+    names: /:stack\/([\w-]+)/,
+    hint: "`aws cloudformation describe-stack-events` says what failed. Continue the rollback of an UPDATE_ROLLBACK_FAILED stack; in the other states, delete it and create it again.",
+  }),
+  rule("CloudNothingToUpdate", {
+    match: awsSays(/No updates are to be performed/),
+    ...CALL,
+    hint: "The stack already matches the template. `aws cloudformation deploy --no-fail-on-empty-changeset` takes that as success.",
+  }),
+  rule("CloudOperationInProgress", {
+    match: [
+      ...awsCodes(
+        pattern`${THING}(?:InProgress|Concurrent(?:Modification|Update|Operation))|OperationAborted`,
+      ),
+      ownCodes("PriorRequestNotComplete"),
+      /is in [A-Z_]{1,50}_IN_PROGRESS state and can ?not be|An update is in progress for resource/,
+      /conflicting conditional operation is currently in progress/,
+      ...awsSays(/(?:update|operation) (?:\S{1,40} )?(?:is )?(?:already |currently )?in progress/),
+    ],
+    read: awsFacts,
+    culprit: "{resource} | AWS {operation}",
+    hint: "Wait for the other change to end, and try again. Keep two deploys from running at once.",
+  }),
+  rule("CloudResourceExists", {
+    match: [
+      ...awsCodes(pattern`${THING}(?:AlreadyExists?|\.Duplicate)|ResourceExists|Duplicate\w{1,40}Name`),
+      ...awsSays(/already exists?/),
+      ownCodes(
+        "EntityAlreadyExists",
+        "BucketAlready(?:Exists|OwnedByYou)",
+        String.raw`Invalid\w{1,40}\.Duplicate`,
+      ),
+      /AWS::\w{1,40}::\w{1,60}\b.{0,300} already exists/,
+    ],
+    ...RESOURCE,
+    hint: "Import the one that exists, delete it, or choose another name. A bucket's name must be unique across all accounts.",
+  }),
+  rule("CloudResourceInUse", {
+    match: [
+      ...awsCodes(pattern`${THING}(?<!Not)InUse|DeleteConflict|RepositoryNotEmpty`),
+      ownCodes("DependencyViolation", "BucketNotEmpty"),
+    ],
+    ...RESOURCE,
+    hint: "Something still uses it, or is inside it. Detach or delete that first, or wait if it is being deleted.",
+  }),
+  rule("CloudResourceNotReady", {
+    match: [
+      ...awsCodes(/Invalid\w{0,40}State|Incorrect\w{0,20}State|\w{1,40}NotReady/),
+      ownCodes("IncorrectInstanceState", "InvalidDB(?:Instance|Cluster)State(?:Fault)?"),
+    ],
+    ...RESOURCE,
+    hint: "Look at the resource's state. Wait if it is changing, and otherwise start or stop it as the call needs.",
+  }),
+  rule("CloudResourceNotFound", {
+    match: [
+      ...awsCodes(pattern`${THING}(?:NotFound|DoesNotExist|NonExistentQueue)|NoSuch\w{1,60}|404`),
+      ...awsSays(/Stack (?:with id )?\S{1,200} does not exist/),
+      ownCodes("NoSuch(?:Bucket|Key|Entity|HostedZone)", String.raw`Invalid\w{1,40}\.NotFound`),
+      /ResourceNotFoundException: Requested resource not found|Secrets Manager can't find the specified secret/,
+      /\(Service: [\w ]{1,40}[,;] Status Code: 404/,
+    ],
+    ...RESOURCE,
+    hint: "Check its name, and that the region and the account are the ones that hold it: `aws configure list`, `aws sts get-caller-identity`.",
+  }),
+];
+
+/** What AWS answers, by the families of its error codes. */
+export const awsAnswers = [
+  ...denials,
+  ...shortages,
+  ...states,
+  rule("CloudRequestInvalid", {
+    match: [
+      ...awsCodes(
+        /Validation|InvalidParameter\w{0,20}|Invalid(?:Argument|Input|Request|ChangeBatch|BucketName)|BadRequest/,
+        pattern`Missing(?:Required)?Parameter|${THING}Malformed(?:Policy(?:Document)?|XML)?|InsufficientCapabilities`,
+        /Unsupported|ParamValidation/,
+      ),
+      ownCodes(
+        "InvalidParameter(?:Value|Combination)",
+        "MalformedPolicy(?:Document)?",
+        "ParamValidationError",
+      ),
+    ],
+    read: awsFacts,
+    hint: "AWS refused the request as it is written. Correct the value that the message names.",
+  }),
+  rule("CloudServiceError", {
+    match: [
+      ...awsCodes(
+        /Internal(?:Server|Service)?(?:Error|Failure)?|Service(?:Unavailable|Failure|InternalError)|50[0234]/,
+      ),
+      /\(Service: [\w ]{1,40}[,;] Status Code: 50[0234]|https response error StatusCode: 50[0234]/,
+    ],
+    ...CALL,
+    hint: "The fault is on the service's side. Try again with backoff, and look at the AWS Health Dashboard if it lasts.",
+  }),
+];
