@@ -23,6 +23,8 @@ const RESOURCE = [
   /(?<![\w/.-])(?<resource>\w{1,80}[/.-][\w/.-]{1,200}) (?:already exists|does not exist|not found)/,
   /\bs3:\/\/(?<resource>[a-z\d.-]{3,63})/,
 ];
+// The resource of a step, as Terraform names it before the SDK's words.
+const IN_STEP = /\b(?:creating|reading|updating|deleting) [\w ]{1,80} \((?<resource>[^\s()]{1,200})\): /;
 // These SDKs put request ids around the service's sentence, and they would crowd it out of a summary.
 const SENTENCE = [
   /RequestID: [\w-]{0,80},(?: HostID: \S{0,200},)? (?:api error )?(?<words>[A-Z][\w.]{1,80}: .{3,900})/,
@@ -41,11 +43,15 @@ export function awsFacts(clues: Clue[]): Facts {
   };
   return {
     ...facts,
-    resource: facts.resource ?? (caller ? undefined : namedIn(root, RESOURCE).resource),
+    resource: facts.resource ?? (caller ? undefined : resourceIn(clues)),
     // One SDK's `ThrottlingException` is another's `Throttling`.
     errorCode: errorCode?.replace(/(?<=.)(?:Exception|Fault)$/, ""),
     account: caller?.split(":")[4],
     // Each run has a session name of its own.
     principal: caller?.split(":")[5]?.replace(SESSION, "role/$1"),
   };
+}
+
+function resourceIn(clues: Clue[]): string | undefined {
+  return namedIn(clues.slice(0, 1), RESOURCE).resource ?? namedIn(clues, [IN_STEP]).resource;
 }

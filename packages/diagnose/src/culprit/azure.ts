@@ -15,7 +15,7 @@ const WORDINGS = [
   /(?:Capacity Restrictions: |size '?)(?<size>Standard_\w{1,40})/,
   /"policyAssignment": ?\{"name": ?"(?<policy>[^"]{1,200})"/,
   /\b(?<errorCode>AADSTS\d{4,8})/,
-  /(?:for app|Application with identifier) '(?<application>[\w:/.-]{1,200})'/,
+  /(?:(?:for|to) app|Application with identifier) '(?<application>[\w:/.-]{1,200})'/,
   /assertion subject '(?<subject>[^'\s]{1,300})'/,
   // Entra ID ends its sentence with ids that differ each time.
   /\b(?<words>AADSTS\d{4,8}: .{3,900}?)(?:\\r|\\n|\s){0,8}Trace ID/,

@@ -1,11 +1,11 @@
 import { elasticsearch } from "./databases/elasticsearch.js";
-import { etcd } from "./databases/etcd.js";
 import { kafka } from "./databases/kafka.js";
 import { mongodb } from "./databases/mongodb.js";
 import { mysql } from "./databases/mysql.js";
 import { postgres } from "./databases/postgres.js";
 import { redis } from "./databases/redis.js";
 import { servers } from "./databases/servers.js";
+import { sqlStates } from "./databases/sql-states.js";
 import { statements } from "./databases/statements.js";
 import { transactions } from "./databases/transactions.js";
 
@@ -19,6 +19,6 @@ export const databases = [
   redis,
   mongodb,
   kafka,
-  etcd,
   elasticsearch,
+  sqlStates,
 ].flat();

@@ -44,7 +44,7 @@ export const awsLogins = [
   rule("CloudCredentialsExpired", {
     match: [
       ...awsCodes(/ExpiredToken|RequestExpired|TokenRefreshRequired/),
-      ownCodes("ExpiredToken", "RequestExpired"),
+      /The provided token has expired\.|RequestExpired: Request has expired/,
       /security token included in the request is expired|reauthenticate using 'aws login'/,
     ],
     ...CREDENTIALS,

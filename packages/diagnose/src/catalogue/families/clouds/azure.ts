@@ -9,7 +9,7 @@ const refusals = [
   rule("CloudAccessDenied", {
     match: /does not have (?:authorization|permission) to perform action(?:\(s\))? \\?'[Mm]icrosoft\./,
     read,
-    message: "no authorization to perform {action} over {resource} as {principal}",
+    message: "no authorization to perform {action} over {resource}",
     culprit: "{principal} {action} | {action}",
     hint: "Assign {principal|the caller} a role that has {action|the action} at that scope (`az role assignment create`), then log in again. It can take minutes to apply.",
   }),
@@ -55,7 +55,7 @@ const shortages = [
   rule("CloudThrottled", {
     match: [
       ownCodes("(?:Subscription|Tenant|ResourceCollection)RequestsThrottled"),
-      ...azureCodes(/TooManyRequests|429/),
+      ...azureCodes(/TooManyRequests/),
       /Request rate is large\. More Request Units/,
     ],
     culprit: "Azure requests",

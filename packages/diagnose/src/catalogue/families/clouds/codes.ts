@@ -5,6 +5,9 @@ import { pattern } from "../../../patterns.js";
 // A line that holds only a code is left out, as the message on the next says more.
 const AS_LABEL = String.raw`(?=: |\) |</|\\*"(?:,.| M)|(?<=^(?:\w+, )?[\w.]+)(?:$|, ))`;
 
+// Its Go driver also starts a message with a code in brackets.
+const MONGODB = /Namespace|Index|Cursor|Host|Command|User|Role|Node|Shard|Key|InternalError/;
+
 /** Codes that only one vendor has, and so need no other sign of whose they are. */
 export function ownCodes(...codes: string[]): RegExp {
   return new RegExp(codes.map((code) => code + AS_LABEL).join("|"));
@@ -57,6 +60,7 @@ export function googleSays(words: RegExp): RegExp[] {
 export function azureCodes(...codes: RegExp[]): RegExp[] {
   return Object.values({
     az: pattern`ERROR: \(${codes}\) `,
+    azOnTerminal: pattern`^\((?!${MONGODB})${codes}\) (?=[A-Z])`,
     python: pattern`azure\.core\.exceptions\.\w{1,40}: \(${codes}\) `,
     autorest: pattern`Code=\\*"${codes}\\*" Message=`,
     terraform: pattern`unexpected status \d{3} (?:\([\w ]{1,40}\) )?with error: ${codes}:`,

@@ -12,7 +12,7 @@ export const googleLogins = [
   }),
   rule("CloudCredentialsExpired", {
     match: [
-      /Reauthentication (?:failed\. |is needed|required\.)|reauth related error|Token has been expired or revoked/,
+      /Reauthentication (?:failed\. |is needed)|reauth related error|Token has been expired or revoked/,
       /problem refreshing your current auth tokens: \(?'?invalid_grant(?!: Invalid JWT)/,
     ],
     culprit,

@@ -8,12 +8,20 @@ const DATA = "MongoDB data directory";
 export const mongodb = [
   rule("NoLeader", {
     match: [
-      /No primary available for writes|No replica set members match selector|ReplicaSetNoPrimary/,
+      /No primary available for writes|No replica set members match selector/,
       /NotWritablePrimary|NotPrimaryNoSecondaryOk|PrimarySteppedDown|InterruptedDueToReplStateChange/,
       /not (?:primary|master) and (?:secondaryOk|slaveOk)=false|(?<=(?:Mongo\w{0,20}|Primary|Master)Error: )not (?:primary|master)/,
     ],
     ...SERVER,
     hint: "`rs.status()` shows whether there is a primary; an election takes seconds. Name the replica set and all its members in the URI, by names that the client can reach.",
+  }),
+  rule("PasswordRejected", {
+    match: [
+      /Mongo\w{0,20}Error: Authentication failed|OperationFailure: Authentication failed|bad auth ?: [Aa]uthentication failed/,
+      /error 18 \(AuthenticationFailed\)|Exception authenticating MongoCredential|\(AuthenticationFailed\) Authentication failed\./,
+    ],
+    ...SERVER,
+    hint: "Check the user and the password, which must be percent-encoded in a URI, and that authSource is the database where the user was made.",
   }),
   rule("ConnectionFailed", {
     match: [
@@ -24,14 +32,6 @@ export const mongodb = [
     ],
     ...SERVER,
     hint: "The driver found no MongoDB server in time. Check that it runs, the URI and its TLS settings, and the firewall or Atlas's IP access list.",
-  }),
-  rule("PasswordRejected", {
-    match: [
-      /Mongo\w{0,20}Error: Authentication failed|OperationFailure: Authentication failed|bad auth ?: [Aa]uthentication failed/,
-      /error 18 \(AuthenticationFailed\)|Exception authenticating MongoCredential|\(AuthenticationFailed\) Authentication failed\./,
-    ],
-    ...SERVER,
-    hint: "Check the user and the password, which must be percent-encoded in a URI, and that authSource is the database where the user was made.",
   }),
   rule("PasswordMissing", {
     match: /[Cc]ommand \w{1,40} requires authentication/,

@@ -54,6 +54,10 @@ export const mysql = [
     culprit: "MySQL max_allowed_packet",
     hint: "Raise max_allowed_packet on both the server and the client, or send less at once.",
   }),
+  rule("RecordTooLarge", {
+    match: /Specified key was too long; max key length|Row size too large(?:\. The maximum| \(>)/,
+    hint: "Shorten the columns, index only a prefix, or use ROW_FORMAT=DYNAMIC. In utf8mb4 a character counts as four bytes.",
+  }),
   rule("ReplicationLogGone", {
     match:
       /Could not find first log file name in binary log index|(?:master|source) (?:has )?purged (?:required )?binary logs/,

@@ -57,7 +57,7 @@ const logins = [
       /permission denied for (?:table|relation|schema|database|sequence|function|(?:materialized )?view|tablespace|language)/,
       /permission denied to (?:create (?:database|role|extension)|set (?:parameter|role)|(?:alter|drop|grant) role)/,
       /must be owner of (?:table|relation|schema|database|sequence|function|view|extension|type|index)/,
-      /must be superuser (?:to|or)|new row violates row-level security policy/,
+      /must be superuser (?:to (?:create|alter|drop|COPY)|or (?:a member|have|replication))|new row violates row-level security policy/,
     ],
     names: OBJECT,
     hint: "GRANT the role what it needs, or run this as the object's owner; psql's \\dp and \\du show who has what. Since PostgreSQL 15, creating in schema public needs a grant too.",
@@ -138,6 +138,26 @@ export const postgres = [
   ...logins,
   ...replication,
   ...dataDirectory,
+  rule("LockNotAvailable", {
+    match: /database \\?"[^"]{1,100}" is being accessed by other users/,
+    names: /database \\?"([^"\\]+)/,
+    hint: "Stop the clients of {name|the database}, or end their sessions with pg_terminate_backend(), and try again.",
+  }),
+  rule("ClientIncompatible", {
+    match: /prepared statement \\?"[^"]{1,100}" (?:already exists|does not exist)/,
+    ...SERVER,
+    hint: "Most often a pooler in transaction mode is between them. Turn off the driver's prepared statements, or set PgBouncer's max_prepared_statements.",
+  }),
+  rule("SharedMemoryFull", {
+    match: /could not resize shared memory segment/,
+    culprit: "PostgreSQL /dev/shm",
+    hint: "/dev/shm is full, and not the disk. Give the container more (--shm-size, or an emptyDir in memory), or lower work_mem.",
+  }),
+  rule("StorageLimitReached", {
+    match: /database is not accepting commands .{0,60}to avoid wraparound data loss/,
+    culprit: "PostgreSQL transaction ids",
+    hint: "Transaction ids have run out. End old transactions, drop stale replication slots, and VACUUM the database that it names.",
+  }),
   rule("ExtensionMissing", {
     match:
       /(?<=ERROR: {1,2}|pq: |error: |Supported[:)] )extension \S{1,100} is not available|[Cc]ould not open extension control file/,

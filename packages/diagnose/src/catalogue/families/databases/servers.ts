@@ -89,6 +89,10 @@ export const servers = [
     message: "the server at {address} has no memory left for writes",
     hint: "Raise its maxmemory, remove keys, or give it a maxmemory-policy that evicts them.",
   }),
+  rule("ServerSettingWrong", {
+    match: /[Dd]atabase is uninitialized and (?:superuser password|password option) is not specified/,
+    hint: "The image needs a password for its first start. Set POSTGRES_PASSWORD, MYSQL_ROOT_PASSWORD or MARIADB_ROOT_PASSWORD.",
+  }),
   // Many drivers name the account, and not the server.
   rule("PasswordRejected", {
     match: /(?:password|SASL|SCRAM) authentication failed for user/,

@@ -51,11 +51,17 @@ export const statements = [
   }),
   rule("SchemaObjectNotFound", {
     match: [
-      /(?<=ERROR: {1,2}|pq: |error: |Object: |Name: )(?:type|schema) \\?"[^"]{1,100}" does not exist/,
+      /(?<=ERROR: {1,2}|pq: |^|[Ee]rror: |(?:Object|Name)[:)] )(?:type|schema) \\?"[^"]{1,100}" does not exist/,
       /function [\w."]{1,100}\([^()]{0,300}\) does not exist(?!, skipping)|operator does not exist: /,
     ],
     names: /(?:type|schema|function) \\?"?([\w.]+)|operator does not exist: ([^(:]{1,60}?)(?= at | \(|$)/,
     hint: "Create it, or the extension that has it, and check search_path. A function or an operator may only need its arguments cast.",
+  }),
+  rule("SchemaObjectInUse", {
+    match:
+      /cannot drop .{1,200} because other objects depend on it|cannot be dropped because some objects depend on it/,
+    names: /cannot drop (.{1,200}) because|(role \S+) cannot be dropped/,
+    hint: "The error's DETAIL lists what depends on it. Drop or reassign those first.",
   }),
   rule("ValueRejected", {
     match: {
