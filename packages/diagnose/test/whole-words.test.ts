@@ -81,7 +81,7 @@ test.each([
   "FileNotFoundError: [Errno 2] No such file or directory: 'out of memory.txt'",
   "jinja2.exceptions.TemplateNotFound: index.html",
   "java.io.FileNotFoundException: stock.csv (No such file or directory)",
-  "An error occurred (ResourceNotFoundException) when calling the GetItem operation",
+  "com.shop.ResourceNotFoundException: order 7 is gone",
   "error: ServiceTimedOut",
   "error: the room killed the mood",
   "error: Unbound module Eio",

@@ -46,7 +46,7 @@ const denials = [
     ],
     ...PERMISSION,
     message: DENIED,
-    hint: "Allow {action|the action} on {resource|the resource} to {principal|the caller} in IAM, and check the resource's own policy. `aws sts get-caller-identity` shows who is calling.",
+    hint: "Allow {action|the action} on {resource|the resource} to {principal|the caller} in IAM, and check the resource's own policy.",
   }),
 ];
 

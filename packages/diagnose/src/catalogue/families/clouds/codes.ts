@@ -1,16 +1,15 @@
 // How each cloud's tools show an error's code. The words around a code are what says whose it is.
 import { pattern } from "../../../patterns.js";
 
-// `Code: words`, `(Code) words`, XML or JSON with the message beside it, or an error object's name and code alone.
-// A line that holds only a code is left out, as the message on the next says more.
-const AS_LABEL = String.raw`(?=: |\) |</|\\*"(?:,.| M)|(?<=^(?:\w+, )?[\w.]+)(?:$|, ))`;
+// A line that holds only the code is left to the message beside it, which says more. A compiler names a class.
+const NOT_BARE = String.raw`(?<!(?:^Code: |^"code": "|class )[\w.]+)`;
 
 // Its Go driver also starts a message with a code in brackets.
 const MONGODB = /Namespace|Index|Cursor|Host|Command|User|Role|Node|Shard|Key|InternalError/;
 
 /** Codes that only one vendor has, and so need no other sign of whose they are. */
 export function ownCodes(...codes: string[]): RegExp {
-  return new RegExp(codes.map((code) => code + AS_LABEL).join("|"));
+  return new RegExp(codes.map((code) => code + NOT_BARE).join("|"));
 }
 
 /** An error of AWS with one of these codes, to which a service may add `Exception` or `Fault`. */
