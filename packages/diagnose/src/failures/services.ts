@@ -60,7 +60,6 @@ export const serviceFailures = {
   ReplicationSlotNotFound: { ...mistake, meaning: "The server has no such replication slot" },
   WalArchivingFailed: { fault: "infrastructure", meaning: "PostgreSQL's `archive_command` keeps failing" },
   PersistenceFailed: { ...lastingOutage, meaning: "Redis cannot save, and refuses writes" },
-  SharedMemoryFull: { ...lastingOutage, meaning: "PostgreSQL has no room left in `/dev/shm`" },
   StorageLimitReached: {
     ...lastingOutage,
     meaning: "The server is at its limit of space, shards or transaction ids",

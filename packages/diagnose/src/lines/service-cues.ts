@@ -1,22 +1,17 @@
-/** Words of databases' and clouds' known causes that hold no other cue. */
-export const SERVICE_CUES = [
-  ...[
+const CUES = {
+  sql: ["deadlock"],
+  redis: [
     "max number of",
     "loading the dataset",
     "is busy running",
     "masterdown",
-    "misconf",
-    "crossslot",
+    "misconf ",
     "called without any",
   ],
-  ...[
-    "deadlock",
-    "at shutdown",
-    "] is too low",
-    "too stale",
-    "record(s) for",
-    "which is larger than",
-    "brokers are down",
-  ],
-  ...["is exhausted", "aadsts", "throttl", "reduce your request"],
-];
+  mongodb: ["at shutdown", "too stale"],
+  kafka: ["record(s) for", "which is larger than", "brokers are down"],
+  clouds: ["is exhausted", "aadsts", "throttlingexception", "reduce your request"],
+};
+
+/** Words of databases' and clouds' known causes that hold no other cue. */
+export const SERVICE_CUES = Object.values(CUES).flat();

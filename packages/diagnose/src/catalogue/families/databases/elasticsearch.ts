@@ -31,9 +31,4 @@ export const elasticsearch = [
     names: /no such index \[([^\]]{1,255})/,
     hint: "Create the index, or correct its name or alias: `GET _cat/indices`.",
   }),
-  rule("ServerSettingWrong", {
-    match: /vm\.max_map_count \[\d+\] (?:is|likely) too low/,
-    culprit: "vm.max_map_count",
-    hint: "Run `sysctl -w vm.max_map_count=262144` on the host, not in the container, and keep it in /etc/sysctl.d.",
-  }),
 ];

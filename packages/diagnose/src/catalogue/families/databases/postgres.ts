@@ -148,11 +148,6 @@ export const postgres = [
     ...SERVER,
     hint: "Most often a pooler in transaction mode is between them. Turn off the driver's prepared statements, or set PgBouncer's max_prepared_statements.",
   }),
-  rule("SharedMemoryFull", {
-    match: /could not resize shared memory segment/,
-    culprit: "PostgreSQL /dev/shm",
-    hint: "/dev/shm is full, and not the disk. Give the container more (--shm-size, or an emptyDir in memory), or lower work_mem.",
-  }),
   rule("StorageLimitReached", {
     match: /database is not accepting commands .{0,60}to avoid wraparound data loss/,
     culprit: "PostgreSQL transaction ids",
