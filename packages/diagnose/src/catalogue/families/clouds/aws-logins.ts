@@ -70,10 +70,11 @@ export const awsLogins = [
         "SignatureDoesNotMatch",
       ),
       /security token included in the request is invalid|AWS was not able to validate the provided access credentials/,
+      /MultiFactorAuthentication failed with invalid MFA/,
       /Access Key Id you provided does not exist|request signature we calculated does not match/,
     ],
     ...CREDENTIALS,
-    hint: "The key, its secret or its session token is wrong or revoked, or is not valid in this region. `aws configure list` shows where each comes from.",
+    hint: "The key, its secret, its session token or the MFA code is wrong or revoked, or is not valid in this region. `aws configure list` shows where each comes from.",
   }),
   rule("CloudCredentialsMissing", {
     match: {

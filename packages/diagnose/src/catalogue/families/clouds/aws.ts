@@ -14,8 +14,16 @@ const NOT_AUTHORIZED = /not authorized to perform:? [\w-]{1,60}:[A-Z]\w{1,80}/;
 const DENIED = "not authorized to perform {action} on {resource} as {principal}";
 // What a family of codes starts with, as in `DBInstanceNotFound` and `InvalidVpcID.NotFound`.
 const THING = /[\w.]{0,60}/;
+// What is invalid here is a login or a resource's condition, and not a value in the request.
+const NOT_A_VALUE = /Token|Grant|Client|Credential|Password|Instance|Cipher|Status|Operation|Attachment/;
 
 const denials = [
+  rule("CloudPolicyDenied", {
+    match: /by the \w{1,30} (?:block public access setting|setting in S3 Block Public Access)/,
+    read: awsFacts,
+    culprit: "S3 Block Public Access",
+    hint: "No permission overrides Block Public Access. If the bucket must be public, turn that off for it and for the account first.",
+  }),
   rule("CloudAccessDenied", {
     match: /not authorized to (?:perform|access).{0,600} with an explicit deny/,
     ...PERMISSION,
@@ -54,7 +62,7 @@ const shortages = [
   rule("CloudThrottled", {
     match: [
       ...awsCodes(
-        pattern`${THING}(?:Throttl(?:ing|ed)|RateLimitExceeded)|BandwidthLimitExceeded|TooManyRequests|429`,
+        pattern`${THING}(?:Throttl(?:ing|ed)|RateLimitExceeded)|(?:Bandwidth|Request|Throughput)LimitExceeded|TooManyRequests|429`,
       ),
       ownCodes("ThrottlingException", "ProvisionedThroughputExceededException", "RequestLimitExceeded"),
       /(?<=operation(?: \([^)]{1,30}\))?: |(?:Exception|Throttling): |message: ")Rate exceeded/,
@@ -88,7 +96,7 @@ const shortages = [
     match: [
       ...awsCodes(
         pattern`${THING}(?:Limit|Quota)Exceeded|MaxSpotInstanceCountExceeded`,
-        /TooMany(?:Buckets|LoadBalancers|TargetGroups|Rules|Distributions|Certificates|HostedZones)/,
+        /TooMany(?!Request|Failed|Updates|\w{0,40}InProgress)\w{1,60}/,
       ),
       ownCodes(
         "ServiceQuotaExceededException",
@@ -185,7 +193,7 @@ export const awsAnswers = [
   rule("CloudRequestInvalid", {
     match: [
       ...awsCodes(
-        /Validation|InvalidParameter\w{0,20}|Invalid(?:Argument|Input|Request|ChangeBatch|BucketName)|BadRequest/,
+        pattern`Validation|BadRequest|Invalid(?!\w{0,40}${NOT_A_VALUE})\w{1,60}`,
         pattern`Missing(?:Required)?Parameter|${THING}Malformed(?:Policy(?:Document)?|XML)?|InsufficientCapabilities`,
         /Unsupported|ParamValidation/,
       ),

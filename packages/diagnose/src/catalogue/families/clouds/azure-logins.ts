@@ -43,6 +43,17 @@ export const azureLogins = [
     ...CREDENTIALS,
     hint: "Check the secret, certificate or password, and that the account is enabled. A client secret is its value, not its id.",
   }),
+  rule("CloudCredentialsRejected", {
+    match: /Server failed to authenticate the request\. Make sure the value of Authorization header/,
+    culprit: "Azure Storage credentials",
+    hint: "The storage account's key is wrong, or the SAS is cut short or has expired. Use a new one, and check this machine's clock.",
+  }),
+  rule("CloudSettingWrong", {
+    match:
+      /subscription of \S{1,100} doesn't exist in cloud 'Azure|(?<=^|ERROR: )No subscriptions found for \S+$/,
+    culprit: "Azure subscription",
+    hint: "The login sees no such subscription. Check its id and tenant, and give the caller a role in it. `az account list` shows what it sees.",
+  }),
   rule("CloudCredentialsMissing", {
     match: [
       /Please run \\?['"]az login\\?['"] to set ?up (?:an )?account/,

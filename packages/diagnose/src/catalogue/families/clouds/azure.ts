@@ -140,6 +140,7 @@ export const azureAnswers = [
     match: [
       ...azureCodes(/\w{0,40}NotFound|InvalidResourceReference/),
       ownCodes("ResourceGroupNotFound", "ParentResourceNotFound"),
+      /The specified (?:container|blob|share) does not exist\./,
       /Resource group \\?'[^']{1,90}' could not be found|under resource group \\?'[^']{1,90}' was not found/,
     ],
     ...RESOURCE,

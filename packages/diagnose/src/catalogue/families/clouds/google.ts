@@ -19,6 +19,11 @@ const refusals = [
     culprit: "{api} {project} | {project}",
     hint: "Run `gcloud services enable {api|API} --project {project|PROJECT}`, and give it a few minutes. If that is not your project, set the quota project.",
   }),
+  rule("CloudSettingWrong", {
+    match: /API requires a quota project, which is not set/,
+    culprit: "Google Cloud quota project",
+    hint: "Run `gcloud auth application-default set-quota-project PROJECT`. In Terraform, set user_project_override and billing_project.",
+  }),
   rule("CloudBillingDisabled", {
     match: [
       /[Bb]illing account for (?:the owning )?project (?:\S{1,40} )?is (?:not found|disabled|not open)/,
@@ -131,6 +136,11 @@ export const googleAnswers = [
     ...RESOURCE,
     hint: "Check its name, and the project and the region or zone: `gcloud config list`.",
   }),
+  rule("CloudResourceNotReady", {
+    match: googleSays(/failedPrecondition|FAILED_PRECONDITION/),
+    ...RESOURCE,
+    hint: "The state of the resource or the project does not allow this yet. Meet the condition that the message names, and try again.",
+  }),
   rule("CloudRequestInvalid", {
     match: [
       ...googleCodes(/400/, /INVALID_ARGUMENT/, /InvalidArgument|BadRequest/),
@@ -139,7 +149,10 @@ export const googleAnswers = [
     hint: "Google Cloud refused the request as it is written. Correct what the message names.",
   }),
   rule("CloudServiceError", {
-    match: googleCodes(/50[0234]/, /INTERNAL|UNAVAILABLE/, /InternalServerError/),
+    match: [
+      ...googleCodes(/50[0234]/, /INTERNAL|UNAVAILABLE/, /InternalServerError/),
+      /ServiceUnavailable: 503 The service is currently unavailable/,
+    ],
     hint: "The fault is on the service's side. Try again with backoff, and look at Google Cloud's Service Health if it lasts.",
   }),
 ];

@@ -10,6 +10,7 @@ export const kafka = [
   rule("ConnectionFailed", {
     match: [
       /Connection to node -?\d+ (?:\(\S{1,300}\) )?could not be established|Bootstrap broker \S{1,300} \(id: -\d.{0,40} disconnected/,
+      /Timeout expired while fetching topic metadata/,
       /Timed out waiting for a node assignment|client has run out of available brokers|NoBrokersAvailable/,
       /\d\/\d{1,3} brokers are down|Local: (?:All broker connections are down|Broker transport failure)/,
     ],
@@ -75,6 +76,19 @@ export const kafka = [
       /Message was too large, server rejected it/,
     ],
     hint: "Send smaller records, or raise both the producer's max.request.size and the topic's max.message.bytes.",
+  }),
+  rule("SchemaObjectExists", {
+    match: /Topic '[\w.-]{1,249}' already exists|TOPIC_ALREADY_EXISTS/,
+    names: /Topic '([\w.-]+)/,
+    hint: "Use the topic that exists, or create it with --if-not-exists.",
+  }),
+  rule("ClientIncompatible", {
+    match: /Invalid receive \(size = \d+ larger than/,
+    hint: "Most often something speaks TLS or HTTP to a plain listener. Compare the client's security.protocol with the listener's.",
+  }),
+  rule("ClientIncompatible", {
+    match: /Unknown magic byte!/,
+    hint: "The record was not written by a Schema Registry serializer. Read it with the deserializer or converter that fits its producer.",
   }),
   rule("ConsumerEvicted", {
     match: [

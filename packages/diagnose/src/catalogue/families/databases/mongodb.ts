@@ -28,6 +28,7 @@ export const mongodb = [
       /Server selection timed out after \d+|server selection error: (?:server selection timeout|context deadline)/,
       /Timed out (?:after \d+ ms )?while waiting (?:for a server that matches|to connect\. Client view)/,
       /A timeout occurr?ed after \d+ms selecting a server|Could not connect to any servers in your MongoDB Atlas/,
+      /` buffering timed out after \d+ms/,
       /ServerSelectionTimeoutError: \S{1,260} timed out/,
     ],
     ...SERVER,

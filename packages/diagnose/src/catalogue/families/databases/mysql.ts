@@ -14,6 +14,11 @@ export const mysql = [
     names: /(?:(\w+) command denied to|for) user \\?'([^'\\]*)|of\) the ([A-Z_]+)/,
     hint: "GRANT the account what the message names. SHOW GRANTS lists what it has, and the host is part of its name.",
   }),
+  rule("ConnectionFailed", {
+    match: /Communications link failure/,
+    ...SERVER,
+    hint: "The driver did not reach MySQL, or lost it. Check that it runs, the URL's host and port, and that the pool closes idle connections before wait_timeout.",
+  }),
   rule("LoginRefused", {
     match: /is not allowed to connect to this (?:MySQL|MariaDB) server/,
     ...SERVER,
@@ -63,6 +68,11 @@ export const mysql = [
       /Could not find first log file name in binary log index|(?:master|source) (?:has )?purged (?:required )?binary logs/,
     culprit: "MySQL binary log",
     hint: "The source no longer has the binary logs that it needs. Copy the data afresh, and raise binlog_expire_logs_seconds.",
+  }),
+  rule("StorageLimitReached", {
+    match: /The table \\?'[^']{1,200}' is full/,
+    names: /The table \\?'([^'\\#]+)/,
+    hint: "Check the free space of the data directory and of tmpdir. For a table in memory, raise max_heap_table_size or temptable_max_mmap.",
   }),
   rule("DataVersionMismatch", {
     match:

@@ -148,6 +148,10 @@ export const postgres = [
     ...SERVER,
     hint: "Most often a pooler in transaction mode is between them. Turn off the driver's prepared statements, or set PgBouncer's max_prepared_statements.",
   }),
+  rule("StatementTimeout", {
+    match: /terminating connection due to idle-in-transaction timeout/,
+    hint: "The client left a transaction open and did nothing. Commit sooner, or raise idle_in_transaction_session_timeout.",
+  }),
   rule("StorageLimitReached", {
     match: /database is not accepting commands .{0,60}to avoid wraparound data loss/,
     culprit: "PostgreSQL transaction ids",

@@ -21,6 +21,11 @@ export const redis = [
     ...SERVER,
     hint: "No primary can be reached. Look at `INFO replication` and at the sentinels, and check the name of the primary in the client's settings.",
   }),
+  rule("ConnectionFailed", {
+    match: /Reached the max retries per request limit/,
+    ...SERVER,
+    hint: "ioredis could not reach the server. Check that it runs, its host and port, and whether it wants TLS.",
+  }),
   rule("NotEnoughReplicas", {
     match: /Not enough good (?:replicas|slaves) to write/,
     ...SERVER,
