@@ -107,6 +107,23 @@ test.each([
   expect(why(text)).toMatchObject({ culprit, retryable, fault: expect.any(String) });
 });
 
+test.each([
+  [
+    `CREATE_FAILED AWS::Lambda::Function Pier Resource handler returned message: "The runtime is too old." (RequestToken: ${ID}, HandlerErrorCode: InvalidRequest)`,
+    "CLOUD_REQUEST_INVALID",
+  ],
+  [
+    "(QuotaExceeded) No cores are left.\nCode: QuotaExceeded\nMessage: No cores are left.",
+    "CLOUD_QUOTA_EXCEEDED",
+  ],
+  [
+    "╷\n│ Error: creating S3 Bucket (lantern): operation error S3: CreateBucket, https response error StatusCode: 403, RequestID: 7Q0K, HostID: abc=, AccessDenied: \n│ \n│   with aws_s3_bucket.logs,\n╵",
+    "CLOUD_ACCESS_DENIED",
+  ],
+])("knows whose code it is when a format has read the message out of: %s", (text, code) => {
+  expect(why(text).code).toBe(code);
+});
+
 test("a throttled call is one cause for the CLI and Terraform", () => {
   const texts = [
     cli("Throttling", "GetParameter", "Rate exceeded"),

@@ -89,7 +89,8 @@ function leaf(finding: Finding, context: Context): Envelope {
     ...context.above,
     ...linesNamingTarget(context).map((text) => ({ text })),
   ];
-  const found = lookUp(texts, context.rules) ?? lookUpNamed(texts, clues);
+  const found =
+    lookUp(texts, context.rules) ?? lookUp([oneLine(finding.inFull ?? "")], []) ?? lookUpNamed(texts, clues);
   const known = found && !context.isGuess ? knownFacts(found, clues()) : undefined;
   const words = found?.match[0];
   const causeAt = words === undefined ? undefined : message.indexOf(words);

@@ -5,7 +5,7 @@ import { namedIn } from "./named.js";
 const CALL = [
   /An error occurred \((?<errorCode>[\w.]{1,80})\) when calling the (?<operation>\w{1,80})/,
   /operation error [\w ]{1,40}: (?<operation>\w{1,80}), (?!.{0,400}operation error)/,
-  /(?:api error|RequestID: [\w-]{0,80},(?: HostID: \S{0,200},)?) (?<errorCode>[A-Z][\w.]{1,80}):/,
+  /(?:api error|RequestID: [\w-]{0,80},(?: HostID: \S{0,200},)?) (?<errorCode>[A-Z][\w.]{1,80})(?::|$)/,
   /(?:; Error Code|HandlerErrorCode): (?<errorCode>[A-Z][\w.]{1,80})/,
 ];
 const DENIAL = [

@@ -6,6 +6,8 @@ export interface Finding {
   /** Absent when the text gives none. */
   name?: string;
   message: string;
+  /** The same in the words that show whose error it is, where a format has taken those off. Only the catalogue reads it. */
+  inFull?: string;
   /** The index of the line that says it. */
   index?: number;
   cause?: Finding;

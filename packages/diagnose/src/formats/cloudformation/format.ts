@@ -72,6 +72,10 @@ function readEvent({ resource, status, reason }: StackEvent): Finding {
   const [, said = reason, code] = HANDLER.exec(reason.slice(0, 4000)) ?? [];
   return {
     message: heading,
-    cause: { message: said.replace(REQUEST_IDS, ""), details: code ? { handlerErrorCode: code } : undefined },
+    cause: {
+      message: said.replace(REQUEST_IDS, ""),
+      inFull: `${resource} ${reason}`,
+      details: code ? { handlerErrorCode: code } : undefined,
+    },
   };
 }

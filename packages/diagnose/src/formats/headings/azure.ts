@@ -38,7 +38,8 @@ export const azureCli: Format = {
     const read = (): Finding => {
       const fields = ({ code, message }: Entry): JsonObject => ({ code, message });
       const top = { name: outer.code, message: outer.message };
-      const root = readApiError({ ...fields(outer), details: inner.map(fields) }) ?? top;
+      const found = readApiError({ ...fields(outer), details: inner.map(fields) }) ?? top;
+      const root = { ...found, inFull: `ERROR: (${found.name}) ${found.message}` };
       return root.message.includes(top.message.replace(/\.$/, "")) ? root : { ...top, cause: root };
     };
     return {

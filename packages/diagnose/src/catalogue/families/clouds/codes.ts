@@ -17,7 +17,7 @@ export function awsCodes(...codes: RegExp[]): RegExp[] {
   const code = pattern`${codes}(?:Exception|Fault|Error)?`;
   return Object.values({
     botocore: pattern`An error occurred \(${code}\)`,
-    go: pattern`api error (?=[A-Z])${code}:|RequestID: [\w-]{0,80},(?: HostID: \S{0,200},)? ${code}:`,
+    go: pattern`api error (?=[A-Z])${code}:|RequestID: [\w-]{0,80},(?: HostID: \S{0,200},)? ${code}(?::|$)`,
     goV1: pattern`(?<![\w.])${code}: .{0,600}status code: \d+, request id`,
     java: pattern`; Error Code: ${code};|amazon(?:aws|\.awssdk)\.services\.\w{1,40}\.model\.${code}:`,
     dotnetAndRuby: pattern`Amazon\.\w{1,40}\.Model\.${code}:|Aws::\w{1,40}::Errors::${code}`,
