@@ -4,7 +4,7 @@ import { envelopeSchema } from "@failform/error-envelope/schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { explain, explainStream } from "../src/index.js";
-import { filler, fixture, levels } from "./support.js";
+import { filler, fixture, levels, wordings } from "./support.js";
 
 const LOG = "démarrage 🚀\nerror: le fichier «données» est vide\nexit status 1\n";
 const utf16 = (text) => Buffer.from(text, "utf16le");
@@ -130,8 +130,8 @@ test("finds a traceback early in a long, noisy log, wherever the blocks divide i
 });
 
 test("any mixture of logs gives a valid envelope with a short root", () => {
-  const files = ["tools.txt", "wordings/systems.txt", "python-group.txt", "java.txt", "node-aggregate.txt"];
-  const lines = files.flatMap((name) => fixture(name).split("\n"));
+  const files = ["tools.txt", "python-group.txt", "java.txt", "node-aggregate.txt"];
+  const lines = [...files.flatMap((name) => fixture(name).split("\n")), ...wordings.map(({ text }) => text)];
   const run = fc
     .tuple(fc.nat(lines.length), fc.nat(30))
     .map(([at, count]) => lines.slice(at, at + count).join("\n"));

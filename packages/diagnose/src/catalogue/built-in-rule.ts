@@ -6,8 +6,10 @@ import { type CompiledRule, placeholdersIn } from "./rule.js";
 type Entries = typeof failures.entries;
 type LeftOpen<Name extends FailureName> = Pick<EnvelopeFacts<Entries[Name]>, "fault" | "retryable">;
 
-interface Fields extends Pick<CompiledRule, "code" | "message" | "culprit" | "server" | "read"> {
+interface Fields
+  extends Pick<CompiledRule, "code" | "message" | "culprit" | "server" | "read" | "isOftenIncidental"> {
   match: Wordings;
+  unless?: Wordings;
   names?: Wordings;
   hint: string;
 }
@@ -23,6 +25,7 @@ export function rule<Name extends FailureName>(name: Name, fields: Fields & Left
     culprit: keys.map((key) => `{${key}}`).join(" ") || undefined,
     ...fields,
     match: anyOf(fields.match),
+    unless: fields.unless && anyOf(fields.unless),
     names: fields.names && anyOf(fields.names),
     ...failures.fixed(name),
   };

@@ -3,18 +3,31 @@ import type { Clue } from "../culprit/clue.js";
 import { serverFacts } from "../culprit/server.js";
 import { failures } from "../failures/table.js";
 import { focus } from "../lines/line.js";
+import { ansible } from "./families/ansible.js";
+import { builds } from "./families/builds.js";
 import { cloudAnswers, cloudLogins } from "./families/clouds.js";
+import { containerEngines } from "./families/container-engines.js";
 import { containerStart } from "./families/container-start.js";
 import { databases } from "./families/databases.js";
+import { git } from "./families/git.js";
+import { helm } from "./families/helm.js";
 import { hosts } from "./families/hosts.js";
 import { imagePulls, NOT_THE_REGISTRY, PULL_LIMITED, PULLING } from "./families/image-pulls.js";
+import { imagePushes } from "./families/image-pushes.js";
+import { kubernetesApi } from "./families/kubernetes-api.js";
+import { kubernetesEvents } from "./families/kubernetes-events.js";
 import { mounts } from "./families/mounts.js";
 import { network } from "./families/network.js";
 import { packages } from "./families/packages.js";
 import { provisioning } from "./families/provisioning.js";
 import { resources } from "./families/resources.js";
 import { scheduling } from "./families/scheduling.js";
+import { syntax } from "./families/syntax.js";
+import { systemPackages } from "./families/system-packages.js";
+import { terraform } from "./families/terraform.js";
+import { tls } from "./families/tls.js";
 import { unclear } from "./families/unclear.js";
+import { vault } from "./families/vault.js";
 import { pullAttempts } from "./pull-attempts.js";
 import { type CompiledRule, tryRule } from "./rule.js";
 import { sieve } from "./sieve.js";
@@ -27,14 +40,27 @@ export const GENERAL_RULES = [
   scheduling,
   mounts,
   containerStart,
+  kubernetesEvents,
+  kubernetesApi,
+  containerEngines,
+  vault,
   cloudLogins,
   network,
+  tls,
   cloudAnswers,
   databases,
   hosts,
+  imagePushes,
+  git,
   provisioning,
+  helm,
+  terraform,
+  ansible,
+  systemPackages,
   packages,
+  builds,
   resources,
+  syntax,
 ].flat();
 
 export interface Recognition {
@@ -92,7 +118,7 @@ function inCatalogue(text: string, isAttempt = false): Recognition | undefined {
 function firstOf(rules: CompiledRule[], text: string, from: Recognition["from"]): Recognition | undefined {
   for (const rule of rules) {
     const match = matchWholeWords(rule.match, text);
-    if (match) return { rule, match, from };
+    if (match && !rule.unless?.test(text)) return { rule, match, from };
   }
   return undefined;
 }

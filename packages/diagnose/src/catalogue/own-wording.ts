@@ -4,8 +4,9 @@ import { imagePulls } from "./families/image-pulls.js";
 import { GENERAL_RULES, type Recognition } from "./look-up.js";
 import { type CompiledRule, PLACEHOLDER } from "./rule.js";
 
+// Of rules that share a wording, the last is the most general.
 const WORDED = groupBy(
-  [...imagePulls, ...GENERAL_RULES].filter(({ message }) => message),
+  [...imagePulls, ...GENERAL_RULES].filter(({ message }) => message).reverse(),
   ({ name }) => name,
 );
 const readers = new Map<CompiledRule, RegExp>();

@@ -34,6 +34,10 @@ export interface CompiledRule extends Rule {
   server?: ServerKind;
   /** Finds several facts, each a placeholder and a detail. Its `words` are the root where `message` is not. */
   read?: (clues: Clue[]) => Facts;
+  /** Of the catalogue's: a text that holds this anywhere means something else. */
+  unless?: RegExp;
+  /** Runs that fail for another reason print it too, so being known does not make its line a likelier cause. */
+  isOftenIncidental?: boolean;
   /** Of a user's: a text that has none of these, in lower case, does not match. */
   words?: string[];
   /** Stays set when the diagnosis is stopped inside this rule. */

@@ -51,10 +51,16 @@ export const failures = new FailureTable({
   InsufficientResources: { ...passingOutage, meaning: "No node has room for the pod" },
   UnboundVolumeClaim: { ...passingOutage, meaning: "A claim has no volume yet" },
   MissingVolumeClaim: { ...mistake, meaning: "The pod names a claim that does not exist" },
+  VolumeClaimTerminating: { ...mistake, meaning: "The pod names a claim that is being deleted" },
   VolumeClaimNotCreated: { ...passingOutage, meaning: "The claim of an ephemeral volume has not been made" },
   NoMatchingNode: { fault: "user", retryable: true, meaning: "No node fits the selector, affinity or ports" },
   UntoleratedTaint: { ...passingOutage, meaning: "The nodes have taints that the pod does not tolerate" },
   NoNodesAvailable: { ...passingOutage, meaning: "No node can take pods" },
+  AdmissionWebhookMissing: { ...lastingOutage, meaning: "An admission webhook's service does not exist" },
+  AdmissionWebhookUntrusted: {
+    fault: "infrastructure",
+    meaning: "An admission webhook's certificate was refused",
+  },
   AdmissionWebhookUnavailable: { ...passingOutage, meaning: "An admission webhook could not be called" },
   QuotaExceeded: { fault: "user", retryable: true, meaning: "The namespace's quota is used up" },
   QuotaNeedsLimits: { ...mistake, meaning: "A quota demands requests or limits that are not set" },
@@ -82,6 +88,7 @@ export const failures = new FailureTable({
   InvalidSysctl: { ...mistake, meaning: "A sysctl is invalid or not allowed" },
 
   // Container start
+  WindowsLineEndings: { ...mistake, meaning: "A script has CRLF line ends" },
   ExecutableNotFound: { ...mistake, meaning: "The command does not exist" },
   InterpreterNotFound: { ...mistake, meaning: "The program's interpreter or loader does not exist" },
   ExecFormatError: { ...mistake, meaning: "The program is for another architecture, or has no `#!` line" },
@@ -90,8 +97,59 @@ export const failures = new FailureTable({
   RunsAsRoot: { ...mistake, meaning: "The image would run as root against `runAsNonRoot`" },
   ContainerUserMissing: { ...mistake, meaning: "The image has no such user or group" },
   NoCommand: { ...mistake, meaning: "The container has no command" },
+
+  // Kubernetes events
+  ProbeFailed: { fault: "user", meaning: "A liveness, readiness or startup probe failed" },
+  StorageClassNotFound: { ...mistake, meaning: "A claim's storage class does not exist, or it has none" },
+  LoadBalancerAddressUnavailable: { ...lastingOutage, meaning: "No address pool can serve the Service" },
+  AutoscalerNeedsRequests: { ...mistake, meaning: "An autoscaler's target lacks a resource request" },
+  AutoscalerMetricsUnavailable: { fault: "infrastructure", meaning: "An autoscaler gets no metrics" },
+  EvictionBlocked: { fault: "user", retryable: true, meaning: "A disruption budget forbids the eviction" },
+  DrainRefused: { ...mistake, meaning: "A drain needs a flag to remove some pods" },
+  ContainerRuntimeUnhealthy: { ...passingOutage, meaning: "The node's container runtime is down or slow" },
+
+  // The Kubernetes API
+  KubeconfigMissing: { ...mistake, meaning: "The client has no kubeconfig, or no current context" },
+  KubeContextNotFound: { ...mistake, meaning: "The kubeconfig has no such context" },
+  CredentialPluginUnusable: {
+    ...mistake,
+    meaning: "The kubeconfig's credential plugin is absent or too old",
+  },
+  ApiServiceUnavailable: {
+    fault: "infrastructure",
+    meaning: "An add-on API, such as that of metrics, does not answer",
+  },
+  ApiServerUnavailable: { ...passingOutage, meaning: "The API server or etcd is overloaded or restarting" },
+  EtcdFull: { ...lastingOutage, meaning: "etcd has reached its quota" },
+  KubeObjectConflict: { fault: "user", retryable: true, meaning: "The object has changed since it was read" },
+  FieldManagerConflict: { ...mistake, meaning: "Another manager owns fields that were applied" },
+  NamespaceTerminating: { fault: "user", retryable: true, meaning: "The namespace is being deleted" },
+  NamespaceNotFound: { ...mistake, meaning: "The namespace does not exist" },
+  KindNotServed: { ...mistake, meaning: "The cluster has no such kind or API version" },
+  ServiceAddressTaken: { ...mistake, meaning: "Another Service has the node port or cluster IP" },
+  KubeObjectTooLarge: { ...mistake, meaning: "The object or its annotations are too large" },
+  FieldImmutable: { ...mistake, meaning: "The field cannot be changed" },
+  ManifestInvalid: { ...mistake, meaning: "A manifest does not fit its kind's schema" },
+  KubeObjectInvalid: { ...mistake, meaning: "The API server refused the value of a field" },
+  KubeObjectNotFound: { ...mistake, meaning: "The cluster has no such object" },
+  KubeObjectExists: { ...mistake, meaning: "The object to create exists" },
+
+  // Container engines
   ContainerNameInUse: { ...mistake, meaning: "Another container has that name" },
   ContainerEngineUnavailable: { ...passingOutage, meaning: "Docker or podman cannot be reached" },
+  ContainerEngineDenied: { ...mistake, meaning: "The user may not use the engine's socket" },
+  ContainerEngineVersionMismatch: { ...mistake, meaning: "The client and the engine share no API version" },
+  ContainerNetworkUnavailable: { ...mistake, meaning: "No subnet is free for a container network" },
+  ContainerAddressTaken: { ...mistake, meaning: "Another container has the IP address" },
+  ContainerNetworkNotFound: { ...mistake, meaning: "The container's network does not exist" },
+  GpuRuntimeMissing: { ...lastingOutage, meaning: "The engine is not set up for GPUs" },
+  BuildSourceMissing: { ...mistake, meaning: "A file to copy is not in the build context" },
+  DockerfileNotFound: { ...mistake, meaning: "The build has no Dockerfile" },
+  DockerfileInvalid: { ...mistake, meaning: "The Dockerfile cannot be parsed, or lacks the stage" },
+
+  // Vault
+  VaultSealed: { fault: "infrastructure", meaning: "Vault is sealed" },
+  VaultAccessDenied: { ...mistake, meaning: "Vault refused the token" },
 
   // Network
   DnsUnavailable: { ...passingOutage, meaning: "The name server failed or did not answer" },
@@ -104,12 +162,18 @@ export const failures = new FailureTable({
     ...passingOutage,
     meaning: "No connection could be made, and the client gives no reason",
   },
-  CertificateExpired: { ...lastingOutage, meaning: "The server's certificate is out of date" },
-  CertificateUntrusted: { ...lastingOutage, meaning: "The server's certificate was refused" },
+  ProxyDenied: { ...lastingOutage, meaning: "A proxy refused the request" },
   ServerUnavailable: { ...passingOutage, meaning: "An HTTP server answered 5xx" },
   RateLimited: { ...passingOutage, meaning: "An HTTP server answered 429" },
   RequestDenied: { ...mistake, meaning: "An HTTP server answered 401 or 403" },
   AddressInUse: { fault: "user", meaning: "Another process holds the port" },
+
+  // TLS
+  CertificateExpired: { ...lastingOutage, meaning: "The server's certificate is out of date" },
+  CertificateUntrusted: { ...lastingOutage, meaning: "The server's certificate was refused" },
+  CertificateUnusable: { ...mistake, meaning: "A local certificate or key cannot be loaded" },
+  ClientCertificateRejected: { ...mistake, meaning: "The server wants a valid client certificate" },
+  TlsProtocolMismatch: { ...mistake, meaning: "One side speaks no TLS, or none that the other does" },
 
   ...serviceFailures,
 
@@ -135,6 +199,30 @@ export const failures = new FailureTable({
   UnitStartLimit: { retryable: false, meaning: "The unit failed too often to be restarted" },
   SystemdUnavailable: { ...lastingOutage, meaning: "systemd or its bus is not there" },
 
+  // Image pushes
+  ImageTagImmutable: { ...mistake, meaning: "The tag exists, and may not be moved" },
+  ImageRepositoryMissing: { ...mistake, meaning: "The registry has no such repository to push to" },
+  ImageNotBuilt: { ...mistake, meaning: "The image to push is not on the machine" },
+  ImagePushDenied: { ...mistake, meaning: "The registry denied the push" },
+  RegistryAccessDenied: {
+    ...mistake,
+    meaning: "The registry denied a push or a pull, and the words do not say which",
+  },
+
+  // git
+  GitCredentialsMissing: { ...mistake, meaning: "git has no credentials for the host" },
+  GitAccessDenied: { ...mistake, meaning: "The host refused the account or its token" },
+  GitRepositoryNotFound: { ...mistake, meaning: "The remote repository is absent or hidden" },
+  GitRefNotFound: { ...mistake, meaning: "The branch, tag or commit does not exist" },
+  GitPushBehind: { ...mistake, meaning: "The remote branch has moved on" },
+  GitPushRefused: { ...mistake, meaning: "A rule of the repository refused the push" },
+  GitMergeConflict: { ...mistake, meaning: "A merge or rebase has conflicts" },
+  GitLocalChanges: { ...mistake, meaning: "Changes that are not committed are in the way" },
+  GitOwnershipUnsafe: { ...mistake, meaning: "Another user owns the repository" },
+  GitLocked: { meaning: "Another git holds a lock, or left it behind" },
+  GitIdentityMissing: { ...mistake, meaning: "A commit has no author" },
+  NotAGitRepository: { ...mistake, meaning: "The folder is in no repository" },
+
   // Provisioning
   MaasMachineUnavailable: { ...passingOutage, meaning: "MAAS cannot allocate the machine" },
   MaasPowerFailed: { ...passingOutage, meaning: "MAAS cannot control the machine's power" },
@@ -154,25 +242,85 @@ export const failures = new FailureTable({
   DeviceMissing: { fault: "infrastructure", meaning: "The device or its medium is absent" },
   ArchiveCorrupt: { meaning: "A compressed file is cut short or damaged" },
 
+  // Helm
+  HelmOperationInProgress: {
+    fault: "user",
+    meaning: "The release's last operation is running, or was interrupted",
+  },
+  HelmReleaseExists: { ...mistake, meaning: "A release has that name" },
+  HelmReleaseNotDeployed: { ...mistake, meaning: "The release has no revision to upgrade" },
+  HelmReleaseNotFound: { ...mistake, meaning: "The namespace has no such release" },
+  HelmOwnershipConflict: { ...mistake, meaning: "An object of the chart exists, and is not the release's" },
+  HelmValuesInvalid: { ...mistake, meaning: "The chart or its schema refuses the values" },
+  TemplateValueMissing: { ...mistake, meaning: "A Go template reads a field of a value that is not set" },
+  TemplateInvalid: { ...mistake, meaning: "A Go template cannot be parsed or run" },
+  HelmOutputInvalid: { ...mistake, meaning: "A template rendered text that is not YAML" },
+  HelmChartNotFound: { ...mistake, meaning: "The repository has no such chart or version" },
+  HelmRepositoryUnknown: { ...mistake, meaning: "The chart repository was not added" },
+  HelmRepositoryInvalid: { ...mistake, meaning: "The URL is not a chart repository" },
+  HelmDependenciesMissing: { ...mistake, meaning: "The chart's dependencies were not fetched" },
+  HelmKubeVersionMismatch: { ...mistake, meaning: "The chart does not support this Kubernetes" },
+
+  // Terraform
+  TerraformStateLocked: { fault: "user", retryable: true, meaning: "Another run holds the state's lock" },
+  TerraformProviderUnavailable: { ...mistake, meaning: "No release of the provider fits" },
+  TerraformChecksumMismatch: { ...mistake, meaning: "A provider does not match the lock file" },
+  TerraformInitRequired: { ...mistake, meaning: "The folder needs `terraform init`" },
+  TerraformVersionMismatch: { ...mistake, meaning: "The configuration or state needs another Terraform" },
+  TerraformCycle: { ...mistake, meaning: "Resources depend on each other" },
+  TerraformPlanStale: { ...mistake, meaning: "The state has changed since the plan" },
+  TerraformDestroyPrevented: { ...mistake, meaning: "The plan destroys a protected resource" },
+  TerraformValueUnknown: { ...mistake, meaning: "`count` or `for_each` is not known when planning" },
+
+  // Ansible
+  AnsibleVariableUndefined: { ...mistake, meaning: "A task uses a variable that is not defined" },
+  SudoPasswordRequired: { ...mistake, meaning: "sudo got no password, or a wrong one" },
+  AnsibleInterpreterMissing: { ...mistake, meaning: "The host lacks the Python that modules need" },
+  AnsibleLibraryMissing: { ...mistake, meaning: "A module lacks a Python library" },
+  AnsibleContentMissing: { ...mistake, meaning: "A role, collection or module is not installed" },
+  AnsibleFileMissing: { ...mistake, meaning: "The controller lacks a file or playbook" },
+  AnsibleVaultLocked: { ...mistake, meaning: "The vault's password is absent or wrong" },
+
   // Packages
   AptLocked: { ...passingOutage, meaning: "Another apt holds the lock" },
   AptMirrorOutOfSync: { ...passingOutage, meaning: "The mirror's files do not match its index" },
   AptIndexStale: { ...mistake, meaning: "The package lists name a file that is gone" },
   AptRepositoryInvalid: { ...mistake, meaning: "A source has no Release file or no valid signature" },
-  PackageNotFound: { ...mistake, meaning: "apt, pip or npm has no such package or version" },
+  PackageNotFound: { ...mistake, meaning: "The package manager finds no such package or version" },
   DependencyConflict: { ...mistake, meaning: "The versions asked for cannot be installed together" },
   DpkgInterrupted: { ...lastingOutage, meaning: "An earlier dpkg run was left unfinished" },
+  AptReleaseOutOfDate: {
+    fault: "infrastructure",
+    meaning: "A Release file is out of date by this machine's clock",
+  },
+  PackageFileConflict: { ...mistake, meaning: "Two packages ship the same file" },
+  RpmRepositoryInvalid: { ...mistake, meaning: "A dnf or yum repository is gone or closed" },
+  PackageSignatureRejected: { ...mistake, meaning: "An RPM's signing key is unknown or wrong" },
   PythonVersionMismatch: { ...mistake, meaning: "The package needs another Python" },
   PythonExternallyManaged: { ...mistake, meaning: "pip may not change the system's Python" },
   ChecksumMismatch: { ...mistake, meaning: "A download does not match its locked hash" },
   ModuleNotFound: { ...mistake, meaning: "An imported module is not installed" },
-  LockFileOutOfDate: { ...mistake, meaning: "The lock file does not match package.json" },
+  LockFileOutOfDate: { ...mistake, meaning: "The lock file does not match the project's dependencies" },
   RegistryLoginRequired: { ...mistake, meaning: "The npm registry needs a valid login" },
   ScriptMissing: { ...mistake, meaning: "package.json has no such script" },
   NodeVersionMismatch: { ...mistake, meaning: "The package needs another Node.js" },
+  VersionAlreadyPublished: { ...mistake, meaning: "The registry has that version already" },
+  PublishNotAllowed: { ...mistake, meaning: "The package is private, by its own word or by default" },
+  NodeModulesDamaged: { ...lastingOutage, meaning: "An earlier install left node_modules half changed" },
+  PackagePlatformMismatch: { ...mistake, meaning: "The package is for another platform" },
+  PackageManagerMismatch: { ...mistake, meaning: "The project needs another package manager than npm" },
+  ProjectFileMissing: { ...mistake, meaning: "The folder lacks package.json, go.mod or their like" },
+  ToolchainTooOld: { ...mistake, meaning: "The code needs a newer Go, Rust or Java" },
+  CompilerMissing: { ...mistake, meaning: "A build needs a C compiler, a linker or their like" },
 
   // Resources
   OutOfMemory: { fault: { varies: "user, for a heap limit" }, meaning: "Memory or a heap ran out" },
+  GpuOutOfMemory: { fault: "user", meaning: "A GPU's memory ran out" },
+  SharedMemoryFull: { ...mistake, meaning: "`/dev/shm` is too small" },
+  KernelLimitReached: {
+    ...lastingOutage,
+    meaning: "A kernel limit on keys, semaphores, cgroups or mappings is too low",
+  },
   WatchLimitReached: { ...lastingOutage, meaning: "The inotify limit was reached" },
   DiskFull: { ...lastingOutage, meaning: "A disk is out of space or inodes" },
   DiskQuotaExceeded: { ...lastingOutage, meaning: "A disk quota was reached" },
@@ -180,8 +328,14 @@ export const failures = new FailureTable({
   InputOutputError: { fault: "infrastructure", meaning: "A device reported an I/O error" },
   TooManyOpenFiles: { meaning: "The limit on descriptors was reached" },
   ProcessLimitReached: { retryable: true, meaning: "No more processes may be started" },
-  PermissionDenied: { ...mistake, meaning: "A file's permissions deny access" },
+  RootRequired: { ...mistake, meaning: "The command must be run as root" },
+  PermissionDenied: { ...mistake, meaning: "The user may not use the file or the port" },
   OperationNotPermitted: { retryable: false, meaning: "The kernel denied a privileged operation" },
+
+  // Syntax
+  YamlInvalid: { ...mistake, meaning: "YAML cannot be parsed" },
+  NotJson: { meaning: "What was read as JSON is empty, or something else" },
+  JsonInvalid: { ...mistake, meaning: "JSON has a syntax error" },
 });
 
 export type FailureName = NameIn<typeof failures.entries>;

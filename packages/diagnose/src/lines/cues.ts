@@ -8,9 +8,9 @@ const FAINT = {
   denials: ["not ", "n't ", "no ", "stop", "reject", "disconnect", "closed by"],
   demands: ["must ", "should", "require", "please", "already", "mount the root"],
   complaints: ["warn", "deprecated", "unused", "offen", "violat", "problem", "misbehav"],
-  absence: ["undefined", "missing", "missed", "unknown", "unrecogni", "unmet", "unbound"],
+  absence: ["undefined", "missing", "missed", "unknown", "unrecogni", "unmet", "unbound", "nothing provides"],
   badValues: ["invalid", "unexpected", "illegal", "unsupported", "wrong", "bad ", "broken", "corrupt"],
-  clashes: ["conflict", "mismatch", "differ", "incompatible", "locked"],
+  clashes: ["conflict", "mismatch", "differ", "incompatible", "locked", "prevent_destroy", "also in package"],
   limits: ["exceed", "expire", "too many", "too long", "too large", "insufficient", "limit"],
 };
 const PLAIN = {

@@ -55,7 +55,8 @@ export function rateLine(line: Line, rules: CompiledRule[]): Rating | undefined 
   const isStated = line.record && line.severity && BY_SEVERITY[line.severity];
   if (body === "" || (!isStated && HARMLESS.test(body)) || BULLETED.test(body)) return undefined;
 
-  const known = lookUp([line.body], []);
+  const found = lookUp([line.body], []);
+  const known = found?.rule.isOftenIncidental ? undefined : found;
   // That a unit kept failing is known, but it is not why.
   if (known ? failures.is(known.rule, "UnitStartLimit") : isAnnouncement(body))
     return TELLING_EXIT.test(body) ? TELLING : { ...ANNOUNCED, known: known?.rule.name };

@@ -2,13 +2,17 @@ import { rule } from "../built-in-rule.js";
 
 /** Starting a container or a program. */
 export const containerStart = [
+  rule("WindowsLineEndings", {
+    match: /\\r['’]: (?:command not found|No such file or directory)|unexpected token `\$'\w*\\r'/,
+    hint: "The script has CRLF line ends. Convert it with `dos2unix`, and keep it so with `eol=lf` in .gitattributes.",
+  }),
   rule("ExecutableNotFound", {
     match: {
       containerRuntime: /executable file (?:\S+ )?not found|exec: \\*"[^"]+": stat \S+: no such file/,
       shell: /: command not found|\bsh: (?:(?:line )?\d+: )?(?:exec: )?(?:line \d+: )?\S+: not found/,
-      env: /\benv: \S+: No such file or directory/,
+      env: /(?<![a-z] |\.)\benv: \S+: No such file or directory/,
       node: /\bspawn \S+ ENOENT/,
-      windows: /is not recognized as an internal or external command/,
+      windows: /is not recognized as (?:an internal or external command|(?:the|a) name of a cmdlet)/,
     },
     names: [
       /exec: \\*"([^"\\]+)/,
@@ -22,12 +26,14 @@ export const containerStart = [
   }),
   rule("InterpreterNotFound", {
     match:
-      /^exec \S+: no such file or directory|exec user process caused:? "?no such file|bad interpreter|cannot execute: required file not found/,
+      /^exec \S+: no such file or directory|exec user process caused:? "?no such file|bad interpreter(?!: [PTO])|cannot execute: required file not found/,
     hint: "The file is there but its interpreter or loader is not. Check its #! line, CRLF line ends, and glibc against musl.",
   }),
   rule("ExecFormatError", {
     code: "ENOEXEC",
     match: /exec format error/i,
+    // A kernel module that was built for another kernel.
+    unless: /modprobe|insmod|could not insert/,
     hint: "The program is built for another architecture, or is a script with no #! line.",
   }),
   rule("NotExecutable", {
@@ -37,6 +43,8 @@ export const containerStart = [
   rule("SharedLibraryMissing", {
     match:
       /error while loading shared libraries|cannot open shared object file|Error loading shared library|version `GLIBC\w*_[\d.]+' not found/,
+    unless:
+      /: (?:Permission denied|Too many open files)|cannot allocate memory|failed to map|cannot be preloaded/i,
     names: /(?<![\w.+-])([\w+-]+\.so[\d.]*)(?=: cannot open|: No such)|`(GLIBC[\w.]+)'/,
     hint: "Install the library, or build the program on the same base system that runs it.",
   }),
@@ -49,15 +57,9 @@ export const containerStart = [
     hint: "Add the user to the image, or give a numeric id.",
   }),
   rule("NoCommand", {
-    match: /no command (?:or entrypoint )?(?:specified|provided)/i,
+    // Any program with subcommands may say the same, and then goes on to its usage.
+    match:
+      /no command or entrypoint provided|(?<=^|(?:spec:|daemon:|Error:|desc =) )[Nn]o command specified(?=\W*$)/,
     hint: "The image has no CMD or ENTRYPOINT: give the container a command.",
-  }),
-  rule("ContainerNameInUse", {
-    match: /container name \S+ is already in use/,
-    hint: "Remove the old container, or choose another name.",
-  }),
-  rule("ContainerEngineUnavailable", {
-    match: /Cannot connect to (?:the Docker daemon|Podman)/,
-    hint: "Start the engine's service, and check DOCKER_HOST or CONTAINER_HOST.",
   }),
 ];

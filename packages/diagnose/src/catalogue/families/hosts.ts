@@ -36,7 +36,7 @@ export const hosts = [
     hint: "The staged deployment was locked on purpose. Unlock it with `ostree admin lock-finalization --unlock` before rebooting.",
   }),
   rule("KernelArgumentNotFound", {
-    match: /\bNo (?:key|karg) '[^']*' found/,
+    match: /\bNo (?:key|karg) '[^']*' found(?! (?:in|for|on|at) )/,
     names: /No (?:key|karg) '([^']*)'/,
     hint: "The argument to delete is not there. Delete only those that are, or use --delete-if-present.",
   }),
@@ -95,8 +95,11 @@ export const hosts = [
     hint: "systemd could not start the program. Check the unit's ExecStart, User, WorkingDirectory and EnvironmentFile.",
   }),
   rule("UnitTimeout", {
-    match:
-      /\.(?:service|mount): .*(?:timed out\.|result 'timeout')|failed because a timeout was exceeded|Timed out waiting for device/,
+    match: /Timed out waiting for device/,
+    hint: "The device never appeared. Compare its name or UUID in /etc/fstab with `lsblk -f`, and mark a disk that may be absent `nofail`.",
+  }),
+  rule("UnitTimeout", {
+    match: /\.(?:service|mount): .*(?:timed out\.|result 'timeout')|failed because a timeout was exceeded/,
     hint: "See what the unit was waiting for with `journalctl -u`, or raise its timeout.",
   }),
   rule("UnitStartLimit", {
@@ -104,7 +107,12 @@ export const hosts = [
     hint: "The unit kept failing; the reason is earlier in `journalctl -u`. Mend that, then run `systemctl reset-failed`.",
   }),
   rule("SystemdUnavailable", {
-    match: /System has not been booted with systemd|Failed to connect to (?:system scope )?bus/,
+    match: /Failed to connect to (?:user scope bus|bus: (?:No medium found|\$DBUS_SESSION_BUS_ADDRESS))/,
+    hint: "`systemctl --user` needs that user's own session. Log in as the user, or run `loginctl enable-linger` and set XDG_RUNTIME_DIR.",
+  }),
+  rule("SystemdUnavailable", {
+    match:
+      /System has not been booted with systemd|Failed to connect to (?:system scope )?bus(?!: (?:Permission|Access) denied)/,
     hint: "systemd is not running here, or its bus is not mounted into this container.",
   }),
 ];

@@ -1,6 +1,17 @@
 import { anyOf, pattern } from "../../patterns.js";
 import { rule } from "../built-in-rule.js";
-import { DNS_FAILURE, NO_ROUTE, NO_SUCH_HOST, REFUSED, RESET, TIMEOUT } from "../wordings.js";
+import {
+  CLIENT_CERTIFICATE_REFUSED,
+  DNS_FAILURE,
+  NO_COMMON_TLS,
+  NO_ROUTE,
+  NO_SUCH_HOST,
+  PUSHING,
+  REFUSED,
+  RESET,
+  TIMEOUT,
+  UNUSABLE_CERTIFICATE,
+} from "../wordings.js";
 
 /** Signs that a text is about a pull. */
 export const PULLING = anyOf({
@@ -8,13 +19,17 @@ export const PULLING = anyOf({
   kubelet: /ErrImagePull|PullImage|pull QPS|pull policy of Never/i,
   containerd: /failed to resolve (?:reference|source metadata)|failed to authorize: failed to fetch/i,
   download: /httpReadSeeker|\/v2\/\S+\/(?:manifests|blobs)\/|reading (?:manifest|blob) /i,
-  podman: /docker:\/\/|pinging (?:container|docker) registry|copying system image|copying config: /i,
+  // Not a container's id, as a pod's status gives it.
+  podman:
+    /docker:\/\/(?![\da-f]{12})|pinging (?:container|docker) registry|copying system image|copying config: /i,
   docker: /response from daemon: (?:Get|Head|unauthorized|denied|received unexpected|repository)/i,
   store: /(?:image|layer) not known|No such image: |from content store|writing blob: /i,
   unpacking: /error unpacking image|parsing image configuration/i,
-  signature: /Source image rejected|SignatureValidationFailed: |policy\.json\W/i,
+  signature: /Source image rejected|SignatureValidationFailed: /i,
+  policy:
+    /(?:containers|crio)\/policy\.json\W|no policy\.json file|loading trust policy|invalid policy in \S+\.json/i,
   login: /pull access denied|Requesting bearer token|unable to retrieve auth token/i,
-  manifest: /manifest (?:unknown|for )|no matching manifest|no image found in/i,
+  manifest: /manifest (?:unknown|for \S+ not found)|no matching manifest|no image found in/i,
   platform: /no match for platform|the specified platform/i,
   shortName: /short-name|short name mode|unqualified image/i,
   badName: /invalid reference format|must be lowercase|InvalidImageName/i,
@@ -65,7 +80,7 @@ export const imagePulls = [
     match: [DNS_FAILURE, NO_SUCH_HOST],
     message: "the name of registry {registry} could not be resolved",
     culprit: "{host}",
-    hint: "Check the registry's spelling in the image name, then the DNS of the machine that pulls.",
+    hint: "Check the registry's spelling in the image name, then the DNS of the machine that pulls or pushes.",
   }),
   rule("RegistryUnreachable", {
     match: REFUSED,
@@ -75,7 +90,7 @@ export const imagePulls = [
   rule("RegistryUnreachable", {
     match: NO_ROUTE,
     message: "there is no route to registry {registry}",
-    hint: "Check the routes, firewalls and proxy settings of the machine that pulls.",
+    hint: "Check the routes, firewalls and proxy settings of the machine that pulls or pushes.",
   }),
   rule("RegistryUnreachable", {
     match: [RESET, DROPPED],
@@ -89,12 +104,12 @@ export const imagePulls = [
       status(/408/i),
     ],
     message: "registry {registry} did not answer in time",
-    hint: "The registry is overloaded or down, or a firewall drops the traffic. Try it from the machine that pulls.",
+    hint: "The registry is overloaded or down, or a firewall drops the traffic. Try it from the machine that pulls or pushes.",
   }),
   rule("RegistryUnreachable", {
     match: /(?:Get|Head) \S+: (?:Bad Gateway|Service Unavailable|Gateway Time-?out)/,
     message: "the proxy could not reach registry {registry}",
-    hint: "Check the proxy of the machine that pulls, and whether NO_PROXY should list this registry.",
+    hint: "Check the proxy of the machine that pulls or pushes, and whether NO_PROXY should list this registry.",
   }),
   rule("RegistryUnavailable", {
     match: /because the registry is unavailable|(?<=: )RegistryUnavailable(?=$|: )/,
@@ -103,6 +118,7 @@ export const imagePulls = [
   }),
   rule("ImagePullCanceled", {
     match: /context canceled/,
+    unless: PUSHING,
     message: "the pull from registry {registry} was canceled before it finished",
     hint: "A runtime cancels a pull that stalls. Look for a slow registry or disk, or raise CRI-O's pull_progress_timeout or containerd's image_pull_progress_timeout.",
   }),
@@ -114,6 +130,7 @@ export const imagePulls = [
   }),
   rule("ImageLayerMissing", {
     match: /blob unknown|fetching blob:? [a-z :]{0,40}404/i,
+    unless: PUSHING,
     message: 'the registry lacks a layer of image "{image}"',
     hint: "The tag is there, but not all of its data. Wait if the registry is still copying it; otherwise push the image again.",
   }),
@@ -154,6 +171,7 @@ export const imagePulls = [
   }),
   rule("RegistryTlsError", {
     match: /\bx509: |\btls: /i,
+    unless: [UNUSABLE_CERTIFICATE, CLIENT_CERTIFICATE_REFUSED, NO_COMMON_TLS],
     message: "the TLS certificate of registry {registry} was not accepted",
     hint: "Give the runtime the registry's CA certificate, and check the certificate's dates and names.",
   }),
@@ -191,7 +209,7 @@ export const imagePulls = [
   rule("ImageNeverPulled", {
     match: /not present with pull policy of Never|image not known|No such image: /i,
     message: 'image "{image}" is not on the machine, and may not be pulled',
-    hint: "Load the image onto the machine, or change the pull policy so that it may be pulled.",
+    hint: "Check the name and the tag, and build, pull or load the image onto the machine. In a pod, a pull policy of Never forbids the pull.",
   }),
   rule("ImagePullDenied", {
     match: [
@@ -202,6 +220,7 @@ export const imagePulls = [
       /40[13] \(?(?:Unauthorized|Forbidden)/i,
       status(/40[13]/i),
     ],
+    unless: PUSHING,
     message: 'access to image "{repository}" was denied',
     hint: "Check the pull secret or login for this registry. Check the name too: many registries deny a repository that does not exist.",
   }),
@@ -211,6 +230,7 @@ export const imagePulls = [
       /(?:manifest for|repository|artifact) (?:\S+ )?not found|(?<!\bfile|command): not found|404 \(?Not Found/i,
       status(/404/i),
     ],
+    unless: PUSHING,
     message: 'image "{image}" was not found in the registry',
     hint: "Check the name and the tag, and that the image was pushed.",
   }),

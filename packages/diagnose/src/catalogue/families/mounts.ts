@@ -42,6 +42,8 @@ export const mounts = [
   }),
   rule("VolumeAttachFailed", {
     match: /Unable to attach or mount volumes|AttachVolume\.Attach failed/,
+    // Waiting mends none of these, and the cloud's own words say more.
+    unless: /denied|unauthorized|not authorized|AuthorizationFailed|forbidden|not ?found|does not exist/i,
     hint: "See the pod's other events and the storage driver's log for the volume that is named.",
   }),
   rule("PodAddressesExhausted", {

@@ -34,33 +34,38 @@ export const serverError = rule("ServerUnavailable", {
 export const rateLimited = rule("RateLimited", {
   match:
     /429:? \(?(?:Client Error: )?Too Many Requests|TooManyRequests(?:Exception|Error)?|returned error: 429|rate limit exceeded/i,
+  // An account that is out of credit gets the same status.
+  unless: /insufficient_quota|exceeded your current quota/,
   message: "the server at {address} is limiting the rate of requests",
   hint: "Wait before trying again, send fewer requests, or authenticate for a higher limit.",
 });
 
 const ONE_ADDRESS = /(?<![\d.])(?!0\.0\.0\.0|127\.0\.0\.1\b)(\d+(?:\.\d+){3})\b/;
-// Any other word before it makes it another kind, such as a gift.
-const OF_A_CONNECTION =
-  /(?<!\b(?!(?:ssl|tls|x509|ca|root|server|peer|client|remote|the|its|error|failed|reason) )[a-z]+ )/i;
-const CERTIFICATE = { culprit: "{address}", server: { port: "443" } };
+export const LISTENING_AT = pattern`(?:${ONE_ADDRESS}["']?,? ?(?:port )?:?|[\d\] :]:|port |', )(\d{2,5})\b(?![.:]\d)`;
+// sudo says so of the machine's own name, and carries on.
+const OWN_NAME = /sudo: unable to resolve host/;
 
 /** Network errors, in the words of Go, Node.js, Python, Java, Ruby, libpq, curl, ssh and apt. */
 export const network = [
   rule("DnsUnavailable", {
     code: "EAI_AGAIN",
     match: DNS_FAILURE,
+    unless: OWN_NAME,
     message: "the name server gave no answer for {host}",
     hint: "The name server failed or did not answer. Check /etc/resolv.conf and, in a cluster, the DNS pods.",
   }),
   rule("HostNotFound", {
     code: "ENOTFOUND",
     match: NO_SUCH_HOST,
+    unless: OWN_NAME,
     message: "host {host} was not found in DNS",
     hint: "Check the name's spelling, and that it exists in the DNS that this machine uses. A new record can take time to appear.",
   }),
   rule("ConnectionRefused", {
     code: "ECONNREFUSED",
     match: REFUSED,
+    // An MQTT broker that is listening, and refuses the client.
+    unless: /refused[:,] (?:not authori[sz]ed|bad user ?name|identifier rejected|unacceptable protocol)/i,
     message: "connection to {address} was refused",
     hint: "Nothing is listening there. Check that the service is running, and that the host and port are right.",
   }),
@@ -72,38 +77,28 @@ export const network = [
   }),
   connectionTimeout,
   connectionReset,
-  rule("CertificateExpired", {
+  rule("ProxyDenied", {
     match: [
-      pattern`${OF_A_CONNECTION}certificate (?:of \S+ )?(?:has expired|is not yet valid)`,
-      /CERT_HAS_EXPIRED|CertificateExpiredException/i,
+      /CONNECT tunnel failed, response 40[37]|HTTP code 40[37] from proxy after CONNECT/,
+      /Tunnel connection failed: 40[37]|407:? \(?Proxy Authentication Required/,
     ],
-    message: "the certificate of {host} has expired or is not yet valid",
-    ...CERTIFICATE,
-    hint: "Renew the server's certificate. If it is in date, check this machine's clock.",
-  }),
-  rule("CertificateUntrusted", {
-    match: {
-      go: /x509: /i,
-      openSsl: /certificate verify failed|self.signed certificates?/i,
-      issuer: /unable to (?:get local issuer|verify the first) certificate/i,
-      curl: /SSL certificate problem|no alternative certificate subject name/i,
-      java: /PKIX path building failed|unable to find valid certification path/i,
-      name: /does not match (?:target host name|certificate's altnames)|No (?:subject alternative|name matching)/i,
-      apt: /certificate verification failed/i,
-      wget: /certificate of \S+ (?:is not trusted|doesn't have a known issuer)|owner does not match hostname/i,
-      pythonAndPhp: /hostname '[\w.:-]+' doesn't match|did not match expected (?:name|CN)/i,
-    },
-    message: "the certificate of {host} is not trusted",
-    ...CERTIFICATE,
-    hint: "Add the issuer's certificate to this machine's trust store, and check that the certificate names this host.",
+    hint: "The proxy refused, and the server was never asked. Check the proxy's login and allow list, and whether NO_PROXY should list the host.",
   }),
   serverUnavailable,
   serverError,
   rateLimited,
   rule("AddressInUse", {
     code: "EADDRINUSE",
-    match: /address already in use|(?:WSA|UV_)?EADDRINUSE|port is already allocated/i,
-    names: pattern`(?:${ONE_ADDRESS}["']?,? ?(?:port )?:?|[\d\] :]:|port |', )(\d{2,5})\b(?![.:]\d)`,
+    match: /address already in use|(?:WSA|UV_)?EADDRINUSE/i,
+    names: LISTENING_AT,
     hint: "Another process holds the port. Find it with `ss -ltnp`, or choose another port.",
+  }),
+  rule("PermissionDenied", {
+    code: "EACCES",
+    match:
+      /bind: permission denied|listen EACCES|bind\(\) to \S+ failed \(13|\(13\)Permission denied: AH00072/,
+    // A socket's file has an owner and a mode like any other.
+    unless: /\bunix\b|\.sock\b/,
+    hint: "A port below 1024 needs root or the NET_BIND_SERVICE capability: choose a higher one. SELinux or Windows may also reserve a port.",
   }),
 ];

@@ -1,34 +1,12 @@
 import { rule } from "../built-in-rule.js";
 
-/** apt, pip and npm. */
+/** pip and npm, and publishing to any registry of packages. */
 export const packages = [
-  rule("AptLocked", {
-    match: /Could not get lock \/|Unable to acquire the dpkg frontend lock.*another process/,
-    hint: "Another apt is running, often unattended-upgrades. Wait for it with `-o DPkg::Lock::Timeout=300`.",
-  }),
-  rule("AptMirrorOutOfSync", {
-    match: /Hash Sum mismatch|File has unexpected size/,
-    hint: "The mirror is being updated. Run `apt-get update` again shortly.",
-  }),
-  rule("AptIndexStale", {
-    match: /Failed to fetch \S+ +404/,
-    hint: "Run `apt-get update` first. If that fails too, the release has moved to the archive.",
-  }),
-  rule("AptRepositoryInvalid", {
-    match:
-      /(?:does not have|no longer has) a Release file|NO_PUBKEY|EXPKEYSIG|The repository .* is not signed/,
-    hint: "Check the source's URL and release name, and install its current signing key.",
-  }),
   rule("PackageNotFound", {
-    match: /Unable to locate package|has no installation candidate|Version '[^']+' for '[^']+' was not found/,
-    names: /locate package (\S+)|Package '([^']+)' has no|' for '([^']+)' was/,
-    hint: "Run `apt-get update`, and check the package's name and version for this release.",
+    match: /Could not find a version that satisfies .{1,400}\(from versions: (?:none)?\)/,
+    names: /the requirement (\S+)/,
+    hint: "pip saw no version at all. Look above for a warning that its index could not be reached; else check the name, and that it supports this Python.",
   }),
-  rule("DependencyConflict", {
-    match: / : (?:Pre)?Depends: .* but |you have held broken packages|^E: Unmet dependencies/,
-    hint: "Look for pinned or held packages, and for sources that belong to another release.",
-  }),
-  rule("DpkgInterrupted", { match: /dpkg was interrupted/, hint: "Run `dpkg --configure -a`." }),
   rule("PackageNotFound", {
     match: /No matching distribution found for|Could not find a version that satisfies/,
     names: /(?:found for|the requirement) (\S+)/,
@@ -47,7 +25,7 @@ export const packages = [
     hint: "Install into a virtual environment: `python3 -m venv .venv`.",
   }),
   rule("ChecksumMismatch", {
-    match: /DO NOT MATCH THE HASHES|integrity checksum failed/,
+    match: /DO NOT MATCH THE HASHES|integrity checksum failed|verifying \S+: checksum mismatch/,
     hint: "The download is not what the lock file expects. Clear the cache, and find out why before changing the hash.",
   }),
   rule("ModuleNotFound", {
@@ -69,9 +47,30 @@ export const packages = [
       /can only install (?:packages when your package\.json|with an existing package-lock)|lockfile needs to be updated|ERR_PNPM_OUTDATED_LOCKFILE/,
     hint: "Install once without the frozen lock file, and commit the result.",
   }),
+  rule("VersionAlreadyPublished", {
+    match: {
+      npm: /[Cc]annot publish over|EPUBLISHCONFLICT/,
+      twine: /400 (?:Client Error: )?File already exists/,
+      cargo: /crate (?:version )?\S+ (?:is already uploaded|already exists on)/,
+      gem: /Repushing of gem versions is not allowed/,
+      nexus: /Repository does not allow updating assets/,
+    },
+    hint: "A published version cannot be replaced. Raise the version, or skip the step if an earlier run has published it.",
+  }),
   rule("RegistryLoginRequired", {
-    match:
-      /Unable to authenticate, (?:need|your authentication)|This command requires you to be logged in|40[13] (?:Unauthorized|Forbidden) - (?:GET|PUT)/,
+    match: /requires a one-time password|[Tt]wo-factor authentication .{0,80}required to publish/,
+    hint: "The registry wants a second factor. Pass --otp, or in CI use trusted publishing or a token that may bypass it.",
+  }),
+  rule("RegistryLoginRequired", {
+    match: /404 Not Found - PUT/,
+    hint: "On a publish, 404 means that the token may not write this package, or that its scope does not exist. Check `npm whoami`.",
+  }),
+  rule("RegistryLoginRequired", {
+    match: [
+      /Unable to authenticate, (?:need|your authentication)|This command requires you to be logged in/,
+      /40[13] (?:Unauthorized|Forbidden) - (?:GET|PUT)|Incorrect or missing password\.(?=$| If you were)/,
+    ],
+    unless: /name too similar|cannot be republished|security policy|quarantine/i,
     hint: "Check the token for this registry in .npmrc.",
   }),
   rule("ScriptMissing", {
@@ -82,5 +81,42 @@ export const packages = [
   rule("NodeVersionMismatch", {
     match: /The engine "node" is incompatible|Not compatible with your version of node/,
     hint: "Use a Node.js that the package's `engines` allows.",
+  }),
+  rule("NodeVersionMismatch", {
+    match: /0308010C:digital envelope routines::unsupported/,
+    hint: "The build uses a hash that Node.js 17 and later refuse. Upgrade the bundler, or set NODE_OPTIONS=--openssl-legacy-provider.",
+  }),
+  rule("NodeModulesDamaged", {
+    match: /ENOTEMPTY: directory not empty, rename '[^']{0,300}node_modules/,
+    hint: "An install was interrupted, or two ran at once. Remove the folder that is named, or all of node_modules, and install again.",
+  }),
+  rule("PublishNotAllowed", {
+    match: /This package has been marked as private|You must sign up for private packages/,
+    hint: "Remove `private` from package.json if it should be published. A scoped package that is public needs --access public.",
+  }),
+  rule("DependencyConflict", {
+    match: /Override for \S+ conflicts with direct dependency/,
+    hint: "An override of a direct dependency must have the same version range. Write it as `$name` to follow that.",
+  }),
+  rule("PackagePlatformMismatch", {
+    match: /Unsupported platform for \S+: wanted|is not a supported wheel on this platform/,
+    unless: /SKIPPING OPTIONAL/,
+    names: /platform for (\S+):|(?<!\S)(\S+) is not a supported wheel/,
+    hint: "The package is built for another system, processor or interpreter. Use the build for this one, or make the dependency optional.",
+  }),
+  rule("PackageManagerMismatch", {
+    match: /Unsupported URL Type \\?"(?:workspace|catalog|link|patch|portal):/,
+    hint: "npm does not know this kind of dependency. Install with the project's own package manager, such as pnpm or Yarn.",
+  }),
+  rule("ProjectFileMissing", {
+    match: {
+      npm: /Could not read package\.json: Error: ENOENT|ENOENT: no such file or directory, open '[^']{0,300}\bpackage\.json'/,
+      pip: /Could not open requirements file: \[Errno 2\]|Neither 'setup\.py' nor 'pyproject\.toml' found/,
+      go: /go\.mod file not found in current directory/,
+      cargo: /could not find `Cargo\.toml` in/,
+      maven: /there is no POM in this directory/,
+    },
+    unless: /node_modules/,
+    hint: "Run the command in the project's folder, and check that the file was checked out or copied there.",
   }),
 ];

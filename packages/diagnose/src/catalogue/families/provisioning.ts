@@ -16,7 +16,7 @@ export const provisioning = [
   }),
   rule("MaasPowerFailed", {
     match:
-      /Failed (?:talking to node's BMC|to (?:power (?:on|off|cycle)|query) node)|No rack controllers can access the BMC/i,
+      /Failed (?:talking to node's BMC|to power (?:on|off|cycle) node|to query node(?:'s BMC| power))|No rack controllers can access the BMC/i,
     hint: "MAAS cannot reach the machine's power controller. Check the BMC's address, credentials and cable.",
   }),
   rule("MaasImageUnavailable", {
@@ -30,16 +30,26 @@ export const provisioning = [
     hint: "Give the machine a root file system in its storage layout, or commission it again to find its disks.",
   }),
   rule("MaasLoginRejected", {
-    match: /Authorization Error: |Invalid (?:access token|consumer(?! \w))|Expired timestamp: given/,
+    match: [
+      /Authorization Error: \\?["']?(?:Invalid (?:access token|API key|signature)|Nonce already used)/,
+      /Invalid consumer(?! \w)|Expired timestamp: given/,
+    ],
     hint: "Run `maas login` again with a current API key, and check this machine's clock.",
   }),
   rule("MaasDeploymentFailed", {
-    match: /Failed deployment|Node operation 'Deploying' timed out/i,
+    // The machine's status, which is also plain English about any other deployment.
+    match: [
+      /(?<=(?:MAAS|maas|[Mm]achine|status_name|'Deploying' to)\b.{0,80})Failed [Dd]eployment/,
+      /Node operation 'Deploying' timed out/,
+    ],
     hint: "Read the installation log in MAAS. If there is none, the machine did not boot from the network.",
   }),
   rule("SshAuthenticationFailed", {
-    match:
-      /Permission denied \((?:publickey|password|keyboard|gssapi)[\w,-]*\)|Too many authentication failures/,
+    match: {
+      openSsh:
+        /Permission denied \((?:publickey|password|keyboard|gssapi)[\w,-]*\)|Too many authentication failures/,
+      go: /ssh: unable to authenticate, attempted methods/,
+    },
     names: /(?<!\S)(\S+@\S+): Permission denied/,
     hint: "Check the user name, and that this key is in its authorized_keys. `ssh -v` shows the keys that were offered.",
   }),
@@ -55,6 +65,8 @@ export const provisioning = [
   rule("SshConnectionClosed", {
     match:
       /(?:kex|ssh)_exchange_identification: |Connection (?:to \S+ )?closed by (?:remote host|\S+ port \d+)|client_loop: send disconnect/,
+    // The server's own log of a client that left.
+    unless: /\[preauth\]/,
     culprit: "{address}",
     server: { port: "22" },
     hint: "The host dropped the session. It may be booting or rebooting, or at its MaxStartups limit.",

@@ -1,5 +1,6 @@
 import { rule } from "../built-in-rule.js";
 import type { CompiledRule } from "../rule.js";
+import { TOKEN_HINT } from "./git.js";
 import {
   connectionReset,
   connectionTimeout,
@@ -8,8 +9,9 @@ import {
   serverUnavailable,
 } from "./network.js";
 
-const STATUS = String.raw`(?:(?:status|response) ?(?:code)?|HTTP(?: error|/[\d.]+)?|answered|returned|responded(?: with)?|^|: |error ')[:= ]{0,2}`;
-const REASON = String.raw`(?=$|[:,.)]| [A-Z(]| (?:for|from|on|while)\b)`;
+const NOT_A_COUNT = String.raw`(?<!\b(?:port|rows?|count|size|bytes|line|[pu]?id|length|limit|timeout|exit code))`;
+const STATUS = String.raw`(?:(?:status|response) ?(?:code)?|HTTP(?: error|/[\d.]+)?|answered|returned|responded(?: with)?|^|${NOT_A_COUNT}: |error ')[:= ]{0,2}`;
+const REASON = String.raw`(?! (?:rows|items|results|records|entries|bytes|lines|files)\b)(?=$|[:,.)]| [A-Z(]| (?:for|from|on|while)\b)`;
 const CANNOT_CONNECT =
   /(?:failed|unable|could not|cannot|can't) (?:to )?(?:connect to|reach) (?:(?:\w+ ){0,2}(?:on|at) )?/;
 // With no reason after it, or only the number of one that means as much.
@@ -19,6 +21,12 @@ const connectionFailed = rule("ConnectionFailed", {
   match: new RegExp(CANNOT_CONNECT.source + NO_REASON.source, "i"),
   message: "no connection to {address} could be made",
   hint: "Check that the service is running, and that the host and port are right.",
+});
+
+const requestDenied = rule("RequestDenied", {
+  match: [status("40[13]"), /Username\/Password Authentication Failed/i],
+  message: "the server at {address} denied the request",
+  hint: "Check the credentials, and that they have not expired.",
 });
 
 function status(codes: string): RegExp {
@@ -37,7 +45,7 @@ export const unclear = [
   ),
   also(
     connectionTimeout,
-    /Operation (?:timed out|too slow)|context deadline exceeded|(?:Headers|Body) Timeout Error|(?:Read|Open)Timeout/,
+    /Operation (?:timed out|too slow)|context deadline exceeded|(?:Headers|Body) Timeout Error|(?:Read|Open)Timeout(?! ?[:=] ?\d)/,
   ),
   also(
     connectionTimeout,
@@ -55,13 +63,11 @@ export const unclear = [
   // Go's database drivers.
   also(connectionReset, /(?<=^|: )(?:invalid|bad) connection$/),
   also(serverUnavailable, status("50[234]")),
-  also(serverError, status("5\\d\\d")),
+  // Those above 530 are a mail or FTP server's, and last.
+  also(serverError, status("5[012]\\d|530|59[89]")),
   also(rateLimited, status("429")),
-  rule("RequestDenied", {
-    match: [status("40[13]"), /Authentication failed for 'http|Username\/Password Authentication Failed/i],
-    message: "the server at {address} denied the request",
-    hint: "Check the credentials, and that they have not expired.",
-  }),
+  { ...requestDenied, match: /Authentication failed for 'https?/i, hint: TOKEN_HINT },
+  requestDenied,
   {
     ...connectionFailed,
     match: /Can't connect to (?:MySQL )?server on '[^']+'(?: \(\d+\))?$/,
