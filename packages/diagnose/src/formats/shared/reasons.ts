@@ -33,5 +33,5 @@ export function knownAs(finding: Finding, rules: CompiledRule[] = []): string | 
 /** Only a leaf is looked up in the catalogue, so it must hold the words that a known cause is known by. */
 function needsHeading(heading: Finding, reason: Finding): boolean {
   if (reason.cause || reason.errors?.length || reason.envelope || reason.verdict) return false;
-  return !knownAs(reason) && knownAs(joined(heading, reason)) !== undefined;
+  return ![undefined, knownAs(reason)].includes(knownAs(joined(heading, reason)));
 }

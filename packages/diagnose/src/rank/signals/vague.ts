@@ -21,7 +21,7 @@ export const POINTS_ELSEWHERE = anyOf({
   earlier:
     /\b(?:previous|earlier|above|preceding) (?:errors?|failures?)\b|\bcontains errors\b|following \S+ lines/i,
   died: /\b(?:did not exit normally|terminated unexpectedly|exited unexpectedly)\b/i,
-  line: /^Error occurred at line\W+\d+$/i,
+  line: /^Error occurred at line\W+\d+$|: [{[]$/i,
   // systemd says what was wrong with a unit on the line before.
   systemd: /has a bad unit file setting|status=2[0-4]\d\/[A-Z_]+\)?$|Dependency failed for /i,
   upload: /No (?:files to upload|test report files were found)|Failed to (?:extract|create) cache/i,
