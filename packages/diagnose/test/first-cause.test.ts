@@ -99,8 +99,8 @@ describe("a failed test", () => {
   });
 
   test("is a cross only in a test run", () => {
-    expect(explain(log("✓ adds up", "✖ rounds down")).name).toBe("TestFailed");
-    expect(explain(log("deploying", "✖ the stack is in use by another")).name).toBe("Error");
+    expect(explain(log("✓ adds up", "✖ rounds down", "2 tests ran")).name).toBe("TestFailed");
+    expect(explain(log("✓ built", "✖ the stack is in use by another")).name).toBe("Error");
   });
 });
 

@@ -14,6 +14,7 @@ import { clip } from "./clip.js";
 import { excerptAt } from "./excerpt.js";
 import { asGuess } from "./guess.js";
 import { type Known, knownFacts } from "./known.js";
+import { outlookOf } from "./outlook.js";
 
 const UNNAMED: FailureName = "Error";
 const ROOT_LENGTH = 300;
@@ -35,12 +36,15 @@ interface Context {
   isRootPath: boolean;
   /** A guess is given in the log's own words. */
   isGuess: boolean;
+  /** An assertion's words are about the code under test, and a test may be flaky whatever they are. */
+  isTest: boolean;
 }
 
 /** Turns what was read into an envelope: known causes are named, and each leaf is cut to one readable line. */
 export function envelopeOf(finding: Finding, log: Log, rules: CompiledRule[]): Envelope {
   const { guess } = finding;
-  const context = { log, rules, index: 0, above: [], isRootPath: true, isGuess: guess !== undefined };
+  const isTest = failures.is(finding, "TestFailed");
+  const context = { log, rules, index: 0, above: [], isRootPath: true, isGuess: guess !== undefined, isTest };
   const envelope = convert(finding, context);
   if (!guess) return envelope;
   const nextBest = guess.nextBest && convert(guess.nextBest, { ...context, isRootPath: false });
@@ -100,7 +104,8 @@ function leaf(finding: Finding, context: Context): Envelope {
   const levels = parts.map((part, at) =>
     at === 0 ? { ...finding, ...part, name: name ?? part.name, code: finding.code ?? part.code } : part,
   );
-  levels.push(...levels.splice(-1).map((last) => ({ ...last, advice: finding.advice })));
+  const advice = finding.advice ?? (context.isTest ? {} : outlookOf(focus(texts.at(-1) ?? "")));
+  levels.push(...levels.splice(-1).map((last) => ({ ...last, advice })));
   if (known?.message) levels.push({ name: known.name, message: known.message });
 
   const inChain = { ...context, above: levels.length > 1 ? [{ text: message }] : context.above };

@@ -15,6 +15,8 @@ const WRAPS =
 const ENDS_IN_KEY = /, \w+$/;
 // A quoted name, a path or an address.
 const NAMES_THING = /["'`(]\S+["'`)]|\w[/.]\w/;
+const HAS_VERB = / (?:is|are|was|were|has|have) /;
+const SENTENCE_WORDS = 6;
 const MAX_ROOT_LENGTH = 200;
 const COMPARISON = /\b(?:expected|actual|got|want|but was)\b/i;
 const SYSTEM_ERROR =
@@ -53,12 +55,17 @@ function split(text: string, limit: number, isLast: boolean, isChain: boolean): 
   for (const [at, colon] of colons.entries()) {
     const segment = text.slice(colons[at - 1] ?? 0, colon - 2);
     // Once a part says what is wrong, the rest is its detail.
-    if (colon > limit || (REASON.test(segment) && !WRAPS.test(segment))) break;
+    if (colon > limit || isStatement(segment)) break;
     if (![LABEL, SHOUTED, ENDS_IN_KEY].some((label) => label.test(segment))) starts.push(colon);
   }
   while (isLast && starts.length > 1 && !standsAlone(text.slice(starts.at(-1)))) starts.pop();
   if (isLast) starts.length = 1 + startOfThing(text, starts);
   return starts.map((start, at) => text.slice(start, starts[at + 1]));
+}
+
+function isStatement(segment: string): boolean {
+  if (WRAPS.test(segment)) return false;
+  return REASON.test(segment) || (segment.split(" ").length >= SENTENCE_WORDS && HAS_VERB.test(segment));
 }
 
 /** A summary shows the top and the root alone. So a root that names nothing takes in the level that does. */

@@ -11,7 +11,7 @@ export const BULLETED = /^[●×○] (?:\S+\.(?:service|socket|mount|target|time
 
 /** Words by which a test run shows. */
 export const TEST_RUN =
-  /(?<![\w./-])(?:tests?|specs?|suites?|passing|passed|assert\w*|expect\w*|examples)(?![\w./-])|[✓✔√]/i;
+  /(?<![\w./-])(?:tests?|specs?|suites?|passing|failing|passed|assert\w*|expect\w*|examples)(?![\w./-])/i;
 
 /** How test frameworks report a failure. */
 export const TESTS: Signal[] = [
