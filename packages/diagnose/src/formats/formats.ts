@@ -1,3 +1,4 @@
+import { afterTheJob } from "./afterwards.js";
 import { ansibleErrors, ansibleRetries } from "./ansible/messages.js";
 import { ansibleRecap } from "./ansible/recap.js";
 import { ansibleTasks } from "./ansible/task.js";
@@ -21,6 +22,7 @@ import { terraform, terraformJson } from "./terraform/format.js";
 
 /** Where two would claim a line, the earlier has it. So one that quotes another tool's output comes before it. */
 export const FORMATS: Format[] = [
+  afterTheJob,
   ...kubectlFormats,
   ...[buildKit, terraformJson, terraform, pulumi],
   ...[ansibleTasks, ansibleErrors, ansibleRetries, ansibleRecap],

@@ -1,12 +1,12 @@
 import { focus, type Line } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import type { Candidate } from "./candidates.js";
-import { ADVICE, HARMLESS, PROGRESS, SUCCESS } from "./signals/noise.js";
+import { ADVICE, HARMLESS, PROGRESS, SUCCESS, WARNINGS_FAIL } from "./signals/noise.js";
 import type { Span } from "./steps.js";
 
 const REACH = 8;
-const DOUBT_REACH = 12;
-const WEIGHT = { passedOver: 2.5, unmarked: 3.5, doubted: 3.7 };
+const DOUBT_REACH = 20;
+const WEIGHT = { passedOver: 2.5, unmarked: 3.2, doubted: 3.7, fatalWarning: 7 };
 const BONUS = 1;
 
 /** What a program said before its failure was announced is often the reason, however it is put. */
@@ -17,7 +17,9 @@ export function lastWords(log: Log, span: Span, candidates: Candidate[]): Candid
     const doubt = doubtNear(index, isVague ? 4 : 0, span, byIndex);
     const line = kind === "announcement" ? lineBefore(log, index, span, byIndex) : undefined;
     const denial = kind === "announcement" && !line ? denialBefore(log, index, span, byIndex) : undefined;
-    return [doubt, line, denial].filter((candidate) => candidate !== undefined);
+    return [doubt, line, denial, fatalWarning(log, index, span)].filter(
+      (candidate) => candidate !== undefined,
+    );
   });
 }
 
@@ -57,6 +59,18 @@ function lineBefore(
     kind: "statement",
     weight: own && !severity ? WEIGHT.doubted + 0.1 : WEIGHT.unmarked,
   };
+}
+
+/** Where warnings are errors, the first of those around the line that says so. */
+function fatalWarning(log: Log, announced: number, span: Span): Candidate | undefined {
+  if (!WARNINGS_FAIL.test(focus(log.at(announced).body))) return undefined;
+  const from = Math.max(span.start, announced - DOUBT_REACH);
+  const index = log.find(from, Math.min(announced + 2, span.end - 1), ({ body }, at) => {
+    return at !== announced && /^(?:warning: |\S+:\d+: )/i.test(body);
+  });
+  return index === undefined
+    ? undefined
+    : { index, repeats: 1, kind: "statement", weight: WEIGHT.fatalWarning };
 }
 
 /** Where it went on to other work, a line with so much as a "no" or a "not" says more than an exit status. */

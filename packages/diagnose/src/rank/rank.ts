@@ -6,7 +6,7 @@ import { showsFailure } from "./confidence.js";
 import { firstCause } from "./first-cause.js";
 import { lastWords } from "./last-words.js";
 import { CERTAIN_WEIGHT, rateLine } from "./rate.js";
-import { type Scored, scored } from "./score.js";
+import { type Scored, scoreAll } from "./score.js";
 import { failedSteps, type Span } from "./steps.js";
 
 export interface Ranking {
@@ -34,9 +34,8 @@ export function rank(log: Log, rules: CompiledRule[], blocks: Block[]): Ranking 
 
 function rankIn(log: Log, span: Span, rules: CompiledRule[], blocks: Block[]): Ranking | undefined {
   const lines = candidatesIn(log, span, rules);
-  const all = withBlocks([...lines, ...lastWords(log, span, lines)], blocks, span)
-    .map((candidate) => scored(log, candidate, span))
-    .sort((a, b) => b.score - a.score);
+  const candidates = withBlocks([...lines, ...lastWords(log, span, lines)], blocks, span);
+  const all = scoreAll(log, candidates, span).sort((a, b) => b.score - a.score);
   const [top] = all;
   if (!top || !showsFailure(log, all, span)) return undefined;
   const first = top.kind === "test" ? firstFailedTest(top, all) : firstCause(log, top, all);

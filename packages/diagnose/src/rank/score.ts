@@ -1,6 +1,9 @@
+import { stripVTControlCharacters } from "node:util";
 import type { Log } from "../lines/log.js";
 import type { Candidate } from "./candidates.js";
 import { distanceToEnd } from "./distance.js";
+import { NATIVE } from "./rate.js";
+import { ALL_PASSED } from "./signals/noise.js";
 import type { Span } from "./steps.js";
 
 export type Scored = Candidate & { score: number };
@@ -8,19 +11,40 @@ export type Scored = Candidate & { score: number };
 const STALE = { minutes: 30, penalty: 1.5 };
 const TIME = /^\W?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d)/;
 
+const EXPECTED_PENALTY = 3.5;
+const TOTALS_REACH = 300;
+
+export function scoreAll(log: Log, candidates: Candidate[], span: Span): Scored[] {
+  const passedAt = testsPassedAt(log, span);
+  return candidates.map((candidate) => {
+    const { kind, index, weight } = candidate;
+    // Tests that pass log the errors that they provoke.
+    const isExpected =
+      index < passedAt && (kind === "statement" || kind === "exception") && weight < NATIVE.weight;
+    return { ...candidate, score: scoreOf(log, candidate, span) - (isExpected ? EXPECTED_PENALTY : 0) };
+  });
+}
+
 /** A run ends soon after what stops it, and what it logs again and again did not stop it. */
-export function scored(log: Log, candidate: Candidate, span: Span): Scored {
+function scoreOf(log: Log, candidate: Candidate, span: Span): number {
   const { kind, weight, repeats } = candidate;
   const doublings = Math.log2(1 + distanceToEnd(log, candidate, span) / 15);
   // Test runners carry on after a failure, and they and compilers repeat themselves.
   const distance = Math.min(5, doublings * (kind === "test" ? 0.25 : 0.7));
   // A warning is the other way round: once is routine, and again and again is a fault that lasts.
-  const perDoubling =
-    kind === "test" || kind === "diagnostic" || kind === "doubt" || candidate.isRetried ? 0 : 0.6;
-  const routine = Math.min(4, perDoubling * Math.log2(repeats));
+  const mayRepeat = kind === "test" || kind === "diagnostic" || kind === "doubt" || candidate.isRetried;
+  const routine = mayRepeat ? 0 : Math.min(4, 0.6 * Math.log2(repeats));
   const stale = kind === "statement" && isStale(log, candidate.index, span) ? STALE.penalty : 0;
   // However far away a stated cause is, it says more than an announcement.
-  return { ...candidate, score: (kind === "announcement" ? -10 : weight) - distance - routine - stale };
+  return (kind === "announcement" ? -10 : weight) - distance - routine - stale;
+}
+
+/** The last line near the end that says that all tests passed, or -1. */
+function testsPassedAt(log: Log, span: Span): number {
+  for (let index = span.end - 1; index >= Math.max(span.start, span.end - TOTALS_REACH); index--) {
+    if (ALL_PASSED.test(stripVTControlCharacters(log.raw(index).slice(-300)))) return index;
+  }
+  return -1;
 }
 
 /** Whether the log went on for a long time after the line, where both give their time. */

@@ -31,7 +31,9 @@ export function failedSteps(log: Log): Span[] {
 }
 
 function startOf(log: Log, command: string | undefined, earliest: number, end: number): number {
-  const echo = command ? [`$ ${command.slice(0, 40).trimEnd()}`] : ["##[group]Run "];
+  const echo = command
+    ? [`$ ${command.slice(0, 40).trimEnd()}`]
+    : ["##[group]Run ", 'Executing "step_script"'];
   for (const opener of [...echo, "travis_time:start", '" exited with 0.']) {
     const start = log.lastHolding(opener, earliest, end);
     if (start >= 0) return start;

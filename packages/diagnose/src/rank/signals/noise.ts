@@ -28,14 +28,15 @@ export const ANNOUNCEMENT = anyOf({
   make: /\*\*\* (?:\[.*\] (?:Error|Fehler)|Waiting for unfinished)|recipe for target .* failed|not remade because of errors|^NMAKE : /i,
   ninja: /^ninja: build stopped|^FAILED: \S+\.o\b/i,
   cmake: /Configuring incomplete|tests? failed out of|^Errors while running/i,
-  gradle: /^(?:> Task )?:\S+ FAILED$|^Execution failed for task|^\* (?:What went wrong|Try)/i,
+  gradle:
+    /^(?:> Task )?:\S+ FAILED$|^Execution failed for task|^A problem (?:occurred|was found) \w+ |^\* (?:What went wrong|Try)/i,
   maven: /\.{4} ?FAILURE \[|^Failed to execute goal .*(?:Compilation failure|Command execution failed)/i,
   sbt: /Tests unsuccessful|TestsFailedException|^Total time: /i,
   xcode: /The following build commands failed/i,
   cargo:
     /^error: (?:aborting due to|could not compile|test failed|build failed|failed to compile|process didn't exit)/i,
   compilers: /linker command failed|compilation (?:failed|terminated|aborted)|^== Compilation error/i,
-  warningsAsErrors: /treated as errors$|, treat(?:ing|ed) as errors?\b/i,
+  warningsAsErrors: /treated as errors$|while using the --warnings-as-errors|, treat(?:ing|ed) as errors?\b/i,
   tex: /Fatal error occurred, no output|^! (?:Emergency stop|Bailing out)|^Latexmk: Errors|^Collected error summary/i,
   r: /^Execution halted|^Status: \d+ (?:ERROR|WARNING)/i,
   // Totals
@@ -83,7 +84,7 @@ const SOME_FAILURES =
   /\b[1-9]\d* (?:[Ff]ail|[Ee]rror|warning)|(?:Failures|Errors|Failed|FAILED): [1-9]|failed=[1-9]/;
 const HARMLESS_START = {
   // Tests that passed or were skipped
-  passed: /[✓✔√]|ok\b|PASS(?:ED)?\b|Passed\b|SKIP|XFAIL|\[ *(?:OK|RUN|PASS(?:ED)?|\+) *\]/,
+  passed: /\[?[✓✔√]|ok\b|PASS(?:ED)?\b|Passed\b|SKIP|XFAIL|\[ *(?:OK|ok|xfail|skip|RUN|PASS(?:ED)?|\+) *\]/,
   running:
     /--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|Test Case .* (?:started|passed)|TEST \d+\/\d+ \[[^\]]*\]$/,
   // Commands, progress and probes
@@ -99,7 +100,8 @@ const HARMLESS_START = {
   // Stack frames and quoted source
   frame: /at |File "|#\d+ +(?:0x|\/)|\S+:\d+: in \S+$|\.\.\. \d+ (?:more|common)|--- End of (?:inner|stack)/,
   rubyFrame: /from \S+:\d+|# \S+:\d+:in |\S+:\d+:in [`'][^']*'$/,
-  gutter: /\d* *\| |> *\d+ \|/,
+  diff: /[-+] {3,}\S/,
+  gutter: /\d* *\| (?!ERROR +\|)|> *\d+ \|/,
   source: /raise |throw |(?:if|def|return|except|catch|try|import|func|function|echo)\b.*[:;{})]$|\/\/|\/\*/,
   // What is printed with every failure
   npmSystem: /(?:Linux|Darwin|Windows_NT|System \w+) \d|(?:node|npm) +(?:-v |v)\d/,
@@ -117,7 +119,8 @@ const HARMLESS_START = {
 export const HARMLESS = anyOf({
   byItsStart: pattern`^${HARMLESS_START}`,
   outcome: /(?:\.\.\.? ?|\s{2})(?:ok|OK|yes|no|done|skipped|ignored|Passed.*|not found)$/,
-  passed: /: +OK(?: \([\d.]+m?s\))?$|\s(?:PASSED|SKIPPED|XFAIL|xfail)\b|exited with 0\.$|^0 errors?\b/,
+  passed:
+    /: +OK(?: \([\d.]+m?s\))?$|\s(?:PASSED|SKIPPED|XFAIL|xfail)\b|:(?:PASS$|IGNORE:)|exited with 0\.$|^0 errors?\b/,
   nothingFailed: pattern`${NO_FAILURES}(?<=^(?!.*${SOME_FAILURES}).*)`,
   npmLog: /npm-debug\.log$|\/_logs\/|complete log of this run|additional logging output|support request/,
   npmAuthor: /get their info via|open an issue for this|Tell the author that|Make sure you have the latest/,
@@ -129,6 +132,17 @@ export const HARMLESS = anyOf({
   inHealthyRuns: /cannot set terminal process group|cannot change locale|SKIPPING OPTIONAL|favicon\.ico/,
   postgresRecovery: /invalid record length at /,
 });
+
+/** The totals of a test run in which nothing failed. */
+export const ALL_PASSED = anyOf({
+  junit: /Tests run: [1-9]\d*, Failures: 0, Errors: 0(?:, Skipped: \d+)?\s*$/,
+  counted: /\b[1-9]\d* (?:examples|tests|runs|specs),(?: \d+ assertions,)? 0 failures(?!, [1-9]\d* errors)/,
+  words:
+    /All (?:\d+ )?tests (?:passed|successful)|^OK \(\d+ tests|test result: ok\. [1-9]|= [1-9]\d* passed in /,
+});
+
+export const WARNINGS_FAIL =
+  /warnings? (?:\w+ ){0,3}as errors?|warnings-as-errors|, treat(?:ing|ed) as errors?/i;
 
 export const WARNING =
   /^(?:\S+ ){0,2}?\W?(?:warn(?:ing)?|deprecat\w+|notice)\b|^W: |\wWarning: |:{1,2} ?warning\b/i;
@@ -144,7 +158,7 @@ export const ROUTINE = anyOf({
 
 /** What to do or to read, which follows a failure and is not one. */
 export const ADVICE =
-  /^\W*(?:To \w+ |Try |See |For (?:more|help|details)|Use |Re-?run |You (?:can|may|might) |Did you mean|Learn more|Visit )/;
+  /^\W*(?:To \w+ |Try |See |For (?:more|help|details)|Use |Re-?run |You (?:can|may|might) |Did you mean|Learn more|Visit |If |Thank)/;
 
 /** How a run says that all of it went well. */
 export const GOOD_END = anyOf({
@@ -173,4 +187,4 @@ export const SUCCESS =
 
 /** Said of work under way, which explains nothing about the failure that follows it. */
 export const PROGRESS =
-  /^\W*(?:(?![Uu]n)[A-Z]?[a-z]+(?:ing|ed)\b|\d)|\.\.\.$|^> |^\W*$|(?:Entering|Leaving) directory|\d ?(?:%|m?s|seconds)\W*$|^(?!\S+\/\S+\.\w+$)\S+$/;
+  /^\W*(?:(?![Uu]n)[A-Z]?[a-z]+(?:ing|ed)\b|\d)|\.\.\.$|^=*> |^\W*$|(?:Entering|Leaving) directory|\d ?(?:%|m?s|seconds)\W*$|^(?!\S+\/\S+\.\w+$)\S+$/;

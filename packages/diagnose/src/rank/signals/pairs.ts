@@ -18,7 +18,7 @@ export const PAIRS: Pair[] = [
     line: /^\d+[).] \S/,
     reach: 3,
     kind: "test",
-    weight: 10.5,
+    weight: 11.2,
   },
   // Gradle, Rake, Sphinx and dpkg
   {
@@ -29,11 +29,11 @@ export const PAIRS: Pair[] = [
     weight: 7,
   },
   {
-    marker: /^Execution failed for task/,
+    marker: /^(?:Execution failed for task|A problem (?:occurred|was found))/,
     line: /^> (?!There were failing|Compilation)/,
     reach: 1,
     kind: "statement",
-    weight: 5,
+    weight: 5.8,
   },
   // Spring Boot
   {
@@ -43,6 +43,8 @@ export const PAIRS: Pair[] = [
     kind: "statement",
     weight: 10,
   },
+  // Danger, and scripts like it
+  { marker: /^(?:Errors|Problems|Violations):$/, line: /^[-*•] \S/, reach: 2, kind: "statement", weight: 6 },
   // PHPStan
   { marker: /^Line {2,}\S+\.php/, line: /^\d+ {2,}\S/, reach: 2, kind: "diagnostic", weight: 9 },
 ];

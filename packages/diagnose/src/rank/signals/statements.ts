@@ -16,7 +16,7 @@ const FAILING = {
   mishap: /error (?:while|when|during|\w+ing)|crashed|died/i,
   refusal: /denied|refused|forbidden|unauthorized|rejected/i,
 };
-const DEMAND = /timeout|out of date|please (?:run|commit|fix|update|add|install|set|use|remove)/i;
+const DEMAND = /timeout|please (?:run|commit|fix|update|add|include|install|set|use|remove)/i;
 
 /** How programs crash, and how they say what stopped them. */
 export const STATEMENTS: Signal[] = [
@@ -39,7 +39,7 @@ export const STATEMENTS: Signal[] = [
       rust: /^thread '.*' (?:\(\d+\) )?(?:panicked at|has overflowed)/,
       java: /^Exception in thread /,
       dotnet: /^Unhandled [Ee]xception\b/,
-      cpp: /^terminate called after|ERROR: \w+Sanitizer/,
+      cpp: /^terminate called after|(?:ERROR|WARNING): \w+Sanitizer/,
       linux: /Kernel panic/,
     },
     /^\*\* \([\w.]+\) |^(?:PHP )?Fatal error: |^ERROR: LoadError: |:in [`'].*': .*\([A-Z][\w:]+\)$|^Error in .+ :(?: |$)/,

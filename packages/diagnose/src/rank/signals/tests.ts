@@ -33,7 +33,8 @@ export const TESTS: Signal[] = [
       julia: /(?:Test Failed|Error During Test) at /,
       testthat: /^[─-]+ (?:\d+\. )?(?:Failure|Error)\b.*[(:]/,
       perl: /^# +Failed test\b/,
-      erlang: /^\S+:\S+ failed on line \d+|\.\.\.\*failed\*$/,
+      erlang: /^\S+:\S+ failed on line \d+|\.\.\.\*(?:failed|timed out)\*$/,
+      unity: /^\S+:\d+:\w+:FAIL\b/,
     },
     // ERT, Vader, Midje, Swift's Quick and LLVM's lit
     /^Test \S+ condition:$|^FAILED +\d+\/\d+ |\] \(X\) |^FAIL .* at \(\S+:\d+\)|^\*{4,} TEST .* FAILED|^\[(?:err|exception)\]: /,

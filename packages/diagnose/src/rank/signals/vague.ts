@@ -21,6 +21,11 @@ export const POINTS_ELSEWHERE = anyOf({
   earlier:
     /\b(?:previous|earlier|above|preceding) (?:errors?|failures?)\b|\bcontains errors\b|following \S+ lines/i,
   died: /\b(?:did not exit normally|terminated unexpectedly|exited unexpectedly)\b/i,
+  elsewhere:
+    /\blook (?:above|below)\b|\b(?:one or more|some) (?:\w+ ){1,2}(?:have )?(?:failed|were found)\b[^:]*$/i,
+  count:
+    /(?<![\w.:/-])[1-9]\d* (?:\w+ )?(?:errors?|issues?|problems?|warnings?|violations?)\b(?! \w+ing)(?!.*: \D)/i,
+  karma: /: Executed \d+ of \d+ /i,
   line: /^Error occurred at line\W+\d+$|: [{[]$/i,
   // systemd says what was wrong with a unit on the line before.
   systemd: /has a bad unit file setting|status=2[0-4]\d\/[A-Z_]+\)?$|Dependency failed for /i,
