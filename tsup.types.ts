@@ -15,6 +15,14 @@ export default {
   outDir: "dist/lib",
   format: ["esm", "cjs"],
   clean: true,
-  // `npm run typecheck` checks them.
-  dts: { only: true, compilerOptions: { noCheck: true } },
+  dts: {
+    only: true,
+    compilerOptions: {
+      // `npm run typecheck` checks them.
+      noCheck: true,
+      // It is not published, so those of its types that are exported have to be copied in.
+      paths: { "@failform/kube-rules/*": ["../kube-rules/src/*.ts"] },
+      baseUrl: ".",
+    },
+  },
 } satisfies Options;

@@ -21,7 +21,9 @@ does not say: the phase comes from the caller, and the fault may be in the root 
 const tables = [];
 for (const workspace of workspaces()) {
   const table = join(workspace.path, "src/failures/table.ts");
-  if (existsSync(table)) tables.push(await load(table));
+  const loaded = existsSync(table) ? await load(table) : undefined;
+  // One with no title is a part of another.
+  if (loaded?.title) tables.push(loaded);
 }
 const contents = tables.map(({ title }) => `- [${title}](#${anchorOf(title)})\n`).join("");
 const page = [INTRODUCTION, contents, ...tables.map(sectionOf)].join("\n");

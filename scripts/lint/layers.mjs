@@ -5,6 +5,7 @@ const LAYERS = [
   "test-support",
   "error-envelope",
   "runtime",
+  "kube-rules",
   "diagnose",
   "exec",
   "kubernetes",

@@ -1,13 +1,13 @@
+export type { KubeObject, Wire } from "@failform/kube-rules/objects";
 export type { CallOptions, Cluster } from "./api/cluster.js";
 export type { ServedKind } from "./api/discovery.js";
 export type { Ref } from "./api/reference.js";
 export type { Watch, WatchOptions } from "./api/watch.js";
 export { type ConnectOptions, connect } from "./connection/connect.js";
+export { diagnoseObject, type ObjectDiagnosis } from "./diagnosis/diagnose-object.js";
 export { diagnosePod } from "./diagnosis/diagnose-pod.js";
-export { diagnoseObject, type ObjectDiagnosis } from "./health/diagnose-object.js";
 export type { ClusterEvent, Incident } from "./monitor/events.js";
 export { type ClusterWatch, type ClusterWatchOptions, watchCluster } from "./monitor/watch-cluster.js";
-export type { KubeObject, Wire } from "./objects.js";
 export type { DeployResult } from "./release/deploy.js";
 export { type DeployOptions, type DeployOutcome, followDeploy } from "./release/follow-deploy.js";
 export type { ObjectResult, ReleaseResult } from "./release/result.js";

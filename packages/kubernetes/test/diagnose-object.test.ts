@@ -1,13 +1,16 @@
 import { fingerprint } from "@failform/error-envelope";
 import { envelopeSchema } from "@failform/error-envelope/schema";
+import { healthOf as healthAt } from "@failform/kube-rules/health/health";
 import { recording } from "@failform/test-support/recordings";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { healthOf } from "../src/health/health.js";
+import { reader } from "../src/failures/reader.js";
 import { diagnoseObject } from "../src/index.js";
 
 const EARLIER = "2026-01-01T10:00:00Z";
 const LATER = "2026-01-01T11:00:00Z";
+
+const healthOf = (object) => healthAt(object, reader, Date.now());
 
 /** A condition from `"Ready=False/Reason: message"`. */
 function condition(text, more = {}) {

@@ -1,7 +1,7 @@
 import { Failure } from "@failform/error-envelope";
+import type { KubeObject } from "@failform/kube-rules/objects";
 import { statusOf } from "../failures/from-api.js";
 import { failures } from "../failures/table.js";
-import type { KubeObject } from "../objects.js";
 import { discover, type ServedKind } from "./discovery.js";
 import { listPages, type Page } from "./list.js";
 import { pathOf, type Query, type Ref, refOf, type Selectors } from "./reference.js";

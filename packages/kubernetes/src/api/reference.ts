@@ -1,5 +1,5 @@
+import type { KubeObject } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
-import type { KubeObject } from "../objects.js";
 
 /** Where an object or a collection is. */
 export interface Ref {

@@ -1,8 +1,8 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import type { KubeObject, Status } from "@failform/kube-rules/objects";
 import { backoffMs } from "@failform/runtime/backoff";
 import { onAbort, pause } from "@failform/runtime/timers";
 import { isDenial, refusalOf, retryAfterOf, statusOf } from "../failures/from-api.js";
-import type { KubeObject, Status } from "../objects.js";
 import { listPages, type Page } from "./list.js";
 import { pathOf, type Query, type Ref, type Selectors } from "./reference.js";
 import { type Call, parseAnswer, type Transport } from "./transport.js";

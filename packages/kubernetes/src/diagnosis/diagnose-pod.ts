@@ -1,9 +1,10 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { asWritten, type Event, type Pod } from "../objects.js";
-import { problemOfPod } from "./pod.js";
-import { isPending } from "./problem.js";
-import { CLAIM_KIND, claimsOf } from "./rules/claim.js";
-import { podTerminating } from "./terminating.js";
+import { problemOfPod } from "@failform/kube-rules/diagnosis/pod";
+import { isPending } from "@failform/kube-rules/diagnosis/problem";
+import { CLAIM_KIND, claimsOf } from "@failform/kube-rules/diagnosis/rules/claim";
+import { podTerminating } from "@failform/kube-rules/diagnosis/terminating";
+import { asWritten, type Event, type Pod } from "@failform/kube-rules/objects";
+import { reader } from "../failures/reader.js";
 
 /**
  * What is wrong with a pod, or null. It reads no log. Takes objects as kubectl prints them, or as
@@ -29,7 +30,13 @@ export function diagnosePod(
       ({ involvedObject: { name = "", namespace } }) =>
         namespace === given.pod.metadata?.namespace && claimsOf(given.pod).includes(name),
     );
-  const snapshot = { pod: given.pod, events: given.events.map(asWritten), claimEvents, now: Date.now() };
+  const snapshot = {
+    pod: given.pod,
+    events: given.events.map(asWritten),
+    claimEvents,
+    now: Date.now(),
+    reader,
+  };
   const problem = [podTerminating(snapshot), problemOfPod(snapshot)].find(
     (found) => found && !isPending(found, snapshot.now),
   );

@@ -1,8 +1,8 @@
 import { type Envelope, fingerprint } from "@failform/error-envelope";
+import { type Problem, withDetails } from "@failform/kube-rules/diagnosis/problem";
 import { groupBy } from "@failform/runtime/group-by";
 import { firstFew } from "@failform/runtime/words";
 import { failures } from "../failures/table.js";
-import { type Problem, withDetails } from "./problem.js";
 
 const NAMES_SHOWN = 5;
 const MAX_OTHER_CAUSES = 3;

@@ -1,5 +1,5 @@
+import type { Pod, ReplicaSet } from "@failform/kube-rules/objects";
 import type { CallOptions, Cluster } from "../api/cluster.js";
-import type { Pod, ReplicaSet } from "../objects.js";
 import { PODS, REPLICA_SETS, selectorOf, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";
 

@@ -1,7 +1,7 @@
+import { AUTOSCALER_REASONS } from "@failform/kube-rules/diagnosis/autoscalers";
+import { CLAIM_KIND } from "@failform/kube-rules/diagnosis/rules/claim";
+import type { Event } from "@failform/kube-rules/objects";
 import type { CallOptions, Cluster } from "../api/cluster.js";
-import { AUTOSCALER_REASONS } from "../diagnosis/autoscalers.js";
-import { CLAIM_KIND } from "../diagnosis/rules/claim.js";
-import type { Event } from "../objects.js";
 import { EVENTS } from "../workloads/kinds.js";
 
 // Besides warnings: a pull shows that mounting is over, and a kill names the probe that asked for it.

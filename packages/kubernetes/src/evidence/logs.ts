@@ -1,11 +1,12 @@
 import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { evidenceInLog } from "@failform/kube-rules/diagnosis/exit-cause";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { type Terminated, timeOf } from "@failform/kube-rules/objects";
 import { groupBy } from "@failform/runtime/group-by";
 import type { Cluster } from "../api/cluster.js";
-import { evidenceInLog } from "../diagnosis/exit-cause.js";
-import type { Problem } from "../diagnosis/problem.js";
 import { statusOf } from "../failures/from-api.js";
-import { type Terminated, timeOf } from "../objects.js";
+import { reader } from "../failures/reader.js";
 import { noteOn } from "./notes.js";
 
 type Evidence = Pick<Envelope, "cause" | "excerpt">;
@@ -67,7 +68,7 @@ export class LogReader {
       try {
         const log = linesOf(run.terminated, await this.cluster.logs(pod, { ...options, previous }));
         // Masked first, as a secret that an excerpt cuts in two could no longer be found.
-        if (log) return { evidence: evidenceInLog(sanitize(log, secrets)) };
+        if (log) return { evidence: evidenceInLog(sanitize(log, secrets), reader) };
       } catch (error) {
         signal?.throwIfAborted();
         // 400 says that there is no such run.

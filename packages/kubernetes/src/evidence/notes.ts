@@ -1,5 +1,5 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { withDetails } from "../diagnosis/problem.js";
+import { withDetails } from "@failform/kube-rules/diagnosis/problem";
 import { failures } from "../failures/table.js";
 
 /** Says that a diagnosis had to do without something, and why. */

@@ -1,7 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
+import { evidenceInLog } from "@failform/kube-rules/diagnosis/exit-cause";
 import type { Cluster } from "../api/cluster.js";
-import { evidenceInLog } from "../diagnosis/exit-cause.js";
+import { reader } from "../failures/reader.js";
 import { failures } from "../failures/table.js";
 import { LOG_READ } from "./logs.js";
 import { noteOn, withNotes } from "./notes.js";
@@ -17,7 +18,7 @@ export async function withRunningLog(
   try {
     const name = { namespace: String(namespace), name: String(pod) };
     const log = await cluster.logs(name, { ...LOG_READ, container: String(container), signal });
-    const { cause, excerpt } = evidenceInLog(sanitize(log, secrets));
+    const { cause, excerpt } = evidenceInLog(sanitize(log, secrets), reader);
     return cause ? { ...failure, possibleCause: cause } : { ...failure, excerpt };
   } catch (error) {
     signal?.throwIfAborted();

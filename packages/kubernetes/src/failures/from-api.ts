@@ -1,10 +1,11 @@
 import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
 import { knownCause } from "@failform/diagnose";
 import { Failure, rootCause, toEnvelope } from "@failform/error-envelope";
+import { failedCreate } from "@failform/kube-rules/failures/from-words";
+import type { Status } from "@failform/kube-rules/objects";
 import { parseJson } from "@failform/runtime/json";
 import { retryAfterMs } from "@failform/runtime/retry-after";
-import type { Status } from "../objects.js";
-import { failedCreate } from "./from-words.js";
+import { reader } from "./reader.js";
 import { type FailureName, failures } from "./table.js";
 
 const NAMES: Record<number, FailureName> = {
@@ -45,7 +46,7 @@ export function refusalOf(code: number, body: string, call: Refused): Failure {
   const isAdmission =
     code === 403 ? !/ cannot \w+ (?:resource|path)/.test(words) : /denied (?:the )?request/.test(words);
   if (status && call.method === "POST" && isAdmission) {
-    const { name, message, ...fields } = failedCreate(words);
+    const { name, message, ...fields } = failedCreate(words, reader);
     return new Failure(name, message, { ...fields, details });
   }
 

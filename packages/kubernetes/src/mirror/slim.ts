@@ -1,8 +1,8 @@
 // What is kept of an object. Most of one is settings that no diagnosis reads, and a cluster has many.
 import { createHash } from "node:crypto";
+import type { Container, ContainerStatus, Event, Pod } from "@failform/kube-rules/objects";
 import type { Ref } from "../api/reference.js";
 import { isRelevant } from "../evidence/events.js";
-import type { Container, ContainerStatus, Event, Pod } from "../objects.js";
 import { IGNORE, isBuiltIn, templateHolderOf, type Workload } from "../workloads/kinds.js";
 
 /** Which of the two it is, is known from the watch that it came by. */

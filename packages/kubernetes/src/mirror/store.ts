@@ -1,5 +1,5 @@
-import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
-import { type Event, type KubeObject, ownersOf } from "../objects.js";
+import { CLAIM_KIND, claimsOf } from "@failform/kube-rules/diagnosis/rules/claim";
+import { type Event, type KubeObject, ownersOf } from "@failform/kube-rules/objects";
 import { Surroundings } from "../workloads/assessment.js";
 import { isKind, type Workload } from "../workloads/kinds.js";
 

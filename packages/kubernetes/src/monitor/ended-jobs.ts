@@ -1,6 +1,6 @@
+import { conditionOf, ownersOf, timeOf } from "@failform/kube-rules/objects";
 import type { Change } from "../mirror/mirror.js";
 import { type Store, uidOf } from "../mirror/store.js";
-import { conditionOf, ownersOf, timeOf } from "../objects.js";
 import { isKind, type Workload } from "../workloads/kinds.js";
 import { isLeaving } from "../workloads/rollout.js";
 

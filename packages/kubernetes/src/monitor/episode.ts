@@ -1,7 +1,7 @@
 // Tells one breaking of an object from the next, by what the cluster itself shows.
-import type { Problem } from "../diagnosis/problem.js";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { conditionOf, type Pod, timeOf } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
-import { conditionOf, type Pod, timeOf } from "../objects.js";
 import { isKind, type Workload } from "../workloads/kinds.js";
 import { isLive } from "../workloads/rollout.js";
 import { type Examination, isCrash } from "./examine.js";

@@ -1,11 +1,11 @@
-import { nodeNotReady, nodeUnderPressure } from "../diagnosis/node.js";
-import { problemOfPod } from "../diagnosis/pod.js";
-import { byUrgency, type Problem } from "../diagnosis/problem.js";
-import { CLAIM_KIND } from "../diagnosis/rules/claim.js";
+import { nodeNotReady, nodeUnderPressure } from "@failform/kube-rules/diagnosis/node";
+import { problemOfPod } from "@failform/kube-rules/diagnosis/pod";
+import { byUrgency, type Problem } from "@failform/kube-rules/diagnosis/problem";
+import { CLAIM_KIND } from "@failform/kube-rules/diagnosis/rules/claim";
+import { conditionOf, type KubeObject, type Pod } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
 import { revisionOf } from "../mirror/slim.js";
 import { uidOf } from "../mirror/store.js";
-import { conditionOf, type KubeObject, type Pod } from "../objects.js";
 import { findingsOf, namespaceStuck } from "../why/findings.js";
 import { type Assessment, type Surroundings, UP } from "../workloads/assessment.js";
 import { assessClaim } from "../workloads/claim.js";

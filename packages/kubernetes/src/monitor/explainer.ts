@@ -1,8 +1,8 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { nodeNotReady } from "@failform/kube-rules/diagnosis/node";
+import { type Problem, withDetails } from "@failform/kube-rules/diagnosis/problem";
 import type { Cluster } from "../api/cluster.js";
 import { groupByCause, leadingCause } from "../diagnosis/group.js";
-import { nodeNotReady } from "../diagnosis/node.js";
-import { type Problem, withDetails } from "../diagnosis/problem.js";
 import { LOGS_AT_ONCE, LogReader } from "../evidence/logs.js";
 import { withNotes } from "../evidence/notes.js";
 import { withRunningLog } from "../evidence/running-log.js";

@@ -1,7 +1,7 @@
-import type { Problem } from "../diagnosis/problem.js";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { conditionOf, timeOf } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
 import { uidOf } from "../mirror/store.js";
-import { conditionOf, timeOf } from "../objects.js";
 import type { Limits } from "../wait/decider.js";
 import { isKind, type Workload } from "../workloads/kinds.js";
 import { isObserved } from "../workloads/rollout.js";

@@ -1,11 +1,11 @@
 import { type Envelope, summarize, toEnvelope } from "@failform/error-envelope";
+import { CLAIM_KIND } from "@failform/kube-rules/diagnosis/rules/claim";
+import { ownersOf } from "@failform/kube-rules/objects";
 import { atMost } from "@failform/runtime/at-most";
 import { pause } from "@failform/runtime/timers";
 import type { Cluster } from "../api/cluster.js";
-import { CLAIM_KIND } from "../diagnosis/rules/claim.js";
 import { type Change, Mirror } from "../mirror/mirror.js";
 import { uidOf } from "../mirror/store.js";
-import { ownersOf } from "../objects.js";
 import type { Limits } from "../wait/decider.js";
 import { EVENTS, isIgnored, isKind, NAMESPACES, NODES, PODS, type Workload } from "../workloads/kinds.js";
 import { EndedJobs } from "./ended-jobs.js";

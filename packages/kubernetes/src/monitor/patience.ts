@@ -1,8 +1,8 @@
 // How long a problem may stand before anyone is told, and how long all must be well before that is told.
-import type { Problem } from "../diagnosis/problem.js";
-import { HEALTHY_RUN_MS, lengthOf } from "../diagnosis/rules/crash.js";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { HEALTHY_RUN_MS, lengthOf } from "@failform/kube-rules/diagnosis/rules/crash";
+import { conditionOf, type Pod, timeOf } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
-import { conditionOf, type Pod, timeOf } from "../objects.js";
 import type { Limits } from "../wait/decider.js";
 import { type Examination, isCrash, isUnsteady } from "./examine.js";
 

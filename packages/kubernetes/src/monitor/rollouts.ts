@@ -1,5 +1,5 @@
+import { conditionOf } from "@failform/kube-rules/objects";
 import { firstFew } from "@failform/runtime/words";
-import { conditionOf } from "../objects.js";
 import { isKind, titleOfObject, type Workload } from "../workloads/kinds.js";
 import { isObserved } from "../workloads/rollout.js";
 import { idOf } from "./events.js";

@@ -1,7 +1,7 @@
 // Which object speaks for a pod, so that a workload is told of once however many pods it has.
-import { CLAIM_KIND } from "../diagnosis/rules/claim.js";
+import { CLAIM_KIND } from "@failform/kube-rules/diagnosis/rules/claim";
+import { controllerOf } from "@failform/kube-rules/objects";
 import type { Store } from "../mirror/store.js";
-import { controllerOf } from "../objects.js";
 import { isKind, type Workload } from "../workloads/kinds.js";
 
 export interface Root {

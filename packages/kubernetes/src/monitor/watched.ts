@@ -1,7 +1,7 @@
-import type { Problem } from "../diagnosis/problem.js";
-import { HEALTHY_RUN_MS } from "../diagnosis/rules/crash.js";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { HEALTHY_RUN_MS } from "@failform/kube-rules/diagnosis/rules/crash";
+import { conditionOf, timeOf } from "@failform/kube-rules/objects";
 import { uidOf } from "../mirror/store.js";
-import { conditionOf, timeOf } from "../objects.js";
 import type { Limits } from "../wait/decider.js";
 import { isKind, titleOfObject, type Workload } from "../workloads/kinds.js";
 import { isTold, markOf, revisionIn, toldAs } from "./episode.js";

@@ -1,8 +1,8 @@
 // Tells a deploy's changes from what the cluster does by itself.
 import { isDeepStrictEqual } from "node:util";
+import { controllerOf, createdAt, timeOf } from "@failform/kube-rules/objects";
 import type { Change } from "../mirror/mirror.js";
 import { revisionOf } from "../mirror/slim.js";
-import { controllerOf, createdAt, timeOf } from "../objects.js";
 import { isIgnored, isKind, type Workload } from "../workloads/kinds.js";
 import { specChangedAt } from "../workloads/refused.js";
 

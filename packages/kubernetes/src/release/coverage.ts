@@ -1,5 +1,5 @@
+import { controllerOf } from "@failform/kube-rules/objects";
 import type { Cluster } from "../api/cluster.js";
-import { controllerOf } from "../objects.js";
 import { isKind, type Workload } from "../workloads/kinds.js";
 import { collectionIn, hasStatus, isCustom, Kinds } from "./kinds.js";
 import type { Release } from "./release.js";

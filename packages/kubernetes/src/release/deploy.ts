@@ -1,8 +1,8 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { withDetails } from "@failform/kube-rules/diagnosis/problem";
 import { pause } from "@failform/runtime/timers";
 import type { Cluster } from "../api/cluster.js";
 import { causeKey } from "../diagnosis/group.js";
-import { withDetails } from "../diagnosis/problem.js";
 import { failures } from "../failures/table.js";
 import type { Change } from "../mirror/mirror.js";
 import { uidOf } from "../mirror/store.js";

@@ -1,11 +1,11 @@
 import { toEnvelope } from "@failform/error-envelope";
+import { controllerOf } from "@failform/kube-rules/objects";
 import { atMost } from "@failform/runtime/at-most";
 import type { CallOptions, Cluster } from "../api/cluster.js";
 import type { ServedKind } from "../api/discovery.js";
 import { READS_AT_ONCE } from "../api/list.js";
 import { statusOf } from "../failures/from-api.js";
 import { failures } from "../failures/table.js";
-import { controllerOf } from "../objects.js";
 import { isIgnored, type Workload } from "../workloads/kinds.js";
 import { collectionIn, hasStatus, isCustom, type Kinds } from "./kinds.js";
 

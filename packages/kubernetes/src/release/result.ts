@@ -1,8 +1,8 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
+import { withDetails } from "@failform/kube-rules/diagnosis/problem";
 import { groupBy } from "@failform/runtime/group-by";
 import type { Cluster } from "../api/cluster.js";
 import { causeKey, several } from "../diagnosis/group.js";
-import { withDetails } from "../diagnosis/problem.js";
 import { withNotes } from "../evidence/notes.js";
 import { withRunningLog } from "../evidence/running-log.js";
 import { titleOfObject } from "../workloads/kinds.js";

@@ -1,10 +1,10 @@
 import { toEnvelope } from "@failform/error-envelope";
+import type { KubeObject } from "@failform/kube-rules/objects";
 import { atMost } from "@failform/runtime/at-most";
 import type { CallOptions, Cluster } from "../api/cluster.js";
 import type { ServedKind } from "../api/discovery.js";
 import { READS_AT_ONCE } from "../api/list.js";
 import { failures } from "../failures/table.js";
-import type { KubeObject } from "../objects.js";
 import { ProgressLines, type ProgressOptions } from "../wait/progress.js";
 import { notFound, titleOfObject } from "../workloads/kinds.js";
 import type { Standing } from "./follower.js";

@@ -1,6 +1,6 @@
+import { byUrgency, isPending } from "@failform/kube-rules/diagnosis/problem";
 import type { Cluster } from "../api/cluster.js";
 import { groupByCause, leadingCause } from "../diagnosis/group.js";
-import { byUrgency, isPending } from "../diagnosis/problem.js";
 import { LogReader } from "../evidence/logs.js";
 import { uidOf } from "../mirror/store.js";
 import { assessAnyKind } from "../workloads/any-kind.js";

@@ -1,5 +1,5 @@
-import { byUrgency, isPending, type Problem } from "../diagnosis/problem.js";
-import type { Retry } from "../diagnosis/retry.js";
+import { byUrgency, isPending, type Problem } from "@failform/kube-rules/diagnosis/problem";
+import type { Retry } from "@failform/kube-rules/diagnosis/retry";
 import type { Assessment } from "../workloads/assessment.js";
 import { UNOBSERVED } from "../workloads/rollout.js";
 

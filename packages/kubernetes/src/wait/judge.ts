@@ -1,7 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
+import { awaitedIn, isPending, type Problem, withDetails } from "@failform/kube-rules/diagnosis/problem";
 import type { Cluster } from "../api/cluster.js";
 import { groupByCause, leadingCause } from "../diagnosis/group.js";
-import { awaitedIn, isPending, type Problem, withDetails } from "../diagnosis/problem.js";
 import { LOGS_AT_ONCE, LogReader } from "../evidence/logs.js";
 import type { Assessment } from "../workloads/assessment.js";
 import { Decider, type Decision, type Limits } from "./decider.js";

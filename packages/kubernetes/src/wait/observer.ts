@@ -1,10 +1,10 @@
 import type { Envelope } from "@failform/error-envelope";
+import { CLAIM_KIND, claimsOf } from "@failform/kube-rules/diagnosis/rules/claim";
+import type { Event, Pod, ReplicaSet } from "@failform/kube-rules/objects";
 import { onAbort, pause } from "@failform/runtime/timers";
 import type { Cluster } from "../api/cluster.js";
-import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
 import { type Dependents, readDependents } from "../evidence/dependents.js";
 import { isRelevant } from "../evidence/events.js";
-import type { Event, Pod, ReplicaSet } from "../objects.js";
 import { Surroundings } from "../workloads/assessment.js";
 import { EVENTS, PODS, REPLICA_SETS, refTo, selectorOf, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";

@@ -1,8 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
-import { aboutPod } from "../diagnosis/pod.js";
-import { awaitedIn } from "../diagnosis/problem.js";
-import { podDeleted } from "../diagnosis/rules/loss.js";
-import { podTerminating } from "../diagnosis/terminating.js";
+import { aboutPod } from "@failform/kube-rules/diagnosis/pod";
+import { awaitedIn } from "@failform/kube-rules/diagnosis/problem";
+import { podDeleted } from "@failform/kube-rules/diagnosis/rules/loss";
+import { podTerminating } from "@failform/kube-rules/diagnosis/terminating";
 import { failures } from "../failures/table.js";
 import type { Assessment, Surroundings } from "../workloads/assessment.js";
 import { KINDS, titleOf } from "../workloads/kinds.js";

@@ -1,8 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
+import type { KubeObject } from "@failform/kube-rules/objects";
 import type { Cluster } from "../api/cluster.js";
 import type { Ref, Selectors } from "../api/reference.js";
 import type { Watch, WatchOptions } from "../api/watch.js";
-import type { KubeObject } from "../objects.js";
 
 export interface Feed<T> {
   watch: Watch<T>;

@@ -1,7 +1,7 @@
 import { Failure, toEnvelope } from "@failform/error-envelope";
+import { withDetails } from "@failform/kube-rules/diagnosis/problem";
 import { untilDone } from "@failform/runtime/stoppable";
 import type { CallOptions, Cluster } from "../api/cluster.js";
-import { withDetails } from "../diagnosis/problem.js";
 import { notFound, refTo, titleOf, type Workload } from "../workloads/kinds.js";
 import type { Target } from "../workloads/target.js";
 import { limitsOf, type WaitOptions } from "./options.js";

@@ -1,10 +1,10 @@
+import type { Node, ReplicaSet } from "@failform/kube-rules/objects";
 import type { CallOptions, Cluster } from "../api/cluster.js";
 import { readDependents } from "../evidence/dependents.js";
 import { readEvents } from "../evidence/events.js";
 import { noteOn } from "../evidence/notes.js";
 import { statusOf } from "../failures/from-api.js";
 import { failures } from "../failures/table.js";
-import type { Node, ReplicaSet } from "../objects.js";
 import { Surroundings } from "../workloads/assessment.js";
 import {
   collectionOf,

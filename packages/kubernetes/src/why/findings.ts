@@ -1,9 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
-import { groupBy } from "@failform/runtime/group-by";
-import { nodeNotReady } from "../diagnosis/node.js";
-import { awaitedIn, isPending, type Problem, withDetails } from "../diagnosis/problem.js";
-import { podTerminating, terminating } from "../diagnosis/terminating.js";
-import { failures } from "../failures/table.js";
+import { nodeNotReady } from "@failform/kube-rules/diagnosis/node";
+import { awaitedIn, isPending, type Problem, withDetails } from "@failform/kube-rules/diagnosis/problem";
+import { podTerminating, terminating } from "@failform/kube-rules/diagnosis/terminating";
 import {
   type Condition,
   conditionOf,
@@ -11,7 +9,9 @@ import {
   createdAt,
   type KubeObject,
   type Node,
-} from "../objects.js";
+} from "@failform/kube-rules/objects";
+import { groupBy } from "@failform/runtime/group-by";
+import { failures } from "../failures/table.js";
 import type { Assessment, Surroundings } from "../workloads/assessment.js";
 import { KINDS, titleOf, type Workload } from "../workloads/kinds.js";
 import { isLeaving, isLive } from "../workloads/rollout.js";

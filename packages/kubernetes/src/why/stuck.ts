@@ -1,10 +1,10 @@
 // What has not failed, and is not moving either. A wait has its deadline for these.
 
-import { aboutPod, problemOfPod } from "../diagnosis/pod.js";
-import { stateOf } from "../diagnosis/pod-state.js";
-import { isPending, type Problem } from "../diagnosis/problem.js";
+import { aboutPod, problemOfPod } from "@failform/kube-rules/diagnosis/pod";
+import { stateOf } from "@failform/kube-rules/diagnosis/pod-state";
+import { isPending, type Problem } from "@failform/kube-rules/diagnosis/problem";
+import { conditionOf, createdAt, type Pod, timeOf } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
-import { conditionOf, createdAt, type Pod, timeOf } from "../objects.js";
 import type { Assessment, Surroundings } from "../workloads/assessment.js";
 import type { Workload } from "../workloads/kinds.js";
 import { specChangedAt } from "../workloads/refused.js";

@@ -1,8 +1,8 @@
 import { type Envelope, Failure, toEnvelope } from "@failform/error-envelope";
+import { byUrgency, withDetails } from "@failform/kube-rules/diagnosis/problem";
 import { counted } from "@failform/runtime/words";
 import type { Cluster } from "../api/cluster.js";
 import { groupByCause, leadingCause } from "../diagnosis/group.js";
-import { byUrgency, withDetails } from "../diagnosis/problem.js";
 import { LogReader } from "../evidence/logs.js";
 import { withNotes } from "../evidence/notes.js";
 import { failures } from "../failures/table.js";

@@ -1,8 +1,8 @@
-import { type Problem, withDetails } from "../diagnosis/problem.js";
-import { isService } from "../diagnosis/restart.js";
-import { CLAIM_KIND } from "../diagnosis/rules/claim.js";
+import { type Problem, withDetails } from "@failform/kube-rules/diagnosis/problem";
+import { isService } from "@failform/kube-rules/diagnosis/restart";
+import { CLAIM_KIND } from "@failform/kube-rules/diagnosis/rules/claim";
+import { createdAt } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
-import { createdAt } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { assessClaim } from "./claim.js";
 import { assessCronJob } from "./cron-job.js";

@@ -1,9 +1,8 @@
 import type { Envelope } from "@failform/error-envelope";
-import { groupBy } from "@failform/runtime/group-by";
-import { type ScaleUp, scaleUpIn } from "../diagnosis/autoscalers.js";
-import type { Problem } from "../diagnosis/problem.js";
-import { CLAIM_KIND, claimsOf } from "../diagnosis/rules/claim.js";
-import type { PodSnapshot } from "../diagnosis/snapshot.js";
+import { type ScaleUp, scaleUpIn } from "@failform/kube-rules/diagnosis/autoscalers";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { CLAIM_KIND, claimsOf } from "@failform/kube-rules/diagnosis/rules/claim";
+import type { PodSnapshot } from "@failform/kube-rules/diagnosis/snapshot";
 import {
   asWritten,
   controllerOf,
@@ -12,7 +11,9 @@ import {
   ownersOf,
   type Pod,
   type ReplicaSet,
-} from "../objects.js";
+} from "@failform/kube-rules/objects";
+import { groupBy } from "@failform/runtime/group-by";
+import { reader } from "../failures/reader.js";
 
 /** How a workload stands at one moment. */
 export interface Assessment {
@@ -86,6 +87,7 @@ export class Surroundings {
       ),
       siblingScaleUp: owner && !pod.spec?.nodeName ? this.scaleUpFor(owner) : undefined,
       now: this.now,
+      reader,
       crashesSince: this.crashesSince,
     };
   }

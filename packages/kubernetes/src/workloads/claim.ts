@@ -1,5 +1,5 @@
-import { problemOfClaim } from "../diagnosis/rules/claim.js";
-import { latest } from "../objects.js";
+import { problemOfClaim } from "@failform/kube-rules/diagnosis/rules/claim";
+import { latest } from "@failform/kube-rules/objects";
 import type { Assessment, Surroundings } from "./assessment.js";
 import type { Workload } from "./kinds.js";
 import { assessStatus } from "./status.js";

@@ -1,4 +1,4 @@
-import { conditionOf, createdAt, timeOf } from "../objects.js";
+import { conditionOf, createdAt, timeOf } from "@failform/kube-rules/objects";
 import { type Assessment, type Surroundings, UP } from "./assessment.js";
 import { assessJob } from "./job.js";
 import type { Workload } from "./kinds.js";

@@ -1,4 +1,4 @@
-import type { DaemonSet, Pod } from "../objects.js";
+import type { DaemonSet, Pod } from "@failform/kube-rules/objects";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusalInEvents } from "./refused.js";
 import { assessRollout, isLive, isObserved, UNOBSERVED } from "./rollout.js";

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { failures } from "../failures/table.js";
 import {
   type Condition,
   conditionOf,
@@ -8,7 +7,8 @@ import {
   type Pod,
   type ReplicaSet,
   timeOf,
-} from "../objects.js";
+} from "@failform/kube-rules/objects";
+import { failures } from "../failures/table.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusal } from "./refused.js";
 import { assessRollout, isLive, isObserved, UNOBSERVED } from "./rollout.js";

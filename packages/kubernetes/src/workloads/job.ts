@@ -1,10 +1,10 @@
 import type { Envelope } from "@failform/error-envelope";
-import { problemOfPod } from "../diagnosis/pod.js";
-import type { Problem } from "../diagnosis/problem.js";
-import { finalExitCode } from "../diagnosis/restart.js";
-import { deadlineExceeded } from "../diagnosis/rules/loss.js";
+import { problemOfPod } from "@failform/kube-rules/diagnosis/pod";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { finalExitCode } from "@failform/kube-rules/diagnosis/restart";
+import { deadlineExceeded } from "@failform/kube-rules/diagnosis/rules/loss";
+import { type Condition, conditionOf, createdAt, type Job, type Pod } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
-import { type Condition, conditionOf, createdAt, type Job, type Pod } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusalInEvents } from "./refused.js";
 import { isLeaving, isLive, laggardOf } from "./rollout.js";

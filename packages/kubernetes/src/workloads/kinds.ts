@@ -1,6 +1,4 @@
 import type { Failure } from "@failform/error-envelope";
-import type { Ref } from "../api/reference.js";
-import { failures } from "../failures/table.js";
 import type {
   CronJob,
   DaemonSet,
@@ -10,7 +8,9 @@ import type {
   LabelSelector,
   Pod,
   StatefulSet,
-} from "../objects.js";
+} from "@failform/kube-rules/objects";
+import type { Ref } from "../api/reference.js";
+import { failures } from "../failures/table.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { assessDaemonSet } from "./daemon-set.js";
 import { assessDeployment } from "./deployment.js";

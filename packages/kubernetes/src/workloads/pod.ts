@@ -1,10 +1,10 @@
-import { aboutPod, problemOfContainers, problemOfPod } from "../diagnosis/pod.js";
-import { stateOf } from "../diagnosis/pod-state.js";
-import type { Problem } from "../diagnosis/problem.js";
-import { finalExitCode, restartPolicyOf } from "../diagnosis/restart.js";
-import type { PodSnapshot } from "../diagnosis/snapshot.js";
+import { aboutPod, problemOfContainers, problemOfPod } from "@failform/kube-rules/diagnosis/pod";
+import { stateOf } from "@failform/kube-rules/diagnosis/pod-state";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { finalExitCode, restartPolicyOf } from "@failform/kube-rules/diagnosis/restart";
+import type { PodSnapshot } from "@failform/kube-rules/diagnosis/snapshot";
+import { conditionOf, type Pod, timeOf } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
-import { conditionOf, type Pod, timeOf } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { isLeaving, isLive, runsOf } from "./rollout.js";
 

@@ -1,6 +1,6 @@
-import type { Problem } from "../diagnosis/problem.js";
-import { retryAfter } from "../diagnosis/retry.js";
-import { failedCreate } from "../failures/from-words.js";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { retryAfter } from "@failform/kube-rules/diagnosis/retry";
+import { failedCreate } from "@failform/kube-rules/failures/from-words";
 import {
   type CronJob,
   createdAt,
@@ -13,7 +13,8 @@ import {
   latest,
   type StatefulSet,
   timeOf,
-} from "../objects.js";
+} from "@failform/kube-rules/objects";
+import { reader } from "../failures/reader.js";
 import type { Surroundings } from "./assessment.js";
 
 // The longest that a controller's queue puts off what keeps failing.
@@ -36,7 +37,7 @@ export function refusalInEvents(
 
 /** `since` is when `controller` was first refused. */
 export function refusal(words: string, controller: KubeObject, around: Surroundings, since: number): Problem {
-  const failure = failedCreate(words);
+  const failure = failedCreate(words, reader);
   const events = around.eventsOf(controller).filter(isRefusal);
   const last = latest(events, isRefusal);
   const backOff = { since, longestMs: CONTROLLER_BACK_OFF_MS, failedAt: last && lastSeen(last), events };

@@ -1,13 +1,13 @@
 // What Deployments, StatefulSets and DaemonSets have in common.
 
-import { problemOfPod } from "../diagnosis/pod.js";
-import { stateOf } from "../diagnosis/pod-state.js";
-import { isPending, type Problem } from "../diagnosis/problem.js";
-import { unprovenMs } from "../diagnosis/rules/crash.js";
-import { containersOf } from "../diagnosis/snapshot.js";
-import { podTerminating } from "../diagnosis/terminating.js";
+import { problemOfPod } from "@failform/kube-rules/diagnosis/pod";
+import { stateOf } from "@failform/kube-rules/diagnosis/pod-state";
+import { isPending, type Problem } from "@failform/kube-rules/diagnosis/problem";
+import { unprovenMs } from "@failform/kube-rules/diagnosis/rules/crash";
+import { containersOf } from "@failform/kube-rules/diagnosis/snapshot";
+import { podTerminating } from "@failform/kube-rules/diagnosis/terminating";
+import { conditionOf, createdAt, type KubeObject, type Pod } from "@failform/kube-rules/objects";
 import { failures } from "../failures/table.js";
-import { conditionOf, createdAt, type KubeObject, type Pod } from "../objects.js";
 import type { Assessment, Surroundings } from "./assessment.js";
 
 interface Rollout {

@@ -1,4 +1,4 @@
-import { conditionOf, type Pod, type StatefulSet } from "../objects.js";
+import { conditionOf, type Pod, type StatefulSet } from "@failform/kube-rules/objects";
 import type { Assessment, Surroundings } from "./assessment.js";
 import { refusalInEvents } from "./refused.js";
 import { assessRollout, isLive, isObserved, UNOBSERVED } from "./rollout.js";

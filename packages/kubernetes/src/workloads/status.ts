@@ -1,8 +1,9 @@
-import type { Problem } from "../diagnosis/problem.js";
-import { knowledgeOf, plainWords } from "../failures/from-words.js";
+import type { Problem } from "@failform/kube-rules/diagnosis/problem";
+import { knowledgeOf, plainWords } from "@failform/kube-rules/failures/from-words";
+import { healthOf } from "@failform/kube-rules/health/health";
+import { lastSeen, latest } from "@failform/kube-rules/objects";
+import { reader } from "../failures/reader.js";
 import { failures } from "../failures/table.js";
-import { healthOf } from "../health/health.js";
-import { lastSeen, latest } from "../objects.js";
 import { type Assessment, type Surroundings, UP } from "./assessment.js";
 import type { Workload } from "./kinds.js";
 import { specChangedAt } from "./refused.js";
@@ -12,7 +13,7 @@ const NOT_SCRAPED = /no metrics returned from|did not receive metrics for/;
 
 /** An object of any kind, by its own status and warnings. */
 export function assessStatus(object: Workload, around: Surroundings): Assessment {
-  const health = healthOf(object);
+  const health = healthOf(object, reader, Date.now());
   const { state } = health;
   if (health.status === "ready") return { state, problems: [], pods: [], up: UP };
   const problem: Problem | undefined =
@@ -32,6 +33,9 @@ function warningAbout(object: Workload, around: Surroundings): Problem | undefin
   const event = latest(around.eventsOf(object), (each) => each.type === "Warning" && lastSeen(each) >= since);
   if (!event?.message) return undefined;
   const words = plainWords(event.message);
-  const failure = failures.envelope("ResourceFailed", words, { code: event.reason, ...knowledgeOf(words) });
+  const failure = failures.envelope("ResourceFailed", words, {
+    code: event.reason,
+    ...knowledgeOf(words, reader),
+  });
   return { failure, ends: "deadline" };
 }

@@ -1,4 +1,4 @@
-import { cachedCause, plainWords } from "../../failures/from-words.js";
+import { plainWords } from "../../failures/from-words.js";
 import { failures } from "../../failures/table.js";
 import { controllerOf, type Event, lastSeen, latest, timeOf } from "../../objects.js";
 import type { Problem } from "../problem.js";
@@ -24,7 +24,7 @@ export function imagePull(container: ContainerSnapshot): Problem | undefined {
   );
   const kind = NAMED.exec(said)?.[1] ?? reason;
   const words = said.replace(NAMED, "");
-  const cause = words ? cachedCause(prefix + words) : null;
+  const cause = words ? container.reader.knownCause(prefix + words) : null;
   const isAway = kind === "RegistryUnavailable";
   // A signature that could not be fetched may be fine.
   const retryable = isAway || (cause?.retryable ?? kind !== "SignatureValidationFailed");
@@ -47,7 +47,7 @@ export function badReference(container: ContainerSnapshot): Problem | undefined 
   if (reason !== "InvalidImageName" && reason !== "ErrImageNeverPull" && reason !== "ImageInspectError")
     return undefined;
   const words = plainWords(message) || `cannot use image "${spec.image}"`;
-  const cause = cachedCause(words);
+  const cause = container.reader.knownCause(words);
   // Otherwise it is the runtime or its store that failed.
   const retryable = reason === "ImageInspectError" && cause?.retryable !== false;
   const failed = latest(

@@ -2,6 +2,7 @@ import type { Envelope } from "@failform/error-envelope";
 import { knowledgeOf } from "../../failures/from-words.js";
 import { failures } from "../../failures/table.js";
 import { type Event, lastSeen, latest, type Terminated, timeOf } from "../../objects.js";
+import type { Reader } from "../../reader.js";
 import { causeInMessage } from "../exit-cause.js";
 import { type Problem, withDetails } from "../problem.js";
 import { isRestartingAll, isService, isWindingDown, restartPolicyOf, restartsAfter } from "../restart.js";
@@ -19,11 +20,13 @@ const ORDERLY_STOP = /definition changed|resize requires restart|^Stopping conta
 
 /** A run that ended badly: the current one, or the last one while the next has yet to do better. */
 export function crashed(container: ContainerSnapshot): Problem | undefined {
-  const { pod, spec, status, isInit, now } = container;
+  const { pod, spec, status, isInit, reader, now } = container;
   const { state, lastState, restartCount } = status;
   const run = state?.terminated ?? lastState?.terminated;
   if (!run)
-    return state?.waiting?.reason === "RunContainerError" ? startError(state.waiting.message) : undefined;
+    return state?.waiting?.reason === "RunContainerError"
+      ? startError(reader, state.waiting.message)
+      : undefined;
   const isMeantToRun = restartPolicyOf(pod, spec) === "Always";
   const restarts = restartsAfter(run.exitCode, pod, spec);
   if (pod.status?.phase === "Succeeded" || (isInit && isMeantToRun && isWindingDown(pod))) return undefined;
@@ -93,13 +96,15 @@ function endedForGood(container: ContainerSnapshot): Problem | undefined {
 
 function problemOfRun(run: Terminated, container: ContainerSnapshot, restarts: boolean): Problem {
   if (run.reason === "OOMKilled") return outOfMemory(container);
-  if (run.reason === "StartError" || run.reason === "ContainerCannotRun") return startError(run.message);
+  if (run.reason === "StartError" || run.reason === "ContainerCannotRun")
+    return startError(container.reader, run.message);
   const ends = restarts ? "restarts" : "now";
   const probe = killedByProbe(container, run);
   if (probe) return { ends, failure: probe };
 
-  const { spec, status } = container;
-  const cause = failedHook(container, run) ?? causeInMessage(run.message, spec.terminationMessagePolicy);
+  const { spec, status, reader } = container;
+  const cause =
+    failedHook(container, run) ?? causeInMessage(run.message, reader, spec.terminationMessagePolicy);
   const how =
     run.exitCode === 0
       ? "exited with code 0, but is meant to keep running"
@@ -129,7 +134,7 @@ function outOfMemory(container: ContainerSnapshot): Problem {
   };
 }
 
-export function startError(words = "the container could not be started"): Problem {
+export function startError(reader: Reader, words = "the container could not be started"): Problem {
   // The runtime's layers each add a clause before the one that matters.
   const message = words.replace(
     /^.*unable to start container process: (?:error during container init: )?|: unknown$/g,
@@ -141,7 +146,7 @@ export function startError(words = "the container could not be started"): Proble
       retryable: false,
       fault: /\bexec:? |executable file/.test(message) ? "user" : undefined,
       excerpt: message === words ? undefined : words,
-      ...knowledgeOf(message),
+      ...knowledgeOf(message, reader),
     }),
   };
 }

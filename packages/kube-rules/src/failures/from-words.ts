@@ -1,10 +1,6 @@
-import { knownCause } from "@failform/diagnose";
 import type { Envelope } from "@failform/error-envelope";
-import { remembering } from "@failform/runtime/remember";
+import type { Reader } from "../reader.js";
 import { failures } from "./table.js";
-
-// A rollout's pods say the same thing many times over, and looking it up for each would double the time of `why`.
-export const cachedCause = remembering(knownCause);
 
 // A policy that said no will say it again. Anything else may pass: a full quota, a webhook that is down,
 // a service account that is still being made.
@@ -13,8 +9,11 @@ const LIMITS = /must specify|usage per (?:Container|Pod)|request ratio/;
 const VALIDATION = /is invalid|is being terminated/;
 
 /** What is known about `words`, for the level that quotes them: a cause only if it says something new. */
-export function knowledgeOf(words: string): Pick<Envelope, "cause" | "code" | "hint" | "fault" | "culprit"> {
-  const root = cachedCause(words);
+export function knowledgeOf(
+  words: string,
+  reader: Reader,
+): Pick<Envelope, "cause" | "code" | "hint" | "fault" | "culprit"> {
+  const root = reader.knownCause(words);
   if (!root) return { cause: null };
   if (!words.includes(root.message)) return { cause: root };
   return {
@@ -32,11 +31,11 @@ export function plainWords(message = ""): string {
 }
 
 /** The API's refusal to create an object, whether a controller or the caller asked. */
-export function failedCreate(words: string): Envelope {
+export function failedCreate(words: string, reader: Reader): Envelope {
   const message = words.replace(/^Error creating: |^create Pod \S+ in StatefulSet \S+ failed error: /i, "");
   return failures.envelope("FailedCreate", message, {
     fault: /failed calling webhook|Internal error/.test(message) ? "infrastructure" : "user",
     retryable: ![ADMISSION, LIMITS, VALIDATION].some((policy) => policy.test(message)),
-    ...knowledgeOf(message),
+    ...knowledgeOf(message, reader),
   });
 }

@@ -1,5 +1,6 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
-import { healthOf } from "./health.js";
+import { healthOf } from "@failform/kube-rules/health/health";
+import { reader } from "../failures/reader.js";
 
 /** What `diagnoseObject` makes of an object. */
 export interface ObjectDiagnosis {
@@ -16,6 +17,6 @@ export interface ObjectDiagnosis {
  * @example diagnoseObject(certificate).error?.message; // the operator's own words
  */
 export function diagnoseObject(object: object): ObjectDiagnosis {
-  const health = healthOf(object);
+  const health = healthOf(object, reader, Date.now());
   return { status: health.status, error: health.status === "failed" ? toEnvelope(health.failure) : null };
 }

@@ -1,4 +1,5 @@
 import { failures } from "../../failures/table.js";
+import type { Reader } from "../../reader.js";
 import { conditionAt, conditionsOf, isUnobserved, textAt } from "../fields.js";
 import { failed, type Health, pending, progressIn, ready, reported, UNOBSERVED } from "../verdict.js";
 
@@ -28,24 +29,24 @@ export function disruptionBudget(object: object): Health {
   return blocked?.reason === "SyncFailed" ? pending(progressIn(blocked, "")) : ready();
 }
 
-export function definition(object: object): Health {
+export function definition(object: object, reader: Reader): Health {
   const conflict = conditionAt(object, "NamesAccepted", false);
-  if (conflict) return reported(conflict, "its names were not accepted", true);
+  if (conflict) return reported(reader, conflict, "its names were not accepted", true);
   return conditionAt(object, "Established") ? ready("is established") : pending("is not established yet");
 }
 
-export function apiService(object: object): Health {
+export function apiService(object: object, reader: Reader): Health {
   if (conditionAt(object, "Available")) return ready("is available");
   const down = conditionAt(object, "Available", false);
   if (!down) return pending("is not available yet");
   return NO_ENDPOINTS.includes(down.reason)
     ? pending(progressIn(down, ""))
-    : reported(down, "the API is not available");
+    : reported(reader, down, "the API is not available");
 }
 
-export function signingRequest(object: object): Health {
+export function signingRequest(object: object, reader: Reader): Health {
   const refused = conditionAt(object, "Denied") ?? conditionAt(object, "Failed");
-  if (refused) return reported(refused, "no certificate was issued", true);
+  if (refused) return reported(reader, refused, "no certificate was issued", true);
   if (textAt(object, "status", "certificate")) return ready("is issued");
   return pending(conditionAt(object, "Approved") ? "is approved, but not signed yet" : "is not approved yet");
 }

@@ -49,7 +49,7 @@ export function problemOfClaim(claim: string, events: Event[]): Problem | undefi
 }
 
 /** An ephemeral volume's claim that was refused has no events of its own: the pod has them. */
-export function refusedClaim({ pod, events }: PodSnapshot): Problem | undefined {
+export function refusedClaim({ pod, events, reader }: PodSnapshot): Problem | undefined {
   const claim = AWAITED_CLAIM.exec(schedulersWords(pod) ?? "")?.[1];
   if (!claim) return undefined;
   const refusal = latest(
@@ -57,7 +57,7 @@ export function refusedClaim({ pod, events }: PodSnapshot): Problem | undefined 
     ({ reason, message = "" }) => reason === "FailedBinding" && message.includes(`PVC ${claim}: `),
   );
   if (!refusal) return undefined;
-  const cause = failedCreate(plainWords(refusal.message).replace(/^.*?create PVC \S+ /, ""));
+  const cause = failedCreate(plainWords(refusal.message).replace(/^.*?create PVC \S+ /, ""), reader);
   return aboutClaim(claim, "was not created", { ends: "grace", cause });
 }
 

@@ -1,3 +1,4 @@
+import type { Reader } from "../../reader.js";
 import { at, conditionsOf, generationOf, numberAt, textAt } from "../fields.js";
 import { type Health, pending, progressIn, ready, reported, UNOBSERVED } from "../verdict.js";
 import { conditionSigns } from "./conditions.js";
@@ -10,7 +11,7 @@ import { wordsOf } from "./tone.js";
 import { TASK_KINDS } from "./vocabulary.js";
 
 /** How an object stands, by the conventions that operators follow. */
-export function byConventions(object: object): Health {
+export function byConventions(object: object, reader: Reader): Health {
   const kind = textAt(object, "kind");
   const isPaused = ["paused", "suspend"].some((name) => at(object, "spec", name) === true);
   const waiting = (state: string): Health => pending(isPaused ? `${state}; it is paused` : state);
@@ -25,7 +26,7 @@ export function byConventions(object: object): Health {
   // A phase may decide, and a condition say why.
   const telling = sign.message ? sign : (signs.find((each) => isFailure(each) && each.message) ?? sign);
   const isFinal = signs.some((each) => each.isFinal);
-  return reported(telling, `the ${kind || "object"}'s ${sign.fact}`, isFinal);
+  return reported(reader, telling, `the ${kind || "object"}'s ${sign.fact}`, isFinal);
 }
 
 function signsOf(object: object, subject: Subject): Sign[] {

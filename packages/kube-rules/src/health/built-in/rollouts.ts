@@ -1,9 +1,10 @@
 import { failedCreate } from "../../failures/from-words.js";
 import { failures } from "../../failures/table.js";
+import type { Reader } from "../../reader.js";
 import { at, conditionAt, isUnobserved, numberAt, type StatusCondition, textAt } from "../fields.js";
 import { failed, type Health, pending, ready, reported, UNOBSERVED } from "../verdict.js";
 
-export function deployment(object: object): Health {
+export function deployment(object: object, reader: Reader): Health {
   if (isUnobserved(object)) return UNOBSERVED;
   const wanted = wantedBy(object);
   const lack =
@@ -14,7 +15,7 @@ export function deployment(object: object): Health {
   const stalled = conditionAt(object, "Progressing", false);
   const refused =
     stalled?.reason === "ReplicaSetCreateError" ? stalled : conditionAt(object, "ReplicaFailure");
-  if (refused) return refusal(refused);
+  if (refused) return refusal(refused, reader);
   if (at(object, "spec", "paused")) return pending(`${lack}; the deployment is paused`);
   if (stalled?.reason !== "ProgressDeadlineExceeded") return pending(lack);
   // Not final: the controller carries on past its deadline.
@@ -23,12 +24,12 @@ export function deployment(object: object): Health {
 }
 
 /** A ReplicationController too. */
-export function replicaSet(object: object): Health {
+export function replicaSet(object: object, reader: Reader): Health {
   if (isUnobserved(object)) return UNOBSERVED;
   const wanted = wantedBy(object);
   const lack = shortfall(object, "availableReplicas", wanted, "available") ?? surplus(object, wanted);
   const refused = lack && conditionAt(object, "ReplicaFailure");
-  return refused ? refusal(refused) : readyUnless(lack);
+  return refused ? refusal(refused, reader) : readyUnless(lack);
 }
 
 export function statefulSet(object: object): Health {
@@ -79,8 +80,8 @@ function surplus(object: object, wanted: number): string | undefined {
   return extra > 0 ? `${extra} ${extra === 1 ? "pod has" : "pods have"} yet to stop` : undefined;
 }
 
-function refusal(condition: StatusCondition): Health {
-  if (condition.reason === "FailedDelete") return reported(condition, "a pod could not be deleted");
-  const failure = failedCreate(condition.message || "a pod could not be created");
+function refusal(condition: StatusCondition, reader: Reader): Health {
+  if (condition.reason === "FailedDelete") return reported(reader, condition, "a pod could not be deleted");
+  const failure = failedCreate(condition.message || "a pod could not be created", reader);
   return failed(failure, { isFinal: !failure.retryable, since: condition.since });
 }

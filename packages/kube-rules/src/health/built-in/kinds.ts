@@ -1,3 +1,4 @@
+import type { Reader } from "../../reader.js";
 import { textAt } from "../fields.js";
 import { type Health, ready } from "../verdict.js";
 import { autoscaler } from "./autoscaler.js";
@@ -8,7 +9,7 @@ import { pod } from "./pod.js";
 import { daemonSet, deployment, replicaSet, statefulSet } from "./rollouts.js";
 import { claim, volume } from "./storage.js";
 
-type Rule = (object: object) => Health;
+type Rule = (object: object, reader: Reader, now: number) => Health;
 
 const exists: Rule = () => ready("exists");
 

@@ -1,4 +1,5 @@
 import type { Container, ContainerStatus, Event, Pod } from "../objects.js";
+import type { Reader } from "../reader.js";
 import type { ScaleUp } from "./autoscalers.js";
 
 export interface PodSnapshot {
@@ -10,6 +11,7 @@ export interface PodSnapshot {
   /** A node that is on its way for another pod of the same controller. */
   siblingScaleUp?: ScaleUp;
   now: number;
+  reader: Reader;
   /** A crash after this time counts even if the container has run well since. */
   crashesSince?: number;
   /** The containers that do the work. The rest are sidecars, and count only while they hold these back. */

@@ -1,6 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
-import { cachedCause, knowledgeOf, plainWords } from "../failures/from-words.js";
+import { knowledgeOf, plainWords } from "../failures/from-words.js";
 import { failures } from "../failures/table.js";
+import type { Reader } from "../reader.js";
 
 /** How an object stands, by its own status alone. */
 export type Health =
@@ -46,13 +47,18 @@ interface Ending {
 }
 
 /** A failure in the controller's words. `otherwise` is the message if it gave none. */
-export function reported({ reason, message, since }: Statement, otherwise: string, isFinal = false): Health {
+export function reported(
+  reader: Reader,
+  { reason, message, since }: Statement,
+  otherwise: string,
+  isFinal = false,
+): Health {
   // Some put a sentence where the reason belongs.
   const code = /^\S{1,100}$/.test(reason) ? reason : undefined;
   const words = plainWords(message) || (code ? `${otherwise}: ${code}` : reason) || otherwise;
-  const known = knowledgeOf(words);
+  const known = knowledgeOf(words, reader);
   // A known cause groups by its own code, so it needs a level of its own once the reason takes that field.
-  const facts = code && known.code ? { cause: cachedCause(words), fault: known.fault } : known;
+  const facts = code && known.code ? { cause: reader.knownCause(words), fault: known.fault } : known;
   const failure = failures.envelope("ResourceFailed", words, {
     ...facts,
     ...(code && { code }),

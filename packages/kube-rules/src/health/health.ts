@@ -1,4 +1,5 @@
 import type { KubeObject } from "../objects.js";
+import type { Reader } from "../reader.js";
 import { builtInRuleFor } from "./built-in/kinds.js";
 import { byConventions } from "./conventions/conventions.js";
 import { at, listAt, textAt } from "./fields.js";
@@ -7,9 +8,9 @@ import { type Health, pending } from "./verdict.js";
 export type { Health };
 
 /** How an object of any kind stands, by its own status alone. */
-export function healthOf(object: KubeObject & { status?: unknown }): Health {
+export function healthOf(object: KubeObject & { status?: unknown }, reader: Reader, now: number): Health {
   const rule = builtInRuleFor(object);
-  const health = (rule ?? byConventions)(object);
+  const health = (rule ?? byConventions)(object, reader, now);
   // An operator also tells in this way of a deletion that fails.
   if (!rule && health.status === "failed") return health;
   if (!at(object, "metadata", "deletionTimestamp")) return health;

@@ -29,7 +29,7 @@ export function unschedulable(snapshot: PodSnapshot): Problem | undefined {
       failure: failures.envelope("FailedScheduling", words, { retryable: true, fault: cause.fault, cause }),
     };
   }
-  const known = knowledgeOf(words);
+  const known = knowledgeOf(words, snapshot.reader);
   const cause = refusal && noScaleUp(refusal);
   const facts = { retryable: true, ...known, ...(cause && { cause, fault: cause.fault ?? known.fault }) };
   return { ends: "grace", failure: failures.envelope("FailedScheduling", words, facts) };

@@ -21,7 +21,7 @@ const CREATE_FAILURES = [
 const NO_COMMAND = /executable file .*not found|exec: "[^"]*": /;
 
 /** Volumes and the network come before any container, and only events tell of them. */
-export function noSandbox({ pod, events, now }: PodSnapshot): Problem | undefined {
+export function noSandbox({ pod, events, now, reader }: PodSnapshot): Problem | undefined {
   const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   const isPast =
     pod.status?.phase !== "Pending" ||
@@ -51,17 +51,17 @@ export function noSandbox({ pod, events, now }: PodSnapshot): Problem | undefine
   return {
     ends: "grace",
     retry: isMount ? retryAfter(backOff, now) : undefined,
-    failure: failures.envelope(name, words, { retryable: true, fault, ...knowledgeOf(words) }),
+    failure: failures.envelope(name, words, { retryable: true, fault, ...knowledgeOf(words, reader) }),
   };
 }
 
-export function cannotCreate({ status }: ContainerSnapshot): Problem | undefined {
+export function cannotCreate({ status, reader }: ContainerSnapshot): Problem | undefined {
   const { reason = "", message } = status.state?.waiting ?? {};
   if (!CREATE_FAILURES.includes(reason)) return undefined;
   const words = message || `cannot create container "${status.name}"`;
-  if (reason === "CreateContainerError" && NO_COMMAND.test(words)) return startError(words);
+  if (reason === "CreateContainerError" && NO_COMMAND.test(words)) return startError(reader, words);
   const isConfig = reason === "CreateContainerConfigError";
-  const facts = { retryable: true, fault: isConfig ? "user" : undefined, ...knowledgeOf(words) };
+  const facts = { retryable: true, fault: isConfig ? "user" : undefined, ...knowledgeOf(words, reader) };
   return {
     ends: "grace",
     failure: failures.envelope(isConfig ? reason : "CreateContainerError", words, facts),
