@@ -16,6 +16,8 @@ export interface PodSnapshot {
   crashesSince?: number;
   /** The containers that do the work. The rest are sidecars, and count only while they hold these back. */
   taskContainers?: readonly string[];
+  /** Only a part of its spec was pasted, so what is not there may still be set. */
+  isPartial?: boolean;
 }
 
 export interface ContainerSnapshot extends PodSnapshot {

@@ -1,7 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
 import { plainWords } from "../failures/from-words.js";
 import { failures } from "../failures/table.js";
-import { type Event, type KubeObject, latest, type Pod, timeOf } from "../objects.js";
+import { type Condition, type Event, type KubeObject, latest, type Pod, timeOf } from "../objects.js";
 import { aboutPod } from "./pod.js";
 import type { Problem } from "./problem.js";
 import type { PodSnapshot } from "./snapshot.js";
@@ -37,6 +37,16 @@ export function terminating(
       ...facts,
       details: { since: metadata.deletionTimestamp },
     }),
+  };
+}
+
+export function heldByContent(namespace: { status?: { conditions?: Condition[] } }): Hold {
+  const words = (namespace.status?.conditions ?? []).flatMap(
+    ({ status, message }) => (status === "True" && message) || [],
+  );
+  return {
+    why: `it is not empty yet${words.length > 0 ? `: ${words.join("; ")}` : ""}`,
+    hint: "check the controllers of what is left in it, and any API service that is unavailable",
   };
 }
 

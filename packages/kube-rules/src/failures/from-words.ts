@@ -1,4 +1,5 @@
 import type { Envelope } from "@failform/error-envelope";
+import type { Event } from "../objects.js";
 import type { Reader } from "../reader.js";
 import { failures } from "./table.js";
 
@@ -38,4 +39,10 @@ export function failedCreate(words: string, reader: Reader): Envelope {
     retryable: ![ADMISSION, LIMITS, VALIDATION].some((policy) => policy.test(message)),
     ...knowledgeOf(message, reader),
   });
+}
+
+/** A warning that no rule knows, in its own words. */
+export function warnedOf({ reason, message }: Event, reader: Reader): Envelope {
+  const words = plainWords(message);
+  return failures.envelope("ResourceFailed", words, { code: reason, ...knowledgeOf(words, reader) });
 }

@@ -90,6 +90,8 @@ export const failures = new FailureTable({
     meaning: "An object's controller says that it has failed, in these words; `code` is its reason",
   },
 
+  NotReady: { phase: "ready", meaning: "From `explain`: a pasted object is not ready, and does not say why" },
+
   StuckTerminating: {
     phase: "cleanup",
     fault: { varies: "infrastructure, if its node holds it" },

@@ -1,7 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
 import { nodeNotReady } from "@failform/kube-rules/diagnosis/node";
 import { awaitedIn, isPending, type Problem, withDetails } from "@failform/kube-rules/diagnosis/problem";
-import { podTerminating, terminating } from "@failform/kube-rules/diagnosis/terminating";
+import { heldByContent, podTerminating, terminating } from "@failform/kube-rules/diagnosis/terminating";
 import {
   type Condition,
   conditionOf,
@@ -132,14 +132,7 @@ function supersededJobs(workloads: Listed[]): Set<Workload> {
 }
 
 export function namespaceStuck(namespace: Namespace, now: number): Problem | undefined {
-  const words = (namespace.status?.conditions ?? []).flatMap(
-    ({ status, message }) => (status === "True" && message) || [],
-  );
-  const hold = {
-    why: `it is not empty yet${words.length > 0 ? `: ${words.join("; ")}` : ""}`,
-    hint: "check the controllers of what is left in it, and any API service that is unavailable",
-  };
-  const problem = terminating(namespace, "namespace", hold, DELETION_MS);
+  const problem = terminating(namespace, "namespace", heldByContent(namespace), DELETION_MS);
   if (!problem || isPending(problem, now)) return undefined;
   const subject = { namespace: namespace.metadata?.name };
   return { ...problem, failure: withDetails(problem.failure, subject), subject };

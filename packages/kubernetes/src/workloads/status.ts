@@ -1,9 +1,8 @@
 import type { Problem } from "@failform/kube-rules/diagnosis/problem";
-import { knowledgeOf, plainWords } from "@failform/kube-rules/failures/from-words";
+import { warnedOf } from "@failform/kube-rules/failures/from-words";
 import { healthOf } from "@failform/kube-rules/health/health";
 import { lastSeen, latest } from "@failform/kube-rules/objects";
 import { reader } from "../failures/reader.js";
-import { failures } from "../failures/table.js";
 import { type Assessment, type Surroundings, UP } from "./assessment.js";
 import type { Workload } from "./kinds.js";
 import { specChangedAt } from "./refused.js";
@@ -32,10 +31,5 @@ function warningAbout(object: Workload, around: Surroundings): Problem | undefin
   const since = specChangedAt(object);
   const event = latest(around.eventsOf(object), (each) => each.type === "Warning" && lastSeen(each) >= since);
   if (!event?.message) return undefined;
-  const words = plainWords(event.message);
-  const failure = failures.envelope("ResourceFailed", words, {
-    code: event.reason,
-    ...knowledgeOf(words, reader),
-  });
-  return { failure, ends: "deadline" };
+  return { failure: warnedOf(event, reader), ends: "deadline" };
 }

@@ -120,6 +120,11 @@ function problemOfRun(run: Terminated, container: ContainerSnapshot, restarts: b
 
 function outOfMemory(container: ContainerSnapshot): Problem {
   const limit = container.spec.resources?.limits?.memory ?? container.pod.spec?.resources?.limits?.memory;
+  if (!limit && container.isPartial) {
+    const message = `${titleOf(container)} was killed when it ran out of memory`;
+    const hint = "raise resources.limits.memory, or use less; if it has no limit, the node ran out";
+    return { ends: "now", failure: failures.envelope("OOMKilled", message, { hint }) };
+  }
   const why = limit ? `for exceeding its memory limit of ${limit}` : "when the node ran out of memory";
   return {
     ends: "now",
@@ -165,5 +170,7 @@ export function lengthOf({ startedAt, finishedAt }: Terminated): number {
 }
 
 function titleOf({ spec, isInit }: ContainerSnapshot): string {
-  return `${isInit ? "init container" : "container"} "${spec.name}"`;
+  const noun = isInit ? "init container" : "container";
+  // A paste may start below the name.
+  return spec.name ? `${noun} "${spec.name}"` : `the ${noun}`;
 }

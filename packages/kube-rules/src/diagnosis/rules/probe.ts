@@ -53,7 +53,7 @@ function lastFailure(container: ContainerSnapshot, kind: string): Event | undefi
   );
 }
 
-function probeFailure(words = "a probe failed", { pod }: ContainerSnapshot): Envelope {
+export function probeFailure(words = "a probe failed", { pod }: Pick<ContainerSnapshot, "pod">): Envelope {
   // Without its own address, every replica says the same.
   const address = pod.status?.podIP;
   const message = (address ? words.replaceAll(address, "POD_IP") : words)

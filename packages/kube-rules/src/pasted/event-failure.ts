@@ -1,0 +1,110 @@
+// The rules read a pod's status, which a paste may lack. So each event is turned into the status that goes with it.
+import type { Envelope } from "@failform/error-envelope";
+import { problemOfPod } from "../diagnosis/pod.js";
+import { problemOfClaim } from "../diagnosis/rules/claim.js";
+import { probeFailure } from "../diagnosis/rules/probe.js";
+import { failedCreate, warnedOf } from "../failures/from-words.js";
+import { failures } from "../failures/table.js";
+import { type ContainerStatus, type Event, latest, type Pod } from "../objects.js";
+import type { Reader } from "../reader.js";
+import { imageIn, isCrashLoop, isProbeKill, type Step, type Trouble } from "./troubles.js";
+
+/** What is known of the object that some events are about. */
+export interface Subject {
+  /** Oldest first. */
+  events: readonly Event[];
+  now: number;
+  reader: Reader;
+  /** Why its status says that a container waits. */
+  waitingFor?: string;
+}
+
+type Reading = (event: Event, subject: Subject) => Envelope | undefined;
+
+const BAD_NAME = /parse image|default image tag|invalid reference/;
+const BAD_CONFIG = /secret|configmap|runAsNonRoot|subPath|services have not yet been read/i;
+const PROBED_ADDRESS = /(?:https?:\/\/|dial tcp |service ")\[?(\d+(?:\.\d+){3}|[\da-f:]+(?=\]))/;
+const LOSSES = /^(?:Evicted|Preempting|OutOf\S+|UnexpectedAdmissionError|NodeAffinity|SysctlForbidden)$/;
+const CLAIM_REASONS = /^(?:ProvisioningFailed|FailedBinding|ExternalProvisioning)$/;
+
+const BY_STEP: Record<Step, Reading> = {
+  schedule: unscheduled,
+  mount: notSetUp,
+  sandbox: notSetUp,
+  pull: notPulled,
+  create: notCreated,
+  start: (event, subject) => waiting("RunContainerError", wordsOf(event), subject),
+  run: notRunning,
+};
+
+export function failureOf({ event, step }: Trouble, subject: Subject): Envelope {
+  const reading = isProbeKill(event) ? notRunning : step ? BY_STEP[step] : byReason;
+  return reading(event, subject) ?? warnedOf(event, subject.reader);
+}
+
+function unscheduled(event: Event, subject: Subject): Envelope | undefined {
+  const isSchedulers = ({ reason, message }: Event): boolean =>
+    reason === "FailedScheduling" && /nodes are available|no nodes available/i.test(message ?? "");
+  const { message } = isSchedulers(event) ? event : (latest(subject.events, isSchedulers) ?? event);
+  return byRules({ conditions: [{ type: "PodScheduled", status: "False", message }] }, subject);
+}
+
+function notSetUp(event: Event, subject: Subject): Envelope | undefined {
+  return byRules({ phase: "Pending" }, { ...subject, events: [event] });
+}
+
+function notPulled(event: Event, subject: Subject): Envelope | undefined {
+  const { reason, message = "" } = event;
+  const image = imageIn(event) ?? subject.events.map(imageIn).findLast(Boolean);
+  if (reason === "ErrImageNeverPull") return waiting(reason, message, subject, image);
+  if (reason === "InspectFailed")
+    return waiting(BAD_NAME.test(message) ? "InvalidImageName" : "ImageInspectError", message, subject, image);
+  if (!image) return failures.envelope("ErrImagePull", wordsOf(event));
+  // The rule finds the words in the event.
+  return waiting("ImagePullBackOff", undefined, { ...subject, events: [event] }, image);
+}
+
+function notCreated(event: Event, subject: Subject): Envelope | undefined {
+  const words = wordsOf(event);
+  const likely = BAD_CONFIG.test(words) ? "CreateContainerConfigError" : "CreateContainerError";
+  return waiting(subject.waitingFor?.startsWith("Create") ? subject.waitingFor : likely, words, subject);
+}
+
+function notRunning(event: Event, { events }: Subject): Envelope {
+  const words = event.message ?? "";
+  if (isCrashLoop(event)) return failures.envelope("CrashLoopBackOff", words);
+  if (event.reason === "FailedPostStartHook") return failures.envelope(event.reason, words);
+  // The probe that has the container killed counts before one that only keeps it from being ready.
+  const kill = latest(events, isProbeKill)?.message;
+  const kind = kill?.includes("failed startup probe") ? "Startup" : "Liveness";
+  const fatal = kill ? latest(events, ({ message }) => message?.startsWith(`${kind} probe`) === true) : event;
+  const { message = "" } = fatal ?? event;
+  return probeFailure(message, { pod: { status: { podIP: PROBED_ADDRESS.exec(message)?.[1] } } });
+}
+
+function byReason(event: Event, subject: Subject): Envelope | undefined {
+  const { reason = "", message = "", involvedObject } = event;
+  if (reason === "FailedCreate") return failedCreate(message, subject.reader);
+  if (reason === "BackoffLimitExceeded") return failures.envelope("JobFailed", message, { code: reason });
+  if (reason === "DeadlineExceeded" || reason === "Preempted" || reason === "NodeNotReady")
+    return failures.envelope(reason, message);
+  if (LOSSES.test(reason)) return byRules({ phase: "Failed", reason, message }, subject);
+  if (!CLAIM_REASONS.test(reason)) return undefined;
+  const failure = problemOfClaim(involvedObject.name ?? "", [...subject.events])?.failure;
+  return involvedObject.name ? failure : (failure?.cause ?? undefined);
+}
+
+function waiting(reason: string, message: string | undefined, subject: Subject, image = ""): Envelope | undefined {
+  const state = { waiting: { reason, message } };
+  const status: ContainerStatus = { name: "", image, imageID: "", ready: false, restartCount: 0, state };
+  return byRules({ containerStatuses: [status] }, subject, image);
+}
+
+function byRules(status: Pod["status"], { events, now, reader }: Subject, image = ""): Envelope | undefined {
+  const pod = { spec: { containers: [{ name: "", image }] }, status };
+  return problemOfPod({ pod, events, now, reader })?.failure;
+}
+
+function wordsOf({ message = "" }: Event): string {
+  return message.replace(/^Error: /, "");
+}
