@@ -44,7 +44,7 @@ function read(folder, file) {
   for (const node of nodes) node.forEachChild((child) => void nodes.push(child));
   return {
     file,
-    packages: imports.filter((name) => !name.startsWith(".") && !name.includes(":")),
+    packages: imports.filter((name) => !/^[.#]/.test(name) && !name.includes(":")),
     files: imports
       .filter((name) => name.startsWith("."))
       .map((name) => posix.join(file, "..", name.replace(/\.js$/, ".ts"))),

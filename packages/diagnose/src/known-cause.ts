@@ -1,6 +1,6 @@
-import { type Envelope, rootCause } from "@failform/error-envelope";
+import type { Envelope } from "@failform/error-envelope";
 import { explain } from "./explain.js";
-import { failures } from "./failures/table.js";
+import { knownRootOf } from "./known-root.js";
 
 /**
  * The cause in the catalogue that some words of a tool stand for, ready to go under a failure that quotes them.
@@ -10,13 +10,5 @@ import { failures } from "./failures/table.js";
  * throw new Failure("PullFailed", `cannot pull ${image}`, { cause: knownCause(stderr) });
  */
 export function knownCause(words: string): Envelope | null {
-  const {
-    excerpt: _,
-    excerptLine: ___,
-    details: { line: __, ...details } = {},
-    ...root
-  } = rootCause(explain(words));
-  // The catalogue gives a code and a hint. Node.js and gRPC give only a code, and binary input is no cause.
-  if (!(root.culprit || (root.code && root.hint)) || failures.is(root, "NoCauseFound")) return null;
-  return Object.keys(details).length > 0 ? { ...root, details } : root;
+  return knownRootOf(explain(words));
 }

@@ -58,7 +58,12 @@ function notPulled(event: Event, subject: Subject): Envelope | undefined {
   const image = imageIn(event) ?? subject.events.map(imageIn).findLast(Boolean);
   if (reason === "ErrImageNeverPull") return waiting(reason, message, subject, image);
   if (reason === "InspectFailed")
-    return waiting(BAD_NAME.test(message) ? "InvalidImageName" : "ImageInspectError", message, subject, image);
+    return waiting(
+      BAD_NAME.test(message) ? "InvalidImageName" : "ImageInspectError",
+      message,
+      subject,
+      image,
+    );
   if (!image) return failures.envelope("ErrImagePull", wordsOf(event));
   // The rule finds the words in the event.
   return waiting("ImagePullBackOff", undefined, { ...subject, events: [event] }, image);
@@ -94,7 +99,12 @@ function byReason(event: Event, subject: Subject): Envelope | undefined {
   return involvedObject.name ? failure : (failure?.cause ?? undefined);
 }
 
-function waiting(reason: string, message: string | undefined, subject: Subject, image = ""): Envelope | undefined {
+function waiting(
+  reason: string,
+  message: string | undefined,
+  subject: Subject,
+  image = "",
+): Envelope | undefined {
   const state = { waiting: { reason, message } };
   const status: ContainerStatus = { name: "", image, imageID: "", ready: false, restartCount: 0, state };
   return byRules({ containerStatuses: [status] }, subject, image);

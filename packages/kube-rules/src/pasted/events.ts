@@ -14,7 +14,9 @@ export function verdictOfTroubles(troubles: Trouble[], subject: Subject): Verdic
   const best = strongest(standing);
   if (best && best.strength !== "faint") return verdictOf(best, subject);
   // That a pod had to wait for a node explains nothing once it has one.
-  const past = strongest(troubles.filter(({ step, event }) => step !== "schedule" && event.type === "Warning"));
+  const past = strongest(
+    troubles.filter(({ step, event }) => step !== "schedule" && event.type === "Warning"),
+  );
   return past && { ...verdictOf(past, subject), strength: "faint" };
 }
 
@@ -25,7 +27,9 @@ export function besideCrash(
   subject: Subject,
   isExitUnknown = false,
 ): Verdict {
-  const telling = troubles.filter(({ isOver, strength }) => !isOver && ["stated", "symptom"].includes(strength));
+  const telling = troubles.filter(
+    ({ isOver, strength }) => !isOver && ["stated", "symptom"].includes(strength),
+  );
   const cause = strongest(
     telling.filter(({ event, step = "" }) => {
       if (["pull", "create", "start"].includes(step)) return true;
@@ -35,7 +39,9 @@ export function besideCrash(
   );
   if (cause) return verdictOf(cause, subject);
   const other = strongest(telling);
-  return other ? { ...crash, failure: { ...crash.failure, possibleCause: failureOf(other, subject) } } : crash;
+  return other
+    ? { ...crash, failure: { ...crash.failure, possibleCause: failureOf(other, subject) } }
+    : crash;
 }
 
 /** Of an object that is healthy, only a warning counts that has long been repeated, and still is. */

@@ -21,7 +21,10 @@ export interface Pasted {
 const MAX_EVENTS = 200;
 
 /** What is wrong with it, if anything. `unknown`: it says nothing that the rules can read. */
-export function judge({ object, events, now, hasSpec }: Pasted, reader: Reader): Verdict | "unknown" | undefined {
+export function judge(
+  { object, events, now, hasSpec }: Pasted,
+  reader: Reader,
+): Verdict | "unknown" | undefined {
   const inOrder = events
     .map((event) => ({ event, time: lastSeen(event) }))
     .sort((a, b) => a.time - b.time)

@@ -53,12 +53,15 @@ function noNetwork(node: AnyObject, { reader }: Subject): Envelope | undefined {
 
 function stuck(object: AnyObject): Verdict | undefined {
   const isNamespace = object.kind === "Namespace";
-  const isDeleted = object.metadata?.deletionTimestamp || (isNamespace && at(object, "status", "phase") !== "Active");
+  const isDeleted =
+    object.metadata?.deletionTimestamp || (isNamespace && at(object, "status", "phase") !== "Active");
   if (!isDeleted) return undefined;
   const metadata = { ...object.metadata, deletionTimestamp: object.metadata?.deletionTimestamp ?? "unknown" };
   const hold = isNamespace ? heldByContent(object) : undefined;
   const problem = terminating({ metadata }, object.kind?.toLowerCase() || "object", hold);
-  const isExplained = isNamespace ? conditionsOf(object).some(({ holds }) => holds) : at(metadata, "finalizers");
+  const isExplained = isNamespace
+    ? conditionsOf(object).some(({ holds }) => holds)
+    : at(metadata, "finalizers");
   const details = object.metadata?.deletionTimestamp ? problem?.failure.details : undefined;
   return problem && { failure: { ...problem.failure, details }, strength: isExplained ? "stated" : "bare" };
 }

@@ -35,13 +35,16 @@ export function verdictOfPod(given: Pod, isPartial: boolean, known: Subject): Ve
   const problem = problemOfPod(snapshot);
   const stuck = podTerminating(snapshot)?.failure;
   if (stuck && (!problem || failures.is(problem.failure, "PodDeleted"))) {
-    const isExplained = pod.metadata?.finalizers?.length || subject.events.some(({ reason }) => reason === "FailedKillPod");
+    const isExplained =
+      pod.metadata?.finalizers?.length || subject.events.some(({ reason }) => reason === "FailedKillPod");
     return { failure: stuck, strength: isExplained ? "stated" : "bare" };
   }
   if (!problem && isHealthy(pod)) return verdictDespiteHealth(troubles, subject);
 
   // `describe` leaves out why a container waits, and the messages of conditions.
-  const lacksWords = wait ? !wait.message : conditionOf(pod, "PodScheduled", "False")?.message === undefined && !isScheduled;
+  const lacksWords = wait
+    ? !wait.message
+    : conditionOf(pod, "PodScheduled", "False")?.message === undefined && !isScheduled;
   const own = problem
     ? { failure: problem.failure, strength: strengthOf(problem, lacksWords, subject.now) }
     : unexplained(pod, wait);
@@ -68,12 +71,22 @@ function isBareCrash(failure: Envelope): boolean {
 }
 
 /** What a fragment says that has too little for any rule. */
-function unexplained({ status, metadata }: Pod, wait?: { reason?: string; message?: string }): Verdict | undefined {
+function unexplained(
+  { status, metadata }: Pod,
+  wait?: { reason?: string; message?: string },
+): Verdict | undefined {
   const title = metadata?.name ? `pod "${metadata.name}"` : "the pod";
   if (wait?.reason === "CrashLoopBackOff")
-    return { failure: failures.envelope(wait.reason, wait.message || `a container of ${title} keeps exiting`), strength: "bare" };
+    return {
+      failure: failures.envelope(wait.reason, wait.message || `a container of ${title} keeps exiting`),
+      strength: "bare",
+    };
   if (wait?.reason) {
-    const failure = failures.envelope("ResourceFailed", wait.message || `a container of ${title} is in ${wait.reason}`, { code: wait.reason });
+    const failure = failures.envelope(
+      "ResourceFailed",
+      wait.message || `a container of ${title} is in ${wait.reason}`,
+      { code: wait.reason },
+    );
     return { failure, strength: wait.message ? "stated" : "bare" };
   }
   if (status?.phase !== "Failed") return undefined;
@@ -84,7 +97,11 @@ function unexplained({ status, metadata }: Pod, wait?: { reason?: string; messag
 function keepsCrashing(pod: Pod, troubles: Trouble[]): boolean {
   const events = troubles.map(({ event }) => event);
   const statuses = statusesOf(pod);
-  if (events.some(isProbeKill) || statuses.some(({ lastState }) => lastState?.terminated?.reason === "OOMKilled")) return true;
+  if (
+    events.some(isProbeKill) ||
+    statuses.some(({ lastState }) => lastState?.terminated?.reason === "OOMKilled")
+  )
+    return true;
   if (!isHealthy(pod) && events.some(isCrashLoop)) return true;
   if (events.some(({ reason }) => reason === "Unhealthy")) return false;
   return !isHealthy(pod) || statuses.some(({ restartCount }) => restartCount >= MANY_RESTARTS);

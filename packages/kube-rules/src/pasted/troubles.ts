@@ -12,9 +12,15 @@ const STEP_SIGNS: [Step, RegExp][] = [
   ["schedule", /^(?:FailedScheduling|FailedScaleUp):|^FailedBinding: ephemeral volume/],
   ["mount", /^(?:FailedMount|FailedAttachVolume|FailedMapVolume):|^Scheduled: Successfully assigned/],
   ["sandbox", /^(?:FailedCreatePodSand[Bb]ox|NetworkNotReady|SandboxChanged):/],
-  ["pull", /^(?:Pulling|InspectFailed|ErrImageNeverPull):|^(?:Failed: Failed to pull|BackOff: Back-off pulling) image/],
+  [
+    "pull",
+    /^(?:Pulling|InspectFailed|ErrImageNeverPull):|^(?:Failed: Failed to pull|BackOff: Back-off pulling) image/,
+  ],
   ["pull", /^Failed: Error: (?:ErrImage|Image|InvalidImage|RegistryUnavailable|SignatureValidation)\w*$/],
-  ["start", /^Failed: Error: .*(?:failed to start|create containerd task|OCI runtime|start container process)/],
+  [
+    "start",
+    /^Failed: Error: .*(?:failed to start|create containerd task|OCI runtime|start container process)/,
+  ],
   ["start", /^Created: (?:Created container|Container created)/],
   ["create", /^Pulled:|^Failed: Error: /],
   ["run", /^Started: (?:Started container|Container started)|^Unhealthy: \w+ probe/],

@@ -1,0 +1,38 @@
+import type { Log } from "../../../lines/log.js";
+import { indentOf, isElision, isPrompt, textAt } from "../lines.js";
+
+const YAML_LINE = /^(?:- |-$|[a-z][\w./-]*:(?: |$))/;
+const JSON_LINE = /^(?:"[^"]*"(?::|,?$)|[[{]$|[\]}],?$|\{\},?$)/;
+// A log's line may look like a key.
+const NOT_A_KEY = /^(?:error|fatal|panic|warning|failed|usage|hint|exec|sh|bash|ok|changed|skipping):/;
+const MAX_LINES = 40_000;
+
+/** The lines of YAML, or of JSON, around `index`. */
+export function extentAt(log: Log, index: number, isJson: boolean): { start: number; end: number } {
+  const isPart = (at: number): boolean => {
+    const text = textAt(log, at);
+    if (isElision(text)) return true;
+    if (isJson) return JSON_LINE.test(text.trim());
+    return indentOf(text) > 0 || (YAML_LINE.test(text) && !NOT_A_KEY.test(text) && !isPrompt(text));
+  };
+  // A text that holds an empty line is indented on both sides of it.
+  const isInText = (at: number): boolean => {
+    if (textAt(log, at).trim()) return false;
+    const next = log.find(at, at + 3, ({ text }) => text !== "");
+    return next !== undefined && indentOf(textAt(log, next)) > 0;
+  };
+  let [start, end] = [index, index + 1];
+  const opens = (at: number): boolean =>
+    isJson && textAt(log, at) === "{" && indentOf(textAt(log, at + 1)) > 0;
+  while (
+    start > Math.max(0, index - MAX_LINES) &&
+    !opens(start) &&
+    (isPart(start - 1) || isInText(start - 1))
+  )
+    start--;
+  while (end < Math.min(log.length, index + MAX_LINES) && !opens(end) && (isPart(end) || isInText(end)))
+    end++;
+  // What is above a document may be indented too.
+  while (start < index && !(isJson ? JSON_LINE : YAML_LINE).test(textAt(log, start).trim())) start++;
+  return { start, end };
+}
