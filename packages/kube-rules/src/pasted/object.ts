@@ -3,13 +3,15 @@ import { nodeNotReady, nodeUnderPressure } from "../diagnosis/node.js";
 import { deadlineExceeded } from "../diagnosis/rules/loss.js";
 import { heldByContent, terminating } from "../diagnosis/terminating.js";
 import { failures } from "../failures/table.js";
+import { builtInRuleFor } from "../health/built-in/kinds.js";
 import { at, conditionAt, conditionsOf, entriesOf, numberAt } from "../health/fields.js";
 import { healthOf } from "../health/health.js";
-import { type Health, reported } from "../health/verdict.js";
+import { type Health, reported, type Statement } from "../health/verdict.js";
 import type { Condition, KubeObject } from "../objects.js";
 import type { Subject } from "./event-failure.js";
 import { verdictDespiteHealth, verdictOfTroubles } from "./events.js";
-import { troublesIn } from "./troubles.js";
+import { lesserFailureIn } from "./lesser-failure.js";
+import { isSymptom, troublesIn } from "./troubles.js";
 import { strongest, type Verdict } from "./verdict.js";
 
 export type AnyObject = KubeObject & { status?: { conditions?: Condition[] } };
@@ -36,18 +38,23 @@ export function verdictOfObject(object: AnyObject, subject: Subject): Verdict | 
 function ofStatus(object: AnyObject, health: Health | undefined, subject: Subject): Verdict | undefined {
   const failure = health?.status === "failed" ? health.failure : undefined;
   if (object.kind === "Node") {
-    const unwell = (nodeNotReady(object) ?? nodeUnderPressure(object))?.failure ?? noNetwork(object, subject);
+    const unwell =
+      (nodeNotReady(object) ?? nodeUnderPressure(object))?.failure ??
+      inWords(conditionAt(object, "NetworkUnavailable"), subject);
     return unwell && { failure: unwell, strength: "stated" };
   }
-  if (!failure) return stuck(object);
+  if (!failure) {
+    const lesser = builtInRuleFor(object) ? undefined : inWords(lesserFailureIn(object.status), subject);
+    return strongest([stuck(object), lesser && { failure: lesser, strength: "symptom" }]);
+  }
+  if (isSymptom(failure.message)) return { failure, strength: "symptom" };
   // `describe` leaves the messages out for most built-in kinds.
   const lacksWords = /^a pod could not be|'s \w+ is \w+(?:: \S+)?$/.test(failure.message);
   return { failure, strength: lacksWords || GAVE_UP.test(failure.code ?? failure.name) ? "bare" : "stated" };
 }
 
-function noNetwork(node: AnyObject, { reader }: Subject): Envelope | undefined {
-  const condition = conditionAt(node, "NetworkUnavailable");
-  const health = condition && reported(reader, condition, "the node has no network");
+function inWords(said: Statement | undefined, { reader }: Subject): Envelope | undefined {
+  const health = said && reported(reader, said, "it has failed");
   return health?.status === "failed" ? health.failure : undefined;
 }
 

@@ -1,5 +1,6 @@
 import type { Envelope } from "@failform/error-envelope";
 import { problemOfPod } from "../diagnosis/pod.js";
+import { stateOf } from "../diagnosis/pod-state.js";
 import { isPending, type Problem } from "../diagnosis/problem.js";
 import { podTerminating } from "../diagnosis/terminating.js";
 import { failures } from "../failures/table.js";
@@ -51,12 +52,14 @@ export function verdictOfPod(given: Pod, isPartial: boolean, known: Subject): Ve
   if (own && isBareCrash(own.failure)) return besideCrash(own, troubles, subject, !problem);
   if (own?.strength === "stated") return own;
   const told = verdictOfTroubles(troubles, subject);
-  return strongest([own, told]);
+  return strongest([own, told, notReady(pod, subject)]);
 }
 
 function strengthOf(problem: Problem, lacksWords: boolean, now: number): Strength {
   const { failure, vague } = problem;
-  if (isBareCrash(failure) || isPending(problem, now)) return "bare";
+  // A program that ends well has no error in its log to outweigh this.
+  if (isBareCrash(failure)) return failure.details?.exitCode === 0 ? "symptom" : "bare";
+  if (isPending(problem, now)) return "bare";
   if (failures.is(failure, "ProbeFailed")) return vague ? "bare" : "symptom";
   // The end of a log, in which no cause was found.
   if (failures.is(failure.cause, "Error") && failure.cause?.message.includes("\n")) return "symptom";
@@ -71,11 +74,8 @@ function isBareCrash(failure: Envelope): boolean {
 }
 
 /** What a fragment says that has too little for any rule. */
-function unexplained(
-  { status, metadata }: Pod,
-  wait?: { reason?: string; message?: string },
-): Verdict | undefined {
-  const title = metadata?.name ? `pod "${metadata.name}"` : "the pod";
+function unexplained(pod: Pod, wait?: { reason?: string; message?: string }): Verdict | undefined {
+  const [{ status }, title] = [pod, titleOf(pod)];
   if (wait?.reason === "CrashLoopBackOff")
     return {
       failure: failures.envelope(wait.reason, wait.message || `a container of ${title} keeps exiting`),
@@ -91,6 +91,17 @@ function unexplained(
   }
   if (status?.phase !== "Failed") return undefined;
   return { failure: failures.envelope("PodFailed", status.message || `${title} failed`), strength: "bare" };
+}
+
+function notReady(pod: Pod, { events }: Subject): Verdict | undefined {
+  if (pod.status?.phase !== "Pending" && !conditionOf(pod, "Ready", "False")) return undefined;
+  const isPlaced = pod.spec?.nodeName || pod.status?.phase === "Running" || statusesOf(pod).length === 0;
+  const state = isPlaced && pod.status?.phase ? stateOf(pod, events) : "not ready";
+  return { failure: failures.envelope("NotReady", `${titleOf(pod)} is ${state}`), strength: "faint" };
+}
+
+function titleOf({ metadata }: Pod): string {
+  return metadata?.name ? `pod "${metadata.name}"` : "the pod";
 }
 
 /** Whether a crash counts though the container is running again. */

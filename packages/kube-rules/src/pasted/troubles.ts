@@ -29,6 +29,8 @@ const STEP_SIGNS: [Step, RegExp][] = [
 const TROUBLE_AS_NORMAL = /^(?:FailedBinding|ExternalProvisioning|Preempted):|^BackOff: Back-off pulling/;
 const PROBE_KILL = /^Killing: .*failed \w+ probe/;
 const CRASH_LOOP = /^BackOff: Back-off restarting/;
+const GAVE_UP =
+  /(?:timed out waiting for the condition|context (?:deadline exceeded|canceled)|retries exhausted)$/;
 const WEAKER: [Strength, RegExp[]][] = [
   [
     "faint",
@@ -52,7 +54,7 @@ const WEAKER: [Strength, RegExp[]][] = [
     [
       /^(?:Unhealthy|Killing|DeadlineExceeded|ExternalProvisioning|FailedSync|FailedPreStopHook):/,
       /^(?:FailedComputeMetricsReplicas|FailedScaleUp):|unbound (?:immediate )?PersistentVolumeClaims/,
-      /(?:timed out waiting for the condition|context deadline exceeded|context canceled)$/,
+      GAVE_UP,
       /name \S+ is reserved for|operation with the given Volume ID \S+ already exists/,
     ],
   ],
@@ -87,6 +89,11 @@ export function troublesIn(events: readonly Event[]): Trouble[] {
       ? { ...trouble, isOver: true }
       : trouble,
   );
+}
+
+/** The words say that something gave up, and not what it waited for. */
+export function isSymptom(words: string): boolean {
+  return GAVE_UP.test(words);
 }
 
 export function isProbeKill(event: Event): boolean {

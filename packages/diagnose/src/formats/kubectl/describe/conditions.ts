@@ -28,8 +28,7 @@ export function conditionList(fields: Field[]): Condition[] {
   let item: Condition = {};
   for (const { key, value } of fields) {
     const name = nameOf(key);
-    const isComplete =
-      item.type !== undefined && Object.keys(item).at(-1) === "type" && item.status !== undefined;
+    const isComplete = Object.keys(item).indexOf("type") > 0;
     if (isComplete || name in item || name === "conditions" || (name === "status" && !value)) {
       conditions.push(item);
       item = {};
@@ -37,7 +36,8 @@ export function conditionList(fields: Field[]): Condition[] {
     if (KEYS.test(name) && value) item[name] = value;
   }
   return [...conditions, item].filter(
-    ({ type, status = "" }) => type && /^(?:True|False|Unknown)$/i.test(status),
+    ({ type, status = "", message, lastTransitionTime }) =>
+      type && (status ? /^(?:True|False|Unknown)$/i.test(status) : message && lastTransitionTime),
   );
 }
 

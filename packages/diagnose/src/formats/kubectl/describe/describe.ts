@@ -4,18 +4,29 @@ import { blockOf } from "../block.js";
 import { eventsOf, SOME_TIME } from "../events/events.js";
 import { tableAt } from "../events/table.js";
 import { textAt } from "../lines.js";
+import { isConditionRow } from "./conditions.js";
 import { endOf, startOf } from "./extent.js";
 import { fieldIn, fieldsIn } from "./fields.js";
 import { objectIn } from "./object.js";
 
 const KEYS = ["Events", "State", "Last State", "Conditions", "Status"];
 
+// For rows of conditions that were pasted without their heading.
+const CONDITION_WORDS = [
+  "Kubelet",
+  "NodeStatus",
+  "ScalingActive",
+  "ReplicaFailure",
+  "Progressing",
+  "Remaining",
+];
+
 /** `kubectl describe`, one object at a time. */
 export const description: Format = {
-  marks: ["Events:", "State:", "Conditions:", "Status:", "LastHeartbeatTime"],
+  marks: ["Events:", "State:", "Conditions:", "Status:", ...CONDITION_WORDS],
   blockAt(log, index, inner) {
     const text = textAt(log, index);
-    if (!KEYS.includes(fieldIn(text).key) && !/^\s*Type\s+Status\s/.test(text)) return undefined;
+    if (!KEYS.includes(fieldIn(text).key) && !isConditionRow(text)) return undefined;
     const start = startOf(log, index);
     const { end: fieldsEnd, hasEvents } = endOf(log, start);
     const table = hasEvents ? tableAt(log, fieldsEnd) : { rows: [], end: fieldsEnd };

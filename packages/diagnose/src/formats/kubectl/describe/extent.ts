@@ -16,8 +16,9 @@ const KEYS = new Set(
   ),
 );
 const AFTER_NAME = /^(?:Labels|Priority|Node|Selector|CreationTimestamp|StorageClass|Service Account|Roles)$/;
-// What is indented in a description, in case it no longer is: a key, a label, a mount or a flag.
-const DETAIL = /^(?:[\w ./-]{1,80}:(?:\s|$)|[\w./-]+[=:]\S|\/\S|--?\w|\S+$)/;
+// What is indented in a description, in case it no longer is: a key, a label, a mount, a flag or a share.
+const DETAIL = /^(?:[\w ./-]{1,80}:(?:\s|$)|[\w./-]+[=:]\S|\/\S|--?[\w-]|\S+$)|\(\d{1,4}%\)/;
+const TOLERATION = /^\S*(?::No(?:Execute|Schedule)|op=Exists)\b/;
 const MAX_LINES = 3000;
 /** How many lines that are none of these may stand between two fields. */
 const MAX_STRANGERS = 6;
@@ -52,7 +53,8 @@ export function endOf(log: Log, start: number): { end: number; hasEvents: boolea
     if (isEventLine(text)) return { end: at, hasEvents: true };
     if (isPrompt(text) || (at > start && isTitle(log, at))) break;
     if (key === "Message") at = endOfLoneMessage(log, at) - 1;
-    if (isAnchor(text) || (at === end && indentOf(text) > 0 && key)) [end, strangers] = [at + 1, 0];
+    if (isAnchor(text) || (at === end && (indentOf(text) > 0 || TOLERATION.test(text))))
+      [end, strangers] = [at + 1, 0];
     else if (!isDetail(log, at)) strangers++;
   }
   return { end, hasEvents: false };

@@ -16,6 +16,8 @@ type Tree = Record<string, unknown>;
 
 const PHASES = /^(?:Pending|Running|Succeeded|Failed|Unknown)$/;
 const REPLICAS = /^(\d+) desired \| (\d+) updated \| (\d+) total \| (\d+) available/;
+const TABLE_LINE =
+  /^Type\s+Status|^(?:Ready|\w+Pressure|Namespace\w+|ScalingActive|ReplicaFailure|Progressing)\s/;
 const MAX_DEPTH = 10;
 
 /** Nothing if the fields are not recognisably those of a Kubernetes object. */
@@ -28,7 +30,9 @@ export function objectIn(fields: Field[], hasEvents: boolean): Shaped | undefine
   const name = head[0]?.key === "Name" ? textOf("Name") : undefined;
   const metadata = { name, namespace: textOf("Namespace") };
   const [rows, listed] = [conditionRows(fields), conditionList(fields)];
-  const isCustom = Boolean(textOf("API Version") && textOf("Kind")) || listed.length > 0;
+  const hasStatusTree = fields.some(({ key, value }) => key === "Status" && !value);
+  const isCustom =
+    Boolean(textOf("API Version") && textOf("Kind")) || listed.length > 0 || (hasEvents && hasStatusTree);
   if (isCustom)
     return { object: customObject(fields, textOf, metadata, listed), hasSpec: false, startedAt: 0 };
 
@@ -41,7 +45,7 @@ export function objectIn(fields: Field[], hasEvents: boolean): Shaped | undefine
     containers.length > 0 || textOf("Reason") === "Evicted" || (name && textOf("Node") && textOf("Status"));
   if (isPod) return podOf(fields, textOf, metadata, containers);
   const hasTable =
-    rows.length > 0 && fields.some(({ key, value }) => key === "Conditions" || /^Type\s+Status/.test(value));
+    rows.length > 0 && fields.some(({ key, value }) => key === "Conditions" || TABLE_LINE.test(value));
   const isTitled = name && textOf("Labels") && (metadata.namespace || textOf("Annotations"));
   if (!hasTable && !hasEvents && !isTitled) return undefined;
   return { object: builtIn(textOf, metadata, rows), hasSpec: false, startedAt: 0 };

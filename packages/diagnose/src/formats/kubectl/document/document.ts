@@ -15,7 +15,7 @@ const KEYS = [
   ...["conditions", "containerStatuses", "ContainerStatuses", "lastState", "waiting", "terminated"],
   ...["lastTransitionTime", "involvedObject", "regarding", "phase", "apiVersion"],
 ];
-const KEY_LINE = new RegExp(`^[\\s-]*("?)(?:init)?(?:${KEYS.join("|")})\\1:`);
+const KEY_LINE = new RegExp(`^[\\s-]*("?)(?:init)?(?:status|${KEYS.join("|")})\\1:`);
 const STATE_LINE = /^[\s-]*"?(?:status|reason|message|note|exitCode)"?:/;
 const NAME_LINE = /^\s*"?name"?: "?([\w.-]+)/;
 const TIME = /\b[12]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g;
@@ -28,7 +28,7 @@ const work = new WeakMap<Log, { readFrom: number; parsed: number }>();
 
 /** `kubectl get -o yaml` and `-o json`: objects, lists, events, and fragments of a status. */
 export const document: Format = {
-  marks: KEYS.flatMap((key) => [`${key}:`, `${key}":`]),
+  marks: [...KEYS.flatMap((key) => [`${key}:`, `${key}":`]), ': "False"', ": 'False'", ': "True"'],
   blockAt(log, index, inner) {
     const done = work.get(log) ?? { readFrom: Infinity, parsed: 0 };
     work.set(log, done);
@@ -61,7 +61,8 @@ export const document: Format = {
     // What could not be parsed may be the failure, so these are believed only if they have found one.
     const conditions = isSound && !isFlat(lines) ? [] : conditionList(flatFields(lines));
     const flat = blockWith(contentsOf(conditions), log, span, lines, inner);
-    return [block, flat].find((each) => (each?.failure?.weight ?? 0) >= TELLING_WEIGHT);
+    const [best] = [flat, block].sort((a, b) => weightOf(b) - weightOf(a));
+    return weightOf(best) >= TELLING_WEIGHT ? best : undefined;
   },
 };
 
@@ -93,6 +94,10 @@ function blockWith(
     };
   });
   return blockOf(log, span, [...sources, ...[...others.values()].map((pasted) => ({ pasted }))], inner);
+}
+
+function weightOf(block: Block | undefined): number {
+  return block?.failure?.weight ?? 0;
 }
 
 function keyOf(reference: unknown): string {

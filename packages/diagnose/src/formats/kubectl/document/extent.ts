@@ -2,16 +2,17 @@ import type { Log } from "../../../lines/log.js";
 import { indentOf, isElision, isPrompt, textAt } from "../lines.js";
 
 const YAML_LINE = /^(?:- |-$|[a-z][\w./-]*:(?: |$))/;
-const JSON_LINE = /^(?:"[^"]*"(?::|,?$)|[[{]$|[\]}],?$|\{\},?$)/;
+const JSON_LINE = /^(?:"(?:[^"]*":|.*",?$)|[[{]$|[\]}],?$|\{\},?$)/;
 // A log's line may look like a key.
 const NOT_A_KEY = /^(?:error|fatal|panic|warning|failed|usage|hint|exec|sh|bash|ok|changed|skipping):/;
+const MAX_WRAPPED = 5;
 const MAX_LINES = 40_000;
 
 /** The lines of YAML, or of JSON, around `index`. */
 export function extentAt(log: Log, index: number, isJson: boolean): { start: number; end: number } {
   const isPart = (at: number): boolean => {
     const text = textAt(log, at);
-    if (isElision(text)) return true;
+    if (isElision(text) || isInMessage(log, at)) return true;
     if (isJson) return JSON_LINE.test(text.trim());
     return indentOf(text) > 0 || (YAML_LINE.test(text) && !NOT_A_KEY.test(text) && !isPrompt(text));
   };
@@ -35,4 +36,17 @@ export function extentAt(log: Log, index: number, isJson: boolean): { start: num
   // What is above a document may be indented too.
   while (start < index && !(isJson ? JSON_LINE : YAML_LINE).test(textAt(log, start).trim())) start++;
   return { start, end };
+}
+
+/** The rest of a message that was wrapped, or has lost its indentation. */
+function isInMessage(log: Log, index: number): boolean {
+  const isNear = (way: number, key: RegExp): boolean =>
+    log.find(index + way, index + way * MAX_WRAPPED, ({ text }) => key.test(text)) !== undefined;
+  const text = textAt(log, index);
+  return (
+    indentOf(text) === 0 &&
+    isNear(-1, /^[\s-]*"?message"?:/) &&
+    isNear(1, /^\s*"?(?:reason|status)"?:/) &&
+    !NOT_A_KEY.test(text)
+  );
 }

@@ -48,16 +48,18 @@ function isStatus(node: unknown): boolean {
   const isEvicted = textAt(node, "reason") === "Evicted";
   const hasItems = (list: string): boolean =>
     listAt(node, list).some((item) => isCondition(item) || isContainerStatus(item));
-  return (
-    isEvicted ||
-    STATUS_FIELDS.some(hasItems) ||
-    (/^[A-Z]/.test(textAt(node, "phase")) && textAt(node, "message") !== "")
-  );
+  const hasPhase = (part: unknown): boolean =>
+    /^[A-Z]/.test(textAt(part, "phase")) && textAt(part, "message") !== "";
+  return isEvicted || STATUS_FIELDS.some(hasItems) || hasPhase(node) || hasPhase(at(node, "operationState"));
 }
 
 function isCondition(node: unknown): boolean {
   const status = at(node, "status");
-  return textAt(node, "type") !== "" && (status === "Unknown" || truthOf(status) !== undefined);
+  const hasTime = at(node, "lastTransitionTime") !== undefined;
+  return (
+    textAt(node, "type") !== "" &&
+    (status === undefined ? hasTime : status === "Unknown" || truthOf(status) !== undefined)
+  );
 }
 
 function isContainerStatus(node: unknown): boolean {

@@ -23,7 +23,12 @@ export function asYaml(lines: string[], isJson: boolean, most: number): string[]
   const kept = withoutBulk(lines.filter((line) => !isElision(line) && indentOf(line) < MAX_INDENT));
   const yaml = isJson ? kept.flatMap(withoutBrackets) : kept;
   const text = yaml.join("\n");
-  return text.length <= most ? yaml : text.slice(text.length - most).split("\n").slice(1);
+  return text.length <= most
+    ? yaml
+    : text
+        .slice(text.length - most)
+        .split("\n")
+        .slice(1);
 }
 
 /** `isSound`: it has no errors, so nothing was lost or misplaced. */
