@@ -64,7 +64,10 @@ function notPulled(event: Event, subject: Subject): Envelope | undefined {
       subject,
       image,
     );
-  if (!image) return failures.envelope("ErrImagePull", wordsOf(event));
+  if (!message.startsWith("Failed to pull")) {
+    const words = image && !imageIn(event) ? `cannot pull image "${image}": ${wordsOf(event)}` : wordsOf(event);
+    return failures.envelope("ErrImagePull", words, { details: { image } });
+  }
   // The rule finds the words in the event.
   return waiting("ImagePullBackOff", undefined, { ...subject, events: [event] }, image);
 }

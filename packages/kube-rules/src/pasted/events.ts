@@ -1,10 +1,12 @@
 import { withDetails } from "../diagnosis/problem.js";
-import { firstSeen, lastSeen } from "../objects.js";
+import { firstSeen, lastSeen, latest } from "../objects.js";
 import { failureOf, type Subject } from "./event-failure.js";
 import { isCrashLoop, isProbeKill, type Trouble } from "./troubles.js";
 import { strongest, type Verdict } from "./verdict.js";
 
-const RECENT_MS = 120_000;
+// An event that keeps happening is written only every five minutes.
+const RECENT_MS = 600_000;
+const STARTING_MS = 240_000;
 
 /** The most specific trouble that stands, and of equals the latest. One that is over is the last resort. */
 export function verdictOfTroubles(troubles: Trouble[], subject: Subject): Verdict | undefined {
@@ -44,15 +46,16 @@ export function besideCrash(
     : crash;
 }
 
-/** Of an object that is healthy, only a warning counts that has long been repeated, and still is. */
+/** Of an object that is healthy, only a recent warning counts, and not one from while it was starting. */
 export function verdictDespiteHealth(troubles: Trouble[], subject: Subject): Verdict | undefined {
-  const current = troubles.filter(
-    ({ event, isOver, strength }) =>
-      !isOver &&
-      strength !== "faint" &&
-      subject.now - lastSeen(event) <= RECENT_MS &&
-      lastSeen(event) - firstSeen([event]) > 2 * RECENT_MS,
-  );
+  const start = latest(subject.events, ({ reason }) => reason === "Started" || reason === "Starting");
+  const current = troubles.filter(({ event, isOver, strength }) => {
+    // Other kinds do not say when they start, so their warning has to have lasted.
+    const saysStart = ["Pod", "Node"].includes(event.involvedObject.kind ?? "");
+    const since = saysStart ? (start ? lastSeen(start) : 0) : firstSeen([event]);
+    const isCurrent = subject.now - lastSeen(event) <= RECENT_MS && lastSeen(event) - since > STARTING_MS;
+    return isCurrent && !isOver && strength !== "faint";
+  });
   const best = strongest(current);
   return best && { ...verdictOf(best, subject), strength: "bare" };
 }

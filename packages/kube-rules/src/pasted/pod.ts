@@ -52,7 +52,9 @@ export function verdictOfPod(given: Pod, isPartial: boolean, known: Subject): Ve
   if (own && isBareCrash(own.failure)) return besideCrash(own, troubles, subject, !problem);
   if (own?.strength === "stated") return own;
   const told = verdictOfTroubles(troubles, subject);
-  return strongest([own, told, notReady(pod, subject)]);
+  // Of two that are equally vague about one failure, the event has the cluster's own words.
+  const isRetold = own && told && failures.is(own.failure, "ErrImagePull") && failures.is(told.failure, "ErrImagePull");
+  return strongest([isRetold ? told : own, own, told, notReady(pod, subject)]);
 }
 
 function strengthOf(problem: Problem, lacksWords: boolean, now: number): Strength {

@@ -9,7 +9,7 @@ export type Step = (typeof STEPS)[number];
 
 // Each of these is tried on `Reason: message`.
 const STEP_SIGNS: [Step, RegExp][] = [
-  ["schedule", /^(?:FailedScheduling|FailedScaleUp):|^FailedBinding: ephemeral volume/],
+  ["schedule", /^(?:FailedScheduling|FailedScaleUp|NotTriggerScaleUp):|^FailedBinding: ephemeral volume/],
   ["mount", /^(?:FailedMount|FailedAttachVolume|FailedMapVolume):|^Scheduled: Successfully assigned/],
   ["sandbox", /^(?:FailedCreatePodSand[Bb]ox|NetworkNotReady|SandboxChanged):/],
   [
@@ -26,7 +26,7 @@ const STEP_SIGNS: [Step, RegExp][] = [
   ["run", /^Started: (?:Started container|Container started)|^Unhealthy: \w+ probe/],
   ["run", /^FailedPostStartHook:|^BackOff: Back-off restarting/],
 ];
-const TROUBLE_AS_NORMAL = /^(?:FailedBinding|ExternalProvisioning|Preempted):|^BackOff: Back-off pulling/;
+const TROUBLE_AS_NORMAL = /^(?:ExternalProvisioning|Preempted|NotTriggerScaleUp|NodeNotReady):|^\w+: (?:Error|Failed)\b/;
 const PROBE_KILL = /^Killing: .*failed \w+ probe/;
 const CRASH_LOOP = /^BackOff: Back-off restarting/;
 const GAVE_UP =
@@ -53,7 +53,7 @@ const WEAKER: [Strength, RegExp[]][] = [
     "symptom",
     [
       /^(?:Unhealthy|Killing|DeadlineExceeded|ExternalProvisioning|FailedSync|FailedPreStopHook):/,
-      /^(?:FailedComputeMetricsReplicas|FailedScaleUp):|unbound (?:immediate )?PersistentVolumeClaims/,
+      /^(?:FailedComputeMetricsReplicas|FailedScaleUp|NotTriggerScaleUp):|unbound (?:immediate )?PersistentVolumeClaims/,
       GAVE_UP,
       /name \S+ is reserved for|operation with the given Volume ID \S+ already exists/,
     ],
@@ -75,7 +75,7 @@ export function troublesIn(events: readonly Event[]): Trouble[] {
   const later = new Progress();
   for (const event of events.toReversed()) {
     const step = stepOf(event);
-    if (event.type === "Warning" || says(event, TROUBLE_AS_NORMAL) || isProbeKill(event)) {
+    if (isTrouble(event)) {
       const [strength = "stated"] = WEAKER.find(([, all]) => all.some((one) => says(event, one))) ?? [];
       troubles.push({ event, step, strength, isOver: later.hasPassed(event, step) });
     }
@@ -106,6 +106,12 @@ export function isCrashLoop(event: Event): boolean {
 
 export function imageIn({ message = "" }: Event): string | undefined {
   return /[Ii]mage "([^"]+)"/.exec(message)?.[1];
+}
+
+/** Some components give every event the type Normal. */
+function isTrouble(event: Event): boolean {
+  const { type, reason = "" } = event;
+  return type === "Warning" || toneOf(reason) === "fault" || says(event, TROUBLE_AS_NORMAL) || isProbeKill(event);
 }
 
 function stepOf(event: Event): Step | undefined {

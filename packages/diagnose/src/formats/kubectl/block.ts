@@ -9,8 +9,7 @@ import type { Block } from "../../finding/block.js";
 import { knownRootOf } from "../../known-root.js";
 import type { Log } from "../../lines/log.js";
 import type { InnerText } from "../format.js";
-
-type Span = Pick<Block, "start" | "end">;
+import type { Span } from "./output.js";
 
 /** An object, and the line from which to look for what it says. */
 export interface Source {

@@ -2,10 +2,10 @@ import type { Envelope } from "@failform/error-envelope";
 import { failureOfListedPod } from "@failform/kube-rules/pasted/listed-pod";
 import type { Log } from "../../lines/log.js";
 import { pattern } from "../../patterns.js";
-import type { Format } from "../format.js";
 import { AGE, ageMs } from "./age.js";
 import { failedBlock } from "./block.js";
 import { isElision, textAt } from "./lines.js";
+import { formatOf, type Span } from "./output.js";
 
 const NAME = /(?:(?<namespace>[a-z][a-z\d-]*)\s+)?(?:pod\/)?(?<name>[a-z\d][a-z\d.-]*)/;
 const STATE = /(?<ready>\d+)\/(?<wanted>\d+)\s+(?<status>[A-Z][\w:/]+)\s+(?<restarts>\d+)(?: \(\S+ ago\))?/;
@@ -17,9 +17,9 @@ const HEAD_LENGTH = 500;
 const WEIGHTS = { stated: 4.5, symptom: 3.5, bare: 3, faint: 1.5 };
 
 /** `kubectl get pods`. */
-export const podTable: Format = {
+export const podTable = formatOf({
   marks: ["RESTARTS", " 0/1 ", " 0/2 ", " 1/2 ", " 0/3 ", " 1/3 ", " 2/3 ", "\t0/1\t"],
-  blockAt(log, index) {
+  spanAt(log, index, limit) {
     const isPart = (at: number): boolean => {
       const text = headAt(log, at);
       return ROW.test(text) || HEADER.test(text) || (at !== index && isElision(text));
@@ -27,17 +27,16 @@ export const podTable: Format = {
     if (!isPart(index)) return undefined;
     let [start, end] = [index, index + 1];
     while (index - start < MAX_ROWS && isPart(start - 1)) start--;
-    while (end - index < MAX_ROWS && isPart(end)) end++;
-    const [worst] = failuresIn(log, start, end).sort((a, b) => b.weight - a.weight);
-    return worst ? failedBlock({ start, end }, worst.index, worst.weight, worst.failure) : { start, end };
+    while (end < Math.min(limit, index + MAX_ROWS) && isPart(end)) end++;
+    return { start, end };
   },
-};
+  read(log, span) {
+    const [worst] = failuresIn(log, span).sort((a, b) => b.weight - a.weight);
+    return worst ? failedBlock(span, worst.index, worst.weight, worst.failure) : span;
+  },
+});
 
-function failuresIn(
-  log: Log,
-  start: number,
-  end: number,
-): { index: number; weight: number; failure: Envelope }[] {
+function failuresIn(log: Log, { start, end }: Span): { index: number; weight: number; failure: Envelope }[] {
   // With --watch a pod has many rows, and the last one stands.
   const latest = new Map<string, { index: number; row: Record<string, string> }>();
   for (let index = start; index < end; index++) {

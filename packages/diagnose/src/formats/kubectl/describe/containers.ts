@@ -11,6 +11,7 @@ export interface Described {
 
 type State = NonNullable<ContainerStatus["state"]>;
 
+const MAX_CONTAINERS = 50;
 const HEADINGS = /^(?:Init |Ephemeral )?Containers$/;
 const BELOW_NAME = /^(?:Container ID|Image|State|\.\.\.)$/;
 const STATE_KEYS = /^(?:Reason|Message|Exit Code|Signal|Started|Finished)$/;
@@ -40,6 +41,7 @@ export function containersIn(fields: Field[]): Described[] {
     groups.at(-1)?.fields.push(field);
   }
   return groups
+    .slice(0, MAX_CONTAINERS)
     .filter((group) => group.heading !== "Ephemeral Containers")
     .flatMap((group) => containerOf(group.name, group.fields, group.heading === "Init Containers") ?? []);
 }

@@ -1,9 +1,11 @@
 import { textAt as textIn } from "@failform/kube-rules/health/fields";
-import type { Format } from "../../format.js";
+import { kindOf } from "@failform/kube-rules/pasted/kind";
+import type { Log } from "../../../lines/log.js";
 import { blockOf } from "../block.js";
 import { eventsOf, SOME_TIME } from "../events/events.js";
-import { tableAt } from "../events/table.js";
+import { type Table, tableAt } from "../events/table.js";
 import { textAt } from "../lines.js";
+import { formatOf } from "../output.js";
 import { isConditionRow } from "./conditions.js";
 import { endOf, startOf } from "./extent.js";
 import { fieldIn, fieldsIn } from "./fields.js";
@@ -22,17 +24,17 @@ const CONDITION_WORDS = [
 ];
 
 /** `kubectl describe`, one object at a time. */
-export const description: Format = {
+export const description = formatOf({
   marks: ["Events:", "State:", "Conditions:", "Status:", ...CONDITION_WORDS],
-  blockAt(log, index, inner) {
+  spanAt(log, index, limit) {
     const text = textAt(log, index);
     if (!KEYS.includes(fieldIn(text).key) && !isConditionRow(text)) return undefined;
     const start = startOf(log, index);
-    const { end: fieldsEnd, hasEvents } = endOf(log, start);
-    const table = hasEvents ? tableAt(log, fieldsEnd) : { rows: [], end: fieldsEnd };
-    // Rows that name their object are the output of another command.
-    const { rows, end } = table.rows.some(({ object }) => object) ? { rows: [], end: fieldsEnd } : table;
-    const shaped = end > index ? objectIn(fieldsIn(log, start, fieldsEnd), rows.length > 0) : undefined;
+    return { start, end: partsAt(log, start, limit).end };
+  },
+  read(log, span, inner) {
+    const { fieldsEnd, rows } = partsAt(log, span.start, span.end);
+    const shaped = objectIn(fieldsIn(log, span.start, fieldsEnd), rows.length > 0);
     if (!shaped) return undefined;
 
     // A container's start has both a time and an age, which sets the clock.
@@ -40,11 +42,20 @@ export const description: Format = {
     const started = rows.findLast(({ reason }) => reason === "Started") ?? rows[0];
     const now = startedAt ? startedAt + (started?.lastMs ?? 0) : SOME_TIME;
     const involvedObject = {
-      kind: textIn(object, "kind"),
+      kind: kindOf(object).kind,
       name: textIn(object, "metadata", "name") || undefined,
       namespace: textIn(object, "metadata", "namespace") || undefined,
     };
     const events = eventsOf(rows, now).map((event) => ({ ...event, involvedObject }));
-    return blockOf(log, { start, end }, [{ pasted: { object, events, now, hasSpec } }], inner);
+    return blockOf(log, span, [{ pasted: { object, events, now, hasSpec } }], inner);
   },
-};
+});
+
+/** The fields, and the table of events below them. */
+function partsAt(log: Log, start: number, limit: number): Table & { fieldsEnd: number } {
+  const { end: fieldsEnd, hasEvents } = endOf(log, start, limit);
+  const table = hasEvents ? tableAt(log, fieldsEnd, limit) : undefined;
+  // Rows that name their object are the output of another command.
+  const isOwn = table && !table.rows.some(({ object }) => object);
+  return { fieldsEnd, ...(isOwn ? table : { rows: [], end: fieldsEnd }) };
+}

@@ -19,7 +19,7 @@ const AFTER_NAME = /^(?:Labels|Priority|Node|Selector|CreationTimestamp|StorageC
 // What is indented in a description, in case it no longer is: a key, a label, a mount, a flag or a share.
 const DETAIL = /^(?:[\w ./-]{1,80}:(?:\s|$)|[\w./-]+[=:]\S|\/\S|--?[\w-]|\S+$)|\(\d{1,4}%\)/;
 const TOLERATION = /^\S*(?::No(?:Execute|Schedule)|op=Exists)\b/;
-const MAX_LINES = 3000;
+const MAX_LINES = 2000;
 /** How many lines that are none of these may stand between two fields. */
 const MAX_STRANGERS = 6;
 
@@ -43,16 +43,16 @@ export function startOf(log: Log, index: number): number {
 }
 
 /** The line after the last field. `hasEvents`: a table of events starts there. */
-export function endOf(log: Log, start: number): { end: number; hasEvents: boolean } {
+export function endOf(log: Log, start: number, limit: number): { end: number; hasEvents: boolean } {
   let end = start;
   let strangers = 0;
-  for (let at = start; at < Math.min(log.length, start + 2 * MAX_LINES) && strangers <= MAX_STRANGERS; at++) {
+  for (let at = start; at < Math.min(limit, start + 2 * MAX_LINES) && strangers <= MAX_STRANGERS; at++) {
     const text = textAt(log, at);
     const { key } = fieldIn(text);
     if (key === "Events") return { end: at + 1, hasEvents: true };
     if (isEventLine(text)) return { end: at, hasEvents: true };
     if (isPrompt(text) || (at > start && isTitle(log, at))) break;
-    if (key === "Message") at = endOfLoneMessage(log, at) - 1;
+    if (key === "Message") at = Math.min(limit, endOfLoneMessage(log, at)) - 1;
     if (isAnchor(text) || (at === end && (indentOf(text) > 0 || TOLERATION.test(text))))
       [end, strangers] = [at + 1, 0];
     else if (!isDetail(log, at)) strangers++;

@@ -1,15 +1,16 @@
 import type { Log } from "../../../lines/log.js";
 import { indentOf, isElision, isPrompt, textAt } from "../lines.js";
+import type { Span } from "../output.js";
 
 const YAML_LINE = /^(?:- |-$|[a-z][\w./-]*:(?: |$))/;
 const JSON_LINE = /^(?:"(?:[^"]*":|.*",?$)|[[{]$|[\]}],?$|\{\},?$)/;
 // A log's line may look like a key.
 const NOT_A_KEY = /^(?:error|fatal|panic|warning|failed|usage|hint|exec|sh|bash|ok|changed|skipping):/;
 const MAX_WRAPPED = 5;
-const MAX_LINES = 40_000;
+const MAX_LINES = 20_000;
 
 /** The lines of YAML, or of JSON, around `index`. */
-export function extentAt(log: Log, index: number, isJson: boolean): { start: number; end: number } {
+export function extentAt(log: Log, index: number, limit: number, isJson: boolean): Span {
   const isPart = (at: number): boolean => {
     const text = textAt(log, at);
     if (isElision(text) || isInMessage(log, at)) return true;
@@ -31,8 +32,7 @@ export function extentAt(log: Log, index: number, isJson: boolean): { start: num
     (isPart(start - 1) || isInText(start - 1))
   )
     start--;
-  while (end < Math.min(log.length, index + MAX_LINES) && !opens(end) && (isPart(end) || isInText(end)))
-    end++;
+  while (end < Math.min(limit, index + MAX_LINES) && !opens(end) && (isPart(end) || isInText(end))) end++;
   // What is above a document may be indented too.
   while (start < index && !(isJson ? JSON_LINE : YAML_LINE).test(textAt(log, start).trim())) start++;
   return { start, end };

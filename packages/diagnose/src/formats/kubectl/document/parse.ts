@@ -11,6 +11,8 @@ export const UNSEEN = "_";
 const BULK =
   /^\s*"?(?:managedFields|labels|env|volumeMounts|template|tolerations|affinity|images|data|args|securityContext)"?:(?: [[{])?$/;
 const OPTIONS = { uniqueKeys: false, prettyErrors: false, logLevel: "silent", strict: false } as const;
+// The parser takes a second for each megabyte or two.
+const MAX_LENGTH = 200_000;
 const MAX_INDENT = 100;
 
 export function parseWholeJson(lines: string[]): unknown {
@@ -18,15 +20,15 @@ export function parseWholeJson(lines: string[]): unknown {
   return parseJson(text) ?? parseJson(`{${text}}`);
 }
 
-/** The last `most` characters of the lines as YAML, without what would keep that from being parsed. */
-export function asYaml(lines: string[], isJson: boolean, most: number): string[] {
+/** The lines as YAML, or the last of them, without what would keep that from being parsed. */
+export function asYaml(lines: string[], isJson: boolean): string[] {
   const kept = withoutBulk(lines.filter((line) => !isElision(line) && indentOf(line) < MAX_INDENT));
   const yaml = isJson ? kept.flatMap(withoutBrackets) : kept;
   const text = yaml.join("\n");
-  return text.length <= most
+  return text.length <= MAX_LENGTH
     ? yaml
     : text
-        .slice(text.length - most)
+        .slice(-MAX_LENGTH)
         .split("\n")
         .slice(1);
 }

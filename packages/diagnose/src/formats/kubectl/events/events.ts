@@ -1,9 +1,9 @@
 import type { Event } from "@failform/kube-rules/objects";
 import type { Pasted } from "@failform/kube-rules/pasted/judge";
 import { groupBy } from "@failform/runtime/group-by";
-import type { Format } from "../../format.js";
 import { blockOf } from "../block.js";
 import { textAt } from "../lines.js";
+import { formatOf } from "../output.js";
 import { rowIn } from "./row.js";
 import { type Table, tableAt, tableStart } from "./table.js";
 
@@ -11,20 +11,22 @@ import { type Table, tableAt, tableStart } from "./table.js";
 export const SOME_TIME = Date.UTC(2030, 0);
 
 /** `kubectl get events`, `kubectl events`, and rows of `kubectl describe` with nothing above them. */
-export const eventTable: Format = {
+export const eventTable = formatOf({
   marks: ["Warning ", "Warning\t", "Normal ", "Normal\t"],
-  blockAt(log, index, inner) {
+  spanAt(log, index, limit) {
     if (!rowIn(textAt(log, index))) return undefined;
     const start = tableStart(log, index);
-    const { rows, end } = tableAt(log, start);
-    if (end <= index) return undefined;
-    const sources = byObject(eventsOf(rows, SOME_TIME), SOME_TIME).map((pasted) => ({ pasted }));
-    return blockOf(log, { start, end }, sources, inner);
+    return { start, end: tableAt(log, start, limit).end };
   },
-};
+  read(log, span, inner) {
+    const { rows } = tableAt(log, span.start, span.end);
+    const sources = byObject(eventsOf(rows, SOME_TIME), SOME_TIME).map((pasted) => ({ pasted }));
+    return blockOf(log, span, sources, inner);
+  },
+});
 
 /** An event that knows its line. */
-export type Listed = Event & { index: number };
+type Listed = Event & { index: number };
 
 /** Ages are rounded, so of two rows of one age the lower is the later. One of no known age is the oldest. */
 export function eventsOf(rows: Table["rows"], now: number): Listed[] {

@@ -20,8 +20,8 @@ const OBJECT = /(?<kind>[A-Za-z][\w.]*)\/(?<name>\S+)/;
 const KIND =
   /(?<kind>Pod|Node|Service|Ingress|Deployment|Endpoints|\w+(?:Set|Claim|Volume|Autoscaler)|\w*Job)/;
 const PART = /(?:(?:spec\.\w+\{\S*\}|implicitly required container \w+)\s+)?/;
-// `kubelet`, `kubelet, node-1` or `{kubelet node-1}`. A message starts with a capital, or has a sentence's spacing.
-const SOURCE = /\{[^}]{1,200}\}|[\w./-]+, [\w.-]+(?=\s)|[\w./-]+(?=\s\s|\t)|[a-z][\w]*(?:[./-]\w+)+|kubelet/;
+// `kubelet`, `kubelet, node-1` or `{kubelet node-1}`. It may be empty, so a plain word needs a column's gap after it.
+const SOURCE = /\{[^}]{1,200}\}|[\w./-]+, \S+|\S+(?=\s\s|\t)|[a-z]\w*(?:[./-]\w+)+|kubelet/;
 const COMPONENT = /(?:kubelet|default-scheduler|[a-z-]+-controller)(?:, [\w.-]+)?/;
 const PLAIN_SOURCE = /[\w./-]+(?:, [\w.-]+)?|\{[^}]{1,200}\}/;
 

@@ -7,7 +7,7 @@ export interface Table {
   end: number;
 }
 
-const MAX_LINES = 5000;
+const MAX_LINES = 3000;
 /** How many lines a message may take. */
 const MAX_MESSAGE_LINES = 30;
 /** The lines that a row may be wrapped over, or that someone put between two. */
@@ -35,10 +35,10 @@ export function tableStart(log: Log, index: number): number {
 }
 
 /** The rows from `start` on. */
-export function tableAt(log: Log, start: number): Table {
+export function tableAt(log: Log, start: number, limit: number): Table {
   const rows: Table["rows"] = [];
   let end = start;
-  for (let at = start; at < Math.min(log.length, start + 2 * MAX_LINES); at++) {
+  for (let at = start; at < Math.min(limit, start + 2 * MAX_LINES); at++) {
     const text = textAt(log, at);
     const last = rows.at(-1);
     if (at - end > gapAllowedAfter(last) || isPrompt(text) || /^\s*(?:Name|Events):/.test(text)) break;
@@ -51,7 +51,7 @@ export function tableAt(log: Log, start: number): Table {
   }
   const last = rows.at(-1);
   if (last) {
-    end = endOfLast(log, last);
+    end = Math.min(limit, endOfLast(log, last));
     last.message = continued(log, last, end);
   }
   return { rows, end };
