@@ -38,7 +38,7 @@ describe("recorded output", () => {
     ["never-live", "ProbeFailed", /Liveness probe failed: pool is stuck/],
     ["out-of-memory", "OOMKilled", /Reason: +OOMKilled/],
     ["cold", "ResourceFailed", /cannot light the burner/],
-    ["stuck", "StuckTerminating", /Some resources are remaining/],
+    ["stuck", "StuckTerminating", /has finalizers remaining/],
     ["scaler", "ResourceFailed", /ScalingActive/],
   ])("the description of %s gives %s and its line, even with no alignment", ([object, name, line]) => {
     const text = recorded(`${object}.describe`);
@@ -78,7 +78,8 @@ describe("recorded output", () => {
 });
 
 test("a secret in an event is masked", () => {
-  const row = "Warning  SyncFailed  5s  sync-controller  cannot reach postgres://app:hunter2hunter2@db.example/vats";
+  const row =
+    "Warning  SyncFailed  5s  sync-controller  cannot reach postgres://app:hunter2hunter2@db.example/vats";
   expect(JSON.stringify(explain(row))).not.toContain("hunter2");
 });
 

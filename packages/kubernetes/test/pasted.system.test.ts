@@ -12,7 +12,13 @@ const stage = await openStage(lab.kubeconfig);
 afterAll(() => lab.stop());
 
 const OBJECTS = ["get pods -o yaml", "get pods -o json"];
-const EVENTS = ["get events", "get events -o wide", "get events --no-headers", "events", "get events -o yaml"];
+const EVENTS = [
+  "get events",
+  "get events -o wide",
+  "get events --no-headers",
+  "events",
+  "get events -o yaml",
+];
 const DESCRIBE = ["describe pods"];
 
 function identity(failure) {

@@ -65,7 +65,8 @@ function notPulled(event: Event, subject: Subject): Envelope | undefined {
       image,
     );
   if (!message.startsWith("Failed to pull")) {
-    const words = image && !imageIn(event) ? `cannot pull image "${image}": ${wordsOf(event)}` : wordsOf(event);
+    const words =
+      image && !imageIn(event) ? `cannot pull image "${image}": ${wordsOf(event)}` : wordsOf(event);
     return failures.envelope("ErrImagePull", words, { details: { image } });
   }
   // The rule finds the words in the event.

@@ -1,7 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
 import { problemOfPod } from "../diagnosis/pod.js";
 import { stateOf } from "../diagnosis/pod-state.js";
-import { isPending, type Problem } from "../diagnosis/problem.js";
+import { isPending, type Problem, withDetails } from "../diagnosis/problem.js";
 import { podTerminating } from "../diagnosis/terminating.js";
 import { failures } from "../failures/table.js";
 import { conditionOf, type Pod } from "../objects.js";
@@ -9,7 +9,7 @@ import type { Subject } from "./event-failure.js";
 import { besideCrash, verdictDespiteHealth, verdictOfTroubles } from "./events.js";
 import { isCrashLoop, isProbeKill, type Trouble, troublesIn } from "./troubles.js";
 import { type Strength, strongest, type Verdict } from "./verdict.js";
-import { statusesOf, wholePod, withContainers } from "./whole-pod.js";
+import { statusesOf, wholePod, withContainers, workloadOf } from "./whole-pod.js";
 
 // A paste does not say how long ago it was made, and whoever pastes it has seen the state last.
 const LASTED_MS = 86_400_000;
@@ -17,8 +17,13 @@ const MANY_RESTARTS = 3;
 const STARTING = /^(?:ContainerCreating|PodInitializing)$/;
 
 /** `isPartial`: some of its spec is missing. */
-export function verdictOfPod(given: Pod, isPartial: boolean, known: Subject): Verdict | undefined {
-  const pod = wholePod(given);
+export function verdictOfPod(pod: Pod, isPartial: boolean, subject: Subject): Verdict | undefined {
+  const verdict = weighed(wholePod(pod), isPartial, subject);
+  // A failure that says little is grouped by where it happened.
+  return verdict && { ...verdict, failure: withDetails(verdict.failure, { workload: workloadOf(pod) }) };
+}
+
+function weighed(pod: Pod, isPartial: boolean, known: Subject): Verdict | undefined {
   const waits = statusesOf(pod).flatMap(({ state }) => state?.waiting ?? []);
   const wait = waits.find(({ reason = "" }) => !STARTING.test(reason));
   const subject = { ...known, waitingFor: wait?.reason };
@@ -53,7 +58,8 @@ export function verdictOfPod(given: Pod, isPartial: boolean, known: Subject): Ve
   if (own?.strength === "stated") return own;
   const told = verdictOfTroubles(troubles, subject);
   // Of two that are equally vague about one failure, the event has the cluster's own words.
-  const isRetold = own && told && failures.is(own.failure, "ErrImagePull") && failures.is(told.failure, "ErrImagePull");
+  const isRetold =
+    own && told && failures.is(own.failure, "ErrImagePull") && failures.is(told.failure, "ErrImagePull");
   return strongest([isRetold ? told : own, own, told, notReady(pod, subject)]);
 }
 

@@ -26,7 +26,8 @@ const STEP_SIGNS: [Step, RegExp][] = [
   ["run", /^Started: (?:Started container|Container started)|^Unhealthy: \w+ probe/],
   ["run", /^FailedPostStartHook:|^BackOff: Back-off restarting/],
 ];
-const TROUBLE_AS_NORMAL = /^(?:ExternalProvisioning|Preempted|NotTriggerScaleUp|NodeNotReady):|^\w+: (?:Error|Failed)\b/;
+const TROUBLE_AS_NORMAL =
+  /^(?:ExternalProvisioning|Preempted|NotTriggerScaleUp|NodeNotReady):|^\w+: (?:Error|Failed)\b/;
 const PROBE_KILL = /^Killing: .*failed \w+ probe/;
 const CRASH_LOOP = /^BackOff: Back-off restarting/;
 const GAVE_UP =
@@ -111,7 +112,9 @@ export function imageIn({ message = "" }: Event): string | undefined {
 /** Some components give every event the type Normal. */
 function isTrouble(event: Event): boolean {
   const { type, reason = "" } = event;
-  return type === "Warning" || toneOf(reason) === "fault" || says(event, TROUBLE_AS_NORMAL) || isProbeKill(event);
+  return (
+    type === "Warning" || toneOf(reason) === "fault" || says(event, TROUBLE_AS_NORMAL) || isProbeKill(event)
+  );
 }
 
 function stepOf(event: Event): Step | undefined {

@@ -49,6 +49,13 @@ export function withContainers(events: readonly Event[], pod: Pod): Event[] {
   });
 }
 
+/** As `kube why` names it. A Deployment's ReplicaSets have its name and a hash. */
+export function workloadOf(pod: Pod): string | undefined {
+  const { kind, name = "" } = controllerOf(pod) ?? {};
+  const deployment = kind === "ReplicaSet" && /^(.+)-[b-df-hj-np-tv-xz24-9]{6,10}$/.exec(name)?.[1];
+  return deployment ? `deployment/${deployment}` : kind && `${kind.toLowerCase()}/${name}`;
+}
+
 function hasRestarted({ restartCount, lastState, state }: ContainerStatus): boolean {
   return restartCount > 0 || Boolean(lastState?.terminated) || state?.waiting?.reason === "CrashLoopBackOff";
 }

@@ -39,7 +39,8 @@ export function startOf(log: Log, index: number): number {
     [start, strangers] = [at, 0];
     if (isTitle(log, at)) break;
   }
-  return start;
+  const isContainer = /^(?:Container ID|Image)$/.test(fieldIn(textAt(log, start)).key);
+  return isContainer && /^\s*[a-z\d-]+:$/.test(textAt(log, start - 1)) ? start - 1 : start;
 }
 
 /** The line after the last field. `hasEvents`: a table of events starts there. */

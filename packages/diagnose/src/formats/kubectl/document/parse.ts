@@ -12,7 +12,8 @@ const BULK =
   /^\s*"?(?:managedFields|labels|env|volumeMounts|template|tolerations|affinity|images|data|args|securityContext)"?:(?: [[{])?$/;
 const OPTIONS = { uniqueKeys: false, prettyErrors: false, logLevel: "silent", strict: false } as const;
 // The parser takes a second for each megabyte or two.
-const MAX_LENGTH = 200_000;
+const MAX_LENGTH = 128_000;
+const MAX_MENDED_LINES = 500;
 const MAX_INDENT = 100;
 
 export function parseWholeJson(lines: string[]): unknown {
@@ -25,12 +26,7 @@ export function asYaml(lines: string[], isJson: boolean): string[] {
   const kept = withoutBulk(lines.filter((line) => !isElision(line) && indentOf(line) < MAX_INDENT));
   const yaml = isJson ? kept.flatMap(withoutBrackets) : kept;
   const text = yaml.join("\n");
-  return text.length <= MAX_LENGTH
-    ? yaml
-    : text
-        .slice(-MAX_LENGTH)
-        .split("\n")
-        .slice(1);
+  return text.length <= MAX_LENGTH ? yaml : text.slice(-MAX_LENGTH).split("\n").slice(1);
 }
 
 /** `isSound`: it has no errors, so nothing was lost or misplaced. */
@@ -41,7 +37,7 @@ export function parseYaml(lines: string[]): { value: unknown; isSound: boolean }
   const [first = "", second = "", ...rest] = lines;
   const isParent = first.endsWith(":") && !second.trimStart().startsWith("-");
   const indent = indentOf(second) - (isParent || first.startsWith("-") ? 2 : 0);
-  if (indentOf(first) !== 0 || indent <= 0) return asItIs;
+  if (indentOf(first) !== 0 || indent <= 0 || lines.length > MAX_MENDED_LINES) return asItIs;
   const mended = parsed([" ".repeat(indent) + first, second, ...rest]);
   return mended.isSound ? mended : asItIs;
 }
