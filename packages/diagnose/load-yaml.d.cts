@@ -1,2 +1,2 @@
-declare function loadYaml(): typeof import("yaml");
+declare function loadYaml(): Pick<typeof import("yaml"), "parseDocument">;
 export = loadYaml;

@@ -1,13 +1,14 @@
 // The rules read a pod's status, which a paste may lack. So each event is turned into the status that goes with it.
 import type { Envelope } from "@failform/error-envelope";
 import { problemOfPod } from "../diagnosis/pod.js";
+import { isPending } from "../diagnosis/problem.js";
 import { problemOfClaim } from "../diagnosis/rules/claim.js";
 import { probeFailure } from "../diagnosis/rules/probe.js";
 import { failedCreate, warnedOf } from "../failures/from-words.js";
 import { failures } from "../failures/table.js";
 import { type ContainerStatus, type Event, latest, type Pod } from "../objects.js";
 import type { Reader } from "../reader.js";
-import { imageIn, isCrashLoop, isProbeKill, type Step, type Trouble } from "./troubles.js";
+import { imageIn, isCrashLoop, isProbeKill, isSymptom, type Step, type Trouble } from "./troubles.js";
 
 /** What is known of the object that some events are about. */
 export interface Subject {
@@ -24,7 +25,9 @@ type Reading = (event: Event, subject: Subject) => Envelope | undefined;
 const BAD_NAME = /parse image|default image tag|invalid reference/;
 const BAD_CONFIG = /secret|configmap|runAsNonRoot|subPath|services have not yet been read/i;
 const PROBED_ADDRESS = /(?:https?:\/\/|dial tcp |service ")\[?(\d+(?:\.\d+){3}|[\da-f:]+(?=\]))/;
-const LOSSES = /^(?:Evicted|Preempting|OutOf\S+|UnexpectedAdmissionError|NodeAffinity|SysctlForbidden)$/;
+/** The reasons for which the kubelet fails a pod, in its status and in an event. */
+export const LOSSES =
+  /^(?:Evicted|Preempting|OutOf\S+|UnexpectedAdmissionError|NodeAffinity|SysctlForbidden)$/;
 const CLAIM_REASONS = /^(?:ProvisioningFailed|FailedBinding|ExternalProvisioning)$/;
 
 const BY_STEP: Record<Step, Reading> = {
@@ -92,15 +95,26 @@ function notRunning(event: Event, { events }: Subject): Envelope {
 }
 
 function byReason(event: Event, subject: Subject): Envelope | undefined {
-  const { reason = "", message = "", involvedObject } = event;
+  const { reason = "", message = "" } = event;
   if (reason === "FailedCreate") return failedCreate(message, subject.reader);
   if (reason === "BackoffLimitExceeded") return failures.envelope("JobFailed", message, { code: reason });
   if (reason === "DeadlineExceeded" || reason === "Preempted" || reason === "NodeNotReady")
     return failures.envelope(reason, message);
   if (LOSSES.test(reason)) return byRules({ phase: "Failed", reason, message }, subject);
-  if (!CLAIM_REASONS.test(reason)) return undefined;
-  const failure = problemOfClaim(involvedObject.name ?? "", [...subject.events])?.failure;
-  return involvedObject.name ? failure : (failure?.cause ?? undefined);
+  return CLAIM_REASONS.test(reason) ? unbound(event, subject) : undefined;
+}
+
+function unbound(event: Event, { events, reader }: Subject): Envelope | undefined {
+  const isWarning = ({ type }: Event): boolean => type === "Warning";
+  const refusal = isWarning(event) ? event : latest(events, isWarning);
+  // A wait takes a provisioner's timeout for work in hand. In a paste, its words are all there is.
+  if (refusal && isSymptom(refusal.message ?? "")) return warnedOf(refusal, reader);
+  const { name = "" } = event.involvedObject;
+  const failure = problemOfClaim(
+    name,
+    events.filter((each) => each === refusal || !isWarning(each)),
+  )?.failure;
+  return name ? failure : (failure?.cause ?? undefined);
 }
 
 function waiting(
@@ -116,7 +130,10 @@ function waiting(
 
 function byRules(status: Pod["status"], { events, now, reader }: Subject, image = ""): Envelope | undefined {
   const pod = { spec: { containers: [{ name: "", image }] }, status };
-  return problemOfPod({ pod, events, now, reader })?.failure;
+  const problem = problemOfPod({ pod, events, now, reader });
+  // A node that was asked for a moment ago has not failed to come.
+  return (problem && isPending(problem, now) ? problemOfPod({ pod, events: [], now, reader }) : problem)
+    ?.failure;
 }
 
 function wordsOf({ message = "" }: Event): string {

@@ -104,7 +104,9 @@ function unexplained(pod: Pod, wait?: { reason?: string; message?: string }): Ve
 function notReady(pod: Pod, { events }: Subject): Verdict | undefined {
   if (pod.status?.phase !== "Pending" && !conditionOf(pod, "Ready", "False")) return undefined;
   const isPlaced = pod.spec?.nodeName || pod.status?.phase === "Running" || statusesOf(pod).length === 0;
-  const state = isPlaced && pod.status?.phase ? stateOf(pod, events) : "not ready";
+  const why = conditionOf(pod, "Ready", "False")?.message;
+  const state =
+    (isPlaced && pod.status?.phase ? stateOf(pod, events) : "not ready") + (why ? `: ${why}` : "");
   return { failure: failures.envelope("NotReady", `${titleOf(pod)} is ${state}`), strength: "faint" };
 }
 

@@ -53,7 +53,8 @@ const WEAKER: [Strength, RegExp[]][] = [
   [
     "symptom",
     [
-      /^(?:Unhealthy|Killing|DeadlineExceeded|ExternalProvisioning|FailedSync|FailedPreStopHook):/,
+      /^(?:Unhealthy|Killing|DeadlineExceeded|ExternalProvisioning|FailedSync):/,
+      /^(?:FailedPreStopHook|FailedKillPod|ExceededGracePeriod):/,
       /^(?:FailedComputeMetricsReplicas|FailedScaleUp|NotTriggerScaleUp):|unbound (?:immediate )?PersistentVolumeClaims/,
       GAVE_UP,
       /name \S+ is reserved for|operation with the given Volume ID \S+ already exists/,

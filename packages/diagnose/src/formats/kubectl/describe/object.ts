@@ -1,5 +1,6 @@
 // Gives a description the shape that the object has in the API, as far as the rules read it.
 import { type Pod, timeOf } from "@failform/kube-rules/objects";
+import { LOSSES } from "@failform/kube-rules/pasted/event-failure";
 import { conditionList, conditionRows, isConditionKey, nameOf } from "./conditions.js";
 import { containersIn, type Described, timeIn } from "./containers.js";
 import type { Field } from "./fields.js";
@@ -42,7 +43,9 @@ export function objectIn(fields: Field[], hasEvents: boolean): Shaped | undefine
   );
   const containers = isContainer || hasEvents ? containersIn(fields) : [];
   const isPod =
-    containers.length > 0 || textOf("Reason") === "Evicted" || (name && textOf("Node") && textOf("Status"));
+    containers.length > 0 ||
+    LOSSES.test(textOf("Reason") ?? "") ||
+    (name && textOf("Node") && textOf("Status"));
   if (isPod) return podOf(fields, textOf, metadata, containers);
   const hasTable =
     rows.length > 0 && fields.some(({ key, value }) => key === "Conditions" || TABLE_LINE.test(value));
@@ -53,7 +56,7 @@ export function objectIn(fields: Field[], hasEvents: boolean): Shaped | undefine
 
 function podOf(fields: Field[], textOf: TextOf, names: object, containers: Described[]): Shaped {
   const [word = ""] = textOf("Status")?.split(" ") ?? [];
-  const reason = textOf("Reason") === "Evicted" || word ? textOf("Reason") : undefined;
+  const reason = LOSSES.test(textOf("Reason") ?? "") || word ? textOf("Reason") : undefined;
   const [nodeName] = /^[^/<]+/.exec(textOf("Node") ?? "") ?? [];
   const [kind, owner = ""] = textOf("Controlled By")?.split("/") ?? [];
   const grace = Number.parseInt(textOf("Termination Grace Period") ?? "30", 10);

@@ -13,6 +13,7 @@ const MAX_MESSAGE_LINES = 30;
 /** The lines that a row may be wrapped over, or that someone put between two. */
 const MAX_GAP = 4;
 const NARROWEST_TERMINAL = 72;
+const USUAL_TERMINAL = 80;
 // Whatever follows one of these is not a part of it: it is often the container's log.
 const COMPLETE = /^(?:Back-off (?:restarting|pulling)|Error: \w+$)|timed out waiting for the condition$/;
 const OUTPUT =
@@ -90,7 +91,7 @@ function continued(log: Log, row: Table["rows"][number], end: number): string {
   const isCutAtWidth = (at: number): boolean =>
     width >= NARROWEST_TERMINAL && textAt(log, at).length === width;
   // A terminal breaks a line in the middle of a word, and always at the same column.
-  const isHardWrapped = width % 20 === 0 || isCutAtWidth(row.index + 1) || isCutAtWidth(end);
+  const isHardWrapped = width === USUAL_TERMINAL || isCutAtWidth(row.index + 1) || isCutAtWidth(end);
   for (let at = row.index + 1; at < end && isOpen(row); at++) {
     const text = textAt(log, at);
     if (isElision(text)) break;

@@ -1,0 +1,2 @@
+// The entry of a bundle of its own, which load-yaml.cjs loads.
+export { parseDocument } from "yaml";
