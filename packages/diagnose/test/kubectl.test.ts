@@ -39,7 +39,7 @@ describe("recorded output", () => {
     ["out-of-memory", "OOMKilled", /Reason: +OOMKilled/],
     ["cold", "ResourceFailed", /cannot light the burner/],
     ["stuck", "StuckTerminating", /has finalizers remaining/],
-    ["scaler", "ResourceFailed", /ScalingActive/],
+    ["scaler", "AutoscalerMetricsUnavailable", /ScalingActive/],
   ])("the description of %s gives %s and its line, even with no alignment", ([object, name, line]) => {
     const text = recorded(`${object}.describe`);
     const root = why(text);
