@@ -43,7 +43,9 @@ export function clip(whole: string, max: number, cause = ""): string {
       clauses.filter((one) => kept.has(one)),
     );
   for (const clause of [...head, ...others.filter(({ worth }) => worth >= 0).slice(0, 40)]) {
-    if (kept.has(clause)) continue;
+    const isBeside = [...kept].some(({ start, end }) => end === clause.start || start === clause.end);
+    // Scraps between gaps cannot be read.
+    if (kept.has(clause) || !(isBeside || clause.start === 0 || clause.worth >= 3)) continue;
     kept.add(clause);
     if (joined().length > max) kept.delete(clause);
   }

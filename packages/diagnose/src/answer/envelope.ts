@@ -1,4 +1,4 @@
-import type { Envelope } from "@failform/error-envelope";
+import { type Envelope, fingerprint } from "@failform/error-envelope";
 import { sanitize } from "@failform/error-envelope/text";
 import { lookUp, lookUpNamed } from "../catalogue/look-up.js";
 import type { CompiledRule } from "../catalogue/rule.js";
@@ -76,11 +76,17 @@ function convert(finding: Finding, outer: Context): Envelope {
 }
 
 function placed(verdict: Envelope, { log, index, isRootPath }: Context): Envelope {
-  return withRoot(verdict, (root) => ({
-    ...root,
-    details: { ...root.details, line: log.numberOf(index) },
-    ...(isRootPath && excerptAt(log, index)),
-  }));
+  return withRoot(verdict, (root) => {
+    const whole = oneLine(root.message);
+    const said = fitted({ ...root, message: whole }, root !== verdict, lookUp([whole], [])?.match[0]);
+    return {
+      ...root,
+      // Cut, its words would make another cause than they do in a live cluster.
+      ...(said.message !== whole && { ...said, groupKey: fingerprint(verdict) }),
+      details: { ...root.details, line: log.numberOf(index) },
+      ...(isRootPath && excerptAt(log, index)),
+    };
+  });
 }
 
 function leaf(finding: Finding, context: Context): Envelope {
@@ -122,21 +128,30 @@ function root(
   words = "",
   known?: Known,
 ): Envelope {
-  // A summary must not have to cut it again, blindly.
-  const beside =
-    (above.length > 0 ? TOP_LENGTH : 0) +
-    Math.min((finding.name ?? known?.name ?? "").length + 2, TOP_LENGTH);
-  const isLong = finding.message.length > ROOT_LENGTH;
-  const message = clip(finding.message, ROOT_LENGTH - (isLong ? beside : 0), words);
-  const cut = finding.message.length - message.length;
+  const name = finding.name ?? known?.name;
+  const { message, omitted } = fitted({ ...finding, name }, above.length > 0, words);
   return {
     ...(known ?? finding.advice),
-    ...levelOf({ ...finding, name: finding.name ?? known?.name, code: known?.code ?? finding.code }, message),
+    ...levelOf({ ...finding, name, code: known?.code ?? finding.code }, message),
     ...(finding.isPartial && { hint: `${PARTIAL} ${known?.hint ?? ""}`.trim() }),
     details: { ...finding.details, ...known?.details, line: log.numberOf(index) },
     ...(isRootPath && excerptAt(log, index)),
-    omitted: cut > 0 ? { ...finding.omitted, message: cut } : finding.omitted,
+    omitted,
   };
+}
+
+type Words = Pick<Finding, "name" | "message" | "omitted">;
+
+/** A long message is cut to what a summary has room for, which would otherwise cut it again, blindly. */
+function fitted(
+  { name = "", message: whole, omitted }: Words,
+  hasTop: boolean,
+  cause = "",
+): Omit<Words, "name"> {
+  if (whole.length <= ROOT_LENGTH) return { message: whole, omitted };
+  const beside = (hasTop ? TOP_LENGTH : 0) + Math.min(name.length + 2, TOP_LENGTH);
+  const message = clip(whole, ROOT_LENGTH - beside, cause);
+  return { message, omitted: { ...omitted, message: whole.length - message.length } };
 }
 
 function levelOf(

@@ -53,7 +53,7 @@ export const failures = new FailureTable({
   MissingVolumeClaim: { ...mistake, meaning: "The pod names a claim that does not exist" },
   VolumeClaimTerminating: { ...mistake, meaning: "The pod names a claim that is being deleted" },
   VolumeClaimNotCreated: { ...passingOutage, meaning: "The claim of an ephemeral volume has not been made" },
-  NoMatchingNode: { fault: "user", retryable: true, meaning: "No node fits the selector, affinity or ports" },
+  NoMatchingNode: { fault: "user", meaning: "No node fits the selector, affinity or ports" },
   UntoleratedTaint: { ...passingOutage, meaning: "The nodes have taints that the pod does not tolerate" },
   NoNodesAvailable: { ...passingOutage, meaning: "No node can take pods" },
   AdmissionWebhookMissing: { ...lastingOutage, meaning: "An admission webhook's service does not exist" },

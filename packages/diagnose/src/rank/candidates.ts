@@ -93,7 +93,9 @@ function byNeighbours(log: Log, index: number): Rating | undefined {
 /** The lower rating of an error that was retried or ignored. */
 function ifSurvived(log: Log, index: number, span: Span, rating: Rating): Rating | undefined {
   const { kind, weight } = rating;
-  if ((kind !== "statement" && kind !== "exception") || weight > 10) return undefined;
+  const maySurvive =
+    kind === "diagnostic" ? weight < CERTAIN_WEIGHT : kind === "statement" || kind === "exception";
+  if (!maySurvive || weight > 10) return undefined;
   const next = log.at(index + 1).body;
   const isSaid = SURVIVED.test(focus(log.at(index).body));
   if (!isSaid && !GOES_ON.test(next)) return undefined;

@@ -28,6 +28,11 @@ const SYMPTOMS: FailureName[] = [
   "ServerConnectionLost",
   "ContainerEngineUnavailable",
   "UnitSetupFailed",
+  "UnitTimeout",
+  "ReadOnlyFilesystem",
+  "PersistenceFailed",
+  "SshAuthenticationFailed",
+  "CloudCredentialsMissing",
   "PackageNotFound",
 ];
 const LEFT_BEHIND = /No such file or directory/i;
@@ -69,7 +74,7 @@ function isOrigin(log: Log, one: Scored, symptom: Scored, all: Scored[]): boolea
     (end) => (end.kind === "announcement" || end.isVague) && end.index > index && end.index < symptom.index,
   );
   if (died && weight >= (hasReason ? 3.5 : 5)) return true;
-  return hasReason && weight >= (symptom.known ? SURE_WEIGHT : 5);
+  return hasReason && weight >= (symptom.known && !known ? SURE_WEIGHT : 5);
 }
 
 function isTrouble(log: Log, one: Scored): boolean {

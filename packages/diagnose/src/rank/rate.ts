@@ -62,7 +62,11 @@ export function rateLine(line: Line, rules: CompiledRule[]): Rating | undefined 
     return TELLING_EXIT.test(body) ? TELLING : { ...ANNOUNCED, known: known?.rule.name };
   const severity = line.severity ?? (WARNING.test(body) ? "warning" : undefined);
   const rating = byWords(body, severity, known?.rule.name);
+  if (!rating && found && !severity) return { ...TELLING, known: found.rule.name };
   if (!rating) return severity === "warning" || line.isRed ? BARE_DOUBT : undefined;
+  // A record with an error field tells of a failure, whatever its level.
+  if (rating.kind === "doubt" && line.record?.error)
+    return { ...rating, weight: rating.weight + BONUS.reason };
   const weighed = byWhatItSays(rating, body);
   return line.isRed && !weighed.isVague ? { ...weighed, weight: weighed.weight + BONUS.red } : weighed;
 }

@@ -7,6 +7,7 @@ const COMPARED = /^(?:# +)?(?:expected|(?:but )?got|actual|received|left|right|w
 // ESLint and its like name the file once, above its findings.
 const POSITION = /^\d+:\d\S* +\S/;
 const FILE = /^\S+\.\w+$/;
+const FIELD = /^[A-Z]\w+: +\S/;
 // PostgreSQL's second line.
 const DETAIL = /^DETAIL: /;
 const MID_SENTENCE =
@@ -22,7 +23,9 @@ export function sentenceAt(log: Log, index: number): string {
     const { body } = log.at(next);
     const isWrapped =
       next === at + 1 && ((at > index && wraps(log.at(at).text, log.at(next).text)) || goesOn(log, at));
-    const isDetail = COMPARED.test(body) || DETAIL.test(body);
+    const isField =
+      at > index && next === at + 1 && FIELD.test(body) && log.indentOf(next) > log.indentOf(index);
+    const isDetail = isField || COMPARED.test(body) || DETAIL.test(body);
     if (!isWrapped && !isDetail && !UNFINISHED.test(log.at(at).body.slice(-100))) break;
     parts.push(body);
     at = next;

@@ -99,7 +99,8 @@ export const resources = [
   }),
   rule("InputOutputError", {
     code: "EIO",
-    match: /[Ii]nput\/[Oo]utput [Ee]rror|(?:EIO|(?<=[:,] ?)eio)(?!=)|Buffer I\/O error/,
+    match:
+      /[Ii]nput\/[Oo]utput [Ee]rror|(?:EIO|(?<=[:,] ?)eio)(?!=)|Buffer I\/O error|(?:I\/O|critical medium) error, dev \w+/,
     // A terminal whose other end has closed.
     unless: /\/dev\/(?:ptmx|pts|tty)/,
     hint: "The disk or card may be failing, or was removed, or a network file system lost its server. See `dmesg`.",

@@ -35,7 +35,12 @@ export const scheduling = [
     hint: "The claim of an ephemeral volume has not been made. If it was refused, `kubectl describe pod` shows why, as FailedBinding.",
   }),
   rule("NoMatchingNode", {
-    match: /node\(s\) (?:didn't (?:match|satisfy|have free ports)|had volume node affinity conflict)/,
+    match: /node\(s\) (?:had volume node affinity conflict|didn't match PersistentVolume's node affinity)/,
+    retryable: false,
+    hint: "The pod's volume is tied to a zone or a node: see its nodeAffinity with `kubectl get pv -o yaml`. Add a node there, or move the data.",
+  }),
+  rule("NoMatchingNode", {
+    match: /node\(s\) didn't (?:match|satisfy|have free ports)/,
     hint: "Compare the pod's nodeSelector, affinity, spread constraints and host ports with `kubectl get nodes --show-labels`.",
   }),
   rule("UntoleratedTaint", {

@@ -37,21 +37,31 @@ export const tls = [
   }),
   rule("CertificateUntrusted", {
     match: {
+      go: /x509: certificate is (?:not )?valid for|doesn't contain any IP SANs/i,
+      curl: /no alternative certificate subject name/i,
+      name: /does not match (?:target host name|certificate's altnames)|No (?:subject alternative|name matching)/i,
+      wget: /owner does not match hostname/i,
+      pythonAndPhp: /hostname '[\w.:-]+' doesn't match|Hostname mismatch|did not match expected (?:name|CN)/i,
+    },
+    message: "the certificate of {host} does not have that name among its SANs",
+    ...CERTIFICATE,
+    hint: "Connect by a name that the certificate has, or issue it again with this name or address as a subject alternative name.",
+  }),
+  rule("CertificateUntrusted", {
+    match: {
       go: /x509: /i,
       openSsl: /certificate verify failed|self.signed certificate in certificate chain/i,
       // As the reason for a failure, and not as something that a server makes when it starts.
       selfSigned: /(?<=^|[:=,-] ?|[("'])self.signed certificates?(?! (?:\w+ed|for|is|was|will)\b)/i,
       issuer: /unable to (?:get local issuer|verify the first) certificate/i,
-      curl: /SSL certificate problem|no alternative certificate subject name/i,
+      curl: /SSL certificate problem/i,
       java: /PKIX path building failed|unable to find valid certification path/i,
-      name: /does not match (?:target host name|certificate's altnames)|No (?:subject alternative|name matching)/i,
       apt: /certificate verification failed/i,
-      wget: /certificate of \S+ (?:is not trusted|doesn't have a known issuer)|owner does not match hostname/i,
-      pythonAndPhp: /hostname '[\w.:-]+' doesn't match|did not match expected (?:name|CN)/i,
+      wget: /certificate of \S+ (?:is not trusted|doesn't have a known issuer)/i,
     },
     message: "the certificate of {host} is not trusted",
     ...CERTIFICATE,
-    hint: "Add the issuer's certificate to this machine's trust store, and check that the certificate names this host.",
+    hint: "Add the issuer's certificate to this machine's trust store, and check that the server sends its whole chain.",
   }),
   rule("TlsProtocolMismatch", {
     match: {

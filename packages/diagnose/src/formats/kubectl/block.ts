@@ -6,10 +6,12 @@ import type { Reader } from "@failform/kube-rules/reader";
 import { field } from "@failform/runtime/json";
 import { remembering } from "@failform/runtime/remember";
 import type { Block } from "../../finding/block.js";
+import type { Finding } from "../../finding/finding.js";
 import { knownRootOf } from "../../known-root.js";
 import type { Log } from "../../lines/log.js";
 import type { InnerText } from "../format.js";
 import type { Span } from "./output.js";
+import { withRetryByWords } from "./retry.js";
 
 /** An object, and the line from which to look for what it says. */
 export interface Source {
@@ -42,7 +44,8 @@ export function blockOf(log: Log, span: Span, sources: Source[], inner: InnerTex
 }
 
 export function failedBlock(span: Span, index: number, weight: number, verdict: Envelope): Block {
-  return { ...span, failure: { index, weight, read: () => ({ message: verdict.message, verdict }) } };
+  const read = (): Finding => ({ message: verdict.message, verdict: withRetryByWords(verdict) });
+  return { ...span, failure: { index, weight, read } };
 }
 
 function readerOf(inner: InnerText): Reader {

@@ -65,7 +65,7 @@ export const ANNOUNCEMENT = anyOf({
   jenkins: /^Finished: (?:FAILURE|ABORTED|UNSTABLE)$|marked build as failure|skipped due to earlier failure/i,
   // Systems
   crashed: /^Aborted(?: \(core dumped\))?$/i,
-  unitExited: /Main process exited, code=exited, status=\d{1,2}\/|Failed with result 'exit-code'/i,
+  unitExited: /Main process exited, code=exited, status=(?:\d{1,2}|255)\/|Failed with result 'exit-code'/i,
   unitFailed:
     /^(?:\[FAILED\] )?Failed to start [^:]*\.$|entered failed state|Job for \S+ failed because the control/i,
   podReason:
@@ -109,6 +109,8 @@ const HARMLESS_START = {
   advice: /Please make sure you have the correct|Run with --|See (?:also|")|(?:= )?(?:note|help|hint): /,
   heading: /Error Trace:|\+ (?:CategoryInfo|FullyQualifiedErrorId)|Tasks: TOP/,
   postgres: /(?:STATEMENT|HINT|CONTEXT|QUERY|DETAIL): {2}/,
+  journalCatalogue:
+    /░░|-- (?:Subject:|Defined-By:|Support:|Unit \S+ has |The (?:result|unit|job|process)|An? \S+ (?:job|process))/,
   ansibleRetry: /FAILED - RETRYING: /,
   emptyField: /\w+_(?:Error|error|Errno):$/,
   // Seen in healthy runs

@@ -6,7 +6,7 @@ const OBJECTIONS = {
   absence:
     /missing|no such|not found|do(?:es)? ?n[o']t|lacks|never \w+|did ?n[o']t (?!exit|complete|start)|no longer|has no|no \w+ (?:\w+ )?\w+ed/i,
   denial:
-    /(?:is|are|was|were|has|have)(?: not|n't)|not (?:\w+ly )?(?:\w+ed|\w+able|in|valid|ready|enough|match|set)/i,
+    /(?:is|are|was|were|has|have)(?: not|n't)|not (?:\w+ly )?(?:\w+ed|\w+able|in|an?|valid|ready|enough|match|set)/i,
   refusal: /denied|refus\w+|forbidden|unauthorized|rejected|violat\w+|unavailable|unreachable|removed/i,
   clash: /mismatch\w*|conflict\w*|incompatible|differ\w*|already|duplicate|in use|exists|overlaps?/i,
   limit:
@@ -17,4 +17,4 @@ const OBJECTIONS = {
 };
 
 /** Words that say what is wrong, and not only that something is. */
-export const REASON = pattern`(?<![\w./-])${OBJECTIONS}(?![\w/=-]|\.\w)`;
+export const REASON = pattern`(?<![\w./-]|\b0 )${OBJECTIONS}(?![\w/=-]|\.\w)`;

@@ -14,7 +14,7 @@ const OPENS_COMPLAINT = {
 const FAILING = {
   inability: /failed (?:to|with|because|for|on)|failed:|unable to|could ?n[o']t|cannot|can't/i,
   mishap: /error (?:while|when|during|\w+ing)|crashed|died/i,
-  refusal: /denied|refused|forbidden|unauthorized|rejected/i,
+  refusal: /denied|refus(?:ed|ing)|forbidden|unauthorized|rejected/i,
 };
 const DEMAND = /timeout|please (?:run|commit|fix|update|add|include|install|set|use|remove)/i;
 
@@ -91,6 +91,8 @@ export const STATEMENTS: Signal[] = [
   ...signals("statement", 5.7, [/\bNo such file or directory/i]),
   ...signals("statement", 5, [
     pattern`^${PROGRAM}?${OPENS_COMPLAINT}`,
+    // A place in a file of settings, and Go's failed request
+    [pattern`^\S+:? line \d+: .{0,40}${REASON}`, /^(?:Get|Post|Put|Head|Patch|Delete) "http\S+": /i],
     /\w(?:Error|Exception): \S|\b(?:ERROR|FATAL|[Ee]rror):\s+\S/,
     {
       absent: /\b(?:not found|does ?n[o']t exist|never defined)\b|^No \S+(?: \S+){0,3} found\b/i,
@@ -101,7 +103,7 @@ export const STATEMENTS: Signal[] = [
     },
   ]),
   ...signals("exception", 4.5, [pattern`^${BEFORE_TYPE}?${ERROR_TYPE}$`]),
-  ...signals("statement", 4, [pattern`\b${FAILING}(?!\w)`]),
+  ...signals("statement", 4, [pattern`(?<!\b0 )\b${FAILING}(?!\w)`]),
   ...signals("statement", 3, [
     /(?<!\bno|\bnone|nothing|\d) (?:missing|invalid|corrupt(?:ed)?|expired|incompatible)\.?$/i,
     /(?<![\w./=-])(?:error|failed|failure|fatal|exception|aborted)(?![\w/=-]|\.\w)/i,

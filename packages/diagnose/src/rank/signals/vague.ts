@@ -28,7 +28,9 @@ export const POINTS_ELSEWHERE = anyOf({
   karma: /: Executed \d+ of \d+ /i,
   line: /^Error occurred at line\W+\d+$|: [{[]$/i,
   // systemd says what was wrong with a unit on the line before.
-  systemd: /has a bad unit file setting|status=2[0-4]\d\/[A-Z_]+\)?$|Dependency failed for /i,
+  systemd:
+    /has a bad unit file setting|status=2[0-4]\d\/[A-Z_]+\)?$|Dependency failed for |Failed with result '/i,
+  field: /^[\w ]{1,20}: +(?:error|failed|missing|degraded)$/i,
   upload: /No (?:files to upload|test report files were found)|Failed to (?:extract|create) cache/i,
 });
 
