@@ -132,6 +132,12 @@ const PIECES = [
   "failed to pull image ",
   "rpc error: code = A desc = ",
   'Node a is reporting: "',
+  "\n│ Error: a",
+  "\n  Warning  Failed  1s  kubelet  a",
+  '\nfatal: [a]: FAILED! => {"msg": "',
+  '{"error":',
+  "\n  - conditions:",
+  "\nnpm error a",
 ];
 let worst = { growth: 0 };
 for (const piece of PIECES) {

@@ -119,3 +119,31 @@ test("the YAML parser is loaded only when there is YAML to read", () => {
   const args = ["--input-type=module", "-e", script, recorded("missing-image.yaml")];
   expect(execFileSync(process.execPath, args, { cwd, encoding: "utf8" })).toBe("false ErrImagePull true\n");
 });
+
+describe("a failure that the cluster tries again", () => {
+  const event = (message) =>
+    `  Warning  FailedMount  12s (x8 over 77s)  kubelet  MountVolume.SetUp failed: ${message}`;
+
+  test.for([
+    ['secret "signing" not found', false],
+    ["the volume's mode is not supported", false],
+    ["the filer is temporarily unavailable", true],
+    ["the filer said 7", undefined],
+  ])("is retryable only by its own words: %s", ([message, retryable]) => {
+    expect(why(event(message)).retryable).toBe(retryable);
+  });
+
+  test("is cut to fit, and keeps the fingerprint of its whole message", () => {
+    const [one, other] = ["left", "right"].map((word) =>
+      explain(
+        event(
+          `${"the filer hums, ".repeat(15)}${word} shelf, ${"the filer hums, ".repeat(15)}its mode is not supported`,
+        ),
+      ),
+    );
+    expect(one.message).toBe(other.message);
+    expect(one.message.length).toBeLessThanOrEqual(300);
+    expect(fingerprint(one)).toBe(one.groupKey);
+    expect(fingerprint(one)).not.toBe(fingerprint({ ...one, groupKey: undefined }));
+  });
+});

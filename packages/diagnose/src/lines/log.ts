@@ -85,12 +85,13 @@ export class Log {
     return offset < 0 ? -1 : this.indexAt(start + offset);
   }
 
-  /** The lines that hold any of the ASCII words that `words` finds, last first, and which. Reads no line. */
-  linesHolding(words: RegExp): { index: number; found: string }[] {
+  /** Of the last `length` bytes: the lines that hold any of the ASCII `words`, last first, and which. Reads no line. */
+  linesHolding(words: RegExp, length: number): { index: number; found: string }[] {
     const lines: { index: number; found: string }[] = [];
-    let index = 0;
-    for (const { 0: word, index: offset } of this.bytes.toString("latin1").matchAll(words)) {
-      while ((this.marks.ends[index] ?? Infinity) < offset) index++;
+    let index = this.indexAt(Math.max(0, this.bytes.length - length));
+    const start = this.offsetOf(index);
+    for (const { 0: word, index: offset } of this.bytes.toString("latin1", start).matchAll(words)) {
+      while ((this.marks.ends[index] ?? Infinity) < start + offset) index++;
       const last = lines.at(-1);
       if (last?.index !== index) lines.push({ index, found: word });
       else if (!last.found.includes(word)) last.found += `\n${word}`;

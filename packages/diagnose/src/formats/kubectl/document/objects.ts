@@ -50,7 +50,18 @@ function isStatus(node: unknown): boolean {
     listAt(node, list).some((item) => isCondition(item) || isContainerStatus(item));
   const hasPhase = (part: unknown): boolean =>
     /^[A-Z]/.test(textAt(part, "phase")) && textAt(part, "message") !== "";
-  return isEvicted || STATUS_FIELDS.some(hasItems) || hasPhase(node) || hasPhase(at(node, "operationState"));
+  // A route has conditions for each of its parents.
+  const hasParts = entriesOf(node).some(
+    ([name]) =>
+      name !== "items" && listAt(node, name).some((part) => listAt(part, "conditions").some(isCondition)),
+  );
+  return (
+    isEvicted ||
+    hasParts ||
+    STATUS_FIELDS.some(hasItems) ||
+    hasPhase(node) ||
+    hasPhase(at(node, "operationState"))
+  );
 }
 
 function isCondition(node: unknown): boolean {
