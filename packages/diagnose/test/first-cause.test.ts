@@ -155,3 +155,33 @@ test("reads MongoDB's records", () => {
   };
   expect(levels(explain(JSON.stringify(record)))).toEqual(["Error: Cannot start", "Error: the kiln is cold"]);
 });
+
+describe("a known cause that the run got over", () => {
+  const refused = "dial tcp 192.0.2.5:5432: connect: connection refused";
+
+  test.each([
+    ["a connection", log(`ERROR ${refused}`, "connected to the database", "error: no such glaze")],
+    ["more work", log(`ERROR ${refused}`, "INFO running migrations", "FATAL error: no such glaze")],
+    ["a command that succeeded", log(refused, "Apply complete!", "error: no such glaze")],
+    [
+      "its being only by the way",
+      log("find: '/root': Permission denied", "checking", "error: no such glaze"),
+    ],
+    ["its being prose", log(`I thought of "${refused}", but I get:`, "```", "error: no such glaze", "```")],
+  ])("gives way after %s", (_, text) => {
+    expect(why(text).message).toBe("error: no such glaze");
+  });
+
+  test("still wins where the program only shut down", () => {
+    const text = log(`ERROR ${refused}`, "INFO shutting down", "FATAL failed to start");
+    expect(why(text)).toMatchObject({ name: "ConnectionRefused", retryable: true });
+  });
+
+  test.each([
+    log("=== RUN   TestRetry", refused, "--- PASS: TestRetry (0.00s)", "PASS", "ok  \tshop\t0.01s"),
+    log(refused, "Tests:       4 passed, 4 total"),
+    log(refused, "connected to the database", "listening on :8080"),
+  ])("is at most a guess of a good run: %j", (text) => {
+    expect(why(text)).toMatchObject({ guessed: true, message: refused });
+  });
+});

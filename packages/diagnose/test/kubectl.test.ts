@@ -147,3 +147,30 @@ describe("a failure that the cluster tries again", () => {
     expect(fingerprint(one)).not.toBe(fingerprint({ ...one, groupKey: undefined }));
   });
 });
+
+test("an object that stopped warning long ago gives way to one that still does", () => {
+  const table = (age) => `LAST SEEN   TYPE      REASON        OBJECT      MESSAGE
+${age}         Warning   FailedMount   pod/old     MountVolume.SetUp failed for volume "c" : configmap "c" not found
+4s          Warning   Unhealthy     pod/web-0   Liveness probe failed: HTTP probe failed with statuscode: 500`;
+  expect([why(table("58m")).name, why(table("90s")).name]).toEqual(["ProbeFailed", "FailedMount"]);
+});
+
+test("a kill for memory counts for a pod that runs again, unless its log has a cause", () => {
+  const pod = `Name:         web-0
+Status:       Running
+Containers:
+  web:
+    State:          Running
+      Started:      Mon, 01 Dec 2025 10:00:05 +0000
+    Last State:     Terminated
+      Reason:       OOMKilled
+      Exit Code:    137
+    Ready:          True
+    Restart Count:  1
+Events:  <none>
+`;
+  expect(why(pod).name).toBe("OOMKilled");
+  expect(why(`${pod}$ kubectl logs web-0\npq: password authentication failed for user "app"`).name).toBe(
+    "PasswordRejected",
+  );
+});

@@ -3,7 +3,8 @@ import type { Log } from "../lines/log.js";
 import { isSymptom } from "./first-cause.js";
 import { CERTAIN_WEIGHT } from "./rate.js";
 import type { Scored } from "./score.js";
-import { GOOD_END, SUCCESS } from "./signals/noise.js";
+import { SUCCESS } from "./signals/noise.js";
+import { GOOD_END, QUIET_END } from "./signals/success.js";
 import type { Span } from "./steps.js";
 
 /** Below this, a line only hints at a failure. */
@@ -18,19 +19,21 @@ const OUTLIVED_WEIGHT = 6;
 /** Whether anything shows that the run failed, and did not only warn or recover. */
 export function showsFailure(log: Log, all: Scored[], span: Span): boolean {
   const isOver = endsWell(log, all, span);
-  return all.some((one) =>
-    one.kind === "doubt" ? !isOver && lasts(log, one, span) : !isOver || one.weight >= OUTLIVED_WEIGHT,
-  );
+  return all.some((one) => {
+    if (one.kind === "doubt") return !isOver && lasts(log, one, span);
+    return !(isOver || (one.isOutlived && one.kind !== "block")) || one.weight >= OUTLIVED_WEIGHT;
+  });
 }
 
 /** Whether the line is no more than a guess. `rivals` are those that tell of some other failure. */
 export function isWeak(log: Log, best: Scored, rivals: Scored[], span: Span): boolean {
+  const hasEnded = rivals.some(({ kind, index }) => kind === "announcement" && index > best.index);
+  if (best.isOutlived && best.kind !== "block" && !hasEnded) return true;
   if (best.weight >= CERTAIN_WEIGHT && !best.known) return false;
   const others = rivals.filter(({ kind }) => kind !== "announcement");
   // With nothing else to choose from, nothing was guessed.
-  const isShort = span.end - span.start <= (best.kind === "doubt" ? 1 : 3);
+  const isShort = span.end - span.start <= (best.kind === "doubt" ? 1 : 2);
   if (isShort && others.length === 0) return false;
-  if (endsWell(log, [best, ...rivals], span)) return true;
   const isAlone = others.every(({ kind, isVague }) => kind === "doubt" || isVague);
   if (best.known && isAlone && (best.kind !== "doubt" || best.repeats > 1)) return false;
   if (best.kind === "doubt" || best.weight < SURE_WEIGHT) return true;
@@ -50,6 +53,8 @@ function isAsLikely(log: Log, rival: Scored, best: Scored): boolean {
 function endsWell(log: Log, all: Scored[], span: Span): boolean {
   const from = Math.max(span.start, span.end - END_LINES);
   const end = log.find(span.end - 1, from, ({ body }) => GOOD_END.test(focus(body)));
+  const isQuiet = QUIET_END.test(focus(log.at(span.end - 1).body));
+  if (isQuiet && all.every(({ kind, isOutlived }) => kind === "doubt" || isOutlived)) return true;
   return end !== undefined && !all.some(({ index, kind }) => index > end && kind !== "doubt");
 }
 

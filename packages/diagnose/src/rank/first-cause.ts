@@ -45,7 +45,8 @@ const SURE_WEIGHT = 6.5;
 export function firstCause(log: Log, best: Scored, all: Scored[]): Scored {
   if ((best.kind !== "statement" && best.kind !== "exception") || best.weight >= NATIVE.weight) return best;
   const earlier = all
-    .filter(({ index, isVague }) => index < best.index && index >= best.index - REACH && !isVague)
+    .filter(({ index }) => index < best.index && index >= best.index - REACH)
+    .filter(({ isVague, isOutlived }) => !isVague && isOutlived === best.isOutlived)
     .sort((a, b) => b.index - a.index || b.weight - a.weight);
   // A package manager that could not reach its index only warns of that, and then finds no package.
   const unreached = isOneOf(best, ["PackageNotFound"]) && earlier.find((one) => isOneOf(one, UNREACHED));

@@ -7,7 +7,7 @@ import { firstCause } from "./first-cause.js";
 import { lastWords } from "./last-words.js";
 import { CERTAIN_WEIGHT, rateLine } from "./rate.js";
 import { type Scored, scoreAll } from "./score.js";
-import { failedSteps, type Span } from "./steps.js";
+import { failedSteps, fencedIn, type Span } from "./steps.js";
 
 export interface Ranking {
   best: Scored;
@@ -18,6 +18,7 @@ export interface Ranking {
 }
 
 const LATER_STEP_PENALTY = 1.5;
+const STATED_WEIGHT = 6.5;
 // How far apart the lines of a series may be, and how far back it is followed.
 const SERIES = { gap: 40, reach: 400 };
 const CASCADE = { gap: 1, reach: 10 };
@@ -27,6 +28,9 @@ export function rank(log: Log, rules: CompiledRule[], blocks: Block[]): Ranking 
   const inSteps = failedSteps(log).flatMap((step) => rankIn(log, step, rules, blocks) ?? []);
   const inStep = highest(inSteps, ({ best }, order) => best.score - order * LATER_STEP_PENALTY);
   if (inStep && inStep.best.kind !== "announcement") return inStep;
+  const fenced = fencedIn(log);
+  const inFences = fenced && rankIn(log, fenced, rules, blocks);
+  if (inFences && inFences.best.weight >= STATED_WEIGHT) return inFences;
   // A step may fail only to pass on what an earlier one found.
   const anywhere = rankIn(log, { start: 0, end: log.length }, rules, blocks);
   return !inStep || (anywhere && anywhere.best.weight >= CERTAIN_WEIGHT) ? anywhere : inStep;

@@ -4,7 +4,7 @@ import { failures } from "../failures/table.js";
 import { focus, type Line, type Severity } from "../lines/line.js";
 import { isNative } from "../native/read.js";
 import { DIAGNOSTICS } from "./signals/diagnostics.js";
-import { ANNOUNCEMENT, HARMLESS, ROUTINE, WARNING } from "./signals/noise.js";
+import { ANNOUNCEMENT, BY_THE_WAY, HARMLESS, ROUTINE, WARNING } from "./signals/noise.js";
 import { REASON } from "./signals/reason.js";
 import type { Kind, Signal } from "./signals/signal.js";
 import { STATEMENTS } from "./signals/statements.js";
@@ -55,6 +55,8 @@ export function rateLine(line: Line, rules: CompiledRule[]): Rating | undefined 
   const isStated = line.record && line.severity && BY_SEVERITY[line.severity];
   if (body === "" || (!isStated && HARMLESS.test(body)) || BULLETED.test(body)) return undefined;
 
+  // These are the answer only if nothing else is.
+  if (BY_THE_WAY.test(body)) return { kind: "doubt", weight: 2.1 };
   const found = lookUp([line.body], []);
   const known = found?.rule.isOftenIncidental ? undefined : found;
   // That a unit kept failing is known, but it is not why.

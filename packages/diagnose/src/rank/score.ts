@@ -1,27 +1,24 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Log } from "../lines/log.js";
 import type { Candidate } from "./candidates.js";
 import { distanceToEnd } from "./distance.js";
-import { NATIVE } from "./rate.js";
-import { ALL_PASSED } from "./signals/noise.js";
+import { outlivedIn } from "./outlived.js";
 import type { Span } from "./steps.js";
 
-export type Scored = Candidate & { score: number };
+export type Scored = Candidate & { score: number; isOutlived: boolean };
 
 const STALE = { minutes: 30, penalty: 1.5 };
 const TIME = /^\W?(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d)/;
-
-const EXPECTED_PENALTY = 3.5;
-const TOTALS_REACH = 300;
+const OUTLIVED_PENALTY = 3.5;
 
 export function scoreAll(log: Log, candidates: Candidate[], span: Span): Scored[] {
-  const passedAt = testsPassedAt(log, span);
+  const outlived = outlivedIn(log, span, candidates);
   return candidates.map((candidate) => {
-    const { kind, index, weight } = candidate;
-    // Tests that pass log the errors that they provoke.
-    const isExpected =
-      index < passedAt && (kind === "statement" || kind === "exception") && weight < NATIVE.weight;
-    return { ...candidate, score: scoreOf(log, candidate, span) - (isExpected ? EXPECTED_PENALTY : 0) };
+    const isOutlived = outlived(candidate);
+    return {
+      ...candidate,
+      isOutlived,
+      score: scoreOf(log, candidate, span) - (isOutlived ? OUTLIVED_PENALTY : 0),
+    };
   });
 }
 
@@ -37,14 +34,6 @@ function scoreOf(log: Log, candidate: Candidate, span: Span): number {
   const stale = kind === "statement" && isStale(log, candidate.index, span) ? STALE.penalty : 0;
   // However far away a stated cause is, it says more than an announcement.
   return (kind === "announcement" ? -10 : weight) - distance - routine - stale;
-}
-
-/** The last line near the end that says that all tests passed, or -1. */
-function testsPassedAt(log: Log, span: Span): number {
-  for (let index = span.end - 1; index >= Math.max(span.start, span.end - TOTALS_REACH); index--) {
-    if (ALL_PASSED.test(stripVTControlCharacters(log.raw(index).slice(-300)))) return index;
-  }
-  return -1;
 }
 
 /** Whether the log went on for a long time after the line, where both give their time. */

@@ -1,4 +1,5 @@
 import { LOUDEST } from "../lines/cues.js";
+import type { Line } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import { anyOf } from "../patterns.js";
 
@@ -18,6 +19,7 @@ const STEP_FAILED = anyOf({
 // Spares reading each loud line of a log that has many.
 const MARKER = /exited with|with exit code|Job failed/;
 const MAX_STEPS = 5;
+const MAX_MESSAGE_LINES = 200;
 
 /** The steps that a CI system marked as failed. What was logged outside them did not fail the run. */
 export function failedSteps(log: Log): Span[] {
@@ -28,6 +30,16 @@ export function failedSteps(log: Log): Span[] {
     if (marker) steps.push({ start: startOf(log, marker[1], steps.at(-1)?.end ?? 0, end), end: end + 1 });
   }
   return steps;
+}
+
+/** What a short message has in Markdown's fences. The prose around them may mention any failure. */
+export function fencedIn(log: Log): Span | undefined {
+  if (log.length > MAX_MESSAGE_LINES) return undefined;
+  const isFence = ({ shown }: Line): boolean => /^```\w*$/.test(shown);
+  const [first, last] = [log.find(0, log.length, isFence), log.find(log.length - 1, 0, isFence)];
+  return first !== undefined && last !== undefined && first < last
+    ? { start: first + 1, end: last }
+    : undefined;
 }
 
 function startOf(log: Log, command: string | undefined, earliest: number, end: number): number {

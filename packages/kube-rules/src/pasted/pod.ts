@@ -55,7 +55,8 @@ function weighed(pod: Pod, isPartial: boolean, known: Subject): Verdict | undefi
     ? { failure: problem.failure, strength: strengthOf(problem, lacksWords, subject.now) }
     : unexplained(pod, wait);
   if (own && isBareCrash(own.failure)) return besideCrash(own, troubles, subject, !problem);
-  if (own?.strength === "stated") return own;
+  // It runs again, so a log beside it may tell of something newer.
+  if (own?.strength === "stated") return isHealthy(pod) ? { ...own, strength: "symptom" } : own;
   const told = verdictOfTroubles(troubles, subject);
   // Of two that are equally vague about one failure, the event has the cluster's own words.
   const isRetold =

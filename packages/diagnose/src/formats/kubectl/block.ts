@@ -23,6 +23,8 @@ export interface Source {
 const WEIGHTS: Record<Strength, number> = { stated: 10, symptom: 6, bare: 4, faint: 2 };
 // Of those that fail, from the end. The rest are unlikely to say more.
 const MAX_JUDGED = 50;
+// Longer than any of the cluster's back-offs, so an object that has been quiet for this long has stopped failing.
+const STALE_MS = 20 * 60_000;
 const QUOTED_LENGTH = 40;
 
 /** The block of these objects, which fails as the one does that explains most. None if the rules cannot read them. */
@@ -31,6 +33,9 @@ export function blockOf(log: Log, span: Span, sources: Source[], inner: InnerTex
   const verdicts: (Verdict & Source)[] = [];
   let isRead = false;
   for (const source of latestFirst(sources)) {
+    const current = verdicts.find(({ strength }) => strength !== "faint");
+    const time = warnedAt(source.pasted);
+    if (current && time > 0 && warnedAt(current.pasted) - time > STALE_MS) continue;
     const verdict = judge(source.pasted, reader);
     isRead ||= verdict !== "unknown";
     if (typeof verdict === "object") verdicts.push({ ...verdict, ...source });
@@ -58,9 +63,14 @@ function readerOf(inner: InnerText): Reader {
   };
 }
 
+function warnedAt({ events }: Pasted): number {
+  return events.reduce(
+    (last, event) => (event.type === "Warning" ? Math.max(last, lastSeen(event)) : last),
+    0,
+  );
+}
+
 function latestFirst(sources: Source[]): Source[] {
-  const warnedAt = ({ events }: Pasted): number =>
-    events.reduce((last, event) => (event.type === "Warning" ? Math.max(last, lastSeen(event)) : last), 0);
   return sources
     .map((source) => ({ source, time: warnedAt(source.pasted) }))
     .sort((a, b) => a.time - b.time)

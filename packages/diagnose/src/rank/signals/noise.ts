@@ -101,13 +101,15 @@ const HARMLESS_START = {
   frame: /at |File "|#\d+ +(?:0x|\/)|\S+:\d+: in \S+$|\.\.\. \d+ (?:more|common)|--- End of (?:inner|stack)/,
   rubyFrame: /from \S+:\d+|# \S+:\d+:in |\S+:\d+:in [`'][^']*'$/,
   diff: /[-+] {3,}\S/,
-  gutter: /\d* *\| (?!ERROR +\|)|> *\d+ \|/,
+  gutter: /\d* *\| (?!ERROR +\|)|> *\d+ \||> {3,}\S/,
   source: /raise |throw |(?:if|def|return|except|catch|try|import|func|function|echo)\b.*[:;{})]$|\/\/|\/\*/,
   // What is printed with every failure
   npmSystem: /(?:Linux|Darwin|Windows_NT|System \w+) \d|(?:node|npm) +(?:-v |v)\d/,
   npmCommand: /(?:argv|command) "|(?:cwd|path) \/|npm (?:owner ls|bugs) /,
   advice: /Please make sure you have the correct|Run with --|See (?:also|")|(?:= )?(?:note|help|hint): /,
   heading: /Error Trace:|\+ (?:CategoryInfo|FullyQualifiedErrorId)|Tasks: TOP/,
+  // Prose in a rule or a manifest, and `git log --oneline`
+  prose: /(?:summary|runbook\w*|description|expr): |[\da-f]{7,12} (?:\(.*\) )?[A-Z][a-z]+ /,
   postgres: /(?:STATEMENT|HINT|CONTEXT|QUERY|DETAIL): {2}/,
   journalCatalogue:
     /░░|-- (?:Subject:|Defined-By:|Support:|Unit \S+ has |The (?:result|unit|job|process)|An? \S+ (?:job|process))/,
@@ -135,14 +137,6 @@ export const HARMLESS = anyOf({
   postgresRecovery: /invalid record length at /,
 });
 
-/** The totals of a test run in which nothing failed. */
-export const ALL_PASSED = anyOf({
-  junit: /Tests run: [1-9]\d*, Failures: 0, Errors: 0(?:, Skipped: \d+)?\s*$/,
-  counted: /\b[1-9]\d* (?:examples|tests|runs|specs),(?: \d+ assertions,)? 0 failures(?!, [1-9]\d* errors)/,
-  words:
-    /All (?:\d+ )?tests (?:passed|successful)|^OK \(\d+ tests|test result: ok\. [1-9]|= [1-9]\d* passed in /,
-});
-
 export const WARNINGS_FAIL =
   /warnings? (?:\w+ ){0,3}as errors?|warnings-as-errors|, treat(?:ing|ed) as errors?/i;
 
@@ -158,20 +152,16 @@ export const ROUTINE = anyOf({
   source: /\[-W[\w=-]+\]|\bunused\b|^\S+:\d+(?::\d+)?: ?warning/i,
 });
 
+/** Errors that are printed on the way, and that stop nothing. */
+export const BY_THE_WAY = anyOf({
+  system: /^find: .*Permission denied$|^sudo: unable to resolve host|^ACPI (?:BIOS )?Error/i,
+  caches: /failed to configure registry cache importer/i,
+  telemetry: /failed to (?:export|upload|send) (?:traces|spans|metrics|telemetry)|traces export: /i,
+});
+
 /** What to do or to read, which follows a failure and is not one. */
 export const ADVICE =
   /^\W*(?:To \w+ |Try |See |For (?:more|help|details)|Use |Re-?run |You (?:can|may|might) |Did you mean|Learn more|Visit |If |Thank)/;
-
-/** How a run says that all of it went well. */
-export const GOOD_END = anyOf({
-  builds:
-    /\bBUILD SUCCESS|^Finished: SUCCESS|^Job succeeded|build exited with 0|^build (?:finished|succeeded)/i,
-  installs:
-    /^Successfully (?:built|installed|tagged)|^added \d+ packages?|^found 0 vulnerabilities|^Complete!$/i,
-  deploys:
-    /^STATUS: deployed|Happy Helming|^(?:Apply|Destroy) complete!|successfully (?:rolled out|initialized)|initialized successfully/i,
-  servers: /ready (?:to accept|for) connections|test is successful/i,
-});
 
 export const RETRIED =
   /retrying|will retry|will be retried|retry(?: in| \d| #)|try(?:ing)? again in|trying again|reconnecting|attempt \d+(?:\/| of )\d+/i;
