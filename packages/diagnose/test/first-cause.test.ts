@@ -172,6 +172,11 @@ describe("a known cause that the run got over", () => {
     expect(why(text).message).toBe("error: no such glaze");
   });
 
+  test("is not got over by a failure that quotes a success", () => {
+    const text = log(refused, 'error: no line of the log says "ready to accept connections"');
+    expect(why(text).name).toBe("ConnectionRefused");
+  });
+
   test("still wins where the program only shut down", () => {
     const text = log(`ERROR ${refused}`, "INFO shutting down", "FATAL failed to start");
     expect(why(text)).toMatchObject({ name: "ConnectionRefused", retryable: true });

@@ -55,7 +55,7 @@ function endsWell(log: Log, all: Scored[], span: Span): boolean {
   const end = log.find(span.end - 1, from, ({ body }) => GOOD_END.test(focus(body)));
   const isQuiet = QUIET_END.test(focus(log.at(span.end - 1).body));
   if (isQuiet && all.every(({ kind, isOutlived }) => kind === "doubt" || isOutlived)) return true;
-  return end !== undefined && !all.some(({ index, kind }) => index > end && kind !== "doubt");
+  return end !== undefined && !all.some(({ index, kind }) => index >= end && kind !== "doubt");
 }
 
 /** A warning is a sign of a fault if it keeps coming, or if it is about the last thing said. */

@@ -40,6 +40,7 @@ const LEFT_BEHIND = /No such file or directory/i;
 const REACH = 40;
 const BURST = { gap: 6, slack: 0.6 };
 const SURE_WEIGHT = 6.5;
+const GUESS_WEIGHT = 4;
 
 /** The failure that the best line follows from, where the log shows one. Otherwise that line. */
 export function firstCause(log: Log, best: Scored, all: Scored[]): Scored {
@@ -51,7 +52,8 @@ export function firstCause(log: Log, best: Scored, all: Scored[]): Scored {
   // A package manager that could not reach its index only warns of that, and then finds no package.
   const unreached = isOneOf(best, ["PackageNotFound"]) && earlier.find((one) => isOneOf(one, UNREACHED));
   if (unreached) return { ...unreached, kind: "statement", weight: best.weight, score: best.score };
-  const origin = isSymptom(log, best) && earlier.find((one) => isOrigin(log, one, best, all));
+  const origins = isSymptom(log, best) ? earlier.flatMap((one) => asOrigin(log, one, best, all) ?? []) : [];
+  const [origin] = origins.sort((a, b) => b.weight - a.weight);
   if (origin) return { ...origin, score: best.score };
   // A server turns clients away for as long as its own trouble lasts.
   const trouble = best.repeats > 1 && isSymptom(log, best) && all.find((one) => isTrouble(log, one));
@@ -65,17 +67,20 @@ export function isSymptom(log: Log, candidate: Scored): boolean {
     : LEFT_BEHIND.test(focus(log.at(candidate.index).body));
 }
 
-/** Its program ended after it, or it is loud and gives a reason of its own. */
-function isOrigin(log: Log, one: Scored, symptom: Scored, all: Scored[]): boolean {
+/** Its program ended after it, or it is loud and gives a reason of its own. With one of these alone it is a guess. */
+function asOrigin(log: Log, one: Scored, symptom: Scored, all: Scored[]): Scored | undefined {
   const { index, kind, weight, known, repeats } = one;
-  if (kind === "doubt" || kind === "announcement" || repeats > 3) return false;
-  if (known && isSymptom(log, one)) return false;
-  const hasReason = known !== undefined || REASON.test(focus(log.at(index).body));
+  if (kind === "doubt" || kind === "announcement" || repeats > 3) return undefined;
+  if (known) return isSymptom(log, one) || weight < 5 ? undefined : one;
+  const hasReason = REASON.test(focus(log.at(index).body));
+  if (!symptom.known) return hasReason && weight >= 5 ? one : undefined;
   const died = all.some(
     (end) => (end.kind === "announcement" || end.isVague) && end.index > index && end.index < symptom.index,
   );
-  if (died && weight >= (hasReason ? 3.5 : 5)) return true;
-  return hasReason && weight >= (symptom.known && !known ? SURE_WEIGHT : 5);
+  if (died && hasReason && weight >= 3.5) return one;
+  return weight >= (died ? 5 : SURE_WEIGHT) && (died || hasReason)
+    ? { ...one, weight: GUESS_WEIGHT }
+    : undefined;
 }
 
 function isTrouble(log: Log, one: Scored): boolean {

@@ -41,11 +41,13 @@ function lastSuccess(log: Log, span: Span, all: Candidate[]): number {
   const isQuiet = all.every(
     ({ kind }) => kind !== "announcement" && kind !== "test" && kind !== "diagnostic",
   );
-  if (isQuiet && QUIET_END.test(focus(log.at(span.end - 1).body))) return span.end - 1;
+  // A failure may quote the success that it waited for.
+  const failed = new Set(all.filter(({ kind }) => kind !== "doubt").map(({ index }) => index));
+  if (isQuiet && !failed.has(span.end - 1) && QUIET_END.test(focus(log.at(span.end - 1).body))) return span.end - 1;
   for (let index = span.end - 1; index >= Math.max(span.start, span.end - SUCCESS_REACH); index--) {
     // Reading each of these lines properly would double the time of a diagnosis.
     const text = stripVTControlCharacters(log.raw(index).slice(-300)).trim();
-    if (ALL_PASSED.test(text) || GOOD_END.test(text)) return index;
+    if ((ALL_PASSED.test(text) || GOOD_END.test(text)) && !failed.has(index)) return index;
   }
   return -1;
 }
