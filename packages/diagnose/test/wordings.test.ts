@@ -46,6 +46,7 @@ describe("words that count only beside a server", () => {
     ["ConnectionReset", "driver: bad connection", "invalid connection string"],
     ["ServerUnavailable", "unexpected status 503", "the import stopped at line: 503"],
     ["ServerUnavailable", "unexpected status code: 500", "sending failed: 550 Mailbox unavailable"],
+    ["ServerReportedError", "status 500: the column name is too long", "line 500: the name is too long"],
     ["RateLimited", "answered 429", "too few results, count: 429"],
     [
       "RequestDenied",

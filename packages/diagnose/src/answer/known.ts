@@ -22,7 +22,7 @@ export function knownFacts(found: Recognition, near: Clue[]): Known {
   const { rule, from, attempt, others = [] } = found;
   const { name, retryable, fault } = rule;
   const facts = factsOf(found, attempt ? [{ text: attempt }, ...near] : near);
-  const message = filled(rule.message, facts) ?? (rule.read && facts.words) ?? attempt;
+  const message = worded(rule, facts, near) ?? (rule.read && facts.words) ?? attempt;
   const culprit =
     from === "user"
       ? usersCulprit(rule, facts)
@@ -59,6 +59,12 @@ function factsOf({ rule, match, from }: Recognition, clues: Clue[]): Facts {
   return match.groups && !isServer
     ? given
     : generalFacts(rule, isServer ? [{ text: "", details: given }, ...clues] : clues);
+}
+
+function worded({ message, quotes }: CompiledRule, facts: Facts, [root]: Clue[]): string | undefined {
+  const ours = filled(message, facts);
+  const theirs = ours && quotes?.exec(root?.text ?? "")?.[1];
+  return theirs ? `${ours}: ${theirs}` : ours;
 }
 
 /** Nothing, unless each of its placeholders has a value. */

@@ -7,7 +7,10 @@ type Entries = typeof failures.entries;
 type LeftOpen<Name extends FailureName> = Pick<EnvelopeFacts<Entries[Name]>, "fault" | "retryable">;
 
 interface Fields
-  extends Pick<CompiledRule, "code" | "message" | "culprit" | "server" | "read" | "isOftenIncidental"> {
+  extends Pick<
+    CompiledRule,
+    "code" | "message" | "culprit" | "server" | "read" | "onlyWith" | "quotes" | "isOftenIncidental"
+  > {
   match: Wordings;
   unless?: Wordings;
   names?: Wordings;

@@ -17,7 +17,7 @@ import { imagePushes } from "./families/image-pushes.js";
 import { kubernetesApi } from "./families/kubernetes-api.js";
 import { kubernetesEvents } from "./families/kubernetes-events.js";
 import { mounts } from "./families/mounts.js";
-import { network } from "./families/network.js";
+import { explainedServerError, network } from "./families/network.js";
 import { packages } from "./families/packages.js";
 import { provisioning } from "./families/provisioning.js";
 import { resources } from "./families/resources.js";
@@ -61,6 +61,8 @@ export const GENERAL_RULES = [
   builds,
   resources,
   syntax,
+  // Last, as the reason may be a known cause itself.
+  explainedServerError,
 ].flat();
 
 export interface Recognition {
@@ -84,7 +86,9 @@ export function lookUp(texts: string[], userRules: CompiledRule[]): Recognition 
   for (const text of texts) {
     const focused = focus(text);
     const found = usersRuleFor(focused, userRules) ?? builtInRuleFor(text, focused);
-    if (found) return found;
+    // An exception's type may show that its message means something else.
+    if (found && (found.from !== "general" || !texts.some((other) => found.rule.unless?.test(focus(other)))))
+      return found;
   }
   return undefined;
 }
@@ -118,7 +122,8 @@ function inCatalogue(text: string, isAttempt = false): Recognition | undefined {
 function firstOf(rules: CompiledRule[], text: string, from: Recognition["from"]): Recognition | undefined {
   for (const rule of rules) {
     const match = matchWholeWords(rule.match, text);
-    if (match && !rule.unless?.test(text)) return { rule, match, from };
+    if (match && !rule.unless?.test(text) && (rule.onlyWith?.test(text) ?? true))
+      return { rule, match, from };
   }
   return undefined;
 }

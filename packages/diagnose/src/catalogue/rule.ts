@@ -36,6 +36,10 @@ export interface CompiledRule extends Rule {
   read?: (clues: Clue[]) => Facts;
   /** Of the catalogue's: a text that holds this anywhere means something else. */
   unless?: RegExp;
+  /** Of the catalogue's: it counts only in a text that also holds this. */
+  onlyWith?: RegExp;
+  /** Its group is what the server itself said, which follows `message`. */
+  quotes?: RegExp;
   /** Runs that fail for another reason print it too, so being known does not make its line a likelier cause. */
   isOftenIncidental?: boolean;
   /** Of a user's: a text that has none of these, in lower case, does not match. */

@@ -70,6 +70,10 @@ export const serviceFailures = {
   DataVersionMismatch: { ...mistake, meaning: "Another version of the server wrote the data" },
   DataDirectoryInUse: { fault: "infrastructure", meaning: "Another server holds the data directory" },
   DataDirectoryUnusable: { ...mistake, meaning: "The data directory has the wrong owner, mode or contents" },
+  ServerKeyFileUnusable: {
+    ...mistake,
+    meaning: "The database server's key file is too open, or cannot be read",
+  },
   DataCorrupt: { ...lastingOutage, meaning: "The server's files are damaged" },
   TopicNotFound: { fault: "user", meaning: "Kafka knows no such topic, or not yet" },
   ConsumerEvicted: { ...clash, meaning: "A Kafka consumer was put out of its group" },
@@ -96,6 +100,10 @@ export const serviceFailures = {
   CloudSubnetFull: { ...mistake, meaning: "The subnet has no address left" },
   CloudOperationInProgress: { ...passingOutage, meaning: "Another change to the resource has not ended" },
   CloudResourceNotReady: { fault: "user", meaning: "The resource's state does not allow the call" },
+  CloudIdentityUnusable: {
+    fault: "user",
+    meaning: "A role or principal that the call names is wrong, or too new",
+  },
   CloudResourceNotFound: { ...mistake, meaning: "The cloud has no such resource there" },
   CloudResourceExists: { ...mistake, meaning: "The name is taken" },
   CloudResourceInUse: { ...mistake, meaning: "Something else depends on the resource" },

@@ -1,5 +1,5 @@
 const CUES = {
-  sql: ["deadlock"],
+  sql: ["deadlock", "or world access"],
   redis: [
     "max number of",
     "loading the dataset",
@@ -8,9 +8,16 @@ const CUES = {
     "misconf ",
     "called without any",
   ],
-  mongodb: ["at shutdown", "too stale"],
+  mongodb: ["at shutdown", "too stale", "are too open"],
   kafka: ["record(s) for", "which is larger than", "brokers are down"],
-  clouds: ["is exhausted", "aadsts", "throttlingexception", "reduce your request"],
+  clouds: [
+    "is exhausted",
+    "aadsts",
+    "throttlingexception",
+    "being throttled",
+    "maximum number of",
+    "reduce your request",
+  ],
 };
 
 /** Words of databases' and clouds' known causes that hold no other cue. */

@@ -1,5 +1,6 @@
 import { chain, type Finding, stackOf, typed } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
+import { withoutEmptyRoot } from "./empty-root.js";
 
 const THROWN = /^(?:Unhandled [Ee]xception[.:] |---> )?([A-Z]\w*(?:\.\w+)+)(?: \(\w+\))?: (.*)/;
 const INNER = /^---> /;
@@ -22,7 +23,7 @@ export function readDotnet(log: Log, index: number): Finding | undefined {
   }
   const stacks = stacksAt(log, at);
   return chain(
-    levels.map((level, depth) => ({ ...level, stack: stacks[levels.length - 1 - depth] })),
+    withoutEmptyRoot(levels.map((level, depth) => ({ ...level, stack: stacks[levels.length - 1 - depth] }))),
     at >= log.gapAfter(index) || INNER.test(log.at(at).body),
   );
 }

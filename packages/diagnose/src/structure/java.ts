@@ -1,5 +1,6 @@
 import { chain, type Finding, stackOf, typed } from "../finding/finding.js";
 import type { Log } from "../lines/log.js";
+import { withoutEmptyRoot } from "./empty-root.js";
 import { afterMessage, MESSAGE_REACH } from "./message.js";
 
 const FIRST_FRAME = /^at [\w$./<>@ -]+\(.*\)|^\.\.\. \d+ (?:more|common frames omitted)/;
@@ -45,10 +46,7 @@ export function readJava(log: Log, index: number): Finding | undefined {
     } else if (!onPath.has(header)) levels.push({ ...(aside.get(header) ?? next.finding) });
     ({ finding: current, end } = next);
   }
-  return chain(
-    levels.map((level, at) => withoutRepeat(level, levels[at + 1])),
-    end >= gap,
-  );
+  return chain(withoutEmptyRoot(levels.map((level, at) => withoutRepeat(level, levels[at + 1]))), end >= gap);
 }
 
 /** One exception: its header, the rest of its message, and its frames. */

@@ -1,6 +1,7 @@
 import { chain, type Finding, stackOf, typed } from "../finding/finding.js";
 import type { Line } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
+import { withoutEmptyRoot } from "./empty-root.js";
 
 const HEADER = /(?:Exception Group )?Traceback \(most recent call last\):$/;
 const LINK = /^(?:The above exception was the direct cause|During handling of the above exception)/;
@@ -39,7 +40,7 @@ export function readPython(log: Log, index: number): Finding | undefined {
   const read = readChain(rows, start, own, 0);
   const startsUnseen =
     linkAbove(log, start) !== undefined || (!isHeader(log.at(start)) && followsFrame(log, start));
-  return read.end > index ? chain(read.levels, startsUnseen) : undefined;
+  return read.end > index ? chain(withoutEmptyRoot(read.levels), startsUnseen) : undefined;
 }
 
 /** Where the traceback above the line, with those chained to it, begins. */

@@ -8,8 +8,8 @@ const COMPARED = /^(?:# +)?(?:expected|(?:but )?got|actual|received|left|right|w
 const POSITION = /^\d+:\d\S* +\S/;
 const FILE = /^\S+\.\w+$/;
 const FIELD = /^[A-Z]\w+: +\S/;
-// PostgreSQL's second line.
-const DETAIL = /^DETAIL: /;
+// The second line of PostgreSQL, and of the first AWS SDK for Go.
+const DETAIL = /^DETAIL: |^status code: \d+, request id: /;
 const MID_SENTENCE =
   /(?:\b(?:the|an?|to|of|in|on|at|by|for|with|from|and|or|is|are|be|not|that|because)|\w,)$/;
 const WIDTH = { least: 60, most: 130 };

@@ -7,8 +7,9 @@ export const ansible = [
       /an option with an undefined variable|AnsibleUndefinedVariable/,
       /(?:error was|evaluating conditional.{0,200}|resolving value for '\w+'): '\w+' is undefined/,
       /'(?:dict object|ansible\.vars\.hostvars\.HostVarsVars object)' has no attribute/,
+      /object of type '(?:dict|HostVarsVars)' has no attribute '/,
     ],
-    names: /'(\w+)' is undefined|object' has no attribute '(\w+)'/,
+    names: /'(\w+)' is undefined|(?:object|dict|HostVarsVars)' has no attribute '(\w+)'/,
     hint: "Define the variable for this host, correct its name, or give it a `default()`. `ansible-inventory --host` shows what the inventory sets.",
   }),
   rule("SudoPasswordRequired", {
@@ -28,7 +29,8 @@ export const ansible = [
     hint: "Install the library for the very Python that the message names, or point ansible_python_interpreter at one that has it.",
   }),
   rule("AnsibleContentMissing", {
-    match: /[Tt]he role '[^']+' was not found|[Cc]ouldn't resolve module\/action/,
+    match:
+      /[Tt]he role '[^']+' was not found|[Cc]ouldn't resolve module\/action|no (?:module\/)?action detected in task/,
     names: /(?:role|module\/action) '([^']+)/,
     hint: "Check the name, and install the role or collection with `ansible-galaxy install -r requirements.yml`. See roles_path and collections_path too.",
   }),

@@ -15,6 +15,10 @@ export const git = [
     names: /(git@\S+): Permission denied/,
     hint: "Add this key to the account, or to the repository as a deploy key. `ssh -vT` shows the keys that were offered.",
   }),
+  rule("DownloadInterrupted", {
+    match: /RPC failed; curl (?:18|55|56|92)/,
+    hint: "The transfer broke off. Try again; for a large repository, fetch with --depth, or use SSH.",
+  }),
   rule("GitCredentialsMissing", {
     match: /could not read (?:Username|Password) for '/,
     names: /for '\w+:\/\/(?:[^\s'@]*@)?([^\s'/]+)/,

@@ -1,5 +1,6 @@
 import { pattern } from "../../patterns.js";
 import { rule } from "../built-in-rule.js";
+import { STATED_REASON } from "../stated-reason.js";
 import { DNS_FAILURE, NO_ROUTE, NO_SUCH_HOST, REFUSED, RESET, TIMEOUT } from "../wordings.js";
 
 export const connectionTimeout = rule("ConnectionTimeout", {
@@ -20,15 +21,23 @@ export const serverUnavailable = rule("ServerUnavailable", {
   match:
     /50[234]:? \(? ?(?:Server Error: )?(?:Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out)|(?:returned error: |code E)50[234]/,
   message: "the server at {address} is unavailable",
+  quotes: STATED_REASON,
   hint: "The server, or a proxy before it, is failing. Try again later, and check its status.",
 });
 
 // A cause of its own, or one broken route would hide the outage of the whole server.
 export const serverError = rule("ServerUnavailable", {
   match: /500:? \(? ?(?:Server Error: )?Internal Server Error|returned error: 5\d\d|code E500/,
+  unless: STATED_REASON,
   message: "the server at {address} answered with an error of its own",
   culprit: "{address}, answering 500",
   hint: "The server failed on the request. Its own log says why.",
+});
+
+export const explainedServerError = rule("ServerReportedError", {
+  match: serverError.match,
+  onlyWith: STATED_REASON,
+  hint: "Go by the reason that the server gives. Some servers answer 500 to a request that can never succeed.",
 });
 
 export const rateLimited = rule("RateLimited", {
@@ -87,6 +96,19 @@ export const network = [
   serverUnavailable,
   serverError,
   rateLimited,
+  rule("RequestTooLarge", {
+    match:
+      /(?:[Rr]eceived|[Ss]ent|trying to send) message (?:after decompression )?larger than max|gRPC message exceeds maximum size/,
+    hint: "The message is over a gRPC limit, which is 4 MiB by default for the receiver. Send less at once, or raise that limit.",
+  }),
+  rule("RequestTooLarge", {
+    match: /RPC failed; (?:HTTP|result=22, HTTP code =) 413/,
+    hint: "The git server, or a proxy before it, limits the size of a request. Push over SSH or fewer commits at once, or raise its limit.",
+  }),
+  rule("RequestTooLarge", {
+    match: /413:? \(?(?:Client Error: )?(?:Request Entity|Payload|Content) Too Large|returned error: 413/,
+    hint: "The server, or a proxy before it, limits the size of a request. Send less, or raise the limit (in nginx, client_max_body_size).",
+  }),
   rule("AddressInUse", {
     code: "EADDRINUSE",
     match: /address already in use|(?:WSA|UV_)?EADDRINUSE/i,

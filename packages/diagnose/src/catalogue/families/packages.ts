@@ -2,6 +2,10 @@ import { rule } from "../built-in-rule.js";
 
 /** pip and npm, and publishing to any registry of packages. */
 export const packages = [
+  rule("PythonSslMissing", {
+    match: /the ssl module in Python is not available|because the SSL module is not available/,
+    hint: "This Python was built without OpenSSL, or cannot load it. Install OpenSSL's development package and build it again, or use another Python.",
+  }),
   rule("PackageNotFound", {
     match: /Could not find a version that satisfies .{1,400}\(from versions: (?:none)?\)/,
     names: /the requirement (\S+)/,

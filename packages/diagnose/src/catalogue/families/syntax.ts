@@ -9,7 +9,7 @@ export const syntax = [
       structure: /did not find expected (?:key|node content|'-' indicator)|expected <block end>, but found/,
       tab: /found character (?:\S+ )?that cannot start any token|found a tab character that violates/,
       node: /bad indentation of a (?:mapping|sequence) entry/,
-      ansible: /Syntax Error while loading YAML/,
+      ansible: /Syntax Error while loading YAML|YAML parsing failed: /,
     },
     hint: "Look at that line and the one before it for wrong indentation, a tab, or a value with `: ` or `{` in it that needs quotes.",
   }),

@@ -4,6 +4,7 @@ import { TOKEN_HINT } from "./git.js";
 import {
   connectionReset,
   connectionTimeout,
+  explainedServerError,
   rateLimited,
   serverError,
   serverUnavailable,
@@ -16,6 +17,9 @@ const CANNOT_CONNECT =
   /(?:failed|unable|could not|cannot|can't) (?:to )?(?:connect to|reach) (?:(?:\w+ ){0,2}(?:on|at) )?/;
 // With no reason after it, or only the number of one that means as much.
 const NO_REASON = /[^\s:]{1,253}(?::`?\d+['`]?| port \d+)?(?: \((?:61|11[135])\))?\.?$/;
+
+// Those above 530 are a mail or FTP server's, and last.
+const SERVER_ERROR = status("5[012]\\d|530|59[89]");
 
 const connectionFailed = rule("ConnectionFailed", {
   match: new RegExp(CANNOT_CONNECT.source + NO_REASON.source, "i"),
@@ -63,8 +67,8 @@ export const unclear = [
   // Go's database drivers.
   also(connectionReset, /(?<=^|: )(?:invalid|bad) connection$/),
   also(serverUnavailable, status("50[234]")),
-  // Those above 530 are a mail or FTP server's, and last.
-  also(serverError, status("5[012]\\d|530|59[89]")),
+  also(serverError, SERVER_ERROR),
+  also(explainedServerError, SERVER_ERROR),
   also(rateLimited, status("429")),
   { ...requestDenied, match: /Authentication failed for 'https?/i, hint: TOKEN_HINT },
   requestDenied,

@@ -1,5 +1,6 @@
 import { counted } from "@failform/runtime/words";
 import { mistake } from "../../failures/outlooks.js";
+import { failures } from "../../failures/table.js";
 import type { Finding } from "../../finding/finding.js";
 import { cues, LOUDEST } from "../../lines/cues.js";
 import { isObject, type JsonObject, textOf } from "../../lines/json.js";
@@ -7,7 +8,7 @@ import { anyOf } from "../../patterns.js";
 import type { InnerText } from "../format.js";
 import { readApiError } from "../json/api-error.js";
 import { readOutput } from "../shared/output.js";
-import { withReasons } from "../shared/reasons.js";
+import { knownAs, withReasons } from "../shared/reasons.js";
 
 // Ansible's own words for a failure whose reason is in another field.
 const SEE_OTHER_FIELDS = anyOf({
@@ -22,29 +23,20 @@ const UNDEFINED_OPTION = /^The task includes an option with an undefined variabl
 const PLACE = /The error appears to (?:be|have been) in '([^']+)': line (\d+)/;
 const NOISE =
   /^(?:(?:Shared connection|Connection) to \S+ closed\.|Warning: Permanently added .*|debug\d: .*)\r?$/gm;
-// Or a line of `set -x`.
-const ONLY_WARNINGS = /^\W*(?:warn|deprecat)|^\++ /i;
+const ONLY_WARNINGS = anyOf({
+  plain: /^\W*(?:warn|deprecat|notice\b)|^W: /i,
+  // After a program's name, a place or a time.
+  labelled:
+    /^(?:(?!\W?(?:error|fatal))\S{1,200} {1,3}){1,3}(?:\[(?:warn(?:ing)?|note)\]|\w{0,40}warning:|warn )/i,
+  shellTrace: /^\++ /i,
+});
 // apt says why on standard output, and only sums up on standard error.
 const APT_EXPLAINS = /have unmet dependencies:|^dpkg: error processing/m;
 const SHORT = 280;
 
-const ADVICE: [RegExp, string][] = [
-  [
-    /' is undefined|AnsibleUndefinedVariable|object(?: of type '\w+')?'? has no attribute '/,
-    "Define the variable for this host, or give it a default with `| default(…)`.",
-  ],
-  [
-    /couldn't resolve module\/action|no action detected in task/,
-    "Check the module's name, and install its collection with `ansible-galaxy collection install`.",
-  ],
-  [/^the role '.*' was not found/i, "Install the role with `ansible-galaxy install`, or correct roles_path."],
-  [/^Missing sudo password/, "Pass --ask-become-pass, or let this user run sudo without a password."],
-  [
-    /^Unsupported parameters for|^missing required arguments|is not a valid attribute for a|^conflicting action/,
-    "Correct the task. `ansible-doc MODULE` lists what this version of a module takes.",
-  ],
-  [/Syntax Error while loading YAML|^YAML parsing failed/, "Correct the YAML at that line or just above it."],
-];
+const WRONG_TASK =
+  /^Unsupported parameters for|^missing required arguments|is not a valid attribute for a|^conflicting action/;
+const TASK_HINT = "Correct the task. `ansible-doc MODULE` lists what this version of a module takes.";
 
 /** Why a task failed, from the fields of its result. */
 export function reasonIn(fields: JsonObject, inner: InnerText): Finding | undefined {
@@ -78,11 +70,17 @@ export function readMessage(text: string, inner: InnerText): Finding {
   const half = whole.slice(0, (whole.length - 2) / 2);
   const once = whole === `${half}. ${half}` ? half : whole;
   const message = once.replace(/^We were unable to read either as JSON nor YAML.*\n.*\n+/, "");
-  const hint = ADVICE.find(([words]) => words.test(message.slice(0, 1200)))?.[1];
   const details = place ? { source: `${place[1]} line ${place[2]}` } : undefined;
-  if (hint) return { message, details, advice: { ...mistake, hint } };
-  if (message.length <= SHORT) return { message, details };
+  if (WRONG_TASK.test(message.slice(0, 1200)))
+    return { message, details, advice: { ...mistake, hint: TASK_HINT } };
+  if (message.length <= SHORT || isAboutPlaybook(message)) return { message, details, inFull: text };
   return message.includes("\n") ? inner.read(message) : { message, details, mayWrap: true };
+}
+
+/** Such a message quotes no program's output, and is best read whole. */
+function isAboutPlaybook(message: string): boolean {
+  const name = knownAs({ message: message.split("\n", 1).join("") });
+  return failures.is({ name }, "AnsibleVariableUndefined", "AnsibleContentMissing", "YamlInvalid");
 }
 
 export function messageOf(fields: JsonObject): string {

@@ -6,8 +6,6 @@ import { WEIGHT } from "../shared/weights.js";
 const PLACE = /\S{1,300}:\d+:\d+$/;
 const EXECUTING = /^executing ".*" at (<.*>):$/;
 const MAX_FRAMES = 30;
-const HINT =
-  "Set the value that the template reads, or guard it there. `helm template --debug` shows what is rendered.";
 
 /** Helm 4's error in a template, which has three lines for each template that was being included. */
 export const helmTemplate: Format = {
@@ -24,10 +22,7 @@ export const helmTemplate: Format = {
       const message = `${log.at(index + 1).body}, at ${expression} in ${place}`;
       return {
         message: log.at(first - 1).body.replace(/^Error: /, ""),
-        cause: {
-          message,
-          advice: { ...mistake, hint: message.startsWith("nil pointer") ? HINT : undefined },
-        },
+        cause: { message, advice: mistake },
       };
     };
     const last = Math.min(index + 1, log.length - 1);

@@ -85,10 +85,19 @@ function from(log: Log, start: number, column: number): Block | undefined {
   // The readers of tracebacks take the JSON as a part of the exception's message.
   if (!error || log.at(end).body.startsWith("at ") || isOwnFormat(value)) return undefined;
   const hasWords = isIntroduced && /\s/.test(heading);
-  const read = (): Finding => (hasWords ? withReasons({ message: heading }, [error]) : error);
+  const read = (): Finding =>
+    hasWords
+      ? withReasons({ message: heading }, [error])
+      : { ...error, inFull: azureHeadingAbove(log, start) };
   const words = error.message.slice(-30);
   const index = log.find(start, end - 1, ({ text }) => text.includes(words)) ?? start;
   return { start, end, failure: { index, weight: WEIGHT.stated, read } };
+}
+
+/** Azure's SDK for Go prints the status and the code above the body, with a rule between. */
+function azureHeadingAbove(log: Log, start: number): string | undefined {
+  const [status = "", code = ""] = [3, 2].map((above) => log.at(start - above).body.slice(0, 200));
+  return code.startsWith("ERROR CODE: ") ? `${status} ${code}` : undefined;
 }
 
 function errorIn(value: unknown, isIntroduced = false): Finding | undefined {

@@ -50,6 +50,12 @@ export const awsLogins = [
     ...CREDENTIALS,
     hint: "Log in or assume the role again, and unset an old AWS_SESSION_TOKEN. For a long job, ask for a longer session.",
   }),
+  rule("CloudCredentialsExpired", {
+    match: /AccessDenied\W.{0,80}Request has expired/,
+    read: awsFacts,
+    culprit: "AWS presigned URL",
+    hint: "The presigned URL is past its time. Sign a new one; no permission is missing.",
+  }),
   rule("CloudCredentialsRejected", {
     match: [
       ownCodes("InvalidIdentityToken(?:Exception)?"),

@@ -1,7 +1,7 @@
 import { awsFacts } from "../../../culprit/aws.js";
 import { pattern } from "../../../patterns.js";
 import { rule } from "../../built-in-rule.js";
-import { awsCodes, awsSays, ownCodes } from "./codes.js";
+import { awsCodes, awsSays, ownCodes, withStatus } from "./codes.js";
 
 const CALL = { read: awsFacts, culprit: "AWS {operation}" };
 const RESOURCE = { read: awsFacts, culprit: "{resource}" };
@@ -51,7 +51,10 @@ const denials = [
       ),
       /AccessDenied: Access Denied|S3Exception: (?:Access Denied|Forbidden)|Access Denied \(Service: /,
       /UnauthorizedOperation: You are not authorized/,
+      withStatus(/403/),
     ],
+    // Some services answer 403 for a quota, or to an account that has not subscribed.
+    unless: /(?:Limit|Quota)Exceeded|OptInRequired|SubscriptionRequired|Rate exceeded/,
     ...PERMISSION,
     message: DENIED,
     hint: "Allow {action|the action} on {resource|the resource} to {principal|the caller} in IAM, and check the resource's own policy.",
@@ -59,6 +62,12 @@ const denials = [
 ];
 
 const shortages = [
+  // These come with the code of a throttle, but no backoff outlasts them.
+  rule("CloudQuotaExceeded", {
+    match: /Daily message quota exceeded|Too many tokens per day/,
+    ...CALL,
+    hint: "The account has used what it may in 24 hours. Wait for that to pass, or ask for more in Service Quotas.",
+  }),
   rule("CloudThrottled", {
     match: [
       ...awsCodes(
@@ -66,7 +75,8 @@ const shortages = [
       ),
       ownCodes("ThrottlingException", "ProvisionedThroughputExceededException", "RequestLimitExceeded"),
       /(?<=operation(?: \([^)]{1,30}\))?: |(?:Exception|Throttling): |message: ")Rate exceeded/,
-      /Rate exceeded \(Service: /,
+      /Rate exceeded \(Service: |Attempt limit exceeded, please try after some time/,
+      withStatus(/429/),
       /Please reduce your request rate/,
       ...awsCodes(/SlowDown/),
     ],
@@ -103,6 +113,8 @@ const shortages = [
         "(?:Vcpu|Vpc|Address|Instance|NatGateway|Volume)LimitExceeded",
       ),
       /requested more vCPU capacity than your current vCPU limit/,
+      /The maximum number of (?:VPCs|addresses|internet gateways|VPC endpoints|rules per security group) has been reached/,
+      ...awsSays(/maximum number of (?!attempts|retries|concurrent)[\w ]{1,60} (?:has been )?reached/),
     ],
     read: awsFacts,
     culprit: "AWS {operation} {errorCode} | AWS {errorCode}",
@@ -136,11 +148,23 @@ const states = [
       ownCodes("PriorRequestNotComplete"),
       /is in [A-Z_]{1,50}_IN_PROGRESS state and can ?not be|An update is in progress for resource/,
       /conflicting conditional operation is currently in progress/,
+      /HandlerErrorCode: ResourceConflict\)/,
       ...awsSays(/(?:update|operation) (?:\S{1,40} )?(?:is )?(?:already |currently )?in progress/),
     ],
     read: awsFacts,
     culprit: "{resource} | AWS {operation}",
     hint: "Wait for the other change to end, and try again. Keep two deploys from running at once.",
+  }),
+  rule("CloudResourceExists", {
+    match: /secret with this name is already scheduled for deletion/,
+    ...RESOURCE,
+    hint: "A deleted secret keeps its name for up to 30 days. Restore it, delete it with --force-delete-without-recovery, or choose another name.",
+  }),
+  rule("CloudResourceExists", {
+    match: [/InvalidSubnet\.Conflict/, /The CIDR \S{1,50} conflicts with another subnet/],
+    read: awsFacts,
+    names: /The CIDR '?([\da-f.:/]+)/,
+    hint: "Another subnet of the VPC has some of these addresses. Choose a free range, or import that subnet.",
   }),
   rule("CloudResourceExists", {
     match: [
@@ -152,6 +176,7 @@ const states = [
         String.raw`Invalid\w{1,40}\.Duplicate`,
       ),
       /AWS::\w{1,40}::\w{1,60}\b.{0,300} already exists/,
+      /ResourceInUseException: .{0,200}already exists/,
     ],
     ...RESOURCE,
     hint: "Import the one that exists, delete it, or choose another name. A bucket's name must be unique across all accounts.",
@@ -166,7 +191,7 @@ const states = [
   }),
   rule("CloudResourceNotReady", {
     match: [
-      ...awsCodes(/Invalid\w{0,40}State|Incorrect\w{0,20}State|\w{1,40}NotReady/),
+      ...awsCodes(/Invalid\w{0,40}State|Incorrect\w{0,20}State|\w{1,40}NotReady|NotStabilized/),
       ownCodes("IncorrectInstanceState", "InvalidDB(?:Instance|Cluster)State(?:Fault)?"),
     ],
     ...RESOURCE,
@@ -178,7 +203,8 @@ const states = [
       ...awsSays(/Stack (?:with id )?\S{1,200} does not exist/),
       ownCodes("NoSuch(?:Bucket|Key|Entity|HostedZone)", String.raw`Invalid\w{1,40}\.NotFound`),
       /ResourceNotFoundException: Requested resource not found|Secrets Manager can't find the specified secret/,
-      /\(Service: [\w ]{1,40}[,;] Status Code: 404/,
+      /S3Exception: The specified (?:key|bucket) does not exist/,
+      withStatus(/404/),
     ],
     ...RESOURCE,
     hint: "Check its name, and that the region and the account are the ones that hold it: `aws configure list`, `aws sts get-caller-identity`.",
@@ -193,9 +219,9 @@ export const awsAnswers = [
   rule("CloudRequestInvalid", {
     match: [
       ...awsCodes(
-        pattern`Validation|BadRequest|Invalid(?!\w{0,40}${NOT_A_VALUE})\w{1,60}`,
+        pattern`Validation|BadRequest|Invalid(?!\w{0,40}${NOT_A_VALUE})\w{1,60}(?:\.Range)?`,
         pattern`Missing(?:Required)?Parameter|${THING}Malformed(?:Policy(?:Document)?|XML)?|InsufficientCapabilities`,
-        /Unsupported|ParamValidation/,
+        /Unsupported|ParamValidation|NotUpdatable/,
       ),
       ownCodes(
         "InvalidParameter(?:Value|Combination)",
@@ -211,8 +237,11 @@ export const awsAnswers = [
       ...awsCodes(
         /Internal(?:Server|Service)?(?:Error|Failure)?|Service(?:Unavailable|Failure|InternalError)|50[0234]/,
       ),
-      /\(Service: [\w ]{1,40}[,;] Status Code: 50[0234]|https response error StatusCode: 50[0234]/,
+      withStatus(/50[0234]/),
+      /https response error StatusCode: 50[0234]/,
     ],
+    // CloudFormation's code for a handler that crashed, which it counts as final.
+    unless: /^(?!.*Status Code: 5).*HandlerErrorCode: InternalFailure/,
     ...CALL,
     hint: "The fault is on the service's side. Try again with backoff, and look at the AWS Health Dashboard if it lasts.",
   }),

@@ -56,7 +56,7 @@ const shortages = [
     match: [
       ownCodes("(?:Subscription|Tenant|ResourceCollection)RequestsThrottled"),
       ...azureCodes(/TooManyRequests/),
-      /Request rate is large\. More Request Units/,
+      /Request rate is large\. More Request Units|The request is being throttled(?= as the limit|\.)/,
     ],
     culprit: "Azure requests",
     hint: "Wait as long as the answer's Retry-After says, and make fewer calls at once.",

@@ -35,6 +35,11 @@ export function awsSays(words: RegExp): RegExp[] {
   ];
 }
 
+/** An error of the AWS SDKs for Java, which CloudFormation passes on, by its HTTP status. */
+export function withStatus(status: RegExp): RegExp {
+  return pattern`\(Service: [\w ]{1,40}[,;] Status Code: ${status}`;
+}
+
 /** An error of Google Cloud by its HTTP status, its gRPC status, and the class that the SDKs raise for that. */
 export function googleCodes(http: RegExp, status: RegExp, type: RegExp): RegExp[] {
   return Object.values({
@@ -61,6 +66,7 @@ export function azureCodes(...codes: RegExp[]): RegExp[] {
     az: pattern`ERROR: \(${codes}\) `,
     azOnTerminal: pattern`^\((?!${MONGODB})${codes}\) (?=[A-Z])`,
     python: pattern`azure\.core\.exceptions\.\w{1,40}: \(${codes}\) `,
+    go: pattern`RESPONSE \d{3}: .{0,60}ERROR CODE: ${codes}`,
     autorest: pattern`Code=\\*"${codes}\\*" Message=`,
     terraform: pattern`unexpected status \d{3} (?:\([\w ]{1,40}\) )?with error: ${codes}:`,
   });

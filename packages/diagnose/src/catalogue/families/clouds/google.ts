@@ -71,14 +71,14 @@ const refusals = [
     match: [
       /Quota \\?'[A-Z\d_]{1,80}\\?' exceeded|Insufficient (?:regional|project) quota to satisfy request/,
       /Quota exceeded for quota (?:metric|group) /,
-      ...googleSays(/quotaExceeded|QUOTA_EXCEEDED/),
+      ...googleSays(/quotaExceeded|QUOTA_EXCEEDED|403 Quota exceeded: /),
     ],
     read,
     culprit: "{quota} {location} | {quota}",
     hint: "Remove what is not in use, or ask for more of {quota|it} on the project's Quotas page. A daily quota starts again at midnight, Pacific time.",
   }),
   rule("CloudThrottled", {
-    match: googleCodes(/429/, /RESOURCE_EXHAUSTED/, /ResourceExhausted/),
+    match: googleCodes(/429/, /RESOURCE_EXHAUSTED/, /ResourceExhausted|TooManyRequests/),
     read,
     culprit: "{quota}",
     hint: "A rate or a quota of the project is used up. Try again with backoff; if it lasts, see which on the Quotas page.",

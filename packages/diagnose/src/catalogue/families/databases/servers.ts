@@ -58,7 +58,7 @@ export const servers = [
         /too many connections for (?:role|database)|no more connections allowed \(max_client_conn\)/,
       ],
       mysql: [
-        /Too many connections(?! [a-z]|: )|ER_CON_COUNT_ERROR/,
+        /(?<!\b(?:421|530)[ -](?:[\d.]{5,7} )?)Too many connections(?! [a-z]|: )|ER_CON_COUNT_ERROR/,
         /has exceeded the 'max_user_connections' resource|already has more than 'max_user_connections'/,
       ],
       redis: /max number of clients reached/,
@@ -92,6 +92,13 @@ export const servers = [
   rule("ServerSettingWrong", {
     match: /[Dd]atabase is uninitialized and (?:superuser password|password option) is not specified/,
     hint: "The image needs a password for its first start. Set POSTGRES_PASSWORD, MYSQL_ROOT_PASSWORD or MARIADB_ROOT_PASSWORD.",
+  }),
+  rule("ServerKeyFileUnusable", {
+    match: {
+      mongodb: /permissions on \S{1,300} are too open|Unable to acquire security key/,
+      postgres: /private key file \S{1,300} has group or world access/,
+    },
+    hint: "The key file must belong to the user that reads it, and be closed to all others: `chown` it, and `chmod 400` it. For a mounted secret, copy it first.",
   }),
   // Many drivers name the account, and not the server.
   rule("PasswordRejected", {

@@ -11,6 +11,8 @@ export const transactions = [
         /(?<=^|ERROR: {1,2}|pq: |[Ee]rror[:)] |Detected[:)] |40P01: )deadlock detected(?! [a-z])|SQLSTATE[ []40P01/,
       mysql: /Deadlock found when trying to get lock|ER_LOCK_DEADLOCK/,
     },
+    // Ruby says the same of its threads.
+    unless: /ThreadError/,
     names: RELATION,
     hint: "Run the transaction again. To prevent it, take locks in one order and keep transactions short. The server's log, or SHOW ENGINE INNODB STATUS, has both statements.",
   }),
