@@ -9,6 +9,8 @@ const SAYS_NOTHING = {
   phrase: pattern`(?:the )?(?:\d+ )?(?:Server Error|${PHRASE})`,
   vague:
     /(?:an? )?(?:internal|unexpected|unknown) (?:server )?(?:error|exception)|an error (?:has )?occurred/i,
+  request:
+    /(?:GET|HEAD|PUT|POST|PATCH|DELETE) (?:http|\/)|request failed|failed to (?:process|handle) (?:the )?request/i,
   apology:
     /something went wrong|(?:the server|we) encountered|please |try again|retrying|giving up|sorry|oops/i,
 };

@@ -6,7 +6,7 @@ const CALL = [
   /An error occurred \((?<errorCode>[\w.]{1,80})\) when calling the (?<operation>\w{1,80})/,
   /operation error [\w ]{1,40}: (?<operation>\w{1,80}), (?!.{0,400}operation error)/,
   /(?:api error|RequestID: [\w-]{0,80},(?: HostID: \S{0,200},)?) (?<errorCode>[A-Z][\w.]{1,80})(?::|$)/,
-  /(?:; Error Code|HandlerErrorCode): (?<errorCode>[A-Z][\w.]{1,80})/,
+  /(?:; Error Code|HandlerErrorCode): (?!GeneralService)(?<errorCode>[A-Z][\w.]{1,80})/,
 ];
 const DENIAL = [
   /(?<caller>arn:aws[\w-]{0,10}:(?:iam|sts)::\d{0,12}:\S{1,200}) is not authorized/,

@@ -15,6 +15,7 @@ const CUES = {
     "aadsts",
     "throttlingexception",
     "being throttled",
+    "with another subnet",
     "maximum number of",
     "reduce your request",
   ],

@@ -43,7 +43,8 @@ function lastSuccess(log: Log, span: Span, all: Candidate[]): number {
   );
   // A failure may quote the success that it waited for.
   const failed = new Set(all.filter(({ kind }) => kind !== "doubt").map(({ index }) => index));
-  if (isQuiet && !failed.has(span.end - 1) && QUIET_END.test(focus(log.at(span.end - 1).body))) return span.end - 1;
+  if (isQuiet && !failed.has(span.end - 1) && QUIET_END.test(focus(log.at(span.end - 1).body)))
+    return span.end - 1;
   for (let index = span.end - 1; index >= Math.max(span.start, span.end - SUCCESS_REACH); index--) {
     // Reading each of these lines properly would double the time of a diagnosis.
     const text = stripVTControlCharacters(log.raw(index).slice(-300)).trim();

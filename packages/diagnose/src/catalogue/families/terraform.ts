@@ -5,7 +5,8 @@ export const terraform = [
   rule("TerraformStateLocked", {
     match: /Error (?:acquiring the state lock|locking state)/,
     // The lock could not be asked for.
-    unless: /denied|not authorized|forbidden|not ?found|no such|expired|credentials|read-only/i,
+    unless:
+      /denied|not authorized|forbidden|not ?found|no such|expired|credentials|read-only|send request failed/i,
     hint: "Another run holds the state: wait for it, as -lock-timeout does. Only if that run is dead, use `terraform force-unlock` with the lock's ID.",
   }),
   rule("TerraformProviderUnavailable", {

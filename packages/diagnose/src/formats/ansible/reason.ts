@@ -36,6 +36,8 @@ const SHORT = 280;
 
 const WRONG_TASK =
   /^Unsupported parameters for|^missing required arguments|is not a valid attribute for a|^conflicting action/;
+// Only here are these words surely Ansible's, so the catalogue is told whose they are.
+const UNDEFINED = /' is undefined|object(?: of type '\w+')?'? has no attribute '/;
 const TASK_HINT = "Correct the task. `ansible-doc MODULE` lists what this version of a module takes.";
 
 /** Why a task failed, from the fields of its result. */
@@ -73,14 +75,16 @@ export function readMessage(text: string, inner: InnerText): Finding {
   const details = place ? { source: `${place[1]} line ${place[2]}` } : undefined;
   if (WRONG_TASK.test(message.slice(0, 1200)))
     return { message, details, advice: { ...mistake, hint: TASK_HINT } };
-  if (message.length <= SHORT || isAboutPlaybook(message)) return { message, details, inFull: text };
+  if (UNDEFINED.test(message.slice(0, 1200)))
+    return { message, details, inFull: `AnsibleUndefinedVariable: ${message}` };
+  if (message.length <= SHORT || isAboutPlaybook(message)) return { message, details };
   return message.includes("\n") ? inner.read(message) : { message, details, mayWrap: true };
 }
 
 /** Such a message quotes no program's output, and is best read whole. */
 function isAboutPlaybook(message: string): boolean {
   const name = knownAs({ message: message.split("\n", 1).join("") });
-  return failures.is({ name }, "AnsibleVariableUndefined", "AnsibleContentMissing", "YamlInvalid");
+  return failures.is({ name }, "AnsibleContentMissing", "YamlInvalid");
 }
 
 export function messageOf(fields: JsonObject): string {

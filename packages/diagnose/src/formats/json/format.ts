@@ -96,8 +96,8 @@ function from(log: Log, start: number, column: number): Block | undefined {
 
 /** Azure's SDK for Go prints the status and the code above the body, with a rule between. */
 function azureHeadingAbove(log: Log, start: number): string | undefined {
-  const [status = "", code = ""] = [3, 2].map((above) => log.at(start - above).body.slice(0, 200));
-  return code.startsWith("ERROR CODE: ") ? `${status} ${code}` : undefined;
+  const [status = "", code = ""] = [3, 2].map((above) => log.at(start - above).text.slice(-200));
+  return code.includes("ERROR CODE: ") ? `${status} ${code.slice(code.indexOf("ERROR CODE: "))}` : undefined;
 }
 
 function errorIn(value: unknown, isIntroduced = false): Finding | undefined {

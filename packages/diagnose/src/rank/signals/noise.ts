@@ -131,7 +131,7 @@ export const HARMLESS = anyOf({
   npmExcuse: /not with npm itself|If you do, this is most|not a problem with npm|most likely a problem with/,
   maven: /To see the full stack trace|Re-run Maven|\[Help \d\] http/,
   readMore:
-    /for documentation about this|For more information|RUST_BACKTRACE|See full trace|Check the details on how to adjust/,
+    /for documentation about this|^[^:]{0,60}(?:: )?For more information|RUST_BACKTRACE|See full trace|Check the details on how to adjust/,
   pythonChain: /During handling of the above|was the direct cause of/,
   inHealthyRuns: /cannot set terminal process group|cannot change locale|SKIPPING OPTIONAL|favicon\.ico/,
   postgresRecovery: /invalid record length at /,

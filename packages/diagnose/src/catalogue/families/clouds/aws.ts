@@ -1,7 +1,7 @@
 import { awsFacts } from "../../../culprit/aws.js";
 import { pattern } from "../../../patterns.js";
 import { rule } from "../../built-in-rule.js";
-import { awsCodes, awsSays, ownCodes, withStatus } from "./codes.js";
+import { awsCodes, awsSays, OF_STATE, ownCodes, withStatus } from "./codes.js";
 
 const CALL = { read: awsFacts, culprit: "AWS {operation}" };
 const RESOURCE = { read: awsFacts, culprit: "{resource}" };
@@ -49,7 +49,7 @@ const denials = [
       ...awsCodes(
         /(?:KMS\.?)?AccessDenied|UnauthorizedOperation|AuthorizationError|AllAccessDisabled|Forbidden|403/,
       ),
-      /AccessDenied: Access Denied|S3Exception: (?:Access Denied|Forbidden)|Access Denied \(Service: /,
+      /AccessDenied: Access Denied|(?:Amazon)?S3Exception: (?:Access Denied|Forbidden)|Access Denied \(Service: /,
       /UnauthorizedOperation: You are not authorized/,
       withStatus(/403/),
     ],
@@ -116,6 +116,8 @@ const shortages = [
       /The maximum number of (?:VPCs|addresses|internet gateways|VPC endpoints|rules per security group) has been reached/,
       ...awsSays(/maximum number of (?!attempts|retries|concurrent)[\w ]{1,60} (?:has been )?reached/),
     ],
+    // A limit on changes at one time lifts by itself.
+    unless: /simultaneously/,
     read: awsFacts,
     culprit: "AWS {operation} {errorCode} | AWS {errorCode}",
     hint: "Remove what is not in use, or ask for more in Service Quotas. Most quotas are for one region, and some cannot be raised.",
@@ -148,6 +150,8 @@ const states = [
       ownCodes("PriorRequestNotComplete"),
       /is in [A-Z_]{1,50}_IN_PROGRESS state and can ?not be|An update is in progress for resource/,
       /conflicting conditional operation is currently in progress/,
+      /ResourceInUseException\W.{0,200} is being (?:created|updated)|currently in the following state: '?Pending/,
+      /Subscriber limit exceeded: .{0,200}simultaneously/,
       /HandlerErrorCode: ResourceConflict\)/,
       ...awsSays(/(?:update|operation) (?:\S{1,40} )?(?:is )?(?:already |currently )?in progress/),
     ],
@@ -203,7 +207,7 @@ const states = [
       ...awsSays(/Stack (?:with id )?\S{1,200} does not exist/),
       ownCodes("NoSuch(?:Bucket|Key|Entity|HostedZone)", String.raw`Invalid\w{1,40}\.NotFound`),
       /ResourceNotFoundException: Requested resource not found|Secrets Manager can't find the specified secret/,
-      /S3Exception: The specified (?:key|bucket) does not exist/,
+      /(?:Amazon)?S3Exception: The specified (?:key|bucket) does not exist/,
       withStatus(/404/),
     ],
     ...RESOURCE,
@@ -229,6 +233,7 @@ export const awsAnswers = [
         "ParamValidationError",
       ),
     ],
+    unless: OF_STATE,
     read: awsFacts,
     hint: "AWS refused the request as it is written. Correct the value that the message names.",
   }),

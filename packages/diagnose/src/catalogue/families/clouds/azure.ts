@@ -1,6 +1,6 @@
 import { azureFacts } from "../../../culprit/azure.js";
 import { rule } from "../../built-in-rule.js";
-import { azureCodes, ownCodes } from "./codes.js";
+import { azureCodes, OF_STATE, ownCodes } from "./codes.js";
 
 const read = azureFacts;
 const RESOURCE = { read, culprit: "{resource}" };
@@ -160,6 +160,7 @@ export const azureAnswers = [
       ),
       /Deployment template validation failed: /,
     ],
+    unless: OF_STATE,
     hint: "Azure refused the request as it is written. Correct what the message names.",
   }),
   rule("CloudServiceError", {

@@ -1,11 +1,18 @@
 // How each cloud's tools show an error's code. The words around a code are what says whose it is.
-import { pattern } from "../../../patterns.js";
+import { anyOf, pattern } from "../../../patterns.js";
 
 // A line that holds only the code is left to the message beside it, which says more. A compiler names a class.
 const NOT_BARE = String.raw`(?<!(?:^Code: |^"code": "|class )[\w.]+)`;
 
 // Its Go driver also starts a message with a code in brackets.
 const MONGODB = /Namespace|Index|Cursor|Host|Command|User|Role|Node|Shard|Key|InternalError/;
+
+/** Services give the code of a bad request also where the request is right, and the resource's state is not. */
+export const OF_STATE = anyOf({
+  wait: /[Tt]ry again (?:later|in a)|[Ww]ait and try again|has not (?:yet )?(?:finished|completed)/,
+  state:
+    /(?:is|are|was) (?:not (?:yet|running|ready)|pending|busy|marked for deletion|being (?:created|updated|modified|deleted))/,
+});
 
 /** Codes that only one vendor has, and so need no other sign of whose they are. */
 export function ownCodes(...codes: string[]): RegExp {

@@ -1,7 +1,7 @@
 import { googleCloudFacts } from "../../../culprit/google-cloud.js";
 import { pattern } from "../../../patterns.js";
 import { rule } from "../../built-in-rule.js";
-import { googleCodes, googleSays, ownCodes } from "./codes.js";
+import { googleCodes, googleSays, OF_STATE, ownCodes } from "./codes.js";
 
 const read = googleCloudFacts;
 const RESOURCE = { read, culprit: "{resource}" };
@@ -146,6 +146,7 @@ export const googleAnswers = [
       ...googleCodes(/400/, /INVALID_ARGUMENT/, /InvalidArgument|BadRequest/),
       /Invalid value for field \\?'resource\./,
     ],
+    unless: OF_STATE,
     hint: "Google Cloud refused the request as it is written. Correct what the message names.",
   }),
   rule("CloudServiceError", {
@@ -153,6 +154,8 @@ export const googleAnswers = [
       ...googleCodes(/50[0234]/, /INTERNAL|UNAVAILABLE/, /InternalServerError/),
       /ServiceUnavailable: 503 The service is currently unavailable/,
     ],
+    // Cloud Run and Cloud Functions report the user's own crash so.
+    unless: /user-provided container|[Cc]ontainer failed to start|user code|Build failed/,
     hint: "The fault is on the service's side. Try again with backoff, and look at Google Cloud's Service Health if it lasts.",
   }),
 ];
