@@ -19,17 +19,18 @@ test.each([
     "potter is not cleared to perform: kiln:Light on resource: kilns/7 in this season",
   ],
   [
-    "the thing",
-    'failed to start: failed to read shelf "glazes": the store could not answer in any way',
-    'failed to read shelf "glazes": the store could not answer in any way',
-  ],
-  [
     "the complaint",
     "error: could not read the recipe: Expecting value: line 1 column 1 (char 0)",
     "Expecting value: line 1 column 1 (char 0)",
   ],
 ])("a split at colons keeps %s in the root", (_, line, root) => {
   expect(why(line).message).toContain(root);
+});
+
+test("a summary names the thing, and the root is the same however it is wrapped", () => {
+  const words = "the store could not answer in any way";
+  const line = `failed to start: failed to read shelf "glazes": ${words}`;
+  expect(summarize(explain(line))).toBe(`failed to start: failed to read shelf "glazes" caused by ${words}`);
 });
 
 test("a summary has the tool's words beside ours", () => {

@@ -16,6 +16,7 @@ const UNREACHED: FailureName[] = [
   "CertificateUntrusted",
   "ServerUnavailable",
   "AptRepositoryInvalid",
+  "PythonSslMissing",
 ];
 // What is met after something else has died, or was never made.
 const SYMPTOMS: FailureName[] = [

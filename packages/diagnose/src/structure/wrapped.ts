@@ -1,5 +1,4 @@
 import { type Finding, named } from "../finding/finding.js";
-import { cues } from "../lines/cues.js";
 import { REASON } from "../rank/signals/reason.js";
 
 const RPC = /rpc error: code = (\w+) desc = /;
@@ -17,7 +16,7 @@ const ENDS_IN_KEY = /, \w+$/;
 const NAMES_THING = /["'`(]\S+["'`)]|\w[/.]\w/;
 const HAS_VERB = / (?:is|are|was|were|has|have) /;
 const SENTENCE_WORDS = 6;
-const MAX_ROOT_LENGTH = 200;
+const PLACE = /^line \d+,? col/;
 const COMPARISON = /\b(?:expected|actual|got|want|but was)\b/i;
 const SYSTEM_ERROR =
   /^(?:no such |no space |operation not |context |too many |resource temp|device or |inappropriate )/i;
@@ -59,8 +58,11 @@ function split(text: string, limit: number, isLast: boolean, isChain: boolean): 
     if (![LABEL, SHOUTED, ENDS_IN_KEY].some((label) => label.test(segment))) starts.push(colon);
   }
   while (isLast && starts.length > 1 && !standsAlone(text.slice(starts.at(-1)))) starts.pop();
-  if (isLast) starts.length = 1 + startOfThing(text, starts);
-  return starts.map((start, at) => text.slice(start, starts[at + 1]));
+  const parts = starts.map((start, at) => text.slice(start, starts[at + 1]));
+  const [root = text, ...above] = parts.toReversed();
+  // A summary shows the top and the root alone, and one of them must say which thing it was.
+  const isThingBetween = !NAMES_THING.test(root) && above.slice(0, -1).some((part) => NAMES_THING.test(part));
+  return isLast && isThingBetween ? [text.slice(0, -root.length), root] : parts;
 }
 
 function isStatement(segment: string): boolean {
@@ -68,17 +70,10 @@ function isStatement(segment: string): boolean {
   return REASON.test(segment) || (segment.split(" ").length >= SENTENCE_WORDS && HAS_VERB.test(segment));
 }
 
-/** A summary shows the top and the root alone. So a root that names nothing takes in the level that does. */
-function startOfThing(text: string, starts: number[]): number {
-  const at = starts.findLastIndex((start) => NAMES_THING.test(text.slice(start)));
-  return at > 0 && text.length - (starts[at] ?? 0) <= MAX_ROOT_LENGTH ? at : starts.length - 1;
-}
-
 /** Whether the text says what happened to which thing. */
 function standsAlone(text: string): boolean {
   const words = text.split(" ").length;
-  if (text.length < 20 || words < 3 || (cues().heaviest(text).weight === 0 && !REASON.test(text)))
-    return false;
+  if (text.length < 20 || words < 3 || PLACE.test(text)) return false;
   return (
     /["'/]|: .* /.test(text.replace(/i\/o|input\/output/i, "")) || (words > 4 && !SYSTEM_ERROR.test(text))
   );

@@ -109,10 +109,13 @@ function explained({ output, options, ending }: FailedRun): Envelope | undefined
   const found = explain(sanitize(output, options.secrets));
   if (found.name === "NoCauseFound") return undefined;
   // Line numbers would count from the start of the tail, not of the output.
-  for (let level: Envelope | null = found; level && ending.output?.tail.truncated; level = level.cause) {
-    delete level.details?.line;
-  }
+  if (ending.output?.tail.truncated) dropLines(found);
   return found;
+}
+
+function dropLines({ details, cause, possibleCause, errors = [], suppressed = [] }: Envelope): void {
+  delete details?.line;
+  for (const level of [cause, possibleCause, ...errors, ...suppressed]) if (level) dropLines(level);
 }
 
 function quote(word: string): string {

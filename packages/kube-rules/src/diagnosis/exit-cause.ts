@@ -37,6 +37,8 @@ function withoutLine({ details: { line: _, ...details } = {}, ...level }: Envelo
   return {
     ...level,
     cause: level.cause && withoutLine(level.cause),
+    ...(level.errors && { errors: level.errors.map(withoutLine) }),
+    ...(level.possibleCause && { possibleCause: withoutLine(level.possibleCause) }),
     ...(Object.keys(details).length > 0 && { details }),
   };
 }

@@ -95,7 +95,7 @@ const HARMLESS_START = {
   compiler: /(?:\S*\/)?(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+|libtool:) .*-[Wco]/,
   installing: /Downloading |Downloaded|Installing [^:]*$|Fetching |Collecting |Requirement already/,
   apt: /Unpacking |Setting up |Selecting |Preparing |Get:\d|Hit:\d|Ign:\d/,
-  files: /[Cc]opying (?!system image from|config: |layer: )|creating |inflating: |extracting: /,
+  files: /[Cc]opying (?!system image from|config: |layer: )|creating (?!.*: )|inflating: |extracting: /,
   flag: /--?[a-z][\w-]*(?:[ =,]{1,2}[^\s,]+){0,3} {2,}\S/,
   // Stack frames and quoted source
   frame: /at |File "|#\d+ +(?:0x|\/)|\S+:\d+: in \S+$|\.\.\. \d+ (?:more|common)|--- End of (?:inner|stack)/,
