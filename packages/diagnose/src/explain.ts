@@ -9,6 +9,7 @@ import { find } from "./find.js";
 import { BINARY, type Chunks, decode, type NotText, toUtf8 } from "./input/decode.js";
 import { Window } from "./input/window.js";
 import { Log } from "./lines/log.js";
+import { mend } from "./lines/mend.js";
 import { blockWeigher } from "./rank/weigh.js";
 
 /** Options of `explain` and `explainStream`. */
@@ -77,7 +78,7 @@ class Diagnosis {
   }
 
   finish(): Envelope {
-    const log = new Log(this.window.close());
+    const log = new Log(mend(this.window.close()));
     const within = this.rules.length > 0 ? withinHardBudget : withinBudget;
     return within(this.budgetMs, () => answer(log, this.rules));
   }

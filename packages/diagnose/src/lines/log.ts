@@ -8,6 +8,8 @@ export interface Passage {
   bytes: Buffer;
   /** The number of the line that it starts in. */
   firstLine: number;
+  /** The number of each line, where some were joined or left out. */
+  numbers?: number[];
 }
 
 const NO_LINE: Line = { shown: "", text: "", body: "" };
@@ -18,7 +20,7 @@ export class Log {
   readonly length: number;
   readonly marks: LineMarks;
   private readonly bytes: Buffer;
-  private readonly starts: { index: number; firstLine: number }[] = [];
+  private readonly starts: (Omit<Passage, "bytes"> & { index: number })[] = [];
   private readonly lines = new Map<number, Line>();
 
   constructor(passages: Passage[]) {
@@ -27,9 +29,9 @@ export class Log {
     this.bytes = hasOldMacLineEnds ? Buffer.from(bytes.map((byte) => (byte === CR ? LF : byte))) : bytes;
     this.marks = cues().markLines(this.bytes);
     let offset = 0;
-    for (const passage of passages) {
-      this.starts.push({ index: this.indexAt(offset), firstLine: passage.firstLine });
-      offset += passage.bytes.length + 1;
+    for (const { bytes: own, ...place } of passages) {
+      this.starts.push({ index: this.indexAt(offset), ...place });
+      offset += own.length + 1;
     }
     this.length = this.marks.ends.findLastIndex((_, index) => this.raw(index).trim() !== "") + 1;
   }
@@ -51,7 +53,8 @@ export class Log {
   /** The line's number in the whole input, from 1. */
   numberOf(index: number): number {
     const start = this.starts.findLast((passage) => passage.index <= index);
-    return start ? start.firstLine + index - start.index : index + 1;
+    if (!start) return index + 1;
+    return start.numbers?.[index - start.index] ?? start.firstLine + index - start.index;
   }
 
   /** The half line at which the text below `index` breaks off, as what followed was not kept. Else Infinity. */

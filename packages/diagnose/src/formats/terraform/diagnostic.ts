@@ -1,3 +1,4 @@
+import { sanitize } from "@failform/error-envelope/text";
 import type { Finding } from "../../finding/finding.js";
 import { anyOf } from "../../patterns.js";
 import type { InnerText } from "../format.js";
@@ -78,7 +79,10 @@ function readDiagnostic(diagnostic: Diagnostic, inner?: InnerText): Finding {
       mayWrap: true,
     });
   }
-  const shown = values.slice(0, 2).join(", ");
+  const shown = values
+    .filter((value) => sanitize(value) === value)
+    .slice(0, 2)
+    .join(", ");
   const message = shown && detail.length + shown.length < ROOM ? `${detail} (${shown})` : detail;
   return withReasons(heading, [{ message, advice, mayWrap: !advice && message.length > ROOM }]);
 }
