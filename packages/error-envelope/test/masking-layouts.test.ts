@@ -85,3 +85,7 @@ it.each([
   expect(lines).toEqual(masked(marked).split("\n"));
   expect(sanitize(lines.join("\n"))).toBe(masked(marked));
 });
+
+it.each(['password="', "mysql -p"])("masks all of a value of 10 MB after %j", (key) => {
+  expect(sanitize(key + "Z".repeat(1e7)).slice(0, 100)).toBe(`${key}***`);
+});

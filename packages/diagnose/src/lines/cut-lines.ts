@@ -14,7 +14,7 @@ const USUAL_WIDTHS = [80, 120];
 
 const DRAWN = /[^\w\s]{8}|[│|]$|\S {3,}\S.* {3}\S|\x1b|\r/;
 const NEW_ENTRY =
-  /^(?:\s*$|\s\s|[│╷╵]|[$#>+*-] |(?:[Ee]rror|[Ww]arning|[Ff]atal|panic)\b|Traceback|exit status|make\b)/;
+  /^(?:\s*$|\s\s|[│╷╵]|[$#>*-] |\+|(?:[Ee]rror|[Ww]arning|[Ff]atal|panic)\b|Traceback|exit status|make\b)/;
 // These are tried on the two sides of a break, with the break between them.
 const INSIDE_A_WORD = anyOf({
   port: /(?:\d\.\d{1,3}|localhost|\]|\.[a-z]{2,}):\d{0,4}\n\d{1,5}(?:: [a-z]|[/")]| failed)/,
@@ -29,7 +29,7 @@ const INSIDE_A_WORD = anyOf({
 });
 const SMALL_WORD = "(?:the|an|to|of|in|on|at|by|for|with|from|and|or|is|are|was|be|not|that|this|it)";
 const BETWEEN_WORDS = new RegExp(
-  String.raw`(?: ${SMALL_WORD}|[,.!?])\n(?! )|\n(?:${SMALL_WORD} |[A-Z][a-z]+:? )`,
+  String.raw`(?: ${SMALL_WORD}|[,.!?])\n(?! )|\n(?:${SMALL_WORD} |[A-Z][a-z]+[:.]? )`,
 );
 
 /** Joins the lines that were cut, if the text shows that it was. No line is then wider than the terminal. */

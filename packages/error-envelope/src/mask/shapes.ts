@@ -90,8 +90,11 @@ const DIAGNOSIS = pattern`(?:${PROSE}|${STATE})[,.;"']?(?!\S)`;
 // What says that the value is elsewhere: `<none>`, `(sensitive value)`, or the start of a block.
 const PLACEHOLDER = /<(?:none|nil|unset)>|\((?:sensitive|known after)|(?:null|[|>][-+]?|[{[])$/;
 const END_OF_VALUE = pattern`,ValueFrom:|&[\w-]{1,30}=|${QUOTE}(?:[\s,:;)\]}]|$)`;
-const BARE_VALUE = pattern`(?![="'])(?!${DIAGNOSIS}|${PLACEHOLDER})(?:(?!${END_OF_VALUE})\S)+`;
-const QUOTED_VALUE = pattern`(?<quote>${QUOTE})(?:(?!\k<quote>)\\?.)+`;
+const BARE = pattern`(?!${END_OF_VALUE})\S`;
+const QUOTED = pattern`(?!\k<quote>)\\?.`;
+// Millions of repetitions would overflow the stack, so the end of a huge value is not looked for.
+const BARE_VALUE = pattern`(?![="'])(?!${DIAGNOSIS}|${PLACEHOLDER})(?:${BARE}{100000}\S*|${BARE}+)`;
+const QUOTED_VALUE = pattern`(?<quote>${QUOTE})(?:${QUOTED}{100000}.*|${QUOTED}+)`;
 const VALUE = pattern`${QUOTED_VALUE}|${BARE_VALUE}`;
 // In the Environment of `kubectl describe`, a value may have spaces.
 const DESCRIBED = pattern`(_${KEY}(?<=^ {2,20}\w{1,80}): {2,80})(?![\s<"']|${DIAGNOSIS}|.{0,80}(?:fail|error|not )).+`;
