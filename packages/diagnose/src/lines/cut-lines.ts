@@ -14,7 +14,7 @@ const USUAL_WIDTHS = [80, 120];
 
 const DRAWN = /[^\w\s]{8}|[│|]$|\S {3,}\S.* {3}\S|\x1b|\r/;
 const NEW_ENTRY =
-  /^(?:\s*$|\s\s|[│╷╵]|[$#>*-] |\+|(?:[Ee]rror|[Ww]arning|[Ff]atal|panic)\b|Traceback|exit status|make\b)/;
+  /^(?:\s*$|\s\s|\t|[│╷╵]|[$#>*-] |\+|(?:[Ee]rror|[Ww]arning|[Ff]atal|panic)\b|Traceback|exit status|make\b)/;
 // These are tried on the two sides of a break, with the break between them.
 const INSIDE_A_WORD = anyOf({
   port: /(?:\d\.\d{1,3}|localhost|\]|\.[a-z]{2,}):\d{0,4}\n\d{1,5}(?:: [a-z]|[/")]| failed)/,
@@ -43,7 +43,7 @@ export function joinCutLines(rows: Row[]): Row[] {
   const seams = [...full].map((at) => [texts[at]?.slice(-SIDE) ?? "", texts[at + 1]?.slice(0, SIDE) ?? ""]);
   const isCut =
     seams.some(([before = "", after = ""]) => splitsWord(before, after)) ||
-    ((USUAL_WIDTHS.includes(width) || [...full].some((at) => full.has(at + 1))) &&
+    ([...full].some((at) => full.has(at + 1) || looksCutAlone(texts, at)) &&
       seams.filter((seam) => BETWEEN_WORDS.test(seam.join("\n"))).length * 3 < seams.length &&
       !isRagged(texts, width));
   if (!isCut) return rows;
@@ -52,6 +52,14 @@ export function joinCutLines(rows: Row[]): Row[] {
     // The last column held a space, which was not copied.
     return breaksAt(at, width - 1) && (full.has(at - 1) || full.has(at + 1)) ? " " : undefined;
   });
+}
+
+/** One full line may be chance, so it must not end in a word of failure, and the next must end the entry. */
+function looksCutAlone(texts: string[], at: number): boolean {
+  const [line = "", , below = ""] = texts.slice(at, at + 3);
+  return (
+    USUAL_WIDTHS.includes(line.length) && cues().heaviest(line).end < line.length && NEW_ENTRY.test(below)
+  );
 }
 
 /** Rows of a table, and entries of a log, may also be of one width. */
