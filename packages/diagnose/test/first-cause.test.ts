@@ -177,6 +177,18 @@ describe("a known cause that the run got over", () => {
     expect(why(text).name).toBe("ConnectionRefused");
   });
 
+  test("gives way in an earlier run of Terraform that a good one followed", () => {
+    const box = (heading) => log("╷", `│ Error: ${heading}`, "│ ", "│   with kiln.a,", "╵");
+    const runs = [
+      box("Inconsistent dependency lock file"),
+      "$ terraform init",
+      "Terraform has been successfully initialized!",
+    ];
+    expect(why(log(...runs, "$ terraform apply", box("the kiln is cold"))).message).toContain(
+      "the kiln is cold",
+    );
+  });
+
   test("still wins where the program only shut down", () => {
     const text = log(`ERROR ${refused}`, "INFO shutting down", "FATAL failed to start");
     expect(why(text)).toMatchObject({ name: "ConnectionRefused", retryable: true });

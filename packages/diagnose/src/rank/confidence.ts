@@ -28,7 +28,9 @@ export function showsFailure(log: Log, all: Scored[], span: Span): boolean {
 /** Whether the line is no more than a guess. `rivals` are those that tell of some other failure. */
 export function isWeak(log: Log, best: Scored, rivals: Scored[], span: Span): boolean {
   const hasEnded = rivals.some(({ kind, index }) => kind === "announcement" && index > best.index);
-  if (best.isOutlived && best.kind !== "block" && !hasEnded) return true;
+  // Output of one command may well be followed by another's success.
+  if (best.kind === "block" ? endsWell(log, [best, ...rivals], span) : best.isOutlived && !hasEnded)
+    return true;
   if (best.weight >= CERTAIN_WEIGHT && !best.known) return false;
   const others = rivals.filter(({ kind }) => kind !== "announcement");
   // With nothing else to choose from, nothing was guessed.

@@ -72,7 +72,9 @@ function printedAbove(log: Log, { index, start }: Printed): Printed | undefined 
     /(?:^|[│|‚ ])(?:Error|Warning): /.test(text.slice(0, 140)),
   );
   const above = at === undefined ? undefined : printedAt(log, at);
-  return above && above.end + MAX_GAP >= start ? above : undefined;
+  if (!above || above.end + MAX_GAP < start) return undefined;
+  // After a prompt, it is another run's.
+  return range(above.end, start).some((at) => /^[$+] /.test(log.at(at).body)) ? undefined : above;
 }
 
 function remoteOutput(log: Log, { index }: Printed): string {
