@@ -10,6 +10,7 @@ import { Log } from "./lines/log.js";
 import { isNative, readDocument, readNativeLine } from "./native/read.js";
 import type { Candidate } from "./rank/candidates.js";
 import { isWeak } from "./rank/confidence.js";
+import { contenderOf } from "./rank/contender.js";
 import { rank } from "./rank/rank.js";
 import { readAround } from "./structure/read.js";
 import { readLogRecord } from "./structure/record.js";
@@ -50,8 +51,10 @@ function read(log: Log, rules: CompiledRule[], inner: InnerText): Finding | unde
   const readAt = (candidate: Candidate): Finding => prune(readCandidate(log, candidate, rules, readText));
   const finding = readAt(ranking.best);
   const rivals = ranking.others.filter((other) => !covers(finding, other, log));
-  if (finding.envelope || !isWeak(log, ranking.best, rivals, ranking.span)) return finding;
-  const [next] = rivals;
+  if (finding.envelope) return finding;
+  const contender = contenderOf(log, ranking.best, rivals);
+  if (!contender && !isWeak(log, ranking.best, rivals, ranking.span)) return finding;
+  const next = contender ?? rivals[0];
   return { ...finding, guess: { nextBest: next && readAt(next) } };
 }
 

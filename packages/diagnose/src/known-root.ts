@@ -5,6 +5,7 @@ import { failures } from "./failures/table.js";
 export function knownRootOf(answer: Envelope): Envelope | null {
   const { excerpt: _, excerptLine: ___, details: { line: __, ...details } = {}, ...root } = rootCause(answer);
   // The catalogue gives a code and a hint. Node.js and gRPC give only a code, and binary input is no cause.
-  if (!(root.culprit || (root.code && root.hint)) || failures.is(root, "NoCauseFound")) return null;
+  if (root.guessed || !(root.culprit || (root.code && root.hint)) || failures.is(root, "NoCauseFound"))
+    return null;
   return Object.keys(details).length > 0 ? { ...root, details } : root;
 }

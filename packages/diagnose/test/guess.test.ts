@@ -1,4 +1,4 @@
-import { rootCause, summarize } from "@failform/error-envelope";
+import { fingerprint, summarize } from "@failform/error-envelope";
 import { expect, test } from "vitest";
 import { explain, knownCause, recognise } from "../src/index.js";
 import { filler, why } from "./support.js";
@@ -19,17 +19,29 @@ test("of two known causes that are as likely, neither gets advice", () => {
     details: { line: 10 },
     possibleCause: { details: { line: 1 } },
   });
-  expect(JSON.stringify(explain(TWO_CAUSES))).not.toMatch(/"(?:hint|retryable|fault|code|culprit)"/);
+  expect(JSON.stringify(explain(TWO_CAUSES))).not.toMatch(/"(?:hint|retryable|fault)"/);
   expect(summarize(explain(TWO_CAUSES))).toBe(
     "best guess: x509: certificate signed by unknown authority; next best: write /data/a: no space left on device",
   );
 });
 
+test.each([
+  ["a warning with a reason before it", "WARN the peer list is missing\nstarting\nREFUSED"],
+  ["an error with a reason after it", "REFUSED\nstarting\nfailed to load: the version is unsupported"],
+])("a symptom is a guess beside %s, and still joins its outage", (_, text) => {
+  const refused = "dial tcp 192.0.2.1:80: connect: connection refused";
+  const answer = explain(text.replace("REFUSED", refused));
+  expect(answer).toMatchObject({
+    message: refused,
+    guessed: true,
+    possibleCause: { message: expect.stringMatching(/ is /) },
+  });
+  expect([answer.hint, answer.retryable]).toEqual([undefined, undefined]);
+  expect(fingerprint(answer)).toBe(fingerprint(explain(refused)));
+});
+
 test("nothing gives a guess advice later", () => {
   expect(recognise(explain(TWO_CAUSES))).toEqual(explain(TWO_CAUSES));
-  expect(
-    rootCause(recognise(new Error(TWO_CAUSES.replace("x509: ", "error: x509: ")))).guessed,
-  ).toBeUndefined();
   expect(knownCause(TWO_CAUSES)).toBeNull();
 });
 

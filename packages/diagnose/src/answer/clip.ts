@@ -65,7 +65,8 @@ function clausesOf(text: string, cause: string, longest: number): Clause[] {
     while (start < last) {
       const end = cutBefore(text, start, last, start === 0 ? HEAD : longest);
       const holdsCause = causeAt >= 0 && causeAt < end && causeEnd > start;
-      clauses.push({ start, end, worth: holdsCause ? 10 : worthOf(text, start, end) });
+      const isRepeated = text.indexOf(text.slice(start, end)) < start && end - start > 20;
+      clauses.push({ start, end, worth: holdsCause ? 10 : isRepeated ? -1 : worthOf(text, start, end) });
       start = end;
     }
   }
@@ -86,7 +87,7 @@ function worthOf(text: string, start: number, end: number): number {
   const reason = Math.max(REASON.test(words) ? 3 : 0, weight > 1 ? 2 : weight);
   // What a wrapper wraps comes last, whatever its words.
   const isWrapped =
-    end === text.length && /: $/.test(text.slice(start - 2, start)) && /^[a-z]+ \w+ /i.test(words);
+    text.length - end < 30 && /: $/.test(text.slice(start - 2, start)) && /^[a-z]+ \w+ /i.test(words);
   return reason + (GIVES_REASON.test(words) || isWrapped ? 3 : 0);
 }
 

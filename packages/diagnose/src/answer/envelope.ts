@@ -12,7 +12,7 @@ import type { Log } from "../lines/log.js";
 import { unwrap } from "../structure/wrapped.js";
 import { clip } from "./clip.js";
 import { excerptAt } from "./excerpt.js";
-import { asGuess } from "./guess.js";
+import { asGuess, onlyGrouping } from "./guess.js";
 import { type Known, knownFacts } from "./known.js";
 import { outlookOf } from "./outlook.js";
 
@@ -101,7 +101,8 @@ function leaf(finding: Finding, context: Context): Envelope {
   ];
   const found =
     lookUp(texts, context.rules) ?? lookUp([oneLine(finding.inFull ?? "")], []) ?? lookUpNamed(texts, clues);
-  const known = found && !context.isGuess ? knownFacts(found, clues()) : undefined;
+  const facts = found && knownFacts(found, clues());
+  const known = facts && context.isGuess ? onlyGrouping(facts) : facts;
   const words = found?.match[0];
   const causeAt = words === undefined ? undefined : message.indexOf(words);
   // Above our own wording the tool's stays in one piece, so that a summary has both.
@@ -148,9 +149,9 @@ function fitted(
   hasTop: boolean,
   cause = "",
 ): Omit<Words, "name"> {
-  if (whole.length <= ROOT_LENGTH) return { message: whole, omitted };
   const beside = (hasTop ? TOP_LENGTH : 0) + Math.min(name.length + 2, TOP_LENGTH);
   const message = clip(whole, ROOT_LENGTH - beside, cause);
+  if (message === whole) return { message, omitted };
   return { message, omitted: { ...omitted, message: whole.length - message.length } };
 }
 

@@ -1,5 +1,7 @@
 import type { Envelope } from "@failform/error-envelope";
+import type { FailureName } from "../failures/table.js";
 import { withRoot } from "../levels.js";
+import type { Known } from "./known.js";
 
 /** Labels the root as a guess. Advice for the wrong line is worse than none, so no level keeps any. */
 export function asGuess(envelope: Envelope, nextBest: Envelope | undefined): Envelope {
@@ -8,6 +10,11 @@ export function asGuess(envelope: Envelope, nextBest: Envelope | undefined): Env
     guessed: true,
     possibleCause: nextBest && withoutAdvice(nextBest),
   }));
+}
+
+/** A guess stays in the log's own words. It keeps its culprit, so that it still joins the rest of its outage. */
+export function onlyGrouping({ code, culprit }: Known): Known | undefined {
+  return culprit ? { name: "Error" satisfies FailureName, code, culprit } : undefined;
 }
 
 function withoutAdvice({ hint: _, retryable: __, fault: ___, ...level }: Envelope): Envelope {

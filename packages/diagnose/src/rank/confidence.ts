@@ -1,7 +1,5 @@
 import { focus } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
-import { isSymptom } from "./first-cause.js";
-import { CERTAIN_WEIGHT } from "./rate.js";
 import type { Scored } from "./score.js";
 import { SUCCESS } from "./signals/noise.js";
 import { GOOD_END, QUIET_END } from "./signals/success.js";
@@ -9,9 +7,6 @@ import type { Span } from "./steps.js";
 
 /** Below this, a line only hints at a failure. */
 const SURE_WEIGHT = 4.5;
-/** A rival that scores within this of the winner might as well have won. */
-const MARGIN = 0.5;
-const SAME_FAILURE = 3;
 const END_LINES = 6;
 const NEAR_END = { once: 5, repeated: 15 };
 const OUTLIVED_WEIGHT = 6;
@@ -25,30 +20,19 @@ export function showsFailure(log: Log, all: Scored[], span: Span): boolean {
   });
 }
 
-/** Whether the line is no more than a guess. `rivals` are those that tell of some other failure. */
+/** Whether the line is no more than a guess, whatever else there is. `rivals` tell of some other failure. */
 export function isWeak(log: Log, best: Scored, rivals: Scored[], span: Span): boolean {
   const hasEnded = rivals.some(({ kind, index }) => kind === "announcement" && index > best.index);
   // Output of one command may well be followed by another's success.
   if (best.kind === "block" ? endsWell(log, [best, ...rivals], span) : best.isOutlived && !hasEnded)
     return true;
-  if (best.weight >= CERTAIN_WEIGHT && !best.known) return false;
   const others = rivals.filter(({ kind }) => kind !== "announcement");
   // With nothing else to choose from, nothing was guessed.
   const isShort = span.end - span.start <= (best.kind === "doubt" ? 1 : 2);
   if (isShort && others.length === 0) return false;
   const isAlone = others.every(({ kind, isVague }) => kind === "doubt" || isVague);
   if (best.known && isAlone && (best.kind !== "doubt" || best.repeats > 1)) return false;
-  if (best.kind === "doubt" || best.weight < SURE_WEIGHT) return true;
-  return best.kind === "statement" && others.some((rival) => isAsLikely(log, rival, best));
-}
-
-function isAsLikely(log: Log, rival: Scored, best: Scored): boolean {
-  if (rival.score < best.score - MARGIN || (best.known && (rival.known ?? best.known) === best.known))
-    return false;
-  // Errors in a row are one failure, told in steps.
-  if (!best.known && Math.abs(rival.index - best.index) <= SAME_FAILURE) return false;
-  if (isSymptom(log, rival) && !isSymptom(log, best)) return false;
-  return rival.index < best.index || !best.known;
+  return best.kind === "doubt" || best.weight < SURE_WEIGHT;
 }
 
 /** The run says that it went well, and nothing after that says otherwise. */

@@ -35,6 +35,10 @@ const SYMPTOMS: FailureName[] = [
   "SshAuthenticationFailed",
   "CloudCredentialsMissing",
   "PackageNotFound",
+  "PackageSignatureRejected",
+  "HostUnreachable",
+  "ApiServerUnavailable",
+  "AnsibleContentMissing",
 ];
 const LEFT_BEHIND = /No such file or directory/i;
 

@@ -86,7 +86,12 @@ function byWhatItSays(rating: Rating, body: string): Rating {
 /** A chain may end in an exit status, and still give the reason before it. */
 function isAnnouncement(body: string): boolean {
   return (
-    ANNOUNCEMENT.test(body) && !(CHAIN.test(body) && REASON.test(body) && !body.startsWith("The command"))
+    ANNOUNCEMENT.test(body) &&
+    !(
+      (CHAIN.test(body) || /^(?:\S+: )?error: /.test(body)) &&
+      REASON.test(body) &&
+      !body.startsWith("The command")
+    )
   );
 }
 

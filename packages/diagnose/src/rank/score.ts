@@ -32,8 +32,9 @@ function scoreOf(log: Log, candidate: Candidate, span: Span): number {
   const mayRepeat = kind === "test" || kind === "diagnostic" || kind === "doubt" || candidate.isRetried;
   const routine = mayRepeat ? 0 : Math.min(4, 0.6 * Math.log2(repeats));
   const stale = kind === "statement" && isStale(log, candidate.index, span) ? STALE.penalty : 0;
+  const lasting = kind === "doubt" ? Math.min(1.5, Math.log2(repeats)) : 0;
   // However far away a stated cause is, it says more than an announcement.
-  return (kind === "announcement" ? -10 : weight) - distance - routine - stale;
+  return (kind === "announcement" ? -10 : weight) - distance - routine - stale + lasting;
 }
 
 /** Whether the log went on for a long time after the line, where both give their time. */

@@ -1,4 +1,4 @@
-import type { Envelope } from "@failform/error-envelope";
+import { type Envelope, rootCause } from "@failform/error-envelope";
 import { nodeNotReady, nodeUnderPressure } from "../diagnosis/node.js";
 import { deadlineExceeded } from "../diagnosis/rules/loss.js";
 import { heldByContent, terminating } from "../diagnosis/terminating.js";
@@ -29,10 +29,22 @@ export function verdictOfObject(object: AnyObject, subject: Subject): Verdict | 
   const own = ofStatus(object, health, subject);
   const isSilent = !health || health.state === "exists";
   if (!own && !isSilent && health.status === "ready") return verdictDespiteHealth(troubles, subject);
-  if (own?.strength === "stated") return own;
   const told = withDeadline(verdictOfTroubles(troubles, subject), object);
+  if (own?.strength === "stated") return told && saysMore(told, own) ? told : own;
   const waiting = health?.status === "pending" ? notReady(object, health.state) : undefined;
   return strongest([own, told, waiting]) ?? (subject.events.length > 0 ? undefined : "unknown");
+}
+
+/** An operator may keep its condition short, and give the detail only in an event. */
+function saysMore(told: Verdict, own: Verdict): boolean {
+  const [event, condition] = [rootCause(told.failure), rootCause(own.failure)];
+  const isTerse = !condition.hint && /^[^:"']{1,60}$/.test(condition.message);
+  return (
+    told.strength === "stated" &&
+    isTerse &&
+    failures.is(condition, "ResourceFailed") &&
+    event.message.length > condition.message.length
+  );
 }
 
 function ofStatus(object: AnyObject, health: Health | undefined, subject: Subject): Verdict | undefined {
@@ -41,7 +53,10 @@ function ofStatus(object: AnyObject, health: Health | undefined, subject: Subjec
     const unwell =
       (nodeNotReady(object) ?? nodeUnderPressure(object))?.failure ??
       inWords(conditionAt(object, "NetworkUnavailable"), subject);
-    return unwell && { failure: unwell, strength: "stated" };
+    // That it fell silent is all that the cluster knows, and its own log may say why.
+    return (
+      unwell && { failure: unwell, strength: /stopped posting/.test(unwell.message) ? "symptom" : "stated" }
+    );
   }
   if (!failure) {
     const lesser = builtInRuleFor(object) ? undefined : inWords(lesserFailureIn(object.status), subject);

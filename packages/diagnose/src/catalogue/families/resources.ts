@@ -42,6 +42,7 @@ export const resources = [
     match: {
       system: /out of memory|Cannot allocate memory|ENOMEM/i,
       killer: /(?:Container)?OOM[ _-]?killed|oom-kill(?:er)?|by the OOM killer/i,
+      oomd: /Killed \S{1,300} due to memory (?:pressure|used)/i,
       languages: /MemoryError|std::bad_alloc|memory allocation of \d+ bytes failed/i,
       php: /Allowed memory size of \d+ bytes exhausted/i,
       gcc: /Killed signal terminated program/i,
