@@ -174,3 +174,13 @@ Events:  <none>
     "PasswordRejected",
   );
 });
+
+test("an event's message goes on over Vault's empty lines", () => {
+  const event = `  Warning  UpdateFailed  41s (x14 over 9m)   syncer  cannot read the secret: Error making API request.
+
+URL: GET https://vault.example:8200/v1/kv/data/db
+Code: 503. Errors:
+
+* Vault is sealed`;
+  expect(summarize(explain(event))).toMatch(/sealed/);
+});

@@ -36,6 +36,7 @@ const SYMPTOMS: FailureName[] = [
   "CloudCredentialsMissing",
   "PackageNotFound",
   "PackageSignatureRejected",
+  "DownloadDenied",
   "HostUnreachable",
   "ApiServerUnavailable",
   "AnsibleContentMissing",

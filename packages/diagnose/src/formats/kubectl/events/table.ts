@@ -17,7 +17,7 @@ const USUAL_TERMINAL = 80;
 // Whatever follows one of these is not a part of it: it is often the container's log.
 const COMPLETE = /^(?:Back-off (?:restarting|pulling)|Error: \w+$)|timed out waiting for the condition$/;
 const OUTPUT =
-  /^(?:Mounting (?:command|arguments)|Output|mount(?:\.\w+)?|stdout|stderr|Warning FailedMount)\b/;
+  /^(?:Mounting (?:command|arguments)|Output|mount(?:\.\w+)?|stdout|stderr|URL|Warning FailedMount)\b/;
 const OWN_LINE = /^(?:[A-Z][\w ]{0,30}:|(?:error|fatal|panic)\b|Traceback|Exception|[[{])/;
 
 /** Where the table starts that has a row at `index`. */
@@ -75,6 +75,8 @@ function endOfLast(log: Log, row: Table["rows"][number]): number {
     const { shown, severity } = log.at(end);
     const [before, text] = [textAt(log, end - 1), textAt(log, end)];
     const hasOwnPrefix = shown.length - text.length > log.at(row.index).shown.length - own.length;
+    // Vault's client leaves a line empty before the request, and another before its errors.
+    if (!text.trim() && /^\s*(?:URL: |\* )/.test(textAt(log, end + 1))) continue;
     if (!text.trim() || isPrompt(text) || isElision(text) || hasOwnPrefix) break;
     isOutput ||= OUTPUT.test(text.trim()) || before.endsWith(":");
     const isWrapped =
