@@ -102,7 +102,7 @@ function leaf(finding: Finding, context: Context): Envelope {
   const found =
     lookUp(texts, context.rules) ?? lookUp([oneLine(finding.inFull ?? "")], []) ?? lookUpNamed(texts, clues);
   const facts = found && knownFacts(found, clues());
-  const known = facts && context.isGuess ? onlyGrouping(facts) : facts;
+  const known = context.isGuess ? onlyGrouping(context.isRootPath ? facts : undefined) : facts;
   const words = found?.match[0];
   const causeAt = words === undefined ? undefined : message.indexOf(words);
   // Above our own wording the tool's stays in one piece, so that a summary has both.

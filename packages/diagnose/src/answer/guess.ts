@@ -13,7 +13,8 @@ export function asGuess(envelope: Envelope, nextBest: Envelope | undefined): Env
 }
 
 /** A guess stays in the log's own words. It keeps its culprit, so that it still joins the rest of its outage. */
-export function onlyGrouping({ code, culprit }: Known): Known | undefined {
+export function onlyGrouping(known: Known | undefined): Known | undefined {
+  const { code, culprit } = known ?? {};
   return culprit ? { name: "Error" satisfies FailureName, code, culprit } : undefined;
 }
 
