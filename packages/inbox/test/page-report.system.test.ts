@@ -214,3 +214,10 @@ test("an alert's cause links its runbook, and says why the causes that name its 
   expect(await page.locator(".hint a").getAttribute("href")).toBe("https://wiki.test/down");
   expect(await page.locator(".other").innerText()).toMatch(/db:5432 was refused.*an alert that db is down/s);
 });
+
+test("a guess is not called the root cause, and its next best is named as that", async () => {
+  const guess = { ...level("Shelf"), guessed: true, possibleCause: level("Glaze") };
+  const page = await open([{ ...report("x"), data: level("CommandFailed", undefined, guess) }]);
+  expect(await hero(page).getByRole("heading").textContent()).toMatch(/^Best guess/);
+  expect(await page.getByRole("region", { name: "Next best" }).textContent()).toContain("Glaze");
+});
