@@ -6,6 +6,7 @@ import { prune } from "./finding/prune.js";
 import { blocksIn } from "./formats/blocks.js";
 import type { InnerText } from "./formats/format.js";
 import { withEmbeddedJson } from "./formats/json/embedded.js";
+import { pathOf } from "./levels.js";
 import { Log } from "./lines/log.js";
 import { isNative, readDocument, readNativeLine } from "./native/read.js";
 import type { Candidate } from "./rank/candidates.js";
@@ -50,8 +51,8 @@ function read(log: Log, rules: CompiledRule[], inner: InnerText): Finding | unde
   if (!ranking) return undefined;
   const readAt = (candidate: Candidate): Finding => prune(readCandidate(log, candidate, rules, readText));
   const finding = readAt(ranking.best);
-  const rivals = ranking.others.filter((other) => !covers(finding, other, log));
   if (finding.envelope) return finding;
+  const rivals = ranking.others.filter((other) => !covers(finding, other, log));
   const contender = contenderOf(log, ranking.best, rivals);
   if (!contender && !isWeak(log, ranking.best, rivals, ranking.span)) return finding;
   const next = contender ?? rivals[0];
@@ -70,9 +71,7 @@ function readCandidate(log: Log, candidate: Candidate, rules: CompiledRule[], re
 
 /** Whether a line is a part of what was read, or only says it again. */
 function covers(finding: Finding, { index }: Candidate, log: Log): boolean {
-  const levels: Finding[] = [];
-  for (let level: Finding | undefined = finding; level; level = level.cause ?? level.errors?.[0])
-    levels.push(level);
+  const levels = pathOf(finding);
   const indexes = levels.flatMap((level) => level.index ?? []);
   if (index >= Math.min(...indexes) && index <= Math.max(...indexes)) return true;
   const endOf = (text: string): string => text.slice(-COMPARED_LENGTH).replace(/\W+$/, "");

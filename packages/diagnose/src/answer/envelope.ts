@@ -99,8 +99,8 @@ function leaf(finding: Finding, context: Context): Envelope {
     ...context.above,
     ...linesNamingTarget(context).map((text) => ({ text })),
   ];
-  const found =
-    lookUp(texts, context.rules) ?? lookUp([oneLine(finding.inFull ?? "")], []) ?? lookUpNamed(texts, clues);
+  const inFull = finding.inFull ? [finding.inFull] : [];
+  const found = lookUp(texts, context.rules) ?? lookUp(inFull.map(oneLine), []) ?? lookUpNamed(texts, clues);
   const facts = found && knownFacts(found, clues());
   const known = context.isGuess ? onlyGrouping(context.isRootPath ? facts : undefined) : facts;
   const words = found?.match[0];
@@ -108,11 +108,15 @@ function leaf(finding: Finding, context: Context): Envelope {
   // Above our own wording the tool's stays in one piece, so that a summary has both.
   const isKeptWhole = found?.from === "pulls" || known?.message !== undefined;
   const parts = finding.mayWrap ? unwrap(message, causeAt, isKeptWhole) : [{ message }];
-  const levels = parts.map((part, at) =>
-    at === 0 ? { ...finding, ...part, name: name ?? part.name, code: finding.code ?? part.code } : part,
-  );
   const advice = finding.advice ?? (context.isTest ? {} : outlookOf(focus(texts.at(-1) ?? "")));
-  levels.push(...levels.splice(-1).map((last) => ({ ...last, advice })));
+  const levels = parts.map(
+    (part, at): Finding => ({
+      ...(at === 0
+        ? { ...finding, ...part, name: name ?? part.name, code: finding.code ?? part.code }
+        : part),
+      advice,
+    }),
+  );
   if (known?.message) levels.push({ name: known.name, message: known.message });
 
   const inChain = { ...context, above: levels.length > 1 ? [{ text: message }] : context.above };

@@ -1,10 +1,8 @@
+import type { Span } from "../lines/log.js";
 import type { Finding } from "./finding.js";
 
 /** Lines that a tool wrote as one thing, such as a table or a box. None of them is ranked as a line. */
-export interface Block {
-  /** From `start` up to, but not including, `end`. */
-  start: number;
-  end: number;
+export interface Block extends Span {
   /** Absent when it tells of no failure, whatever words it holds. */
   failure?: {
     /** The line that says it. */

@@ -1,3 +1,4 @@
+import { pathOf } from "../levels.js";
 import type { Finding } from "./finding.js";
 
 const MAX_LEVELS = 24;
@@ -7,9 +8,7 @@ const MAX_SIDE_LEVELS = 100;
 
 /** Cuts a finding of any depth and width to a size that is safe to recurse over. A chain keeps its two ends. */
 export function prune(finding: Finding, room = { levels: MAX_LEVELS + MAX_SIDE_LEVELS }): Finding {
-  const path: Finding[] = [];
-  for (let level: Finding | undefined = finding; level; level = level.cause ?? level.errors?.[0])
-    path.push(level);
+  const path = pathOf(finding);
   const dropped = path.splice(MAX_LEVELS / 2, Math.max(0, path.length - MAX_LEVELS));
   const skipped = dropped.reduce((sum, level) => sum + 1 + (level.omitted?.cause ?? 0), 0);
   room.levels -= path.length;

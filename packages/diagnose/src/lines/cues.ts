@@ -1,4 +1,3 @@
-import { SERVICE_CUES } from "./service-cues.js";
 import { WordFinder } from "./word-finder.js";
 
 // Far from the end of a log, a line is looked at only if it has one of these. They decide nothing else,
@@ -27,7 +26,26 @@ const PLAIN = {
   // As `0` is any digit, the last is x509.
   network: ["unreach", "unreachable", "no route", "reset by", "hang up", "econn", "eai_again", "x000"],
   shortage: ["temporarily unavailable", "toomany", "too many requests", "nodes are available", "was low on"],
-  services: SERVICE_CUES,
+  sql: ["deadlock", "or world access"],
+  redis: [
+    "max number of",
+    "loading the dataset",
+    "is busy running",
+    "masterdown",
+    "misconf ",
+    "called without any",
+  ],
+  mongodb: ["at shutdown", "too stale", "are too open"],
+  kafka: ["record(s) for", "which is larger than", "brokers are down"],
+  clouds: [
+    "is exhausted",
+    "aadsts",
+    "throttlingexception",
+    "being throttled",
+    "with another subnet",
+    "maximum number of",
+    "reduce your request",
+  ],
   deaths: ["abort", "killed", "crash", "died", "terminated"],
   exits: ["exited with", "exit code", "exit status", "non-zero"],
 };

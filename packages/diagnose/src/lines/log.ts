@@ -12,6 +12,12 @@ export interface Passage {
   numbers?: number[];
 }
 
+/** The lines from `start` up to, but not including, `end`. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
 const NO_LINE: Line = { shown: "", text: "", body: "" };
 const [LF, CR] = [10, 13];
 

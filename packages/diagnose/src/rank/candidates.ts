@@ -1,14 +1,13 @@
 import type { CompiledRule } from "../catalogue/rule.js";
 import type { Block } from "../finding/block.js";
 import { focus } from "../lines/line.js";
-import type { Log } from "../lines/log.js";
+import type { Log, Span } from "../lines/log.js";
 import { CERTAIN_WEIGHT, heavier, type Rating, rateLine, USERS_WEIGHT, VAGUE } from "./rate.js";
 import { type Listed, shortlist } from "./shortlist.js";
 import { GOES_ON, HARMLESS, RETRIED, SUCCESS, SURVIVED } from "./signals/noise.js";
 import { PAIRS } from "./signals/pairs.js";
-import { REASON } from "./signals/reason.js";
+import { givesReason } from "./signals/reason.js";
 import { TEST_RUN } from "./signals/tests.js";
-import type { Span } from "./steps.js";
 
 export type Candidate = Listed & Rating & { block?: Block };
 
@@ -55,7 +54,7 @@ export function rateInPlace(log: Log, index: number, rules: CompiledRule[]): Rat
     Math.min(index + TEST_RUN_REACH, log.length - 1),
   );
   if (TEST_RUN.test(around)) return { ...rating, kind: "test", isVague: false };
-  const hasReason = REASON.test(focus(log.at(index).body));
+  const hasReason = givesReason(log.at(index));
   return rating.isVague
     ? VAGUE
     : { ...rating, kind: "statement", weight: rating.known ? 8 : hasReason ? 6.5 : 4.6 };

@@ -1,9 +1,8 @@
 import { focus } from "../lines/line.js";
-import type { Log } from "../lines/log.js";
+import type { Log, Span } from "../lines/log.js";
 import type { Scored } from "./score.js";
 import { SUCCESS } from "./signals/noise.js";
 import { GOOD_END, QUIET_END } from "./signals/success.js";
-import type { Span } from "./steps.js";
 
 /** Below this, a line only hints at a failure. */
 const SURE_WEIGHT = 4.5;

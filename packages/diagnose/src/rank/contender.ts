@@ -1,9 +1,8 @@
-import { focus } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import { isSymptom } from "./first-cause.js";
 import { CERTAIN_WEIGHT, NATIVE } from "./rate.js";
 import type { Scored } from "./score.js";
-import { REASON } from "./signals/reason.js";
+import { givesReason } from "./signals/reason.js";
 
 /** A rival that scores within this of the winner might as well have won. */
 const MARGIN = 0.5;
@@ -32,7 +31,7 @@ function isAsLikely(rival: Scored, best: Scored): boolean {
 
 /** Being known makes a line win, but a reason that the catalogue lacks may be the one behind it. */
 function mayExplain(log: Log, rival: Scored, best: Scored): boolean {
-  if (!best.known || rival.known || !REASON.test(focus(log.at(rival.index).body))) return false;
+  if (!best.known || rival.known || !givesReason(log.at(rival.index))) return false;
   if (!isSymptom(log, best)) return rival.index > best.index && log.at(rival.index).severity === "fatal";
   if (rival.index > best.index) return rival.index > best.index + 1 && rival.weight >= WEIGHT.error;
   return best.index - rival.index <= NEAR.before && rival.weight >= WEIGHT.warning;

@@ -1,7 +1,6 @@
 import type { Line } from "../lines/line.js";
-import type { Log } from "../lines/log.js";
+import type { Log, Span } from "../lines/log.js";
 import type { Candidate } from "./candidates.js";
-import type { Span } from "./steps.js";
 
 // The lines of a trace that are not indented.
 const GO_FRAME = String.raw`goroutine \d+ |created by |[\w./*()[\]-]+(?:\(\)$|\((?:0x|\{|\.\.\.))`;

@@ -3,7 +3,7 @@ import { focus } from "../lines/line.js";
 import type { Log } from "../lines/log.js";
 import { NATIVE } from "./rate.js";
 import type { Scored } from "./score.js";
-import { REASON } from "./signals/reason.js";
+import { givesReason } from "./signals/reason.js";
 
 const UNREACHED: FailureName[] = [
   "DnsUnavailable",
@@ -57,13 +57,13 @@ export function firstCause(log: Log, best: Scored, all: Scored[]): Scored {
     .sort((a, b) => b.index - a.index || b.weight - a.weight);
   // A package manager that could not reach its index only warns of that, and then finds no package.
   const unreached = isOneOf(best, ["PackageNotFound"]) && earlier.find((one) => isOneOf(one, UNREACHED));
-  if (unreached) return { ...unreached, kind: "statement", weight: best.weight, score: best.score };
+  if (unreached) return { ...unreached, kind: "statement", weight: best.weight };
   const origins = isSymptom(log, best) ? earlier.flatMap((one) => asOrigin(log, one, best, all) ?? []) : [];
   const [origin] = origins.sort((a, b) => b.weight - a.weight);
-  if (origin) return { ...origin, score: best.score };
+  if (origin) return origin;
   // A server turns clients away for as long as its own trouble lasts.
   const trouble = best.repeats > 1 && isSymptom(log, best) && all.find((one) => isTrouble(log, one));
-  if (trouble) return { ...trouble, score: best.score };
+  if (trouble) return trouble;
   return best.kind === "statement" && !best.isVague ? firstOfBurst(log, best, earlier) : best;
 }
 
@@ -78,7 +78,7 @@ function asOrigin(log: Log, one: Scored, symptom: Scored, all: Scored[]): Scored
   const { index, kind, weight, known, repeats } = one;
   if (kind === "doubt" || kind === "announcement" || repeats > 3) return undefined;
   if (known) return isSymptom(log, one) || weight < 5 ? undefined : one;
-  const hasReason = REASON.test(focus(log.at(index).body));
+  const hasReason = givesReason(log.at(index));
   if (!symptom.known) return hasReason && weight >= 5 ? one : undefined;
   const died = all.some(
     (end) => (end.kind === "announcement" || end.isVague) && end.index > index && end.index < symptom.index,
@@ -101,7 +101,7 @@ function firstOfBurst(log: Log, best: Scored, earlier: Scored[]): Scored {
       one.kind === best.kind && one.score >= best.score - BURST.slack && (one.known || !best.known);
     if (isEqual && one.index < first.index && one.index >= first.index - BURST.gap) first = one;
   }
-  return { ...first, score: best.score };
+  return first;
 }
 
 function isOneOf({ known = "" }: Scored, names: FailureName[]): boolean {

@@ -1,8 +1,7 @@
 import { focus, type Line } from "../lines/line.js";
-import type { Log } from "../lines/log.js";
+import type { Log, Span } from "../lines/log.js";
 import type { Candidate } from "./candidates.js";
 import { ADVICE, HARMLESS, PROGRESS, SUCCESS, WARNINGS_FAIL } from "./signals/noise.js";
-import type { Span } from "./steps.js";
 
 const REACH = 8;
 const DOUBT_REACH = 20;

@@ -1,10 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import { focus } from "../lines/line.js";
-import type { Log } from "../lines/log.js";
+import type { Log, Span } from "../lines/log.js";
 import type { Candidate } from "./candidates.js";
 import { NATIVE } from "./rate.js";
 import { ALL_PASSED, CONNECTED, GOOD_END, QUIET_END, STOPPING } from "./signals/success.js";
-import type { Span } from "./steps.js";
 
 const SUCCESS_REACH = 300;
 const NEXT_LINES = 8;

@@ -1,13 +1,13 @@
 import type { CompiledRule } from "../catalogue/rule.js";
 import type { Block } from "../finding/block.js";
-import type { Log } from "../lines/log.js";
+import type { Log, Span } from "../lines/log.js";
 import { type Candidate, candidatesIn, withBlocks } from "./candidates.js";
 import { showsFailure } from "./confidence.js";
 import { firstCause } from "./first-cause.js";
 import { lastWords } from "./last-words.js";
 import { CERTAIN_WEIGHT, rateLine } from "./rate.js";
 import { type Scored, scoreAll } from "./score.js";
-import { failedSteps, fencedIn, type Span } from "./steps.js";
+import { failedSteps, fencedIn } from "./steps.js";
 
 export interface Ranking {
   best: Scored;

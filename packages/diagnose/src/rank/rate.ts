@@ -85,14 +85,10 @@ function byWhatItSays(rating: Rating, body: string): Rating {
 
 /** A chain may end in an exit status, and still give the reason before it. */
 function isAnnouncement(body: string): boolean {
-  return (
-    ANNOUNCEMENT.test(body) &&
-    !(
-      (CHAIN.test(body) || /^(?:\S+: )?error: /.test(body)) &&
-      REASON.test(body) &&
-      !body.startsWith("The command")
-    )
-  );
+  if (!ANNOUNCEMENT.test(body)) return false;
+  const mayGiveReason =
+    (CHAIN.test(body) || /^(?:\S+: )?error: /.test(body)) && !body.startsWith("The command");
+  return !(mayGiveReason && REASON.test(body));
 }
 
 function byWords(

@@ -1,8 +1,7 @@
-import type { Log } from "../lines/log.js";
+import type { Log, Span } from "../lines/log.js";
 import type { Candidate } from "./candidates.js";
 import { distanceToEnd } from "./distance.js";
 import { outlivedIn } from "./outlived.js";
-import type { Span } from "./steps.js";
 
 export type Scored = Candidate & { score: number; isOutlived: boolean };
 

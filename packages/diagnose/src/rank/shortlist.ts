@@ -1,7 +1,6 @@
 import { type CompiledRule, tryRule } from "../catalogue/rule.js";
 import { FOCUS_LENGTH, focus, readLine } from "../lines/line.js";
-import type { Log } from "../lines/log.js";
-import type { Span } from "./steps.js";
+import type { Log, Span } from "../lines/log.js";
 
 export interface Listed {
   index: number;

@@ -1,13 +1,7 @@
 import { LOUDEST } from "../lines/cues.js";
 import type { Line } from "../lines/line.js";
-import type { Log } from "../lines/log.js";
+import type { Log, Span } from "../lines/log.js";
 import { anyOf } from "../patterns.js";
-
-/** The lines from `start` up to, but not including, `end`. */
-export interface Span {
-  start: number;
-  end: number;
-}
 
 // How a CI system ends a step that failed.
 const STEP_FAILED = anyOf({

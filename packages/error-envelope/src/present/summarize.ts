@@ -13,9 +13,9 @@ export function summarize(failure: Envelope | Error, maxLength = 300): string {
   const envelope = toEnvelope(failure, { stack: false, maxBytes: 2 ** 18 });
   const path = pathOf(envelope);
   const root = path.at(-1) ?? envelope;
+  if (root.guessed) return summarizeGuess(envelope, root, maxLength);
   const guess = path.findLast((level) => level.possibleCause)?.possibleCause;
 
-  if (root.guessed) return summarizeGuess(envelope, root, maxLength);
   const top = headline(envelope);
   const possible = guess ? oneLine(rootCause(guess).message) : "";
   const possibleLead = guess ? "; possible root cause: " : "";

@@ -2,6 +2,7 @@ import { explain } from "@failform/diagnose";
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { sanitize, shorten } from "@failform/error-envelope/text";
 import type { ErrorFile } from "@failform/runtime/error-file";
+import { mapLevels, withoutLineNumber } from "@failform/runtime/levels";
 import { lastLines, shellQuoted } from "@failform/runtime/words";
 import type { CommandOptions } from "../options.js";
 import type { Ending } from "../supervise.js";
@@ -109,13 +110,7 @@ function explained({ output, options, ending }: FailedRun): Envelope | undefined
   const found = explain(sanitize(output, options.secrets));
   if (found.name === "NoCauseFound") return undefined;
   // Line numbers would count from the start of the tail, not of the output.
-  if (ending.output?.tail.truncated) dropLines(found);
-  return found;
-}
-
-function dropLines({ details, cause, possibleCause, errors = [], suppressed = [] }: Envelope): void {
-  delete details?.line;
-  for (const level of [cause, possibleCause, ...errors, ...suppressed]) if (level) dropLines(level);
+  return ending.output?.tail.truncated ? mapLevels(found, withoutLineNumber) : found;
 }
 
 function quote(word: string): string {

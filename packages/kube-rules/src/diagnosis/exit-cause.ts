@@ -1,5 +1,6 @@
 import { type Envelope, toEnvelope } from "@failform/error-envelope";
 import { parseJson } from "@failform/runtime/json";
+import { mapLevels, withoutLineNumber } from "@failform/runtime/levels";
 import { lastLines } from "@failform/runtime/words";
 import { knowledgeOf } from "../failures/from-words.js";
 import { failures } from "../failures/table.js";
@@ -29,16 +30,5 @@ export function evidenceInLog(log: string, reader: Reader): Pick<Envelope, "caus
 
 function explained(text: string, reader: Reader): Envelope | null {
   const found = reader.explain(text);
-  return found ? withoutLine(found) : null;
-}
-
-/** Line numbers count from the start of a piece of text that the reader never sees. */
-function withoutLine({ details: { line: _, ...details } = {}, ...level }: Envelope): Envelope {
-  return {
-    ...level,
-    cause: level.cause && withoutLine(level.cause),
-    ...(level.errors && { errors: level.errors.map(withoutLine) }),
-    ...(level.possibleCause && { possibleCause: withoutLine(level.possibleCause) }),
-    ...(Object.keys(details).length > 0 && { details }),
-  };
+  return found ? mapLevels(found, withoutLineNumber) : null;
 }

@@ -8,9 +8,8 @@ import { remembering } from "@failform/runtime/remember";
 import type { Block } from "../../finding/block.js";
 import type { Finding } from "../../finding/finding.js";
 import { knownRootOf } from "../../known-root.js";
-import type { Log } from "../../lines/log.js";
+import type { Log, Span } from "../../lines/log.js";
 import type { InnerText } from "../format.js";
-import type { Span } from "./output.js";
 import { withRetryByWords } from "./retry.js";
 
 /** An object, and the line from which to look for what it says. */

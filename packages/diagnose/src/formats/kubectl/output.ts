@@ -1,8 +1,6 @@
 import type { Block } from "../../finding/block.js";
-import type { Log } from "../../lines/log.js";
+import type { Log, Span } from "../../lines/log.js";
 import type { Format, InnerText } from "../format.js";
-
-export type Span = Pick<Block, "start" | "end">;
 
 /** One of kubectl's outputs. None has a first or a last line of its own, so finding those is most of the work. */
 export interface Output {

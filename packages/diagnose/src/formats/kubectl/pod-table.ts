@@ -1,11 +1,11 @@
 import type { Envelope } from "@failform/error-envelope";
 import { failureOfListedPod } from "@failform/kube-rules/pasted/listed-pod";
-import type { Log } from "../../lines/log.js";
+import type { Log, Span } from "../../lines/log.js";
 import { pattern } from "../../patterns.js";
 import { AGE, ageMs } from "./age.js";
 import { failedBlock } from "./block.js";
 import { isElision, textAt } from "./lines.js";
-import { formatOf, type Span } from "./output.js";
+import { formatOf } from "./output.js";
 
 const NAME = /(?:(?<namespace>[a-z][a-z\d-]*)\s+)?(?:pod\/)?(?<name>[a-z\d][a-z\d.-]*)/;
 const STATE = /(?<ready>\d+)\/(?<wanted>\d+)\s+(?<status>[A-Z][\w:/]+)\s+(?<restarts>\d+)(?: \(\S+ ago\))?/;

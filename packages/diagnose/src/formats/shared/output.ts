@@ -1,5 +1,6 @@
 import { sanitize } from "@failform/error-envelope/text";
 import type { Finding } from "../../finding/finding.js";
+import { pathOf } from "../../levels.js";
 import type { Log } from "../../lines/log.js";
 import type { InnerText } from "../format.js";
 
@@ -36,11 +37,6 @@ export function readOutputAt(
 ): Finding | undefined {
   const found = readOutput(indices.map(textAt).join("\n"), inner);
   if (!found) return undefined;
-  const words = leafOf(found).message.trim().split("\n").at(-1)?.slice(0, 40).trim() ?? "";
+  const words = pathOf(found).at(-1)?.message.trim().split("\n").at(-1)?.slice(0, 40).trim() ?? "";
   return { ...found, index: indices.findLast((index) => textAt(index).includes(words)) };
-}
-
-function leafOf(finding: Finding): Finding {
-  const below = finding.cause ?? finding.errors?.[0];
-  return below ? leafOf(below) : finding;
 }

@@ -1,3 +1,4 @@
+import { focus, type Line } from "../../lines/line.js";
 import { pattern } from "../../patterns.js";
 
 const OBJECTIONS = {
@@ -18,3 +19,7 @@ const OBJECTIONS = {
 
 /** Words that say what is wrong, and not only that something is. */
 export const REASON = pattern`(?<![\w./-]|\b0 )${OBJECTIONS}(?![\w/=-]|\.\w)`;
+
+export function givesReason({ body }: Line): boolean {
+  return REASON.test(focus(body));
+}

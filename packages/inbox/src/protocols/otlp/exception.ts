@@ -1,6 +1,8 @@
 // From what a service says of an exception to its envelope.
+
 import { explain } from "@failform/diagnose";
 import { type Envelope, rootCause } from "@failform/error-envelope";
+import { mapLevels, withoutLineNumber } from "@failform/runtime/levels";
 import { levelOf, nameOf, UNNAMED } from "../exception-level.js";
 import { readPlainTrace } from "./plain-trace.js";
 
@@ -89,22 +91,10 @@ function wrappedIn(message: string): Envelope | null {
 }
 
 function diagnose(text: string): Envelope {
-  return withoutLines(explain(text, { budgetMs: BUDGET_MS }));
+  return mapLevels(explain(text, { budgetMs: BUDGET_MS }), withoutLines);
 }
 
 /** They would point into a text that is not kept. */
-function withoutLines({
-  excerpt: _,
-  excerptLine: ___,
-  details: { line: __, ...details } = {},
-  ...level
-}: Envelope): Envelope {
-  return {
-    ...level,
-    details: Object.keys(details).length > 0 ? details : undefined,
-    cause: level.cause && withoutLines(level.cause),
-    errors: level.errors?.map(withoutLines),
-    suppressed: level.suppressed?.map(withoutLines),
-    possibleCause: level.possibleCause && withoutLines(level.possibleCause),
-  };
+function withoutLines({ excerpt: _, excerptLine: __, ...level }: Envelope): Envelope {
+  return withoutLineNumber(level);
 }

@@ -1,13 +1,14 @@
 import { at, textAt as textIn } from "@failform/kube-rules/health/fields";
 import type { Block } from "../../../finding/block.js";
-import type { Log } from "../../../lines/log.js";
+import type { Log, Span } from "../../../lines/log.js";
 import type { InnerText } from "../../format.js";
+import { range } from "../../shared/margin.js";
 import { blockOf, type Source } from "../block.js";
 import { conditionList } from "../describe/conditions.js";
 import type { Field } from "../describe/fields.js";
 import { byObject, SOME_TIME } from "../events/events.js";
 import { textAt } from "../lines.js";
-import { formatOf, type Span } from "../output.js";
+import { formatOf } from "../output.js";
 import { extentAt } from "./extent.js";
 import { type Contents, contentsOf } from "./objects.js";
 import { asYaml, parseWholeJson, parseYaml } from "./parse.js";
@@ -34,9 +35,7 @@ export const document = formatOf({
     return JSON_START.test(text) ? { start: index, end: index + 1 } : undefined;
   },
   read(log, span, inner) {
-    const lines = Array.from({ length: span.end - span.start }, (_, offset) =>
-      textAt(log, span.start + offset),
-    );
+    const lines = range(span.start, span.end).map((index) => textAt(log, index));
     const blockIn = (value: unknown): Block | undefined =>
       blockWith(contentsOf(value), log, span, lines, inner);
     const isJson = JSON_START.test(lines[0] ?? "");

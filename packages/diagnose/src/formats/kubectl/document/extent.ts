@@ -1,6 +1,5 @@
-import type { Log } from "../../../lines/log.js";
+import type { Log, Span } from "../../../lines/log.js";
 import { indentOf, isElision, isPrompt, textAt } from "../lines.js";
-import type { Span } from "../output.js";
 
 const YAML_LINE = /^(?:- |-$|[a-z][\w./-]*:(?: |$))/;
 const JSON_LINE = /^(?:"(?:[^"]*":|.*",?$)|[[{]$|[\]}],?$|\{\},?$)/;
